@@ -1,0 +1,69 @@
+import type { Request } from '../schemas/run.js';
+
+export type ErrorCode =
+  | 'option-invalid'
+  | 'input-invalid'
+  | 'answer-invalid'
+  | 'starter-required'
+  | 'run-unknown'
+  | 'run-conflict'
+  | 'run-ended'
+  | 'run-damaged'
+  | 'nothing-to-retry'
+  | 'request-unknown'
+  | 'request-ambiguous'
+  | 'request-closed'
+  | 'request-claimed'
+  | 'claim-invalid'
+  | 'not-approver'
+  | 'already-answered'
+  | 'artifact-changed'
+  | 'workflow-unknown'
+  | 'handler-missing'
+  | 'output-stale'
+  | 'migration-needed'
+  | 'migration-refused'
+  | 'value-incompatible'
+  | 'store-foreign'
+  | 'store-newer'
+  | 'store-unavailable'
+  | 'engine-closed'
+  | 'outcome-unknown'
+  | 'dependency-missing';
+
+export interface ErrorDetails {
+  /** The fields at fault, as dotted paths such as `form.amount`. */
+  issues?: { path: string; message: string }[];
+  /** For an answer that lost: the request as it stands, with the answers that won. */
+  request?: Request;
+  /** For a no that lost: its note still reached the step that will be redone. */
+  noteKept?: boolean;
+}
+
+const BRAND = Symbol.for('remand.error');
+
+/** A call that was refused. What goes wrong inside a run is data instead: see `run.failures`. */
+export class RemandError extends Error {
+  override readonly name = 'RemandError';
+  readonly code: ErrorCode;
+  readonly details: ErrorDetails;
+
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+    this.details = details;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** A loader may bring in a second copy of this package, whose errors must be recognised too. */
+  static override [Symbol.hasInstance](value: unknown): value is RemandError {
+    return typeof value === 'object' && value !== null && BRAND in value;
+  }
+}
+
+export function messageOf(thrown: unknown): string {
+  if (typeof thrown === 'object' && thrown !== null && 'message' in thrown && typeof thrown.message === 'string') {
+    return thrown.message;
+  }
+  return String(thrown);
+}

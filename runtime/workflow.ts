@@ -1,0 +1,69 @@
+import type { z } from 'zod';
+import type { Artifact } from '../schemas/artifact.js';
+import type { JsonObject } from '../schemas/json.js';
+import type { Manifest } from '../schemas/manifest.js';
+import type { Finding } from '../schemas/run.js';
+
+/** The author's own schemas for one node. */
+export interface NodeSchemas {
+  readonly output?: z.core.$ZodType;
+  readonly form?: z.core.$ZodType;
+  readonly detail?: z.core.$ZodType;
+  readonly value?: z.core.$ZodType;
+}
+
+/** A compiled workflow, as a generated module exports it. Without handlers it can be started and answered. */
+export interface Workflow<Input = unknown, Outputs = unknown> {
+  readonly name: string;
+  readonly manifest: Manifest;
+  readonly schemas: { readonly input: z.core.$ZodType; readonly nodes: ReadonlyMap<string, NodeSchemas> };
+  /** One for every step and check. Each takes the context that the generated module gives it. */
+  readonly handlers?: ReadonlyMap<string, (context: never) => unknown>;
+  /** Never set: it carries the types of what `start` takes and gives. */
+  readonly types?: { readonly input: Input; readonly outputs: Outputs };
+}
+
+export interface Context<Input, Outputs, Previous = undefined> {
+  readonly input: Input;
+  /** The output of every upstream node. */
+  readonly outputs: Outputs;
+  /** Refusals sent here, each kept until its gate next decides. */
+  readonly findings: Finding[];
+  /** All refusals ever sent here. */
+  readonly history: Finding[];
+  /** This step's last output. */
+  readonly previous: Previous | undefined;
+  readonly label: string;
+  readonly runId: string;
+  readonly round: number;
+  readonly attempt: number;
+  /** One for each run, node and round. Retries, recovery, suspension and migration keep it. */
+  readonly idempotencyKey: string;
+  /** Fires when the result is no longer wanted. */
+  readonly signal: AbortSignal;
+  /** Describes a file for an `artifact()` output. */
+  readonly artifact: (path: string) => Promise<Artifact>;
+}
+
+/** What a step that declares `suspend` has besides. */
+export interface SuspendContext<Detail, Value> {
+  /** Return its result to pause the step and ask. */
+  readonly suspend: (detail: Detail) => Suspension;
+  /** The reply, when the handler is called again after a pause. */
+  readonly resumed: Value | undefined;
+}
+
+export const SUSPENSION: unique symbol = Symbol.for('remand.suspension');
+
+export interface Suspension {
+  readonly [SUSPENSION]: { readonly detail: unknown };
+}
+
+/** What a check returns. */
+export type Verdict<Target extends string = string> =
+  { approved: true; note?: string } | { approved: false; note: string; target?: Target };
+
+export interface ApprovalOutput<Form = JsonObject | undefined> {
+  approvals: { by: string; note?: string; at: string }[];
+  form: Form;
+}

@@ -1,0 +1,10 @@
+export const LIMITS = {
+  nodes: 10_000,
+  /** One input, output, form or suspend value, as UTF-8 JSON. */
+  valueBytes: 16 * 1024 * 1024,
+  valueDepth: 200,
+  noteCharacters: 256 * 1024,
+  /** The name of a person or a group, and a run id. */
+  nameCharacters: 200,
+  durationMs: 10 * 366 * 24 * 60 * 60 * 1000,
+} as const;

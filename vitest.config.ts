@@ -1,0 +1,24 @@
+import { defineConfig } from 'vitest/config';
+
+// Many tests start real processes, so the limits are only there to end a hang.
+const patient = { testTimeout: 180_000, hookTimeout: 300_000 };
+const browser = 'test/browser/**/*.test.ts';
+const temporal = 'test/runtime/temporal/**/*.test.ts';
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          ...patient,
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: [browser, temporal, '**/node_modules/**'],
+        },
+      },
+      { test: { ...patient, name: 'browser', include: [browser] } },
+      { test: { ...patient, name: 'temporal', include: [temporal] } },
+    ],
+  },
+});
