@@ -12,12 +12,10 @@ export const identifierSchema = z
 
 export const personSchema = identifierSchema.refine((name) => !isGroup(name), 'must name a person, not a @group');
 
-export const noteSchema = z
-  .string()
-  .max(LIMITS.noteCharacters, {
-    error: `is longer than the limit of ${LIMITS.noteCharacters} characters`,
-    abort: true,
-  });
+export const noteSchema = z.string().max(LIMITS.noteCharacters, {
+  error: `is longer than the limit of ${LIMITS.noteCharacters} characters`,
+  abort: true,
+});
 
 const answerer = { by: personSchema, groups: z.array(identifierSchema).readonly().optional() };
 const claim = z.string().optional().describe('The token of the claim on this request, if there is one.');

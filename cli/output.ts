@@ -1,0 +1,39 @@
+import picocolors from 'picocolors';
+import { printable } from '../schemas/printable.js';
+
+const writeStdout = process.stdout.write.bind(process.stdout);
+
+/** Whether stdout is a terminal that shows colour. */
+export const useColour: boolean = process.stdout.isTTY === true && process.stdout.hasColors();
+export const colours = picocolors.createColors(useColour);
+
+/** Prints lines of ours. Users' text in them must have been through `printable`. */
+export function print(...lines: string[]): void {
+  writeStdout(`${lines.join('\n')}\n`);
+}
+
+/** Prints the one document of a command that was given `--json`. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2).split('\n').map(printable).join('\n'));
+}
+
+/** Prints one sentence on stderr. It may hold users' text as it came. */
+export function printAside(kind: 'error' | 'warning' | 'note', sentence: string): void {
+  const { red, yellow, cyan } = picocolors.createColors(process.stderr.isTTY === true && process.stderr.hasColors());
+  const paint = { error: red, warning: yellow, note: cyan }[kind];
+  process.stderr.write(`${paint(`${kind}:`)} ${printable(sentence)}\n`);
+}
+
+/** Sends whatever users' code prints to stderr, which leaves stdout to `print` alone. */
+export function reserveStdout(): void {
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+}
+
+/** Ends the process once its output has left it, whatever timers and sockets users' code has left open. */
+export async function flushAndExit(): Promise<never> {
+  await Promise.all([
+    new Promise((resolve) => writeStdout('', resolve)),
+    new Promise((resolve) => process.stderr.write('', resolve)),
+  ]);
+  process.exit();
+}

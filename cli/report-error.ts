@@ -1,0 +1,32 @@
+import { CommanderError } from 'commander';
+import { type ErrorCode, messageOf, RemandError } from '../runtime/errors.js';
+import { CommandError, EXIT, type ExitCode, usageError } from './exit.js';
+import { printAside, printJson } from './output.js';
+
+/** Refusals by the engine that mean the command line itself was wrong. */
+const USAGE_CODES: readonly ErrorCode[] = ['option-invalid', 'input-invalid', 'starter-required', 'workflow-unknown'];
+
+/** The one way in which a command ends badly: a sentence on stderr, or with `--json` a document on stdout. */
+export function reportError(thrown: unknown, json: boolean): ExitCode {
+  // Commander has printed the help or the version, and throws only to stop.
+  if (thrown instanceof CommanderError && (thrown.exitCode === 0 || thrown.code === 'commander.help')) {
+    return thrown.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  }
+  const { code, message, details, exitCode } = asCommandError(thrown);
+  if (json) printJson({ error: { code, message, ...details } });
+  else printAside('error', message);
+  if (process.env.REMAND_DEBUG) console.error(thrown);
+  return exitCode;
+}
+
+function asCommandError(thrown: unknown): CommandError {
+  if (thrown instanceof CommandError) return thrown;
+  if (thrown instanceof CommanderError) {
+    return usageError(thrown.message.replace(/^error: /, '').replace('\n(Did you', ' (did you'));
+  }
+  if (thrown instanceof RemandError) {
+    const exitCode = USAGE_CODES.includes(thrown.code) ? EXIT.usage : EXIT.failed;
+    return new CommandError(thrown.code, thrown.message, exitCode, thrown.details);
+  }
+  return new CommandError('unexpected', messageOf(thrown));
+}
