@@ -1,0 +1,38 @@
+import { Graph } from '../../schemas/graph.js';
+import type { Finding } from '../diagnostics/finding.js';
+import type { Lowered } from '../lower/lowered.js';
+import { budgetMissing } from './budget-missing.js';
+import { budgetZero } from './budget-zero.js';
+import type { Check, Project, ProjectCheck } from './check.js';
+import { references } from './references.js';
+import { canReceive, targets } from './targets.js';
+import { workflowDuplicate } from './workflow-duplicate.js';
+
+/** These ask whether the labels that a workflow names make sense. A node that they blame is `broken` afterwards. */
+const STRUCTURAL_CHECKS: readonly Check[] = [targets, references];
+
+/** These ask whether a workflow keeps the promise. Every target that they see is a step upstream of its gate. */
+const SEMANTIC_CHECKS: readonly Check[] = [budgetMissing, budgetZero];
+
+const PROJECT_CHECKS: readonly ProjectCheck[] = [workflowDuplicate];
+
+export function checkStructure(lowered: Lowered): { workflow: Lowered; findings: Finding[] } {
+  const findings = STRUCTURAL_CHECKS.flatMap((check) => check(lowered));
+  if (findings.length === 0 && lowered.broken.size === 0 && lowered.complete) return { workflow: lowered, findings };
+  const broken = new Set([...lowered.broken, ...findings.flatMap(({ labels }) => labels.slice(0, 1))]);
+  const nodes = lowered.nodes.map((node) => {
+    if (node.kind === 'step') return node;
+    const sound = node.targets.filter((target) => canReceive(lowered, node, target));
+    if (sound.length < node.targets.length) broken.add(node.label);
+    return { ...node, targets: sound };
+  });
+  return { workflow: { ...lowered, nodes, graph: new Graph(nodes), broken }, findings };
+}
+
+export function checkSemantics(workflow: Lowered): Finding[] {
+  return SEMANTIC_CHECKS.flatMap((check) => check(workflow));
+}
+
+export function checkProject(project: Project): Finding[] {
+  return PROJECT_CHECKS.flatMap((check) => check(project));
+}

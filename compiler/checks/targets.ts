@@ -1,0 +1,47 @@
+import type { GateNode } from '../../schemas/manifest.js';
+import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
+import type { Finding, Message } from '../diagnostics/finding.js';
+import { nearest } from '../diagnostics/words.js';
+import { shortestPath } from '../lower/cycles.js';
+import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
+
+/** Every no has a home: `target-missing`, `target-unknown`, `target-not-step` and `target-not-upstream`. */
+export function targets(workflow: Lowered): Finding[] {
+  return gatesOf(workflow).flatMap((gate): Finding[] => {
+    const { label } = gate;
+    const { final, unread } = sourceOf(workflow, label);
+    if (gate.targets.length === 0 && !final && !unread.has('target') && !unread.has('final')) {
+      return [{ ...targetMissing(label, stepsBefore(workflow, gate)), labels: [label], at: atNode(workflow, label) }];
+    }
+    return gate.targets.flatMap((target, index) => {
+      const message = canReceive(workflow, gate, target) ? undefined : explain(workflow, gate, target);
+      return message ? { ...message, labels: [label, target], at: atNode(workflow, label, 'target', index) } : [];
+    });
+  });
+}
+
+export function canReceive({ graph }: Lowered, gate: GateNode, target: string): boolean {
+  return graph.find(target)?.kind === 'step' && graph.isUpstream(target, gate.label);
+}
+
+function explain(workflow: Lowered, gate: GateNode, target: string): Message | undefined {
+  const { graph, unordered, hasAllNodes } = workflow;
+  const node = graph.find(target);
+  const steps = stepsBefore(workflow, gate);
+  if (!node) return hasAllNodes ? targetUnknown(gate.label, target, steps, nearest(target, steps)) : undefined;
+  if (node.kind !== 'step') {
+    return workflow.ambiguous.has(target) ? undefined : targetNotStep(gate.label, target, node.kind, steps);
+  }
+  if (unordered.has(gate.label) || workflow.ambiguous.has(target)) return undefined;
+
+  const before: string[] = [];
+  for (let need = gate.needs.at(-1); need !== undefined; need = graph.get(need).needs.at(-1)) before.push(need);
+  const onward = shortestPath(gate.label, target, (label) => graph.dependents(label).map((next) => next.label));
+  return targetNotUpstream(gate.label, target, steps, [...before.reverse(), gate.label, ...onward.slice(1)]);
+}
+
+/** Nearest first. If the gate's place in the order is in doubt, any step may turn out to be before it. */
+function stepsBefore({ graph, unordered }: Lowered, { label }: GateNode): string[] {
+  const nodes = unordered.has(label) ? graph.sorted : graph.ancestors(label).reverse();
+  return nodes.filter((node) => node.kind === 'step').map((node) => node.label);
+}

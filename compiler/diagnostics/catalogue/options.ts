@@ -1,0 +1,164 @@
+import type { Message } from '../finding.js';
+import { describeValue, quote, quoteList } from '../words.js';
+
+export const optionCodes = {
+  'option-invalid': {
+    severity: 'error',
+    summary:
+      'An option is unknown, has a bad value, excludes another, or names something on which it could have no effect. An option is never ignored, since it may be the one that keeps a gate shut.',
+  },
+  'schema-unrepresentable': {
+    severity: 'error',
+    summary:
+      'A schema allows a value that would not survive being stored as JSON and parsed again, such as a date, a map or the result of a transform. A handler must see the same value after a restart as before it.',
+  },
+} as const;
+
+function invalid(message: string, help: string): Message {
+  return { code: 'option-invalid', message, help };
+}
+
+/** Options that authors look for on the wrong kind of node. */
+const MISPLACED = new Map([
+  ['approval.when', 'use `waiveWhen`, with the condition under which the run goes on without asking'],
+  ['step.waiveWhen', 'use `when`, with the condition under which it runs'],
+  ['check.waiveWhen', 'use `when`, with the condition under which it runs'],
+  ['step.target', 'only a gate says no: make it a check() or an approval()'],
+  ['check.output', 'a check only says yes or no: compute the value in a step before it'],
+  ['approval.output', 'use `form` for values that the approver fills in'],
+]);
+
+export function optionUnknown(facts: {
+  owner: string;
+  builder: string;
+  option: string;
+  meant: string | undefined;
+  known: readonly string[];
+}): Message {
+  const { owner, builder, option, meant, known } = facts;
+  const help = meant ? `did you mean \`${meant}\`?` : `the options are ${known.join(', ')}`;
+  return invalid(`${owner} has no option ${quote(option)}`, MISPLACED.get(`${builder}.${option}`) ?? help);
+}
+
+export function valueInvalid(owner: string, option: string, value: unknown, expected: string): Message {
+  const fault = value === undefined ? 'is missing' : `cannot be ${describeValue(value)}`;
+  return invalid(
+    `\`${option}\` of ${owner} ${fault}`,
+    expected.replace(/^expected/, 'write').replace(/^(must|is) /, 'it $1 '),
+  );
+}
+
+export function conditionMalformed(owner: string, option: string): Message {
+  return invalid(
+    `\`${option}\` of ${owner} is not a condition`,
+    "write data such as { 'input.amount': { gt: 1000 } }: each key has a value to equal, or `not`, `in` (a list), or a number for `gt`, `gte`, `lt` or `lte`",
+  );
+}
+
+export function entryInvalid(owner: string, list: 'steps' | 'rules', value: unknown): Message {
+  const builders =
+    list === 'steps'
+      ? 'step(), check() or approval()'
+      : 'requireHumanBefore(), requireBefore(), neverAfter() or atMost()';
+  return invalid(
+    `\`${list}\` of ${owner} holds ${describeValue(value)}, which is not a ${list === 'steps' ? 'node' : 'rule'}`,
+    Array.isArray(value) ? 'spread the inner list with ...' : `make each entry with ${builders}`,
+  );
+}
+
+const CONFLICTS = {
+  'irreversible-retries': [
+    'is irreversible, so it cannot have `retries`',
+    'remove `retries`: after a failure, a person decides whether to go on with `remand retry`',
+  ],
+  'irreversible-suspend': [
+    'is irreversible, so it cannot `suspend`: its handler would be called twice',
+    'ask in a step before this one',
+  ],
+  'final-target': ['has both `target` and `final`', 'keep `target` to send a no back, or `final` to end the run'],
+  'final-onExhausted': ['is final, so it has no budget for `onExhausted` to act on', 'remove `onExhausted`'],
+  'form-quorum': [
+    'has a `form` and a `quorum` above 1, but only one person can fill in a form',
+    'put the form on an approval of its own',
+  ],
+  'onTimeout-alone': ['has `onTimeout` but no `timeout`', "add a deadline, such as timeout: '3d'"],
+  'keepIfUnchanged-alone': [
+    'has `keepIfUnchanged` but no `about`, so nothing says what must be unchanged',
+    'add `about`, naming the steps whose outputs the yes is for',
+  ],
+  'approvers-mode': [
+    "has `approvers`, who answer its holds, but only mode: 'suspend' makes holds",
+    "add mode: 'suspend', or put `approvers` on the approval and name that with `gate`",
+  ],
+} as const;
+
+export type Conflict = keyof typeof CONFLICTS;
+
+export function optionsConflict(owner: string, conflict: Conflict): Message {
+  const [fault, help] = CONFLICTS[conflict];
+  return invalid(`${owner} ${fault}`, help);
+}
+
+const UNSUITABLE = {
+  unknown: 'which is not in this workflow',
+  'not-upstream': 'which it does not wait for',
+  'no-output': 'which has no output to show',
+  'not-step': 'but `keepIfUnchanged` compares the outputs of steps',
+  'not-approval': 'which is not an approval',
+  approval: 'an approval, but a rule guards the start of a step or a check',
+} as const;
+
+export type Unsuitable = keyof typeof UNSUITABLE;
+
+export function referenceUnsuitable(facts: {
+  owner: string;
+  option: string;
+  name: string;
+  fault: Unsuitable;
+  meant?: string;
+  suitable: readonly string[];
+}): Message {
+  const { owner, option, name, fault, meant, suitable } = facts;
+  const choices =
+    suitable.length > 0 ? `name ${quoteList(suitable, 'or')}` : 'no node would do: add one, or remove this';
+  return invalid(
+    `\`${option}\` of ${owner} names ${quote(name)}, ${UNSUITABLE[fault]}`,
+    meant ? `did you mean ${quote(meant)}?` : choices,
+  );
+}
+
+const UNSTORABLE = {
+  date: ['a date', 'use z.iso.datetime(), and pass date.toISOString()'],
+  map: ['a map', 'use z.record()'],
+  set: ['a set', 'use z.array()'],
+  bigint: ['a bigint', 'use z.int(), or z.string() for larger numbers'],
+  nan: ['NaN', 'use z.null()'],
+  symbol: ['a symbol', 'use z.enum()'],
+  function: ['a function', 'store the data that the function needs'],
+  promise: ['a promise', 'use the schema of the value it resolves to'],
+  file: ['a File', 'write it to disk and use artifact()'],
+  undefined: ['undefined', 'use .optional(), or leave the schema out'],
+  custom: ['a custom type', 'describe it with z.object(), or use z.unknown().refine()'],
+  transform: ['a transform', 'do the conversion in a handler, and describe its result here'],
+  endless: ['a schema without end', 'make a recursive schema refer to itself, not to a fresh copy'],
+} as const;
+
+export type Unstorable = keyof typeof UNSTORABLE;
+
+export function schemaUnstorable(owner: string, option: string, path: readonly string[], kind: Unstorable): Message {
+  const [what, help] = UNSTORABLE[kind];
+  const where = path.length > 0 ? ` at ${quote(path.join('.'))}` : '';
+  return {
+    code: 'schema-unrepresentable',
+    message: `\`${option}\` of ${owner} has ${what}${where}, which would not survive being stored and parsed again`,
+    help,
+  };
+}
+
+export function schemaInexpressible(owner: string, option: string, reason: string): Message {
+  return {
+    code: 'schema-unrepresentable',
+    message: `\`${option}\` of ${owner} cannot be written as JSON Schema: ${reason}`,
+    help: 'use a schema that z.toJSONSchema() accepts',
+  };
+}

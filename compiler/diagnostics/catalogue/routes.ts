@@ -1,0 +1,99 @@
+import type { Message } from '../finding.js';
+import { arrows, quote, quoteList } from '../words.js';
+
+export const routeCodes = {
+  'target-missing': {
+    severity: 'error',
+    summary: 'A gate does not say what its no does. It needs a `target` to send the work back to, or `final: true`.',
+  },
+  'target-unknown': { severity: 'error', summary: "A gate's `target` is not a label of the workflow." },
+  'target-not-step': {
+    severity: 'error',
+    summary: "A gate's `target` is a gate. Only a step does work, so only a step can fix what was refused.",
+  },
+  'target-not-upstream': {
+    severity: 'error',
+    summary:
+      "A gate's `target` is a step that the gate does not wait for. Redoing that step could not change what the gate refused.",
+  },
+  'budget-missing': {
+    severity: 'error',
+    summary:
+      'No `maxKickbacks` limits a route: none on the gate, on the target or on the workflow. The run could go round for ever.',
+  },
+  'budget-zero': {
+    severity: 'error',
+    summary: 'A budget on a route is 0, so the route can never be taken: the first no already finds it spent.',
+  },
+} as const;
+
+/** `steps` are those that the gate waits for, nearest first. */
+function sendTo(gate: string, steps: readonly string[]): string {
+  return steps.length > 0
+    ? `send it to a step that ${quote(gate)} waits for: ${quoteList(steps, 'or')}`
+    : `${quote(gate)} waits for no step: put one before it, or write final: true to end the run on a no`;
+}
+
+function nowhere(gate: string, reason: string): string {
+  return `a no at ${quote(gate)} has nowhere to go: ${reason}`;
+}
+
+export function targetMissing(gate: string, steps: readonly string[]): Message {
+  const [step] = steps;
+  return {
+    code: 'target-missing',
+    message: nowhere(gate, 'it has neither `target` nor `final`'),
+    help: step ? `add target: '${step}' to send a no back, or final: true to end the run` : sendTo(gate, steps),
+  };
+}
+
+export function targetUnknown(gate: string, target: string, steps: readonly string[], meant?: string): Message {
+  return {
+    code: 'target-unknown',
+    message: nowhere(gate, `${quote(target)} is not in this workflow`),
+    help: meant ? `did you mean ${quote(meant)}?` : sendTo(gate, steps),
+  };
+}
+
+export function targetNotStep(gate: string, target: string, kind: string, steps: readonly string[]): Message {
+  const what = target === gate ? 'the gate itself' : kind === 'check' ? 'a check' : 'an approval';
+  return {
+    code: 'target-not-step',
+    message: nowhere(gate, `${quote(target)} is ${what}, and only a step can redo work`),
+    help: sendTo(gate, steps),
+  };
+}
+
+/** `order` is a path through the gate: on to the target if that runs after it. */
+export function targetNotUpstream(
+  gate: string,
+  target: string,
+  steps: readonly string[],
+  order: readonly string[],
+): Message {
+  const after = order.includes(target);
+  return {
+    code: 'target-not-upstream',
+    message: nowhere(gate, `${quote(target)} runs ${after ? 'after it' : 'beside it, on another branch'}`),
+    witness: [`order: ${arrows(order)}`],
+    help: `${sendTo(gate, steps)}${after ? '' : `; or add ${quote(target)} to its \`needs\``}`,
+  };
+}
+
+export function budgetMissing(gate: string, targets: readonly string[]): Message {
+  return {
+    code: 'budget-missing',
+    message: `${quote(gate)} could send work back to ${quoteList(targets, 'and')} for ever: no budget limits it`,
+    help: `add \`maxKickbacks\` to ${quote(gate)}, to ${quoteList(targets, 'and')} or to the workflow`,
+  };
+}
+
+/** `holder` is the label that has the budget, or undefined for the workflow. */
+export function budgetZero(holder: string | undefined, gates: readonly string[]): Message {
+  const owner = holder === undefined ? 'the workflow' : quote(holder);
+  return {
+    code: 'budget-zero',
+    message: `a no at ${quoteList(gates, 'or')} can never be sent back: ${owner} has a budget of 0`,
+    help: 'allow at least 1, or replace `target` with final: true if a no should end the run',
+  };
+}

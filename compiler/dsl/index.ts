@@ -1,0 +1,10 @@
+export type { Artifact } from '../../schemas/artifact.js';
+export type { Condition } from '../../schemas/condition.js';
+export type { Duration } from '../../schemas/duration.js';
+export { artifact } from './artifact.js';
+export type { ApprovalOptions, CheckOptions, Node, StepOptions } from './nodes.js';
+export { approval, check, step } from './nodes.js';
+export type { Rule, RuleOptions, Selector } from './rules.js';
+export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';
+export type { Config, ConfigOptions, Declaration, WorkflowOptions } from './workflow.js';
+export { defineConfig, workflow } from './workflow.js';

@@ -1,0 +1,113 @@
+import type { z } from 'zod';
+import type { Condition } from '../../schemas/condition.js';
+import type { Declared, NodeKind } from '../../schemas/declared.js';
+import type { Duration } from '../../schemas/duration.js';
+import { record } from './record.js';
+
+/** A node with its label, and the labels that it names. */
+export interface Node<Label extends string = string, Named extends string = string> extends Declared<NodeKind> {
+  /** Never set: it lets `tsc` catch a misspelt label. */
+  readonly types?: { readonly label: Label; readonly named: Named };
+}
+
+interface NodeOptions<Named extends string> {
+  /** The labels to wait for. Default: everything listed before this node. `[]` starts at once. */
+  needs?: readonly Named[];
+  /** Names by which rules can select this node. */
+  tags?: readonly string[];
+  description?: string;
+}
+
+interface HandlerOptions {
+  /** If this is false, or a value it reads is missing, this node alone is skipped. */
+  when?: Condition;
+  /** Further attempts after one that throws or times out. Default: none. */
+  retries?: number;
+  /** How long one attempt may take. */
+  timeout?: Duration;
+}
+
+interface GateOptions<Named extends string> {
+  /** The step that a no goes back to, or a list for the decider to pick from. */
+  target?: Named | readonly Named[];
+  /** Instead of `target`: a no ends the run. */
+  final?: boolean;
+  /** The kickbacks that this gate may send. */
+  maxKickbacks?: number;
+  /** A no with no budget left fails the run (the default), or asks a person to pay for it. */
+  onExhausted?: 'fail' | 'ask';
+}
+
+export interface StepOptions<Named extends string = string> extends NodeOptions<Named>, HandlerOptions {
+  /** What the handler returns. Without it, the handler returns nothing. */
+  output?: z.core.$ZodType;
+  /** The kickbacks that this step may receive. */
+  maxKickbacks?: number;
+  /** It must never run twice. Excludes `retries` and `suspend`. */
+  irreversible?: boolean;
+  /** Lets the handler pause and ask a person for a value. */
+  suspend?: {
+    question: string;
+    /** What the handler shows with the question. */
+    detail?: z.core.$ZodType;
+    /** What the person replies. */
+    value: z.core.$ZodType;
+    approvers?: readonly string[];
+    timeout?: Duration;
+  };
+}
+
+export interface CheckOptions<Named extends string = string>
+  extends NodeOptions<Named>,
+    HandlerOptions,
+    GateOptions<Named> {}
+
+export interface ApprovalOptions<Named extends string = string> extends NodeOptions<Named>, GateOptions<Named> {
+  question: string;
+  /** The subject shown: upstream labels, or `'input'`. Default: the nearest outputs upstream. */
+  about?: Named | 'input' | readonly (Named | 'input')[];
+  /** If this is true, the run goes on without asking. */
+  waiveWhen?: Condition;
+  /** Filled in with a yes. Excludes a quorum above 1. */
+  form?: z.core.$ZodObject;
+  /** Names, and `'@group'`s that the host vouches for. Default: anyone who can reach the engine. */
+  approvers?: readonly string[];
+  /** How many different people must say yes. Default: 1. One no refuses. */
+  quorum?: number;
+  /** Bars whoever started the run. */
+  excludeStarter?: boolean;
+  /** Bars whoever approved these upstream approvals. */
+  distinctFrom?: Named | readonly Named[];
+  /** How long the request stays open. */
+  timeout?: Duration;
+  /** At the deadline the approval fails (the default), or counts as a no. */
+  onTimeout?: 'fail' | 'refuse';
+  /** More approvers, once some time has passed. */
+  escalate?: { after: Duration; to: readonly string[] };
+  /** A yes survives a kickback that leaves its subject as it was. Requires `about`. */
+  keepIfUnchanged?: boolean;
+}
+
+/** A node that does work. */
+export function step<Label extends string, Named extends string = never>(
+  label: Label,
+  options?: StepOptions<Named>,
+): Node<Label, NoInfer<Named>> {
+  return record('step', step, [label, options]);
+}
+
+/** A gate that a handler decides. */
+export function check<Label extends string, Named extends string = never>(
+  label: Label,
+  options: CheckOptions<Named>,
+): Node<Label, NoInfer<Named>> {
+  return record('check', check, [label, options]);
+}
+
+/** A gate that a person decides. */
+export function approval<Label extends string, Named extends string = never>(
+  label: Label,
+  options: ApprovalOptions<Named>,
+): Node<Label, NoInfer<Named>> {
+  return record('approval', approval, [label, options]);
+}

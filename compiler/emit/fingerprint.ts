@@ -1,0 +1,70 @@
+import { digest } from '../../schemas/digest.js';
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import { nameKey } from '../../schemas/people.js';
+
+/**
+ * Covers what decides how a run moves. Wording, schemas and derived facts are struck out rather than the rest
+ * picked, so a new option counts unless it is excused here. Of all lists, only the order of `targets` has a meaning.
+ */
+export function fingerprintOf(workflow: {
+  name: string;
+  maxKickbacks: number | undefined;
+  nodes: readonly ManifestNode[];
+  rules: readonly ManifestRule[];
+}): string {
+  return digest({
+    ...workflow,
+    nodes: Object.fromEntries(workflow.nodes.map((node) => [node.label, nodeEssence(node)])),
+    rules: Object.fromEntries(workflow.rules.map((rule) => [rule.id, ruleEssence(rule)])),
+  });
+}
+
+function nodeEssence(node: ManifestNode): object {
+  const essence = {
+    ...node,
+    description: undefined,
+    maxRounds: undefined,
+    needs: set(node.needs),
+    tags: set(node.tags),
+  };
+  switch (node.kind) {
+    case 'check':
+      return essence;
+    case 'step': {
+      const { suspend } = node;
+      const asking = suspend && { approvers: people(suspend.approvers), timeoutMs: suspend.timeoutMs };
+      return { ...essence, output: undefined, suspend: asking };
+    }
+    case 'approval':
+      return {
+        ...essence,
+        question: undefined,
+        form: undefined,
+        about: set(node.about),
+        approvers: people(node.approvers),
+        distinctFrom: set(node.distinctFrom),
+        escalate: node.escalate && { ...node.escalate, to: people(node.escalate.to) },
+      };
+  }
+}
+
+function ruleEssence(rule: ManifestRule): object {
+  return {
+    ...rule,
+    description: undefined,
+    status: undefined,
+    provedBy: undefined,
+    approvers: people(rule.approvers),
+    guards: set(rule.guards),
+    earlier: 'earlier' in rule ? set(rule.earlier) : undefined,
+    gates: 'gates' in rule ? set(rule.gates) : undefined,
+  };
+}
+
+function set(items: readonly string[] | undefined): string[] | undefined {
+  return items && [...new Set(items)].sort();
+}
+
+function people(names: readonly string[] | undefined): string[] | undefined {
+  return set(names?.map(nameKey));
+}

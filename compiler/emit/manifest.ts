@@ -1,0 +1,42 @@
+import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest.js';
+import { budgetsOnRoute } from '../lower/budgets.js';
+import { gatesOf, type Lowered } from '../lower/lowered.js';
+import { fingerprintOf } from './fingerprint.js';
+
+export function manifestOf(workflow: Lowered): Manifest {
+  const { name, description, input, nodes } = workflow;
+  const gates = gatesOf(workflow);
+  const rules = workflow.rules.filter((rule) => rule.guards.length > 0).map(({ source: _, ...rule }) => rule);
+  const manifest: Manifest = {
+    formatVersion: MANIFEST_FORMAT,
+    name,
+    description,
+    fingerprint: fingerprintOf({ name, maxKickbacks: workflow.maxKickbacks, nodes, rules }),
+    input,
+    nodes: [...nodes],
+    routes: gates.flatMap((gate) =>
+      gate.targets.map((target) => ({
+        gate: gate.label,
+        target,
+        maxKickbacks: Math.min(
+          Number.MAX_SAFE_INTEGER,
+          ...budgetsOnRoute(workflow, gate, target).map(({ size }) => size),
+        ),
+      })),
+    ),
+    budgets: {
+      workflow: workflow.maxKickbacks ?? null,
+      gates: budgetsOf(gates),
+      steps: budgetsOf(nodes.filter((node) => node.kind === 'step')),
+    },
+    rules,
+  };
+  // This drops the absent options, so that a manifest in memory equals one read from a file.
+  return JSON.parse(JSON.stringify(manifest));
+}
+
+function budgetsOf(nodes: readonly ManifestNode[]): Record<string, number> {
+  return Object.fromEntries(
+    nodes.flatMap(({ label, maxKickbacks }) => (maxKickbacks === undefined ? [] : [[label, maxKickbacks]])),
+  );
+}

@@ -1,0 +1,101 @@
+import { workflowOptionsSchema } from '../../schemas/declaration.js';
+import { type Declared, isDeclared } from '../../schemas/declared.js';
+import { Graph } from '../../schemas/graph.js';
+import { LIMITS } from '../../schemas/limits.js';
+import { LABEL_PATTERN } from '../../schemas/manifest.js';
+import { noInputSchema } from '../../schemas/no-input.js';
+import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
+import { entryInvalid } from '../diagnostics/catalogue/options.js';
+import { workflowEmpty, workflowTooLarge } from '../diagnostics/catalogue/project.js';
+import { argumentOf, type Finding, keyOf, optionOf } from '../diagnostics/finding.js';
+import { quote } from '../diagnostics/words.js';
+import type { LoweredConfig } from './config.js';
+import type { Lowered } from './lowered.js';
+import { type Draft, lowerNode } from './node.js';
+import { orderNodes } from './order.js';
+import { Reader } from './reader.js';
+import { applyRules, readRules } from './rules.js';
+import { lowerSchema, type SchemaCache } from './value-schema.js';
+
+/** Turns a declaration into a plain graph, and reports what stands in the way of that. */
+export function lower(
+  call: Declared<'workflow'>,
+  configs: readonly LoweredConfig[],
+): { workflow: Lowered; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const cache: SchemaCache = new Map();
+  const [given] = call.arguments;
+  const name = typeof given === 'string' ? given : '';
+  const reader = new Reader(call, `workflow ${quote(name)}`, [], findings);
+  if (!LABEL_PATTERN.test(name)) reader.report(labelInvalid(given, 'name'), argumentOf(call, 0));
+
+  const { steps = [], rules = [], description, maxKickbacks, ...options } = reader.options(workflowOptionsSchema);
+  const input = lowerSchema(options.input ?? noInputSchema, ['input'], reader, cache);
+  const tooLarge = steps.length > LIMITS.nodes;
+  if (tooLarge) reader.report(workflowTooLarge(name, steps.length), keyOf(optionOf(call, 'steps')));
+  if (steps.length === 0 && !reader.unread.has('steps')) reader.report(workflowEmpty(name), optionOf(call, 'steps'));
+
+  const { drafts, ambiguous, skipped } = readNodes(tooLarge ? [] : steps, reader, findings, cache);
+  const hasAllNodes = drafts.length > 0 && !skipped;
+  const { nodes, unordered } = orderNodes(drafts, { ambiguous, hasAllNodes }, findings);
+  const sources = new Map(drafts.map(({ node, source }) => [node.label, source]));
+  const misread = drafts.filter(({ source }) => source.unread.size > 0).map(({ node }) => node.label);
+  const ruleSources = [...readRules(rules, reader, findings), ...configs.flatMap((config) => config.rules)];
+
+  const workflow: Lowered = {
+    name,
+    description,
+    maxKickbacks,
+    input: reader.unread.has('input') ? {} : input.given,
+    nodes,
+    graph: new Graph(nodes),
+    rules: applyRules(ruleSources, nodes),
+    source: { call, unread: reader.unread, input: reader.unread.has('input') ? { ...input, parsed: {} } : input },
+    sources,
+    broken: new Set([...misread, ...unordered]),
+    unordered,
+    ambiguous,
+    hasAllNodes,
+    complete: hasAllNodes && ambiguous.size === 0 && !reader.unread.has('maxKickbacks'),
+  };
+  return { workflow, findings };
+}
+
+function readNodes(
+  entries: readonly unknown[],
+  workflow: Reader,
+  findings: Finding[],
+  cache: SchemaCache,
+): { drafts: Draft[]; ambiguous: Set<string>; skipped: boolean } {
+  const drafts = new Map<string, Draft>();
+  const firsts = new Map<string, Draft>();
+  const ambiguous = new Set<string>();
+  let skipped = false;
+  for (const [index, entry] of entries.entries()) {
+    if (!isDeclared(entry, 'step', 'check', 'approval')) {
+      workflow.report(entryInvalid(workflow.owner, 'steps', entry), optionOf(workflow.call, 'steps', index));
+      skipped = true;
+      continue;
+    }
+    const [label] = entry.arguments;
+    const at = argumentOf(entry, 0);
+    if (typeof label !== 'string') {
+      workflow.report(labelInvalid(label, 'label'), at);
+      skipped = true;
+      continue;
+    }
+    const labels = [label];
+    if (label === 'input') findings.push({ ...labelReserved(), labels, at });
+    else if (!LABEL_PATTERN.test(label)) findings.push({ ...labelInvalid(label, 'label'), labels, at });
+
+    const draft = lowerNode(entry, label, findings, cache);
+    const first = firsts.get(label.toLowerCase());
+    if (first) {
+      const related = { at: argumentOf(first.source.call, 0), message: 'first used here' };
+      findings.push({ ...labelDuplicate(label, first.node.label), labels, at, related });
+    } else firsts.set(label.toLowerCase(), draft);
+    if (drafts.has(label)) ambiguous.add(label);
+    else drafts.set(label, draft);
+  }
+  return { drafts: [...drafts.values()], ambiguous, skipped };
+}

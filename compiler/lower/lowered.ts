@@ -1,0 +1,104 @@
+import type { z } from 'zod';
+import type { Selector } from '../../schemas/declaration.js';
+import type { Declared } from '../../schemas/declared.js';
+import type { Graph } from '../../schemas/graph.js';
+import type { JsonObject } from '../../schemas/json.js';
+import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/finding.js';
+
+/** A workflow as plain data. Its graph is always well formed: what could not be read has been left out. */
+export interface Lowered {
+  readonly name: string;
+  readonly description?: string;
+  readonly maxKickbacks?: number;
+  /** What may be typed to start a run. */
+  readonly input: JsonObject;
+  /** In the order of the file. Lowering leaves `maxRounds` null. */
+  readonly nodes: readonly ManifestNode[];
+  readonly graph: Graph<ManifestNode>;
+  /** Its own rules, then those of its configs, even where they select nothing. */
+  readonly rules: readonly LoweredRule[];
+  readonly source: WorkflowSource;
+  readonly sources: ReadonlyMap<string, NodeSource>;
+  /** Nodes that already have a structural error. A finding that rests on one would only follow from it. */
+  readonly broken: ReadonlySet<string>;
+  /** Nodes whose ancestors are not known for sure, because of an error at them or upstream. */
+  readonly unordered: ReadonlySet<string>;
+  /** Labels that several nodes have. The graph keeps the first. */
+  readonly ambiguous: ReadonlySet<string>;
+  /** False if an entry of `steps` could not be read, so that an unknown label may be its. */
+  readonly hasAllNodes: boolean;
+  /** False if a node, or the workflow's budget, is missing from this picture. */
+  readonly complete: boolean;
+}
+
+/** One of the author's schemas, seen from both sides. They differ where it has defaults. */
+export interface ValueSchema {
+  readonly zod: z.core.$ZodType;
+  /** What may be typed or returned. */
+  readonly given: JsonObject;
+  /** What parsing makes of it: handlers and conditions read this. */
+  readonly parsed: JsonObject;
+}
+
+interface Source {
+  readonly call: Declared;
+  /** Options that were written wrongly, and so are left out. */
+  readonly unread: ReadonlySet<string>;
+}
+
+export interface WorkflowSource extends Source {
+  readonly input: ValueSchema;
+}
+
+export interface NodeSource extends Source {
+  readonly schemas: { readonly [Role in 'output' | 'form' | 'detail' | 'value']?: ValueSchema };
+  readonly final?: boolean;
+}
+
+/** A rule as written, before it meets a workflow. A config's rule is one object for all its workflows. */
+export interface RuleSource {
+  readonly call: Declared<ManifestRule['kind']>;
+  readonly origin: 'workflow' | 'config';
+  /** The id that its author gave it, if any. */
+  readonly id?: string;
+  /** Its id, or the rule as written. */
+  readonly title: string;
+  readonly guards: Selector;
+  readonly earlier?: Selector;
+  readonly gate?: Selector;
+  readonly rounds?: number;
+  readonly options: Pick<ManifestRule, 'description' | 'mode' | 'when' | 'approvers'>;
+}
+
+/** Lowering leaves `status` at 'monitored' and `provedBy` empty. */
+export type LoweredRule = ManifestRule & { readonly source: RuleSource };
+
+export function gatesOf({ nodes }: Lowered): GateNode[] {
+  return nodes.filter((node) => node.kind !== 'step');
+}
+
+export function sourceOf({ sources }: Lowered, label: string): NodeSource {
+  const source = sources.get(label);
+  if (!source) throw new Error(`the workflow has no node "${label}"`);
+  return source;
+}
+
+/** An option of a node as its author spells it, such as `'target', 0`. With no path, its label. */
+export function atNode(workflow: Lowered, label: string, ...path: Path): Place {
+  const { call } = sourceOf(workflow, label);
+  return path.length > 0 ? optionOf(call, ...path) : argumentOf(call, 0);
+}
+
+/** An option of the workflow. With no path, its name. */
+export function atWorkflow({ source: { call } }: Lowered, ...path: Path): Place {
+  return path.length > 0 ? optionOf(call, ...path) : argumentOf(call, 0);
+}
+
+/** A rule's argument (`'guards'`, `'earlier'`, `'rounds'`) or one of its options, such as `'when', key`. */
+export function atRule({ call }: Pick<RuleSource, 'call'>, part = 'guards', ...path: Path): Place {
+  const hasEarlier = call.kind === 'requireBefore' || call.kind === 'neverAfter';
+  if (part === 'guards') return argumentOf(call, hasEarlier ? 1 : 0);
+  if (part === 'earlier') return argumentOf(call, 0);
+  return part === 'rounds' ? argumentOf(call, 1) : optionOf(call, part, ...path);
+}

@@ -1,0 +1,87 @@
+import { Graph } from '../../schemas/graph.js';
+import type { ManifestNode } from '../../schemas/manifest.js';
+import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
+import { type Finding, optionOf } from '../diagnostics/finding.js';
+import { nearest } from '../diagnostics/words.js';
+import { findCycles } from './cycles.js';
+import type { Lowered } from './lowered.js';
+import type { Draft } from './node.js';
+
+/** Gives every node its `needs`, without those that are unknown or close a cycle. */
+export function orderNodes(
+  drafts: readonly Draft[],
+  { ambiguous, hasAllNodes }: Pick<Lowered, 'ambiguous' | 'hasAllNodes'>,
+  findings: Finding[],
+): { nodes: ManifestNode[]; unordered: Set<string> } {
+  const byLabel = new Map(drafts.map((draft) => [draft.node.label, draft]));
+  const unordered = new Set(ambiguous);
+  const edges = new Map<string, string[]>();
+  // The nodes so far that no other needs. To wait for these is to wait for all.
+  const loose = new Set<string>();
+  const needed = new Set<string>();
+  let looksAhead = false;
+
+  for (const { node, needs: written, source } of drafts) {
+    const { label } = node;
+    for (const [index, need] of (written ?? []).entries()) {
+      if (byLabel.has(need)) continue;
+      unordered.add(label);
+      if (!hasAllNodes) continue;
+      const others = [...byLabel.keys()].filter((other) => other !== label);
+      const at = optionOf(source.call, 'needs', index);
+      findings.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
+    }
+    const unread = source.unread.has('needs');
+    if (unread) unordered.add(label);
+    const needs = [...new Set(written ?? (unread ? [] : loose))].filter((need) => byLabel.has(need));
+    looksAhead ||= needs.some((need) => !edges.has(need));
+    edges.set(label, needs);
+    for (const need of needs) {
+      loose.delete(need);
+      needed.add(need);
+    }
+    if (!needed.has(label)) loose.add(label);
+  }
+
+  if (looksAhead) {
+    for (const { members, cycle } of findCycles(edges)) {
+      if (!cycle.some((label) => ambiguous.has(label))) findings.push(...cycleFinding(cycle, byLabel));
+      for (const label of members) {
+        unordered.add(label);
+        edges.set(label, edges.get(label)?.filter((need) => !members.has(need)) ?? []);
+      }
+    }
+    dropImplied(edges, byLabel);
+  }
+
+  const nodes = drafts.map(({ node }) => ({ ...node, needs: edges.get(node.label) ?? [] }));
+  if (unordered.size > 0) {
+    for (const { label, needs } of new Graph(nodes).sorted) {
+      if (needs.some((need) => unordered.has(need))) unordered.add(label);
+    }
+  }
+  return { nodes, unordered };
+}
+
+/** The cycle starts at its first node in the file, whose way into it must be written: a default only looks back. */
+function cycleFinding(cycle: readonly string[], byLabel: ReadonlyMap<string, Draft>): Finding[] {
+  const [first = '', second = first] = cycle;
+  const draft = byLabel.get(first);
+  const implicit = cycle.find((label) => byLabel.get(label)?.needs === undefined);
+  if (!draft) return [];
+  const at = optionOf(draft.source.call, 'needs', draft.needs?.indexOf(second) ?? 0);
+  return [{ ...needsCycle(cycle, implicit), labels: cycle, at }];
+}
+
+/** A node listed later can make one default edge follow from another. */
+function dropImplied(edges: Map<string, string[]>, byLabel: ReadonlyMap<string, Draft>): void {
+  const graph = new Graph([...edges].map(([label, needs]) => ({ label, needs })));
+  for (const [label, needs] of edges) {
+    if (byLabel.get(label)?.needs !== undefined) continue;
+    const waiting = needs.filter((need) => graph.get(need).needs.length > 0);
+    edges.set(
+      label,
+      needs.filter((need) => !waiting.some((other) => graph.isUpstream(need, other))),
+    );
+  }
+}

@@ -1,0 +1,86 @@
+import {
+  humanRuleOptionsSchema,
+  roundsSchema,
+  ruleOptionsSchema,
+  type Selector,
+  selectorSchema,
+} from '../../schemas/declaration.js';
+import { type Declared, isDeclared, type RuleKind } from '../../schemas/declared.js';
+import { digest } from '../../schemas/digest.js';
+import type { ManifestNode } from '../../schemas/manifest.js';
+import { entryInvalid } from '../diagnostics/catalogue/options.js';
+import { type Finding, optionOf } from '../diagnostics/finding.js';
+import { atRule, type LoweredRule, type RuleSource } from './lowered.js';
+import { Reader } from './reader.js';
+
+/** Reads the `rules` of a workflow or a config. A rule with an error is left out. */
+export function readRules(entries: readonly unknown[], holder: Reader, findings: Finding[]): RuleSource[] {
+  const origin = holder.call.kind === 'workflow' ? 'workflow' : 'config';
+  return [...entries].flatMap((entry, index) => {
+    if (isDeclared(entry, 'requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost')) {
+      return readRule(entry, origin, findings) ?? [];
+    }
+    holder.report(entryInvalid(holder.owner, 'rules', entry), optionOf(holder.call, 'rules', index));
+    return [];
+  });
+}
+
+function readRule(call: Declared<RuleKind>, origin: RuleSource['origin'], findings: Finding[]): RuleSource | undefined {
+  const { kind } = call;
+  const reader = new Reader(call, `${kind}()`, [], findings);
+  const hasEarlier = kind === 'requireBefore' || kind === 'neverAfter';
+  const earlier = hasEarlier ? reader.argument(selectorSchema, 'earlier', atRule({ call }, 'earlier')) : undefined;
+  const guards = reader.argument(selectorSchema, 'guarded', atRule({ call }));
+  const rounds = kind === 'atMost' ? reader.argument(roundsSchema, 'rounds', atRule({ call }, 'rounds')) : undefined;
+  const { id, gate, description, mode, when, approvers } =
+    kind === 'requireHumanBefore'
+      ? reader.options(humanRuleOptionsSchema)
+      : { ...reader.options(ruleOptionsSchema), gate: undefined };
+  if (approvers && mode !== 'suspend' && !reader.unread.has('mode')) reader.conflict('approvers-mode', 'approvers');
+  if (guards === undefined || reader.unread.size > 0) return undefined;
+
+  const written = [earlier, guards, rounds].flatMap((part) =>
+    typeof part === 'object' ? `tag:${part.tag}` : (part ?? []),
+  );
+  const title = id ?? `${kind}(${written.join(', ')})`;
+  const options = { description, mode: mode ?? 'prove', when, approvers };
+  return { call, origin, id, title, guards, earlier, gate, rounds, options };
+}
+
+export function selects(selector: Selector, node: ManifestNode): boolean {
+  return typeof selector === 'string' ? node.label === selector : (node.tags?.includes(selector.tag) ?? false);
+}
+
+/** Resolves the selectors of each rule to the labels of one workflow. */
+export function applyRules(sources: readonly RuleSource[], nodes: readonly ManifestNode[]): LoweredRule[] {
+  const approvals = nodes.filter((node) => node.kind === 'approval');
+  const handled = nodes.filter((node) => node.kind !== 'approval');
+  const select = (selector: Selector | undefined, among: readonly ManifestNode[]): string[] =>
+    selector === undefined ? [] : among.filter((node) => selects(selector, node)).map((node) => node.label);
+  const idOf = idsFor(sources);
+
+  return sources.map((source): LoweredRule => {
+    const { kind } = source.call;
+    const guards = select(source.guards, handled);
+    const rule = { id: idOf(source), ...source.options, guards, status: 'monitored' as const, provedBy: [], source };
+    if (kind === 'atMost') return { kind, ...rule, rounds: source.rounds ?? 0 };
+    if (kind !== 'requireHumanBefore') return { kind, ...rule, earlier: select(source.earlier, nodes) };
+    return { kind, ...rule, gates: source.gate === undefined ? undefined : select(source.gate, approvals) };
+  });
+}
+
+/** Unnamed rules that read alike are told apart by their options, so that their order in the file does not matter. */
+function idsFor(sources: readonly RuleSource[]): (source: RuleSource) => string {
+  const uses = new Map<string, number>();
+  const use = (id: string): number => {
+    uses.set(id, (uses.get(id) ?? 0) + 1);
+    return uses.get(id) ?? 1;
+  };
+  for (const { title } of sources) use(title);
+  return ({ id, title, gate, options: { mode, when, approvers } }) => {
+    if (id !== undefined || uses.get(title) === 1) return title;
+    const marked = `${title}#${digest([gate, mode, when, approvers?.toSorted()]).slice(0, 6)}`;
+    const copy = use(marked);
+    return copy === 1 ? marked : `${marked}-${copy}`;
+  };
+}

@@ -1,0 +1,94 @@
+import { basename, dirname } from 'node:path';
+import { DECLARED, type Declared, framesOf, isDeclared } from '../schemas/declared.js';
+import type { Manifest } from '../schemas/manifest.js';
+import { noInputSchema } from '../schemas/no-input.js';
+import { configsAbove, stampOf } from '../schemas/stamp.js';
+import { isZodSchema } from '../schemas/zod-tree.js';
+import { RemandError } from './errors.js';
+import type { NodeSchemas, Workflow } from './workflow.js';
+
+/** What a generated module knows. */
+export interface Compiled {
+  readonly declaration: unknown;
+  /** The configs that guarded it when it was compiled, nearest first. */
+  readonly configs: readonly unknown[];
+  readonly manifest: Manifest;
+  readonly stamp: string;
+  /** The name of the declaration's file, without folder or extension. A workflow made in memory has none. */
+  readonly module?: string;
+}
+
+/** For generated modules. It throws if the source has changed, so that a new gate is never skipped in silence. */
+export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Input, Outputs> {
+  const { declaration, configs, manifest, stamp, module } = compiled;
+  const stale = (reason: string): RemandError =>
+    new RemandError('output-stale', `workflow "${manifest.name}" ${reason}: run \`remand compile\``);
+  if (!isDeclared(declaration, 'workflow') || stampOf(declaration, configs, manifest) !== stamp) {
+    throw stale(`${configs.length > 0 ? 'or its config ' : ''}has changed since it was compiled`);
+  }
+  const found = module === undefined ? [] : configsOnDisk(declaration, module);
+  if (found.length > configs.length) throw stale(`was not compiled with every config above it (${found.join(', ')})`);
+
+  const [, options] = declaration.arguments;
+  const steps = field(options, 'steps');
+  const nodes = (Array.isArray(steps) ? steps : []).map(
+    ({ arguments: [label, nodeOptions] }: Declared): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)],
+  );
+  const input = schemaAt(options, 'input') ?? noInputSchema;
+  return { name: manifest.name, manifest, schemas: { input, nodes: new Map(nodes) } };
+}
+
+/** For generated modules: the workflow with a handler for each step and check, and no other. */
+export function implementWorkflow<Input, Outputs>(
+  workflow: Workflow<Input, Outputs>,
+  given: object,
+): Workflow<Input, Outputs> {
+  const handled = workflow.manifest.nodes.filter((node) => node.kind !== 'approval').map((node) => node.label);
+  const entries = new Map<string, unknown>(Object.entries(given ?? {}));
+  const handlers = new Map<string, (context: never) => unknown>();
+  for (const label of handled) {
+    const handler = entries.get(label);
+    if (typeof handler === 'function') handlers.set(label, handler.bind(given));
+    entries.delete(label);
+  }
+  const list = (labels: string[]): string => labels.map((label) => JSON.stringify(label)).join(', ');
+  const missing = list(handled.filter((label) => !handlers.has(label)));
+  const unknown = list([...entries.keys()]);
+  const faults = [
+    missing && `no handler for ${missing}`,
+    unknown && `no step or check to go with the handler ${unknown}`,
+  ];
+  if (missing || unknown) {
+    throw new RemandError(
+      'handler-missing',
+      `workflow "${workflow.name}" has ${faults.filter(Boolean).join(', and ')}`,
+    );
+  }
+  return { ...workflow, handlers };
+}
+
+/** A helper elsewhere may have called `workflow()`, so the declaration's own frame is found by its name. */
+function configsOnDisk(declaration: Declared, module: string): string[] {
+  const frames = framesOf(declaration[DECLARED]);
+  const frame = frames.find(({ file }) => basename(file).startsWith(`${module}.`)) ?? frames[0];
+  return frame ? configsAbove(dirname(frame.file)) : [];
+}
+
+function schemasOf(options: unknown): NodeSchemas {
+  const suspend = field(options, 'suspend');
+  return {
+    output: schemaAt(options, 'output'),
+    form: schemaAt(options, 'form'),
+    detail: schemaAt(suspend, 'detail'),
+    value: schemaAt(suspend, 'value'),
+  };
+}
+
+function schemaAt(options: unknown, key: string): NodeSchemas['output'] {
+  const schema = field(options, key);
+  return isZodSchema(schema) ? schema : undefined;
+}
+
+function field(options: unknown, key: string): unknown {
+  return typeof options === 'object' && options !== null ? Reflect.get(options, key) : undefined;
+}

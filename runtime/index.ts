@@ -1,0 +1,2 @@
+export * from './define-workflow.js';
+export type * from './workflow.js';
