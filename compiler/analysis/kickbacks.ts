@@ -1,0 +1,101 @@
+import type { Model } from './model.js';
+import { type Route, roundsAlong } from './spend.js';
+
+/** A set of routes, one bit each, so that 10,000 nodes can each have one. */
+type RouteSet = bigint;
+
+/** Which noes can undo which nodes. Conditions play no part here: every gate is taken to be reachable. */
+export class Kickbacks {
+  readonly routes: readonly Route[];
+  readonly #budget: number | undefined;
+  /** By node: the routes whose target is the node or upstream of it. */
+  readonly #voiding = new Map<string, RouteSet>();
+  /** By node: the routes whose gate is upstream of it, and so has had its say when the node starts. */
+  readonly #decided = new Map<string, RouteSet>();
+  readonly #reopening = new Map<string, RouteSet>();
+  readonly #rounds = new Map<string, number | null>();
+
+  constructor({ graph, maxKickbacks }: Model) {
+    this.#budget = maxKickbacks;
+    this.routes = graph.sorted.flatMap((gate) => {
+      if (gate.kind === 'step') return [];
+      const targets = gate.targets.map((label) => graph.get(label));
+      return targets.flatMap((target) => (target.kind === 'step' ? [{ gate, target }] : []));
+    });
+    const sent = new Map<string, RouteSet>();
+    for (const [index, { gate, target }] of this.routes.entries()) {
+      sent.set(gate.label, at(sent, gate.label) | (1n << BigInt(index)));
+      this.#voiding.set(target.label, at(this.#voiding, target.label) | (1n << BigInt(index)));
+    }
+    for (const { label, needs } of graph.sorted) {
+      let voiding = at(this.#voiding, label);
+      let decided = 0n;
+      for (const need of needs) {
+        voiding |= at(this.#voiding, need);
+        decided |= at(this.#decided, need) | at(sent, need);
+      }
+      this.#voiding.set(label, voiding);
+      this.#decided.set(label, decided);
+    }
+  }
+
+  /** The routes on which a no can void this node once it has started. */
+  voiding(label: string): Route[] {
+    return this.#list(this.#live(label));
+  }
+
+  maxRounds(label: string): number | null {
+    const live = this.#live(label);
+    const key = keyOf(live);
+    if (!this.#rounds.has(key)) this.#rounds.set(key, roundsAlong(this.#list(live), this.#budget));
+    return this.#rounds.get(key) ?? null;
+  }
+
+  /** The routes on which a no, said after `since` has started, can lead to `label` being voided. */
+  leadingBack(label: string, since: string): Route[] {
+    return this.#list(this.#closure(label) & ~at(this.#decided, since));
+  }
+
+  canVoid(label: string, since: string): boolean {
+    return (this.#closure(label) & ~at(this.#decided, since)) !== 0n;
+  }
+
+  #live(label: string): RouteSet {
+    return at(this.#voiding, label) & ~at(this.#decided, label);
+  }
+
+  /** The routes that void a node, those that void their gates and so let them say no again, and so on. */
+  #closure(label: string): RouteSet {
+    const direct = at(this.#voiding, label);
+    const key = keyOf(direct);
+    const known = this.#reopening.get(key);
+    if (known !== undefined) return known;
+    let closure = direct;
+    for (let fresh = direct; fresh !== 0n; ) {
+      const before = closure;
+      for (const { gate } of this.#list(fresh)) closure |= at(this.#voiding, gate.label);
+      fresh = closure & ~before;
+    }
+    this.#reopening.set(key, closure);
+    return closure;
+  }
+
+  #list(set: RouteSet): Route[] {
+    const bits = set.toString(2);
+    const routes: Route[] = [];
+    for (let place = bits.indexOf('1'); place >= 0; place = bits.indexOf('1', place + 1)) {
+      const route = this.routes[bits.length - 1 - place];
+      if (route) routes.push(route);
+    }
+    return routes.reverse();
+  }
+}
+
+function at(sets: ReadonlyMap<string, RouteSet>, label: string): RouteSet {
+  return sets.get(label) ?? 0n;
+}
+
+/** V8 hashes a bigint by its lowest word alone, which makes a slow key. */
+function keyOf(set: RouteSet): string {
+  return set.toString(32);
+}

@@ -1,0 +1,23 @@
+import type { Kickbacks } from './kickbacks.js';
+import type { Model, ModelGate, ModelStep } from './model.js';
+import { findScenario, type Scenario } from './scenario.js';
+import type { Route } from './spend.js';
+
+export interface Rework extends Route {
+  step: ModelStep;
+  scenario: Scenario;
+}
+
+/** Each gate whose no can void an irreversible step that has started. Lazy, since the pairs can run to millions. */
+export function* findRework(model: Model, kickbacks: Kickbacks): Generator<Rework> {
+  for (const step of model.graph.sorted) {
+    if (step.kind !== 'step' || !step.irreversible) continue;
+    const found = new Set<ModelGate>();
+    for (const { gate, target } of kickbacks.voiding(step.label)) {
+      const scenario = found.has(gate) ? undefined : findScenario(model, { started: [step, gate, target] });
+      if (!scenario) continue;
+      found.add(gate);
+      yield { gate, target, step, scenario };
+    }
+  }
+}

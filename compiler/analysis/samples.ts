@@ -1,0 +1,59 @@
+import type { Operators, Scalar } from '../../schemas/condition.js';
+import type { Json, JsonObject } from '../../schemas/json.js';
+import { literalsOf } from './shape.js';
+
+/**
+ * Values that stand for all that a schema allows: for any allowed value, one of these gives the same outcome in every
+ * one of the tests. The plainest come first, since a witness shows the first that fits.
+ */
+export function samplesOf(options: readonly JsonObject[], tests: readonly (Scalar | Operators)[]): Json[] {
+  const named = tests.flatMap(valuesIn);
+  return [...new Set(options.flatMap((option) => literalsOf(option) ?? samplesOfType(option, named)))];
+}
+
+function valuesIn(test: Scalar | Operators): (Scalar | undefined)[] {
+  if (test === null || typeof test !== 'object') return [test];
+  return [...(test.in ?? []), test.not, test.gt, test.gte, test.lt, test.lte];
+}
+
+function samplesOfType(option: JsonObject, named: (Scalar | undefined)[]): Json[] {
+  switch (option.type) {
+    case 'null':
+      return [null];
+    case 'boolean':
+      return [true, false];
+    case 'string': {
+      const strings = new Set(named.filter((value) => typeof value === 'string'));
+      let other = 'other';
+      while (strings.has(other)) other = `an${other}`;
+      return [...strings, other];
+    }
+    case 'integer':
+      return numbers(option, named).filter(Number.isInteger);
+    case 'number':
+      return numbers(option, named);
+    default:
+      return [option.type === 'array' ? [] : {}];
+  }
+}
+
+/** Each number that is named, and one from each gap between and beyond them. */
+function numbers(option: JsonObject, named: (Scalar | undefined)[]): number[] {
+  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = option;
+  const cuts = [...new Set([...named, 0, minimum, maximum, exclusiveMinimum, exclusiveMaximum])].filter(
+    (value) => typeof value === 'number',
+  );
+  const ascending = cuts.toSorted((left, right) => left - right);
+  return [
+    ...cuts.flatMap((cut) => [cut, Math.floor(cut) + 1, Math.ceil(cut) - 1]),
+    ...ascending.map((cut, index) => cut / 2 + (ascending[index + 1] ?? cut) / 2),
+    Number.MAX_VALUE,
+    -Number.MAX_VALUE,
+  ].filter(
+    (value) =>
+      (typeof minimum !== 'number' || value >= minimum) &&
+      (typeof maximum !== 'number' || value <= maximum) &&
+      (typeof exclusiveMinimum !== 'number' || value > exclusiveMinimum) &&
+      (typeof exclusiveMaximum !== 'number' || value < exclusiveMaximum),
+  );
+}

@@ -1,0 +1,86 @@
+import type { Json } from '../../schemas/json.js';
+
+export type Value = Json | undefined;
+
+export interface Atom<Variable> {
+  variable: Variable;
+  accepts(value: Value): boolean;
+}
+
+export type Formula<Variable> = boolean | Atom<Variable> | { all: Formula<Variable>[] } | { any: Formula<Variable>[] };
+
+export type Domains<Variable> = ReadonlyMap<Variable, readonly Value[]>;
+
+/** Counted in values looked at, not in time, so that every machine reaches the same verdict. */
+const EFFORT = 2_000_000;
+
+/**
+ * Narrows the domains until any choice from them makes the formula true. The problem is NP-complete, so the search
+ * may give up; it answers `'impossible'` only when it has ruled out every choice.
+ */
+export function satisfy<Variable>(
+  goal: Formula<Variable>,
+  initial: Domains<Variable>,
+): Domains<Variable> | 'impossible' | 'undecided' {
+  const pending = [{ formula: goal, domains: initial }];
+  const effort = { spent: 0 };
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    if (effort.spent > EFFORT) return 'undecided';
+    const { domains } = next;
+    const formula = simplify(next.formula, domains, effort);
+    if (formula === true) return domains;
+    if (formula === false) continue;
+    const forced = ('all' in formula ? formula.all : [formula]).filter(isAtom);
+    const choices = forced.length > 0 ? [forced] : branches(formula);
+    for (const atoms of choices) {
+      const narrowed = narrow(domains, atoms);
+      if (narrowed) pending.push({ formula, domains: narrowed });
+      effort.spent += domains.size;
+    }
+  }
+  return 'impossible';
+}
+
+function isAtom<Variable>(formula: Formula<Variable>): formula is Atom<Variable> {
+  return typeof formula === 'object' && 'variable' in formula;
+}
+
+/** The first open atom, false and then true: the search takes the last first. */
+function branches<Variable>(formula: Formula<Variable> | undefined): Atom<Variable>[][] {
+  if (typeof formula !== 'object') throw new Error('a simplified formula holds no constant');
+  if (isAtom(formula)) return [[{ ...formula, accepts: (value) => !formula.accepts(value) }], [formula]];
+  return branches(('all' in formula ? formula.all : formula.any)[0]);
+}
+
+function narrow<Variable>(domains: Domains<Variable>, atoms: Atom<Variable>[]): Domains<Variable> | undefined {
+  const narrowed = new Map(domains);
+  for (const { variable, accepts } of atoms) {
+    const values = narrowed.get(variable)?.filter(accepts) ?? [];
+    if (values.length === 0) return undefined;
+    narrowed.set(variable, values);
+  }
+  return narrowed;
+}
+
+function simplify<Variable>(
+  formula: Formula<Variable>,
+  domains: Domains<Variable>,
+  effort: { spent: number },
+): Formula<Variable> {
+  if (typeof formula === 'boolean') return formula;
+  if (isAtom(formula)) {
+    const values = domains.get(formula.variable) ?? [];
+    effort.spent += values.length;
+    return values.some(formula.accepts) && (values.every(formula.accepts) || formula);
+  }
+  const conjunction = 'all' in formula;
+  const open: Formula<Variable>[] = [];
+  for (const part of conjunction ? formula.all : formula.any) {
+    const simple = simplify(part, domains, effort);
+    if (simple === !conjunction) return simple;
+    if (typeof simple === 'boolean') continue;
+    for (const piece of conjunction && 'all' in simple ? simple.all : [simple]) open.push(piece);
+  }
+  if (open.length <= 1) return open[0] ?? conjunction;
+  return conjunction ? { all: open } : { any: open };
+}

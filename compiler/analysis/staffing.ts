@@ -1,0 +1,107 @@
+import { countEligible, eventualApprovers, nameKey } from '../../schemas/people.js';
+import { conditionOf, type Model, type ModelApproval } from './model.js';
+import { findScenario, type Scenario } from './scenario.js';
+
+/** Approvals that one run can all ask, and that their approvers cannot all grant. */
+export interface Deadlock {
+  gate: ModelApproval;
+  /** Those that take the people it needs; empty when it cannot make its quorum even alone. */
+  others: ModelApproval[];
+  scenario: Scenario;
+}
+
+/** This is list colouring, which is NP-hard. Past these limits a gate counts as answerable: the engine checks again. */
+const LIMITS = { approvals: 24, seats: 200, effort: 200_000, waivers: 4 };
+
+/** An approval with a closed list of approvers, and those with which it may share no yes. */
+interface Panel {
+  gate: ModelApproval;
+  people: ReadonlySet<string>;
+  quorum: number;
+  apart: Set<Panel>;
+}
+
+export function findDeadlocks(model: Model): Deadlock[] {
+  const panels = new Map<string, Panel>();
+  const deadlocks: Deadlock[] = [];
+  for (const gate of model.graph.sorted) {
+    if (gate.kind !== 'approval') continue;
+    const approvers = eventualApprovers(gate);
+    if (approvers === undefined || countEligible(approvers) === Infinity) continue;
+    const apart = new Set(gate.distinctFrom?.flatMap((label) => panels.get(label) ?? []));
+    const panel = { gate, people: new Set(approvers.map(nameKey)), quorum: gate.quorum ?? 1, apart };
+    for (const other of apart) other.apart.add(panel);
+    const deadlock = findDeadlock(model, panel, linkedTo(panel), LIMITS.waivers);
+    if (deadlock) {
+      // Leaving it out keeps later approvals from being blamed for the same shortage.
+      for (const other of apart) other.apart.delete(panel);
+      deadlocks.push(deadlock);
+    } else panels.set(gate.label, panel);
+  }
+  return deadlocks;
+}
+
+function linkedTo(panel: Panel): Panel[] {
+  const linked = new Set([panel]);
+  for (const { apart } of linked) for (const other of apart) if (linked.size < LIMITS.approvals) linked.add(other);
+  return [...linked].slice(1);
+}
+
+function findDeadlock(model: Model, panel: Panel, linked: Panel[], waivers: number): Deadlock | undefined {
+  const { gate } = panel;
+  if (panel.people.size < panel.quorum) return { gate, others: [], scenario: { values: [], undecided: false } };
+  if (canSeat([panel, ...linked])) return undefined;
+  const core = linked.reduceRight((kept, other) => {
+    const fewer = without(kept, other);
+    return canSeat([panel, ...fewer]) ? kept : fewer;
+  }, linked);
+  if (!canSeat(core)) return undefined;
+  const others = core.map((other) => other.gate);
+  const scenario = findScenario(model, { started: [gate, ...others] });
+  if (scenario && !scenario.undecided) return { gate, others, scenario };
+  // No run asks all of these, but a run that waives one of them may still be short of people.
+  for (const waived of core.filter((other) => conditionOf(other.gate)).slice(0, waivers)) {
+    const deadlock = findDeadlock(model, panel, without(linked, waived), waivers - 1);
+    if (deadlock) return deadlock;
+  }
+  return undefined;
+}
+
+function without(panels: Panel[], left: Panel): Panel[] {
+  return panels.filter((panel) => panel !== left);
+}
+
+/** Whether people can be found for every quorum. False only when every choice has been ruled out. */
+function canSeat(all: Panel[]): boolean {
+  const takenFrom = (panel: Panel): number =>
+    all.reduce((sum, other) => sum + (panel.apart.has(other) ? other.quorum : 0), 0);
+  const roomy = all.find((panel) => panel.people.size >= panel.quorum + takenFrom(panel));
+  if (roomy) return canSeat(without(all, roomy));
+  if (all.reduce((sum, { quorum }) => sum + quorum, 0) > LIMITS.seats) return true;
+
+  const panels = all.toSorted((left, right) => left.people.size - left.quorum - (right.people.size - right.quorum));
+  const seated = new Map(panels.map((panel) => [panel, new Set<string>()]));
+  const sits = (person: string, panel: Panel): boolean => seated.get(panel)?.has(person) === true;
+  let effort = 0;
+  const fill = (index: number, choices?: string[]): boolean => {
+    const panel = panels[index];
+    const yeses = panel && seated.get(panel);
+    if (!panel || !yeses || effort > LIMITS.effort) return true;
+    if (yeses.size === panel.quorum) return fill(index + 1);
+    const free =
+      choices ?? [...panel.people].filter((person) => !panels.some((by) => panel.apart.has(by) && sits(person, by)));
+    // Two people who are on the same lists, and sit in the same places so far, need not both be tried.
+    const tried = new Set<string>();
+    return free.some((person, position) => {
+      effort += panels.length;
+      const role = panels.map((other) => (sits(person, other) ? 2 : Number(other.people.has(person)))).join('');
+      if (tried.has(role)) return false;
+      tried.add(role);
+      yeses.add(person);
+      const filled = fill(index, free.slice(position + 1));
+      yeses.delete(person);
+      return filled;
+    });
+  };
+  return fill(0);
+}
