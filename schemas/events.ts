@@ -60,6 +60,7 @@ export const eventSchema = z
       workflow: z.string(),
       ...pin,
       input: value,
+      inputDigest: z.string().optional().describe('Of the input before it was parsed, to recognise a repeated start.'),
       by,
     }),
     event('run-passed', {}),
@@ -82,9 +83,19 @@ export const eventSchema = z
     }),
     event('node-skipped', node),
     event('approval-waived', node),
-    event('node-failed', { ...failureSchema.shape, round: count, retryAt: time.optional() }),
+    event('node-failed', {
+      ...failureSchema.shape,
+      round: count,
+      stack: z.string().optional(),
+      retryAt: time.optional(),
+    }),
     event('node-interrupted', node),
-    event('result-dropped', { label: z.string(), execution: count.describe('The seq of its start.') }),
+    event('result-dropped', {
+      label: z.string(),
+      execution: count.describe('The seq of its start.'),
+      output: value,
+      message: z.string().optional().describe('How an irreversible step ended, if it was retried in the meantime.'),
+    }),
 
     event('gate-refused', { ...node, ...refusal, target: z.string().optional() }),
     event('kickback', {

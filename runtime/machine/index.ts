@@ -1,0 +1,12 @@
+export type * from './commands.js';
+export { apply, type FindPlan, fold } from './fold.js';
+export { planMigration } from './migration.js';
+export { isWanted } from './outcomes.js';
+export { awaits, whyNotApprover } from './permission.js';
+export { createPlan, isIrreversible, type Plan } from './plan.js';
+export { findRequest, viewRequest } from './request-view.js';
+export { needsDriver, statusOf, viewRun } from './run-view.js';
+export { GRACE_MS, nextWake } from './schedule.js';
+export type { RequestState, RunState } from './state.js';
+export { nextTimer } from './timers.js';
+export { begin, transition } from './transition.js';

@@ -1,0 +1,24 @@
+import { Graph } from '../../schemas/graph.js';
+import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+
+/** A manifest, indexed once for all the runs that follow it. */
+export interface Plan {
+  readonly manifest: Manifest;
+  /** Names this very manifest, wording and schemas included. */
+  readonly digest: string;
+  readonly graph: Graph<ManifestNode>;
+  /** The rules that guard each node. */
+  readonly guards: ReadonlyMap<string, readonly ManifestRule[]>;
+}
+
+export function createPlan(manifest: Manifest, digest: string): Plan {
+  const guards = new Map<string, ManifestRule[]>();
+  for (const rule of manifest.rules) {
+    for (const label of rule.guards) guards.set(label, [...(guards.get(label) ?? []), rule]);
+  }
+  return { manifest, digest, graph: new Graph(manifest.nodes), guards };
+}
+
+export function isIrreversible(node: ManifestNode | undefined): boolean {
+  return node?.kind === 'step' && node.irreversible === true;
+}
