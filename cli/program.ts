@@ -1,5 +1,8 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addCheck } from './commands/check.js';
+import { addCompile } from './commands/compile.js';
+import { addExplain } from './commands/explain.js';
 import { print } from './output.js';
 
 /**
@@ -15,6 +18,9 @@ export function createProgram(): Command {
     .configureOutput({ writeOut: (text) => print(text.trimEnd()), outputError: () => {} });
 
   program.commandsGroup('Write workflows:');
+  addCheck(program);
+  addCompile(program);
+  addExplain(program);
 
   program.commandsGroup('Run them:');
 

@@ -32,7 +32,7 @@ export interface Frame {
 
 /** The frames of a stack that lie in files, innermost first. */
 export function framesOf({ stack }: CallSite): Frame[] {
-  const frames = String(stack).matchAll(/^\s+at (?:async )?(?:.*? \()??((?:file:|[A-Z]:)?[/\\].*):(\d+):(\d+)\)?$/gm);
+  const frames = String(stack).matchAll(/^\s+at (?!async )(?:.*? \()??((?:file:|[A-Z]:)?[/\\].*):(\d+):(\d+)\)?$/gm);
   return [...frames].map(([, place = '', line, column]) => ({
     file: place.startsWith('file:') ? fileURLToPath(place) : place,
     line: Number(line),

@@ -68,9 +68,8 @@ export function configMisnamed(file: string): Message {
   };
 }
 
-export function outputStale(file: string, state: 'missing' | 'outdated' | 'edited'): Message {
+export function outputStale(file: string, state: 'outdated' | 'edited'): Message {
   const faults = {
-    missing: 'is missing, though the other generated file exists',
     outdated: 'no longer matches the declaration and its config',
     edited: 'has been edited since it was generated',
   };

@@ -1,0 +1,51 @@
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { shownPath } from '../compiler/diagnostics/diagnostic.js';
+import { toGithub } from '../compiler/diagnostics/formats/github.js';
+import { toJson } from '../compiler/diagnostics/formats/json.js';
+import { counted } from '../compiler/diagnostics/formats/proof.js';
+import { toSarif } from '../compiler/diagnostics/formats/sarif.js';
+import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
+import type { BuildResult } from '../compiler/result.js';
+import type { BuildReportOptions } from './build-options.js';
+import { CommandError, EXIT } from './exit.js';
+import { print, printAside, printJson, useColour } from './output.js';
+
+/**
+ * Prints what a build found, and says whether it passed. `success` gives the lines for a person after a build
+ * without errors, and `fields` go beside the diagnostics in JSON.
+ */
+export function reportBuild(
+  { ok, diagnostics, notFound }: BuildResult,
+  { json, format, maxWarnings = Number.POSITIVE_INFINITY }: BuildReportOptions,
+  success: () => string[],
+  fields: object = {},
+): boolean {
+  if (notFound !== undefined) throw new CommandError('workflow-unknown', notFound, EXIT.usage);
+  const warnings = diagnostics.filter(({ severity }) => severity === 'warning').length;
+  const errors = diagnostics.length - warnings;
+  // GitHub reads paths from the root of the checkout, wherever the job's step runs.
+  const pathOf = (file: string): string => shownPath(process.env.GITHUB_WORKSPACE ?? '.', resolve(file));
+
+  if (json || format === 'json') printJson({ ...toJson(diagnostics), ...fields });
+  else if (format === 'sarif') {
+    const { version }: { version: string } = createRequire(import.meta.url)('remand/package.json');
+    printJson(toSarif(diagnostics, pathOf, version));
+  } else {
+    if (diagnostics.length > 0) {
+      print(
+        ...(format === 'github'
+          ? toGithub(diagnostics, pathOf)
+          : [renderDiagnostics(diagnostics, { colour: useColour }), '']),
+      );
+    }
+    if (ok) print(success().join('\n'));
+    const counts = [errors > 0 && counted(errors, 'error'), warnings > 0 && counted(warnings, 'warning')];
+    const [first] = diagnostics;
+    if (first)
+      print(`${counts.filter(Boolean).join(' and ')}. For an example and its fix: remand explain ${first.code}`);
+  }
+  if (warnings > maxWarnings)
+    printAside('error', `${counted(warnings, 'warning')}, and --max-warnings is ${maxWarnings}`);
+  return ok && warnings <= maxWarnings;
+}

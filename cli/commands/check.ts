@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { printable } from '../../schemas/printable.js';
+import { addBuildOptions, type BuildReportOptions, warningCount } from '../build-options.js';
+import { EXIT } from '../exit.js';
+import { colours, reserveStdout } from '../output.js';
+
+export function addCheck(program: Command): void {
+  addBuildOptions(program.command('check'))
+    .description('find every fault in the declarations, and write nothing')
+    .option('--max-warnings <count>', 'fail if there are more warnings than this', warningCount)
+    .action(async (paths: string[], options: BuildReportOptions) => {
+      reserveStdout();
+      const [{ check }, { reportBuild }, { counted, describeProof }, { shownPath }] = await Promise.all([
+        import('../../compiler/index.js'),
+        import('../build-report.js'),
+        import('../../compiler/diagnostics/formats/proof.js'),
+        import('../../compiler/diagnostics/diagnostic.js'),
+      ]);
+      const result = await check({ paths });
+      const proofs = (): string[] =>
+        result.workflows.flatMap(({ name, manifest, files }) => [
+          `${colours.green('✓')} ${colours.bold(name)} (${printable(shownPath('.', files.declaration))}, ${counted(manifest.nodes.length, 'node')})`,
+          ...describeProof(manifest).map((line) => `  ${line}`),
+        ]);
+      if (!reportBuild(result, options, proofs)) process.exitCode = EXIT.failed;
+    });
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import type { BuildResult } from '../../compiler/result.js';
+import { messageOf } from '../../runtime/errors.js';
+import { printable } from '../../schemas/printable.js';
+import { addBuildOptions, type BuildReportOptions } from '../build-options.js';
+import { EXIT } from '../exit.js';
+import { interruption } from '../interruption.js';
+import { colours, printAside, reserveStdout } from '../output.js';
+
+export function addCompile(program: Command): void {
+  addBuildOptions(program.command('compile'))
+    .description('check, then write the typed module and the manifest of each workflow')
+    .option('--watch', 'compile again when a declaration, a config or a file that they import changes')
+    .action(async (paths: string[], options: BuildReportOptions & { watch?: boolean }) => {
+      reserveStdout();
+      if (options.watch) return keepCompiling(paths, options);
+      const { compile } = await import('../../compiler/index.js');
+      if (!(await report(await compile({ paths }), options))) process.exitCode = EXIT.failed;
+    });
+}
+
+async function keepCompiling(paths: string[], options: BuildReportOptions): Promise<void> {
+  const { watch } = await import('../../compiler/watch.js');
+  let first = true;
+  for await (const { result, error } of watch({ paths }, interruption())) {
+    try {
+      if (!result) throw new Error(error);
+      await report(result, options);
+    } catch (thrown) {
+      // To find no workflow at the start is bad usage. Later, one may only be on its way to a new name.
+      if (first && result) throw thrown;
+      printAside('error', messageOf(thrown));
+    }
+    first = false;
+    printAside('note', 'watching for changes');
+  }
+}
+
+async function report(result: BuildResult, options: BuildReportOptions): Promise<boolean> {
+  const [{ reportBuild }, { shownPath }] = await Promise.all([
+    import('../build-report.js'),
+    import('../../compiler/diagnostics/diagnostic.js'),
+  ]);
+  const shown = (file: string): string => shownPath('.', file);
+  const written = new Set(result.written);
+  const lines = (): string[] =>
+    result.workflows.map(({ name, files }) => {
+      const own = [files.gen, files.manifest].filter((file) => written.has(file)).map(shown);
+      return `${colours.green('✓')} ${colours.bold(name)}: ${own.length > 0 ? printable(`wrote ${own.join(' and ')}`) : 'up to date'}`;
+    });
+  return reportBuild(result, options, lines, { written: result.written.map(shown) });
+}

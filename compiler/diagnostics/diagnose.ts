@@ -1,0 +1,63 @@
+import type { Declared } from '../../schemas/declared.js';
+import { CODES } from './catalogue/index.js';
+import { type Diagnostic, type FileFault, spanAt } from './diagnostic.js';
+import { argumentOf, type Finding, type Message } from './finding.js';
+
+/** Where a finding was made: in a declaration or in a config. */
+export interface Home {
+  readonly file: string;
+  readonly workflow?: { readonly name: string; readonly call: Declared };
+}
+
+export interface Reported {
+  readonly finding: Finding;
+  readonly home: Home;
+}
+
+/** Gives everything a span, and puts it in the order of the files. */
+export async function diagnose(
+  cwd: string,
+  faults: readonly FileFault[],
+  reported: readonly Reported[],
+): Promise<Diagnostic[]> {
+  const diagnostics = [
+    ...faults.map((fault) => ({ ...wording(fault), ...spanAt(cwd, fault), workflow: null, labels: [], related: [] })),
+    ...(reported.length > 0 ? await locateAll(cwd, reported) : []),
+  ];
+  // A broken helper fails every file that imports it, in the same words.
+  const distinct = new Map(diagnostics.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic]));
+  return [...distinct.values()].sort(
+    (left, right) =>
+      compare(left.file, right.file) ||
+      left.line - right.line ||
+      left.column - right.column ||
+      compare(left.code, right.code),
+  );
+}
+
+async function locateAll(cwd: string, reported: readonly Reported[]): Promise<Diagnostic[]> {
+  const { Locator } = await import('./locator.js');
+  const locator = new Locator(cwd);
+  return reported.map(({ finding, home: { file, workflow } }) => {
+    const { span, caller } = locator.locate(finding.at, file);
+    const related: Diagnostic['related'][number][] = [];
+    if (finding.related)
+      related.push({ ...locator.locate(finding.related.at, file).span, message: finding.related.message });
+    if (caller) related.push({ ...caller, message: 'made by this call' });
+    if (workflow) {
+      const name = locator.locate(argumentOf(workflow.call, 0), file).span;
+      if (![span, ...related].some((each) => each.file === name.file))
+        related.push({ ...name, message: 'in this workflow' });
+    }
+    return { ...wording(finding), ...span, workflow: workflow?.name ?? null, labels: finding.labels, related };
+  });
+}
+
+function wording({ code, message, help, witness = [] }: Message): Pick<Diagnostic, keyof Message | 'severity'> {
+  return { code, severity: CODES[code].severity, message, help, witness };
+}
+
+/** Not `localeCompare`: the order must be the same on every machine. */
+function compare(left: string, right: string): number {
+  return left < right ? -1 : Number(left > right);
+}

@@ -1,0 +1,85 @@
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { child, type Json } from '../../schemas/json.js';
+import type { Manifest } from '../../schemas/manifest.js';
+import { same } from '../../schemas/same.js';
+import { stampOf } from '../../schemas/stamp.js';
+import { readText, shownPath } from '../diagnostics/diagnostic.js';
+import type { LoadedWorkflow } from '../load/project.js';
+import type { Lowered } from '../lower/lowered.js';
+import type { ModulePlan } from './module.js';
+import { moduleState, type OutputState, seal } from './seal.js';
+
+/** One generated file: how it stands on disk, and what it should hold. */
+export interface Output {
+  readonly file: string;
+  readonly state: OutputState;
+  text(): Promise<string>;
+}
+
+export function outputsOf(loaded: LoadedWorkflow, workflow: Lowered, manifest: Manifest): Output[] {
+  const { files } = loaded;
+  const plan = planOf(loaded, manifest);
+  return [
+    {
+      file: files.gen,
+      state: moduleState(readText(files.gen), plan),
+      async text() {
+        const { moduleText } = await import('./module.js');
+        return seal(await moduleText(workflow, manifest, plan), plan);
+      },
+    },
+    {
+      file: files.manifest,
+      state: manifestState(readText(files.manifest), manifest),
+      text: async () => `${JSON.stringify(manifest, null, 2)}\n`,
+    },
+  ];
+}
+
+/** Nothing is replaced until everything has been written in full beside its place. */
+export async function writeOutputs(outputs: readonly Output[]): Promise<string[]> {
+  const stale = outputs.filter(({ state }) => state !== 'fresh');
+  const texts = new Map<string, string>();
+  for (const output of stale) texts.set(output.file, await output.text());
+  const draftOf = (file: string): string => `${file}.${process.pid}.tmp`;
+  try {
+    for (const [file, text] of texts) writeFileSync(draftOf(file), text);
+    for (const file of texts.keys()) renameSync(draftOf(file), file);
+  } finally {
+    for (const file of texts.keys()) rmSync(draftOf(file), { force: true });
+  }
+  return [...texts.keys()];
+}
+
+function planOf({ call, files, configs }: LoadedWorkflow, manifest: Manifest): ModulePlan {
+  const extension = configs.find((config) => config.importExtension !== undefined)?.importExtension ?? '.js';
+  const specifier = (file: string): string => {
+    // A specifier is a URL to Node, so the characters that end a URL's path must be escaped.
+    const path = shownPath(dirname(files.gen), file).replace(/[%#?]/g, encodeURIComponent);
+    return `${path.startsWith('../') ? '' : './'}${path.replace(/\.ts$/, extension)}`;
+  };
+  return {
+    stamp: stampOf(
+      call,
+      configs.map((config) => config.call),
+      manifest,
+    ),
+    module: basename(files.declaration, '.ts'),
+    declarationImport: specifier(files.declaration),
+    configImports: configs.map(({ file }) => specifier(file)),
+  };
+}
+
+function manifestState(text: string | undefined, manifest: Manifest): OutputState {
+  if (!text?.trim()) return 'missing';
+  let stored: Json;
+  try {
+    stored = JSON.parse(text);
+  } catch {
+    // A merge conflict leaves a manifest that no longer parses.
+    return text.includes('"formatVersion"') ? 'edited' : 'foreign';
+  }
+  if (child(stored, 'formatVersion') === undefined && child(stored, 'fingerprint') === undefined) return 'foreign';
+  return same(stored, manifest) ? 'fresh' : 'outdated';
+}

@@ -1,0 +1,35 @@
+import type { Graph } from '../../schemas/graph.js';
+import type { ManifestNode } from '../../schemas/manifest.js';
+
+/** Past this many ancestors, a node is typed as seeing every output: longer chains of interfaces defeat `tsc`. */
+const MOST_ANCESTORS = 1000;
+
+/** A node's ancestors, as those of its largest parent and the rest. This keeps the generated text linear. */
+export interface Upstream {
+  readonly parent: string | undefined;
+  readonly rest: readonly string[];
+}
+
+/** Nodes with too many ancestors are left out. */
+export function upstreamOf(graph: Graph<ManifestNode>): Map<string, Upstream> {
+  const upstream = new Map<string, Upstream>();
+  const counts = new Map<string, number>();
+  const countOf = (label: string): number => counts.get(label) ?? Number.POSITIVE_INFINITY;
+  for (const { label, needs } of graph.sorted) {
+    const parent = needs.reduce(
+      (largest, need) => (countOf(need) > countOf(largest ?? need) ? need : largest),
+      needs[0],
+    );
+    const inherited = parent === undefined ? 0 : countOf(parent);
+    const isNew = (other: string): boolean => parent === undefined || !graph.isUpstream(other, parent);
+    const rest = new Set(needs.filter(isNew));
+    for (const other of rest) {
+      if (inherited + rest.size > MOST_ANCESTORS) break;
+      for (const need of graph.get(other).needs) if (isNew(need)) rest.add(need);
+    }
+    if (inherited + rest.size > MOST_ANCESTORS) continue;
+    counts.set(label, inherited + rest.size);
+    upstream.set(label, { parent, rest: [...rest] });
+  }
+  return upstream;
+}

@@ -1,0 +1,64 @@
+import { compile } from 'json-schema-to-typescript';
+import { child, type Json, type JsonObject } from '../../schemas/json.js';
+import type { ValueSchema } from '../lower/lowered.js';
+import type { TypeNames } from './names.js';
+import { typeSchemaOf } from './type-schema.js';
+
+const OPTIONS = { bannerComment: '', format: false, additionalProperties: false };
+
+/** The types of the author's schemas. Each distinct schema is written out once. */
+export class ValueTypes {
+  readonly #names: TypeNames;
+  readonly #firstNames = new Map<string, string>();
+  readonly #declarations: (() => Promise<string> | string)[] = [];
+
+  constructor(names: TypeNames) {
+    this.#names = names;
+  }
+
+  /** Declares a named type for one side of a schema, and returns the name. */
+  declare(label: string, role: string, value: ValueSchema, side: 'given' | 'parsed'): string {
+    const name = this.#names.take(label, role);
+    const schema = value[side];
+    const key = JSON.stringify(schema);
+    const optional = mayBeAbsent(value, side);
+    const first = this.#firstNames.get(key);
+    const base = first ?? (optional ? this.#names.take(name, 'Present') : name);
+    if (first === undefined) {
+      this.#firstNames.set(key, base);
+      this.#write(base, schema);
+    }
+    if (base !== name) this.#declarations.push(() => `export type ${name} = ${base}${optional ? ' | undefined' : ''};`);
+    return name;
+  }
+
+  async text(): Promise<string> {
+    const texts: string[] = [];
+    for (const declaration of this.#declarations) texts.push((await declaration()).trim());
+    return texts.join('\n\n');
+  }
+
+  #write(name: string, root: JsonObject): void {
+    const references = new Map([['#', name]]);
+    const declare = (typeName: string, schema: Json | undefined): void => {
+      const type = typeSchemaOf(schema, nameOf);
+      this.#declarations.push(() => compile(type, typeName, OPTIONS));
+    };
+    const nameOf = (reference: string): string => {
+      const known = references.get(reference);
+      if (known) return known;
+      const id = reference.replace('#/$defs/', '');
+      const part = this.#names.take(`${name} ${id.startsWith('__schema') ? 'Part' : id}`);
+      references.set(reference, part);
+      const definitions = child(root, '$defs');
+      declare(part, child(definitions, id) ?? child(definitions, id.replaceAll('~1', '/').replaceAll('~0', '~')));
+      return part;
+    };
+    declare(name, root);
+  }
+}
+
+/** JSON Schema cannot say that a whole value is optional. */
+function mayBeAbsent({ zod }: ValueSchema, side: 'given' | 'parsed'): boolean {
+  return (side === 'given' ? zod._zod.optin : zod._zod.optout) !== undefined;
+}

@@ -1,0 +1,27 @@
+import { fork } from 'node:child_process';
+import type { BuildRequest, BuildResult } from './result.js';
+
+export interface Reply {
+  readonly result?: BuildResult;
+  readonly error?: string;
+  /** The user's files that the build ran. */
+  readonly sources: readonly string[];
+}
+
+/** Node never forgets a module, so only a new process is sure to see the files as they are now. */
+export function buildInFreshProcess(request: BuildRequest, signal?: AbortSignal): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    // What a declaration prints goes to stderr, which leaves stdout to the caller's own report.
+    const child = fork(new URL('./fresh-process-main.js', import.meta.url), [JSON.stringify(request)], {
+      execArgv: [],
+      stdio: ['ignore', 2, 2, 'ipc'],
+      signal,
+    });
+    let reply: Reply = { error: 'the compiler ended before it had finished', sources: [] };
+    child.on('message', (message: Reply) => {
+      reply = message;
+    });
+    child.on('error', reject);
+    child.on('close', () => resolve(reply));
+  });
+}
