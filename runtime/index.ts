@@ -1,2 +1,12 @@
+export type { Answer } from '../schemas/answers.js';
+export type { Artifact } from '../schemas/artifact.js';
+export type { Failure, RequestKind, RunEvent } from '../schemas/events.js';
+export type { Json } from '../schemas/json.js';
+export { LIMITS } from '../schemas/limits.js';
+export type { Manifest } from '../schemas/manifest.js';
+export type { Finding, Request, Run, RunStatus } from '../schemas/run.js';
 export * from './define-workflow.js';
+export type * from './engine.js';
+export { type ErrorCode, RemandError } from './errors.js';
+export { createEngine, type SqliteEngineOptions } from './sqlite/engine.js';
 export type * from './workflow.js';

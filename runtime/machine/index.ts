@@ -8,5 +8,6 @@ export { findRequest, viewRequest } from './request-view.js';
 export { needsDriver, statusOf, viewRun } from './run-view.js';
 export { GRACE_MS, nextWake } from './schedule.js';
 export type { RequestState, RunState } from './state.js';
+export { type StoredValue, storedValues, upstreamOutputs } from './stored-values.js';
 export { nextTimer } from './timers.js';
 export { begin, transition } from './transition.js';

@@ -1,0 +1,144 @@
+import type { RunEvent } from '../../schemas/events.js';
+import { keysOf, nameKey, type Person } from '../../schemas/people.js';
+import type { RunStatus } from '../../schemas/run.js';
+import { RemandError } from '../errors.js';
+import { findRequest, needsDriver, nextTimer, type RunState, statusOf } from '../machine/index.js';
+import type { Database } from './database.js';
+import { ALL, ANYONE } from './format.js';
+
+export interface RunRow {
+  readonly key: number;
+  readonly id: string;
+  readonly workflow: string;
+  readonly fingerprint: string;
+  readonly status: RunStatus;
+  /** 1 while there is work for a driver. */
+  readonly active: number;
+  /** Who holds the lease. */
+  readonly owner: string | null;
+  /** When its next timer is due. */
+  readonly due: number | null;
+  /** The log is at least this long. */
+  readonly seq: number;
+  /** Grows, across all runs, each time a status or a request changes. */
+  readonly changed: number;
+}
+
+export interface RequestRow {
+  readonly key: number;
+  readonly id: string;
+  readonly runId: string;
+}
+
+const NEXT_CHANGE = '(SELECT coalesce(max(changed), 0) + 1 FROM runs)';
+const REQUEST_ROWS =
+  'SELECT requests.key, requests.id, runs.id AS runId FROM requests JOIN runs ON runs.key = requests.run';
+const SHORTEST_PREFIX = 4;
+
+/** Finds runs and requests without reading their logs. */
+export class Catalogue {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  find(runId: string): RunRow | undefined {
+    return this.#database.get('SELECT * FROM runs WHERE id = ?', runId);
+  }
+
+  get(runId: string): RunRow {
+    const row = this.find(runId);
+    if (!row) throw new RemandError('run-unknown', `there is no run ${runId.slice(0, 200)}`);
+    return row;
+  }
+
+  insert({ started }: RunState): RunRow {
+    const { runId, workflow, fingerprint } = started;
+    const sql = `INSERT INTO runs (id, workflow, fingerprint, status, active, seq, changed)
+                 VALUES (?, ?, ?, 'running', 1, 1, ${NEXT_CHANGE})`;
+    this.#database.run(sql, runId, workflow, fingerprint);
+    return this.get(runId);
+  }
+
+  /** Follows new events. While a run only goes from step to step, there is nothing to write. */
+  update(row: RunRow, state: RunState, events: readonly RunEvent[], owner: string | null): void {
+    for (const event of events) {
+      if (event.type === 'request-opened') {
+        const key = this.#database.run('INSERT INTO requests (id, run) VALUES (?, ?)', event.requestId, row.key);
+        for (const name of audience(state, event.requestId))
+          this.#database.run('INSERT INTO waiting VALUES (?, ?)', name, key);
+      } else if (event.type === 'request-closed') {
+        const sql = 'DELETE FROM waiting WHERE name = ? AND request = (SELECT key FROM requests WHERE id = ?)';
+        for (const name of audience(state, event.requestId)) this.#database.run(sql, name, event.requestId);
+      }
+    }
+    const status = statusOf(state);
+    const active = needsDriver(state) ? 1 : 0;
+    const hasNews = events.some(({ type }) => type.startsWith('request-') || type.startsWith('run-'));
+    if (hasNews || status !== row.status || active !== row.active) {
+      const sql = `UPDATE runs SET fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?,
+                   changed = ${NEXT_CHANGE} WHERE key = ?`;
+      const { fingerprint } = state.plan.manifest;
+      this.#database.run(sql, fingerprint, status, active, owner, nextTimer(state) ?? null, state.seq, row.key);
+    } else if (owner !== row.owner) this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
+  }
+
+  list(filter: { workflow?: string; status?: string; after?: string; limit: number }): RunRow[] {
+    const { workflow = null, status = null, after, limit } = filter;
+    const before = after === undefined ? Number.MAX_SAFE_INTEGER : this.get(after).key;
+    const sql = `SELECT * FROM runs WHERE key < ? AND workflow = coalesce(?, workflow) AND status = coalesce(?, status)
+                 ORDER BY key DESC LIMIT ?`;
+    return this.#database.all(sql, before, workflow, status, limit);
+  }
+
+  active(fingerprint: string, afterKey: number, limit: number): RunRow[] {
+    const sql = 'SELECT * FROM runs WHERE active AND fingerprint = ? AND key > ? ORDER BY key LIMIT ?';
+    return this.#database.all(sql, fingerprint, afterKey, limit);
+  }
+
+  due(now: number): RunRow[] {
+    return this.#database.all('SELECT * FROM runs WHERE due <= ? ORDER BY due', now);
+  }
+
+  changedAfter(changed: number, limit: number): RunRow[] {
+    return this.#database.all('SELECT * FROM runs WHERE changed > ? ORDER BY changed LIMIT ?', changed, limit);
+  }
+
+  lastChange(): number {
+    return this.#database.get<{ last: number | null }>('SELECT max(changed) AS last FROM runs')?.last ?? 0;
+  }
+
+  request(requestId: string): RequestRow {
+    const row = this.#database.get<RequestRow>(`${REQUEST_ROWS} WHERE requests.id = ?`, requestId);
+    if (!row) throw new RemandError('request-unknown', `there is no request ${requestId.slice(0, 200)}`);
+    return row;
+  }
+
+  requestStartingWith(given: string): RequestRow {
+    const prefix = given.toLowerCase();
+    const sql = `${REQUEST_ROWS} WHERE requests.id >= ? AND requests.id < ? LIMIT 5`;
+    const rows = prefix.length < SHORTEST_PREFIX ? [] : this.#database.all<RequestRow>(sql, prefix, `${prefix}~`);
+    if (rows.length <= 1) return rows[0] ?? this.request(given);
+    const message = `more than one request starts with ${given}: ${rows.map(({ id }) => id).join(', ')}`;
+    throw new RemandError('request-ambiguous', message);
+  }
+
+  /** Open requests in the order in which they opened. For a person, those that may be theirs. */
+  waiting(filter: { person?: Person; workflow?: string }, afterKey: number, limit: number): RequestRow[] {
+    const { person, workflow = null } = filter;
+    const sql = `${REQUEST_ROWS} JOIN waiting ON waiting.request = requests.key
+                 WHERE waiting.name = ? AND waiting.request > ? AND runs.workflow = coalesce(?, runs.workflow)
+                 ORDER BY waiting.request LIMIT ?`;
+    const names = person ? [ANYONE, ...keysOf(person)] : [ALL];
+    const rows = names.flatMap((name) => this.#database.all<RequestRow>(sql, name, afterKey, workflow, limit));
+    return [...new Map(rows.map((row) => [row.key, row])).values()]
+      .sort((left, right) => left.key - right.key)
+      .slice(0, limit);
+  }
+}
+
+function audience(state: RunState, requestId: string): Set<string> {
+  const { approvers, escalation } = findRequest(state, requestId).opened;
+  return new Set([ALL, ...(approvers ? [...approvers, ...(escalation?.to ?? [])].map(nameKey) : [ANYONE])]);
+}

@@ -1,0 +1,124 @@
+import type { Run } from '../../schemas/run.js';
+import { RemandError } from '../errors.js';
+import type { Code, Codebase, Pin } from '../host/codebase.js';
+import { randomId } from '../host/ids.js';
+import { warn } from '../host/listener.js';
+import { type Reader, reparse, requireCompatible } from '../host/stored-values.js';
+import { type Command, needsDriver, type RunState, storedValues, transition, viewRun } from '../machine/index.js';
+import type { RunRow } from './catalogue.js';
+import type { Presence } from './presence.js';
+import { Session, type Surroundings } from './session.js';
+import { Slots } from './slots.js';
+import type { Store } from './store.js';
+
+export function pinOf({ started, plan }: RunState): Pin {
+  return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
+}
+
+/** Sends commands to runs, and keeps one session for each run that this engine drives. */
+export class Driver {
+  readonly around: Surroundings;
+  readonly codebase: Codebase;
+  readonly #sessions = new Map<string, Session>();
+  #closing: Promise<void> | undefined;
+
+  constructor(store: Store, presence: Presence, codebase: Codebase, now: () => number, concurrency?: number) {
+    const submit = (runId: string, command: Command): void => {
+      this.send(runId, command).catch(({ message }: Error) =>
+        warn(`an outcome in run ${runId} was not stored: ${message}`),
+      );
+    };
+    this.around = { store, presence, now, submit, slots: new Slots(concurrency) };
+    this.codebase = codebase;
+  }
+
+  get isClosing(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  isDriving(runId: string): boolean {
+    return this.#sessions.has(runId);
+  }
+
+  show(state: RunState): Run {
+    return this.codebase.showRun(viewRun(state));
+  }
+
+  /** Within a write: gives the machine one command. Throws nothing of its own, since due timers may have fired. */
+  decide(runId: string, command: Command): { state: RunState; error?: RemandError } {
+    const { store, now } = this.around;
+    const loaded = store.load(runId);
+    const { events, error } = store.advance(loaded, () =>
+      transition(loaded.state, command, { now: now(), nextId: randomId }),
+    );
+    store.append(loaded, events);
+    return {
+      state: loaded.state,
+      error: error && new RemandError(error.code, error.message, structuredClone(error.details)),
+    };
+  }
+
+  /** Stores what a command does, without driving the run. */
+  async send(runId: string, command: Command): Promise<RunState> {
+    const { state, error } = await this.around.store.commit(() => this.decide(runId, command));
+    this.#sessions.get(runId)?.wake();
+    if (error) throw error;
+    return state;
+  }
+
+  /** A run with its due timers fired. Reading writes nothing unless one is due. */
+  async current(runId: string): Promise<RunState> {
+    const { row, state } = this.around.store.load(runId);
+    return row.due !== null && row.due <= this.around.now() ? this.send(runId, { type: 'tick' }) : state;
+  }
+
+  /** Fires the due timers of many runs, a page to a commit. A damaged run holds up no other. */
+  async fireTimers(rows: readonly RunRow[], onDamage?: (row: RunRow, error: RemandError) => void): Promise<void> {
+    const PAGE = 500;
+    for (let first = 0; first < rows.length; first += PAGE) {
+      const ticks = rows.slice(first, first + PAGE).map(async (row) => {
+        await this.send(row.id, { type: 'tick' }).catch((error: unknown) => {
+          if (!(error instanceof RemandError) || error.code !== 'run-damaged') throw error;
+          onDamage?.(row, error);
+        });
+      });
+      await Promise.all(ticks);
+    }
+  }
+
+  /** The code that may drive a run, once it is known to read what the run has stored. */
+  async prepare(state: RunState): Promise<{ code: Code; read: Reader }> {
+    const pin = pinOf(state);
+    const code = this.codebase.driver(pin);
+    return { code, read: requireCompatible(pin.id, await reparse(code, storedValues(state))) };
+  }
+
+  async resume(runId: string, signal?: AbortSignal): Promise<RunState> {
+    const state = await this.current(runId);
+    const pin = pinOf(state);
+    // A paused run has nothing to drive, but this is the moment to hear that the code no longer fits it.
+    const isCheckable = this.codebase.needsMigration(pin) || this.codebase.canDrive(pin);
+    if (!needsDriver(state) && (state.end || !isCheckable)) return state;
+    const { code, read } = await this.prepare(state);
+    return needsDriver(state) && !signal?.aborted ? this.drive(state, code, read, signal) : state;
+  }
+
+  async drive(state: RunState, code: Code, read: Reader, signal?: AbortSignal): Promise<RunState> {
+    if (this.isClosing) return state;
+    const { runId } = state.started;
+    const session =
+      this.#sessions.get(runId) ?? new Session(runId, code, read, this.around, () => this.#sessions.delete(runId));
+    this.#sessions.set(runId, session);
+    const { done, leave } = session.join();
+    signal?.addEventListener('abort', leave);
+    return done.finally(() => signal?.removeEventListener('abort', leave));
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= Promise.all([...this.#sessions.values()].map((session) => session.close())).then(() => {
+      this.around.store.close();
+      return this.around.presence.leave();
+    });
+    return this.#closing;
+  }
+}

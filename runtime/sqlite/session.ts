@@ -1,0 +1,262 @@
+import type { RunEvent } from '../../schemas/events.js';
+import { checkFiles } from '../host/artifacts.js';
+import type { Code } from '../host/codebase.js';
+import { randomId } from '../host/ids.js';
+import type { Reader } from '../host/stored-values.js';
+import {
+  type Command,
+  type Effect,
+  needsDriver,
+  nextTimer,
+  nextWake,
+  type RunState,
+  transition,
+  upstreamOutputs,
+} from '../machine/index.js';
+import { Attempts } from './attempts.js';
+import type { Presence } from './presence.js';
+import type { Slots } from './slots.js';
+import type { Loaded, Store } from './store.js';
+
+/** What the sessions of one engine share. */
+export interface Surroundings {
+  readonly store: Store;
+  readonly presence: Presence;
+  readonly slots: Slots;
+  readonly now: () => number;
+  /** Sends a command without driving. */
+  readonly submit: (runId: string, command: Command) => void;
+}
+
+interface Caller {
+  readonly resolve: (state: RunState) => void;
+  readonly reject: (error: unknown) => void;
+  /** It still waits, but wants nothing more to start. */
+  isLeaving: boolean;
+}
+
+interface Step {
+  readonly state: RunState;
+  readonly effects: readonly Effect[];
+  readonly holdsLease: boolean;
+}
+
+/** How often a session looks for what other processes wrote, and for timers. */
+const POLL_MS = 50;
+/** On shutdown: how long handlers get to finish, and then how long to heed their signal. */
+const FINISH_MS = 2000;
+const HEED_MS = 1000;
+
+/** Drives one run until it pauses or ends. While another process holds the lease, it watches instead. */
+export class Session {
+  readonly #runId: string;
+  readonly #code: Code;
+  readonly #read: Reader;
+  readonly #around: Surroundings;
+  readonly #onEnd: () => void;
+  readonly #attempts: Attempts;
+  readonly #callers = new Set<Caller>();
+  readonly #verifying = new Set<string>();
+  readonly #poll = setInterval(() => this.#look(), POLL_MS);
+  /** Commands that are not on disk yet. They outlast a failed write, so a full disk loses no outcome. */
+  readonly #outbox: Command[] = [];
+  #shutdown: NodeJS.Timeout[] = [];
+  #holdsLease = false;
+  #isWriting = false;
+  #hasEnded = false;
+  #seenSeq = 0;
+  #wakeAt = Number.POSITIVE_INFINITY;
+
+  constructor(runId: string, code: Code, read: Reader, around: Surroundings, onEnd: () => void) {
+    this.#runId = runId;
+    this.#code = code;
+    this.#read = read;
+    this.#around = around;
+    this.#onEnd = onEnd;
+    this.#attempts = new Attempts(around.slots, {
+      settled: (execution, outcome) => this.#send({ type: 'settle', execution, outcome }),
+      late: (execution, outcome) => around.submit(runId, { type: 'settle', execution, outcome }),
+    });
+    around.store.hold(runId, true);
+  }
+
+  /** Drives for this caller. Once every caller has been told to leave, the session winds down. */
+  join(): { done: Promise<RunState>; leave: () => void } {
+    let leave = (): void => {};
+    const done = new Promise<RunState>((resolve, reject) => {
+      const caller = { resolve, reject, isLeaving: false };
+      this.#callers.add(caller);
+      leave = () => {
+        caller.isLeaving = true;
+        this.#windDown();
+      };
+    });
+    for (const timer of this.#shutdown.splice(0)) clearTimeout(timer);
+    this.#poll.ref();
+    this.wake();
+    return { done, leave };
+  }
+
+  readonly wake = (): void => {
+    if (this.#isWriting || this.#hasEnded) return;
+    this.#isWriting = true;
+    let sent = 0;
+    let taken = 0;
+    const { store, slots } = this.#around;
+    store.write(
+      () => {
+        sent = this.#outbox.length;
+        const step = this.#step(store.load(this.#runId));
+        taken = step.effects.filter(({ type }) => type === 'execute').length;
+        slots.take(taken);
+        return step;
+      },
+      (step) => {
+        this.#isWriting = false;
+        this.#outbox.splice(0, sent);
+        this.#follow(step);
+      },
+      (error) => {
+        this.#isWriting = false;
+        slots.give(taken);
+        this.#stall(error);
+      },
+    );
+  };
+
+  #send(command: Command): void {
+    this.#outbox.push(command);
+    this.wake();
+  }
+
+  #mayDrive(state: RunState): boolean {
+    if (state.plan.manifest.fingerprint !== this.#code.plan.manifest.fingerprint) return false;
+    return [...this.#callers].some(({ isLeaving }) => !isLeaving);
+  }
+
+  #isFree({ row }: Loaded): boolean {
+    const { presence } = this.#around;
+    return row.owner === null || row.owner === presence.name || presence.isGone(row.owner);
+  }
+
+  /** One write: the lease is checked in the same transaction as the events that it allows. */
+  #step(loaded: Loaded): Step {
+    const { row, state } = loaded;
+    const { store, presence, slots } = this.#around;
+    const now = this.#around.now();
+    const mayDrive = this.#mayDrive(state);
+    const keepsLease = this.#holdsLease && row.owner === presence.name;
+    const takesLease = !keepsLease && mayDrive && needsDriver(state) && this.#isFree(loaded);
+    if (takesLease) presence.appear();
+    const hasLease = keepsLease || takesLease;
+    const commands: Command[] = [...(takesLease ? [{ type: 'recover' } as const] : []), ...this.#outbox];
+    if (commands.length === 0) commands.push({ type: 'tick' });
+
+    const events: RunEvent[] = [];
+    const effects: Effect[] = [];
+    let free = slots.free;
+    this.#seenSeq = store.advance(loaded, () => {
+      for (const [index, command] of commands.entries()) {
+        // Outcomes that arrived together are all heard before anything starts on the strength of one of them.
+        const schedules = hasLease && mayDrive && (index === commands.length - 1 || command.type === 'verified');
+        const drive = schedules ? { slots: free, code: this.#code.plan } : undefined;
+        const result = transition(state, command, { now, nextId: randomId, drive });
+        for (const event of result.events) events.push(event);
+        for (const effect of result.effects) effects.push(effect);
+        free -= result.effects.filter(({ type }) => type === 'execute').length;
+      }
+      return state.seq;
+    });
+    const holdsLease = hasLease && (state.executions.size > 0 || (mayDrive && needsDriver(state)));
+    store.append(loaded, events, holdsLease ? presence.name : hasLease ? null : row.owner);
+    const next = [nextTimer(state), holdsLease ? nextWake(state, now) : undefined];
+    this.#wakeAt = Math.min(...next.map((time) => time ?? Number.POSITIVE_INFINITY));
+    return { state, effects, holdsLease };
+  }
+
+  #follow({ state, effects, holdsLease }: Step): void {
+    const { slots } = this.#around;
+    this.#holdsLease = holdsLease;
+    const isStarved = holdsLease && state.ready.size > 0 && slots.free <= 0;
+    for (const effect of effects) this.#perform(effect, state);
+    this.#attempts.reconcile(state);
+    slots.want(this.wake, isStarved);
+    if (this.#outbox.length > 0 || state.seq !== this.#seenSeq) this.wake();
+    else if (!holdsLease && this.#attempts.size === 0 && !(this.#mayDrive(state) && needsDriver(state))) {
+      this.#end();
+      for (const { resolve } of this.#callers) resolve(state);
+    }
+  }
+
+  #perform(effect: Effect, state: RunState): void {
+    const { label } = effect;
+    if (effect.type === 'execute') {
+      const outputs = (): ReturnType<typeof upstreamOutputs> => upstreamOutputs(state, label);
+      const { input } = state.started;
+      this.#attempts.start(
+        { code: this.#code, runId: this.#runId, job: effect, input, outputs, read: this.#read },
+        state,
+      );
+    } else if (!this.#verifying.has(label)) {
+      this.#verifying.add(label);
+      void checkFiles(effect.artifacts).then((files) => {
+        this.#verifying.delete(label);
+        this.#send({ type: 'verified', label, files });
+      });
+    }
+  }
+
+  #look(): void {
+    const { store, presence, now } = this.#around;
+    try {
+      const loaded = store.load(this.#runId);
+      const leaseMoved = this.#holdsLease ? loaded.row.owner !== presence.name : this.#isFree(loaded);
+      if (leaseMoved || loaded.state.seq !== this.#seenSeq || this.#wakeAt <= now()) this.wake();
+    } catch (error) {
+      this.#stall(error);
+    }
+  }
+
+  /** Callers hear of the failure at once. The session stays only to store its outcomes and give up the lease. */
+  #stall(error: unknown): void {
+    for (const { reject } of this.#callers) reject(error);
+    this.#callers.clear();
+    this.#wakeAt = 0;
+    this.#poll.unref();
+    if (this.#attempts.size === 0 && this.#outbox.length === 0 && !this.#holdsLease) this.#end();
+  }
+
+  #windDown(): void {
+    if (this.#hasEnded || this.#shutdown.length > 0 || [...this.#callers].some(({ isLeaving }) => !isLeaving)) return;
+    this.#shutdown = [
+      setTimeout(() => this.#attempts.interrupt(), FINISH_MS),
+      setTimeout(() => this.#attempts.abandon(), FINISH_MS + HEED_MS),
+    ];
+    this.wake();
+  }
+
+  /** Winds down for good. If the database cannot be written, the next driver finds the handlers interrupted. */
+  async close(): Promise<void> {
+    while (!this.#hasEnded) {
+      const { done } = this.join();
+      for (const caller of this.#callers) caller.isLeaving = true;
+      this.#windDown();
+      await done.catch(async () => {
+        this.#attempts.interrupt();
+        this.#attempts.abandon();
+        if (this.#attempts.size === 0) this.#end();
+        else await new Promise((resolve) => setTimeout(resolve, HEED_MS));
+      });
+    }
+  }
+
+  #end(): void {
+    if (this.#hasEnded) return;
+    this.#hasEnded = true;
+    clearInterval(this.#poll);
+    for (const timer of this.#shutdown) clearTimeout(timer);
+    this.#around.slots.want(this.wake, false);
+    this.#around.store.hold(this.#runId, false);
+    this.#onEnd();
+  }
+}
