@@ -1,0 +1,9 @@
+import { approval, step, workflow } from 'remand';
+
+export default workflow('ship', {
+  steps: [
+    step('design', { maxKickbacks: 1 }),
+    step('implement'),
+    approval('approve', { question: 'Ship it?', target: ['implement', 'design'] }),
+  ],
+});

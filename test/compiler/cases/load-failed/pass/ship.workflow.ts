@@ -1,0 +1,7 @@
+import { step, workflow } from 'remand';
+
+const regions = JSON.parse('{ "enabled": ["eu"] }');
+
+export default workflow('ship', {
+  steps: [...regions.enabled.map((region: string) => step(`deploy-${region}`))],
+});

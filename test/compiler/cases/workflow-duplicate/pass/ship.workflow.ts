@@ -1,0 +1,5 @@
+import { step, workflow } from 'remand';
+
+export default workflow('ship', {
+  steps: [step('deploy')],
+});

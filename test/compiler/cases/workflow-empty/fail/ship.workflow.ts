@@ -1,0 +1,5 @@
+import { workflow } from 'remand';
+
+export default workflow('ship', {
+  steps: [],
+});
