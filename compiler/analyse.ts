@@ -1,4 +1,5 @@
 import type { Declared } from '../schemas/declared.js';
+import { analyseRuns, withResults } from './analysis/index.js';
 import { checkSemantics, checkStructure } from './checks/index.js';
 import type { Finding } from './diagnostics/finding.js';
 import type { LoweredConfig } from './lower/config.js';
@@ -18,5 +19,10 @@ export interface Analysed {
 export function analyse(declaration: Declared<'workflow'>, configs: readonly LoweredConfig[]): Analysed {
   const lowered = lower(declaration, configs);
   const { workflow, findings } = checkStructure(lowered.workflow);
-  return { workflow, structural: [...lowered.findings, ...findings], semantic: checkSemantics(workflow) };
+  const analysis = analyseRuns(workflow);
+  return {
+    workflow: withResults(workflow, analysis),
+    structural: [...lowered.findings, ...findings],
+    semantic: checkSemantics(workflow, analysis),
+  };
 }

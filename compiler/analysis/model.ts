@@ -1,18 +1,10 @@
 import type { Condition } from '../../schemas/condition.js';
 import type { Graph } from '../../schemas/graph.js';
 import type { JsonObject } from '../../schemas/json.js';
-import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import type { ApprovalNode, ManifestNode } from '../../schemas/manifest.js';
+import type { Lowered, ValueSchema } from '../lower/lowered.js';
 
-type Without<Each, Key extends string> = Each extends unknown ? Omit<Each, Key> : never;
-
-/** Nodes and rules as the manifest has them, less what the analyses work out. */
-export type ModelNode = Without<ManifestNode, 'maxRounds'>;
-export type ModelRule = Without<ManifestRule, 'status' | 'provedBy'>;
-export type ModelStep = Extract<ModelNode, { kind: 'step' }>;
-export type ModelApproval = Extract<ModelNode, { kind: 'approval' }>;
-export type ModelGate = Exclude<ModelNode, ModelStep>;
-
-export interface ValueSchema {
+export interface SourceSchema {
   schema: JsonObject;
   /** JSON Schema cannot say that the whole value may be `undefined`. */
   optional: boolean;
@@ -20,12 +12,41 @@ export interface ValueSchema {
 
 /** What the analyses know of a workflow. Every target is a step upstream of its gate. */
 export interface Model {
-  graph: Graph<ModelNode>;
+  graph: Graph<ManifestNode>;
   maxKickbacks: number | undefined;
   /** The schema of `input` or of a node's output, as parsed; undefined for a node that gives no value. */
-  schemaOf(source: string): ValueSchema | undefined;
+  schemaOf(source: string): SourceSchema | undefined;
 }
 
-export function conditionOf(node: ModelNode): Condition | undefined {
+export function modelOf({ graph, maxKickbacks, source, sources }: Lowered): Model {
+  return {
+    graph,
+    maxKickbacks,
+    schemaOf(label) {
+      if (label === 'input') return parsedSide(source.input);
+      const node = graph.find(label);
+      const { output, form } = sources.get(label)?.schemas ?? {};
+      return node?.kind === 'approval' ? approvalOutput(node, form) : output && parsedSide(output);
+    },
+  };
+}
+
+export function conditionOf(node: ManifestNode): Condition | undefined {
   return node.kind === 'approval' ? node.waiveWhen : node.when;
+}
+
+export function conditionOption(node: ManifestNode): 'when' | 'waiveWhen' {
+  return node.kind === 'approval' ? 'waiveWhen' : 'when';
+}
+
+function parsedSide({ parsed, zod }: ValueSchema): SourceSchema {
+  return { schema: parsed, optional: zod._zod.optout === 'optional' };
+}
+
+function approvalOutput({ quorum = 1 }: ApprovalNode, form: ValueSchema | undefined): SourceSchema {
+  const text = { type: 'string' };
+  const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
+  const approvals = { type: 'array', items: yes, minItems: quorum };
+  const properties: JsonObject = form ? { approvals, form: { ...form.parsed, $id: 'form' } } : { approvals };
+  return { schema: { type: 'object', properties, required: Object.keys(properties) }, optional: false };
 }

@@ -1,16 +1,17 @@
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
 import type { Kickbacks } from './kickbacks.js';
-import { conditionOf, type Model, type ModelNode, type ModelRule } from './model.js';
+import { conditionOf, type Model } from './model.js';
 import { findScenario, type LaterMoment, type Moment, type Scenario } from './scenario.js';
 import { type Route, roundsAlong } from './spend.js';
 
 /** One way in which a guarded node can start against its rule. */
-export type Breach = { node: ModelNode; scenario: Scenario } & (
+export type Breach = { node: ManifestNode; scenario: Scenario } & (
   | {
       how: 'bypassed';
       /** The upstream nodes that would have met the rule, nearest first. The scenario skips them all. */
-      skipped: ModelNode[];
+      skipped: ManifestNode[];
     }
-  | { how: 'follows'; earlier: ModelNode; route?: Route }
+  | { how: 'follows'; earlier: ManifestNode; route?: Route }
   | { how: 'repeats'; routes: Route[]; rounds: number | null }
 );
 
@@ -20,17 +21,17 @@ export interface Verdict {
   provedBy: string[];
 }
 
-type RuleOf<Kind> = Extract<ModelRule, { kind: Kind }>;
+type RuleOf<Kind> = Extract<ManifestRule, { kind: Kind }>;
 
 /** A proof that rests on more nodes than this is not searched for ones that it could do without. */
 const TRIMMED_PROOF = 16;
 /** Enough to fail the build and to show the kind of fault; each further one costs a search. */
 const MAX_BREACHES = 20;
 
-export function prove(model: Model, kickbacks: Kickbacks, rule: ModelRule): Verdict {
+export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): Verdict {
   const judge = judgeOf(model, kickbacks, rule);
   const breaches: Breach[] = [];
-  const support = new Set<ModelNode>();
+  const support = new Set<ManifestNode>();
   for (const label of rule.guards) {
     const outcome = judge(model.graph.get(label));
     if (Array.isArray(outcome)) for (const node of outcome) support.add(node);
@@ -41,9 +42,9 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ModelRule): Verd
 }
 
 /** Finds a breach at one guarded node, or else the nodes on which its proof rests. */
-type Judge = (node: ModelNode) => Breach | ModelNode[];
+type Judge = (node: ManifestNode) => Breach | ManifestNode[];
 
-function judgeOf(model: Model, kickbacks: Kickbacks, rule: ModelRule): Judge {
+function judgeOf(model: Model, kickbacks: Kickbacks, rule: ManifestRule): Judge {
   switch (rule.kind) {
     case 'requireHumanBefore':
     case 'requireBefore':
@@ -56,26 +57,26 @@ function judgeOf(model: Model, kickbacks: Kickbacks, rule: ModelRule): Judge {
 }
 
 /** The nodes that meet a rule by having passed, wherever they are in the graph, in the graph's order. */
-export function prerequisitesOf(model: Model, rule: RuleOf<'requireHumanBefore' | 'requireBefore'>): ModelNode[] {
-  const listed = rule.kind === 'requireBefore' ? rule.earlier : rule.gates;
+export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[] {
+  const listed = rule.kind === 'requireBefore' ? rule.earlier : 'gates' in rule ? rule.gates : undefined;
   const labels = listed && new Set(listed);
   return model.graph.sorted.filter(
     (node) => (rule.kind === 'requireBefore' || node.kind === 'approval') && (labels?.has(node.label) ?? true),
   );
 }
 
-function starting(rule: ModelRule, node: ModelNode): Moment {
+function starting(rule: ManifestRule, node: ManifestNode): Moment {
   return { started: [node], applies: { when: rule.when, to: node } };
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
-function judgePrecedence(model: Model, rule: RuleOf<'requireHumanBefore' | 'requireBefore'>): Judge {
+function judgePrecedence(model: Model, rule: ManifestRule): Judge {
   const prerequisites = prerequisitesOf(model, rule).reverse();
   const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => conditionOf(node) === undefined)));
   return (node) => {
     const sure = certain.get(node.label);
     if (sure) return [sure];
-    const bypass = (skipped: ModelNode[]): Scenario | undefined =>
+    const bypass = (skipped: ManifestNode[]): Scenario | undefined =>
       findScenario(model, { ...starting(rule, node), skipped });
     const upstream = prerequisites.filter(({ label }) => model.graph.isUpstream(label, node.label));
     // The nearest few usually settle it, and make a far smaller problem than all.
@@ -88,8 +89,8 @@ function judgePrecedence(model: Model, rule: RuleOf<'requireHumanBefore' | 'requ
   };
 }
 
-function nearestUpstream({ graph }: Model, wanted: ReadonlySet<ModelNode>): Map<string, ModelNode | undefined> {
-  const nearest = new Map<string, ModelNode | undefined>();
+function nearestUpstream({ graph }: Model, wanted: ReadonlySet<ManifestNode>): Map<string, ManifestNode | undefined> {
+  const nearest = new Map<string, ManifestNode | undefined>();
   for (const { label, needs } of graph.sorted) {
     const direct = needs.map((need) => graph.get(need)).findLast((need) => wanted.has(need));
     nearest.set(label, direct ?? needs.map((need) => nearest.get(need)).findLast((found) => found !== undefined));
@@ -97,7 +98,7 @@ function nearestUpstream({ graph }: Model, wanted: ReadonlySet<ModelNode>): Map<
   return nearest;
 }
 
-function trim(proof: ModelNode[], suffices: (nodes: ModelNode[]) => boolean): ModelNode[] {
+function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolean): ManifestNode[] {
   if (proof.length > TRIMMED_PROOF) return proof;
   return proof.reduceRight((kept, node) => {
     const fewer = kept.filter((other) => other !== node);
@@ -105,7 +106,12 @@ function trim(proof: ModelNode[], suffices: (nodes: ModelNode[]) => boolean): Mo
   }, proof);
 }
 
-function startingAfter(kickbacks: Kickbacks, rule: ModelRule, node: ModelNode, earlier: ModelNode): LaterMoment {
+function startingAfter(
+  kickbacks: Kickbacks,
+  rule: ManifestRule,
+  node: ManifestNode,
+  earlier: ManifestNode,
+): LaterMoment {
   return { ...starting(rule, node), mayChange: (source) => kickbacks.canVoid(source, earlier.label) };
 }
 
@@ -113,8 +119,8 @@ function judgeExclusion(
   model: Model,
   kickbacks: Kickbacks,
   rule: RuleOf<'neverAfter'>,
-  node: ModelNode,
-): Breach | ModelNode[] {
+  node: ManifestNode,
+): Breach | ManifestNode[] {
   for (const label of rule.earlier) {
     const earlier = model.graph.get(label);
     const later = startingAfter(kickbacks, rule, node, earlier);
@@ -136,8 +142,8 @@ function judgeRounds(
   model: Model,
   kickbacks: Kickbacks,
   rule: RuleOf<'atMost'>,
-  node: ModelNode,
-): Breach | ModelNode[] {
+  node: ManifestNode,
+): Breach | ManifestNode[] {
   const within = (rounds: number | null): boolean => rounds !== null && rounds <= rule.rounds;
   const first = findScenario(model, starting(rule, node));
   if (!first) return [];

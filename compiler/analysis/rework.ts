@@ -1,10 +1,11 @@
+import type { GateNode, StepNode } from '../../schemas/manifest.js';
 import type { Kickbacks } from './kickbacks.js';
-import type { Model, ModelGate, ModelStep } from './model.js';
+import type { Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 import type { Route } from './spend.js';
 
 export interface Rework extends Route {
-  step: ModelStep;
+  step: StepNode;
   scenario: Scenario;
 }
 
@@ -12,7 +13,7 @@ export interface Rework extends Route {
 export function* findRework(model: Model, kickbacks: Kickbacks): Generator<Rework> {
   for (const step of model.graph.sorted) {
     if (step.kind !== 'step' || !step.irreversible) continue;
-    const found = new Set<ModelGate>();
+    const found = new Set<GateNode>();
     for (const { gate, target } of kickbacks.voiding(step.label)) {
       const scenario = found.has(gate) ? undefined : findScenario(model, { started: [step, gate, target] });
       if (!scenario) continue;

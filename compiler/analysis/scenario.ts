@@ -7,7 +7,8 @@ import {
   type Truth,
   testValue,
 } from '../../schemas/condition.js';
-import { conditionOf, type Model, type ModelNode } from './model.js';
+import type { ManifestNode } from '../../schemas/manifest.js';
+import { conditionOf, type Model } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, satisfy, type Value } from './satisfy.js';
 import { type Shape, shapeAt } from './shape.js';
@@ -17,11 +18,11 @@ import { type Shape, shapeAt } from './shape.js';
  * moment have all read the same values, whichever rounds they ran in.
  */
 export interface Moment {
-  started?: readonly ModelNode[];
+  started?: readonly ManifestNode[];
   /** Skipped, or waived. */
-  skipped?: readonly ModelNode[];
+  skipped?: readonly ManifestNode[];
   /** A rule with this condition applies to the start of this node. */
-  applies?: { when: Condition | undefined; to: ModelNode };
+  applies?: { when: Condition | undefined; to: ManifestNode };
 }
 
 /** A second moment, by which some outputs may have been redone. */
@@ -47,17 +48,18 @@ export function findScenario(model: Model, moment: Moment, later?: LaterMoment):
   const found = satisfy(goal, initial);
   if (found === 'impossible') return undefined;
   if (found === 'undecided') return { values: [], undecided: true };
-  const values = [...found]
-    .filter(([variable, left]) => left.length !== initial.get(variable)?.length)
+  const chosen = [...found]
+    .filter(([variable, left]) => left.length !== initial.get(variable)?.length || left[0] === undefined)
     .map(([{ key, source }, [value]]) => ({ key, value, later: source.later }));
-  return { values, undecided: false };
+  const unreadable = [...problem.unreadable].map((key) => ({ key, value: undefined, later: false }));
+  return { values: [...chosen, ...unreadable], undecided: false };
 }
 
 /** The input or a node's output, as it stands at one of the two moments. */
 interface Source {
   later: boolean;
   /** The node, if it can be skipped. */
-  skippable: ModelNode | undefined;
+  skippable: ManifestNode | undefined;
   variables: Map<string, Variable>;
 }
 
@@ -69,6 +71,8 @@ interface Variable {
 }
 
 class Problem {
+  /** Keys that name a node which their reader does not wait for. They are always missing. */
+  readonly unreadable = new Set<string>();
   readonly #model: Model;
   readonly #mayChange: (source: string) => boolean;
   readonly #sources = new Map<string, Source>();
@@ -117,7 +121,7 @@ class Problem {
     );
   }
 
-  #starts(node: ModelNode, later: boolean): Formula<Variable> {
+  #starts(node: ManifestNode, later: boolean): Formula<Variable> {
     const condition = conditionOf(node);
     if (condition === undefined) return true;
     const met = this.#reaches(condition, node, later, (truth) => truth === true);
@@ -127,7 +131,7 @@ class Problem {
   /** With false < missing < true, "and" is the least and "or" the greatest, so a threshold applies key by key. */
   #reaches(
     condition: Condition,
-    reader: ModelNode,
+    reader: ManifestNode,
     later: boolean,
     enough: (truth: Truth) => boolean,
   ): Formula<Variable> {
@@ -135,7 +139,10 @@ class Problem {
       any: clausesOf(condition).map((clause) => ({
         all: Object.entries(clause).map(([key, test]) => {
           const { source } = splitKey(key);
-          if (source !== 'input' && !this.#model.graph.isUpstream(source, reader.label)) return enough('missing');
+          if (source !== 'input' && !this.#model.graph.isUpstream(source, reader.label)) {
+            this.unreadable.add(key);
+            return enough('missing');
+          }
           const variable = this.#variable(key, later && this.#mayChange(source));
           variable.tests.push(test);
           return { variable, accepts: (value) => enough(testValue(test, value)) };

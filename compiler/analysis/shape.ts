@@ -1,6 +1,6 @@
 import type { Scalar } from '../../schemas/condition.js';
 import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/json.js';
-import type { ValueSchema } from './model.js';
+import type { SourceSchema } from './model.js';
 
 /** What a schema allows at one path. Where the schema is too subtle to read, the shape allows more, never less. */
 export interface Shape {
@@ -11,13 +11,16 @@ export interface Shape {
 
 const TYPES = ['string', 'number', 'boolean', 'null', 'object', 'array'];
 
-export function shapeAt(value: ValueSchema | undefined, path: readonly string[]): Shape {
+export function shapeAt(value: SourceSchema | undefined, path: readonly string[]): Shape {
   if (value === undefined) return { options: [], optional: true };
-  let shape = flatten(value.schema, [value.schema], value.optional);
+  let root = value.schema;
+  let shape = flatten(root, [root], value.optional);
   for (const key of path) {
     const members = shape.options.map((option) => memberOf(option, key));
     const schemas = members.flatMap(({ schemas }) => schemas);
-    shape = flatten(value.schema, schemas, shape.optional || members.some(({ required }) => !required));
+    // A schema with an `$id`, such as a form inside an approval's output, is the root of its own references.
+    root = schemas.filter(isJsonObject).find(({ $id }) => $id !== undefined) ?? root;
+    shape = flatten(root, schemas, shape.optional || members.some(({ required }) => !required));
   }
   return shape;
 }

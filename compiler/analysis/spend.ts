@@ -1,8 +1,8 @@
-import type { ModelGate, ModelNode, ModelStep } from './model.js';
+import type { GateNode, ManifestNode, StepNode } from '../../schemas/manifest.js';
 
 export interface Route {
-  gate: ModelGate;
-  target: ModelStep;
+  gate: GateNode;
+  target: StepNode;
 }
 
 /** An upper bound on the kickbacks that can ever be paid for along these routes. */
@@ -12,7 +12,7 @@ export function spend(routes: readonly Route[], workflowBudget: number | undefin
 
 /** Each node at one end spends no more than its own budget, nor than all the budgets at the other ends. */
 function sumOver(routes: readonly Route[], end: keyof Route, otherEnd: keyof Route): number {
-  const opposite = new Map<ModelNode, number>();
+  const opposite = new Map<ManifestNode, number>();
   for (const route of routes) {
     opposite.set(route[end], (opposite.get(route[end]) ?? 0) + (route[otherEnd].maxKickbacks ?? Infinity));
   }

@@ -1,12 +1,13 @@
+import type { ApprovalNode } from '../../schemas/manifest.js';
 import { countEligible, eventualApprovers, nameKey } from '../../schemas/people.js';
-import { conditionOf, type Model, type ModelApproval } from './model.js';
+import { conditionOf, type Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 
 /** Approvals that one run can all ask, and that their approvers cannot all grant. */
 export interface Deadlock {
-  gate: ModelApproval;
+  gate: ApprovalNode;
   /** Those that take the people it needs; empty when it cannot make its quorum even alone. */
-  others: ModelApproval[];
+  others: ApprovalNode[];
   scenario: Scenario;
 }
 
@@ -15,7 +16,7 @@ const LIMITS = { approvals: 24, seats: 200, effort: 200_000, waivers: 4 };
 
 /** An approval with a closed list of approvers, and those with which it may share no yes. */
 interface Panel {
-  gate: ModelApproval;
+  gate: ApprovalNode;
   people: ReadonlySet<string>;
   quorum: number;
   apart: Set<Panel>;

@@ -1,13 +1,15 @@
+import type { GateNode, StepNode } from '../../schemas/manifest.js';
+import { groupBy } from './group-by.js';
 import type { Kickbacks } from './kickbacks.js';
-import type { Model, ModelGate, ModelStep } from './model.js';
+import type { Model } from './model.js';
 import { findScenario } from './scenario.js';
 import { type Route, spend } from './spend.js';
 
 /** A shared budget that other gates can use up before this gate's first no. */
 export interface Shortfall {
-  gate: ModelGate;
+  gate: GateNode;
   /** Whose budget it is; undefined for the workflow's. */
-  owner: ModelStep | undefined;
+  owner: StepNode | undefined;
   budget: number;
   rivals: Route[];
   /** What the rivals could spend if this budget did not stop them. Infinite when nothing else would. */
@@ -18,15 +20,11 @@ export interface Shortfall {
 const COMPARED_RIVALS = 50;
 
 export function findShortfalls(model: Model, kickbacks: Kickbacks): Shortfall[] {
-  const shared = new Map<ModelStep | undefined, Route[]>();
-  for (const route of kickbacks.routes) {
-    for (const owner of [route.target, undefined]) {
-      const routes = shared.get(owner) ?? [];
-      routes.push(route);
-      shared.set(owner, routes);
-    }
-  }
-  return [...shared].flatMap(([owner, routes]) => {
+  const byTarget = groupBy(kickbacks.routes, ({ target }) => target).map((routes) => ({
+    owner: routes[0].target,
+    routes,
+  }));
+  return [...byTarget, { owner: undefined, routes: kickbacks.routes }].flatMap(({ owner, routes }) => {
     const budget = owner ? owner.maxKickbacks : model.maxKickbacks;
     if (!budget || demandOf(routes, owner) < budget) return [];
     const gates = new Set(routes.map(({ gate }) => gate).filter((gate) => gate.onExhausted === undefined));
@@ -40,15 +38,37 @@ export function findShortfalls(model: Model, kickbacks: Kickbacks): Shortfall[] 
   });
 }
 
-function demandOf(routes: Route[], owner: ModelStep | undefined): number {
+function demandOf(routes: readonly Route[], owner: StepNode | undefined): number {
   return owner ? routes.reduce((sum, { gate }) => sum + (gate.maxKickbacks ?? Infinity), 0) : spend(routes, undefined);
 }
 
-function canDecideAfter(model: Model, kickbacks: Kickbacks, gate: ModelGate, rival: ModelGate): boolean {
+function canDecideAfter(model: Model, kickbacks: Kickbacks, gate: GateNode, rival: GateNode): boolean {
   return !model.graph.isUpstream(gate.label, rival.label) || kickbacks.canVoid(gate.label, rival.label);
 }
 
-function shareARun(model: Model, kickbacks: Kickbacks, gate: ModelGate, rival: Route): boolean {
+function shareARun(model: Model, kickbacks: Kickbacks, gate: GateNode, rival: Route): boolean {
   const mayChange = (source: string): boolean => kickbacks.canVoid(source, rival.gate.label);
   return findScenario(model, { started: [rival.gate, rival.target] }, { started: [gate], mayChange }) !== undefined;
+}
+
+/** A shared budget suffices for all its gates at this size, once each of `unlimited` has a budget of 1. */
+export interface Remedy {
+  unlimited: GateNode[];
+  budget: number;
+}
+
+/** `shortfalls` are all those of one budget. */
+export function remedyFor(shortfalls: readonly Shortfall[]): Remedy {
+  const limited = new Map<GateNode, GateNode>();
+  for (const { owner, rivals } of shortfalls) {
+    for (const { gate, target } of rivals) {
+      const hasLimit = gate.maxKickbacks !== undefined || (!owner && target.maxKickbacks !== undefined);
+      if (!hasLimit && !limited.has(gate)) limited.set(gate, { ...gate, maxKickbacks: 1 });
+    }
+  }
+  const sizes = shortfalls.map(({ owner, budget, rivals }) => {
+    const routes = rivals.map(({ gate, target }) => ({ gate: limited.get(gate) ?? gate, target }));
+    return Math.max(budget, 1 + demandOf(routes, owner));
+  });
+  return { unlimited: [...limited.keys()], budget: Math.max(...sizes) };
 }

@@ -1,10 +1,20 @@
 import { Graph } from '../../schemas/graph.js';
+import type { Analysis } from '../analysis/index.js';
 import type { Finding } from '../diagnostics/finding.js';
 import type { Lowered } from '../lower/lowered.js';
 import { budgetMissing } from './budget-missing.js';
+import { budgetStarved } from './budget-starved.js';
+import { budgetUnused } from './budget-unused.js';
 import { budgetZero } from './budget-zero.js';
-import type { Check, Project, ProjectCheck } from './check.js';
+import type { Check, Project, ProjectCheck, SemanticCheck } from './check.js';
+import { conditionInvalid, configConditionInvalid } from './condition-invalid.js';
+import { gateUnanswerable } from './gate-unanswerable.js';
+import { irreversibleRework } from './irreversible-rework.js';
 import { references } from './references.js';
+import { configRuleDuplicate, ruleDuplicate } from './rule-duplicate.js';
+import { configRuleUnmatched, ruleUnmatched } from './rule-unmatched.js';
+import { ruleUnproven, withoutMiswrittenRules } from './rule-unproven.js';
+import { targetSkippable } from './target-skippable.js';
 import { canReceive, targets } from './targets.js';
 import { workflowDuplicate } from './workflow-duplicate.js';
 
@@ -12,9 +22,26 @@ import { workflowDuplicate } from './workflow-duplicate.js';
 const STRUCTURAL_CHECKS: readonly Check[] = [targets, references];
 
 /** These ask whether a workflow keeps the promise. Every target that they see is a step upstream of its gate. */
-const SEMANTIC_CHECKS: readonly Check[] = [budgetMissing, budgetZero];
+const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
+  conditionInvalid,
+  targetSkippable,
+  budgetMissing,
+  budgetZero,
+  budgetStarved,
+  budgetUnused,
+  irreversibleRework,
+  gateUnanswerable,
+  ruleDuplicate,
+  ruleUnmatched,
+  ruleUnproven,
+];
 
-const PROJECT_CHECKS: readonly ProjectCheck[] = [workflowDuplicate];
+const PROJECT_CHECKS: readonly ProjectCheck[] = [
+  workflowDuplicate,
+  configConditionInvalid,
+  configRuleDuplicate,
+  configRuleUnmatched,
+];
 
 export function checkStructure(lowered: Lowered): { workflow: Lowered; findings: Finding[] } {
   const findings = STRUCTURAL_CHECKS.flatMap((check) => check(lowered));
@@ -29,8 +56,8 @@ export function checkStructure(lowered: Lowered): { workflow: Lowered; findings:
   return { workflow: { ...lowered, nodes, graph: new Graph(nodes), broken }, findings };
 }
 
-export function checkSemantics(workflow: Lowered): Finding[] {
-  return SEMANTIC_CHECKS.flatMap((check) => check(workflow));
+export function checkSemantics(workflow: Lowered, analysis: Analysis): Finding[] {
+  return withoutMiswrittenRules(SEMANTIC_CHECKS.flatMap((check) => check(workflow, analysis)));
 }
 
 export function checkProject(project: Project): Finding[] {

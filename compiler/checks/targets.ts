@@ -1,8 +1,8 @@
 import type { GateNode } from '../../schemas/manifest.js';
+import { pathBetween, pathTo } from '../analysis/paths.js';
 import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
 import type { Finding, Message } from '../diagnostics/finding.js';
 import { nearest } from '../diagnostics/words.js';
-import { shortestPath } from '../lower/cycles.js';
 import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
 /** Every no has a home: `target-missing`, `target-unknown`, `target-not-step` and `target-not-upstream`. */
@@ -34,10 +34,8 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Message | u
   }
   if (unordered.has(gate.label) || workflow.ambiguous.has(target)) return undefined;
 
-  const before: string[] = [];
-  for (let need = gate.needs.at(-1); need !== undefined; need = graph.get(need).needs.at(-1)) before.push(need);
-  const onward = shortestPath(gate.label, target, (label) => graph.dependents(label).map((next) => next.label));
-  return targetNotUpstream(gate.label, target, steps, [...before.reverse(), gate.label, ...onward.slice(1)]);
+  const order = [...pathTo(workflow, gate.label), ...pathBetween(workflow, gate.label, target).slice(1)];
+  return targetNotUpstream(gate.label, target, steps, order);
 }
 
 /** Nearest first. If the gate's place in the order is in doubt, any step may turn out to be before it. */

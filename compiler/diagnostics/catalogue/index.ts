@@ -1,7 +1,11 @@
+import { approverCodes } from './approvers.js';
+import { conditionCodes } from './conditions.js';
 import { graphCodes } from './graph.js';
+import { kickbackCodes } from './kickbacks.js';
 import { optionCodes } from './options.js';
 import { projectCodes } from './project.js';
 import { routeCodes } from './routes.js';
+import { ruleCodes } from './rules.js';
 
 export interface CodeEntry {
   readonly severity: 'error' | 'warning';
@@ -18,6 +22,10 @@ export const CODES = {
   ...optionCodes,
   ...graphCodes,
   ...routeCodes,
+  ...kickbackCodes,
+  ...conditionCodes,
+  ...approverCodes,
+  ...ruleCodes,
 } satisfies Record<string, CodeEntry>;
 
 export type Code = keyof typeof CODES;

@@ -1,0 +1,15 @@
+import { shortestPath } from '../lower/cycles.js';
+import type { Model } from './model.js';
+
+/** One way from a node that starts at once to this one. */
+export function pathTo({ graph }: Pick<Model, 'graph'>, label: string): string[] {
+  const path = [label];
+  for (let need = graph.get(label).needs.at(-1); need !== undefined; need = graph.get(need).needs.at(-1))
+    path.push(need);
+  return path.reverse();
+}
+
+/** The shortest way down from one node to another, with both ends. Empty if there is none. */
+export function pathBetween({ graph }: Pick<Model, 'graph'>, from: string, to: string): string[] {
+  return from === to ? [from] : shortestPath(from, to, (label) => graph.dependents(label).map((next) => next.label));
+}

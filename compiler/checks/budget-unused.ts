@@ -1,0 +1,20 @@
+import * as say from '../diagnostics/catalogue/kickbacks.js';
+import type { Finding } from '../diagnostics/finding.js';
+import { atNode, atWorkflow, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
+
+export function budgetUnused(workflow: Lowered): Finding[] {
+  const gates = gatesOf(workflow);
+  const targets = new Set(gates.flatMap((gate) => gate.targets));
+  // A gate whose target could not be read may be the one that was meant to spend a budget.
+  const knowsAllRoutes = workflow.complete && !gates.some(({ label }) => workflow.broken.has(label));
+  const findings = workflow.nodes.flatMap((node): Finding[] => {
+    const { label, kind, maxKickbacks } = node;
+    if (!maxKickbacks || workflow.broken.has(label)) return [];
+    const unused = kind === 'step' ? knowsAllRoutes && !targets.has(label) : sourceOf(workflow, label).final;
+    return unused ? [{ ...say.budgetUnused(node), labels: [label], at: atNode(workflow, label, 'maxKickbacks') }] : [];
+  });
+  if (workflow.maxKickbacks && knowsAllRoutes && targets.size === 0) {
+    findings.push({ ...say.budgetUnused(undefined), labels: [], at: atWorkflow(workflow, 'maxKickbacks') });
+  }
+  return findings;
+}

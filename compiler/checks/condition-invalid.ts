@@ -1,0 +1,85 @@
+import { type Condition, splitKey } from '../../schemas/condition.js';
+import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
+import { groupBy } from '../analysis/group-by.js';
+import { conditionOf, conditionOption, modelOf } from '../analysis/model.js';
+import * as say from '../diagnostics/catalogue/conditions.js';
+import { type Finding, keyOf, type Place, within } from '../diagnostics/finding.js';
+import { quote } from '../diagnostics/words.js';
+import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
+import type { Project } from './check.js';
+
+/** One condition, as one workflow reads it. */
+interface Reading {
+  workflow: Lowered;
+  condition: Condition;
+  readers: readonly string[];
+  owner: string;
+  at: Place;
+}
+
+export function conditionInvalid(workflow: Lowered): Finding[] {
+  const ofNodes = workflow.nodes.flatMap((node): Reading[] => {
+    const condition = conditionOf(node);
+    if (condition === undefined) return [];
+    const option = conditionOption(node);
+    const owner = `\`${option}\` of ${quote(node.label)}`;
+    return [{ workflow, condition, readers: [node.label], owner, at: atNode(workflow, node.label, option) }];
+  });
+  const ofRules = workflow.rules.flatMap((rule) =>
+    rule.source.origin === 'workflow' ? readingOf(workflow, rule) : [],
+  );
+  return [...ofNodes, ...ofRules].flatMap((reading) => faultsIn(reading).map((fault) => report(reading, fault)));
+}
+
+/** Where a config rule's key is missing, the rule applies. So the key is at fault only if it is right nowhere. */
+export function configConditionInvalid({ workflows, configRules, complete }: Project): Finding[] {
+  if (!complete) return [];
+  return configRules.flatMap((source) => {
+    const readings = workflows.flatMap((workflow) =>
+      workflow.rules.flatMap((rule) => (rule.source === source ? readingOf(workflow, rule) : [])),
+    );
+    const found = readings.flatMap((reading) => faultsIn(reading).map((fault) => ({ reading, fault })));
+    return groupBy(found, ({ fault }) => `${fault.clause} ${fault.key}`).flatMap((faults) => {
+      // The workflow that has the path, if one does, has the most to say about it.
+      const best = faults.find(({ fault }) => 'shape' in fault) ?? faults[0];
+      return faults.length === readings.length ? { ...report(best.reading, best.fault), labels: [] } : [];
+    });
+  });
+}
+
+function readingOf(workflow: Lowered, { id, when: condition, guards: readers, source }: LoweredRule): Reading[] {
+  if (condition === undefined || readers.length === 0) return [];
+  return [{ workflow, condition, readers, owner: `\`when\` of rule ${quote(id)}`, at: atRule(source, 'when') }];
+}
+
+function faultsIn({ workflow, condition, readers }: Reading): ConditionFault[] {
+  return conditionFaults(modelOf(workflow), condition, readers).filter(({ fault, key }) => {
+    const { source } = splitKey(key);
+    if (fault === 'unknown') return workflow.hasAllNodes;
+    if (source === 'input') return true;
+    if (workflow.ambiguous.has(source)) return false;
+    if (fault === 'not-upstream') return !readers.some((reader) => workflow.unordered.has(reader));
+    const { unread } = sourceOf(workflow, source);
+    return !unread.has('output') && !unread.has('form');
+  });
+}
+
+function report({ workflow, condition, readers, owner, at }: Reading, fault: ConditionFault): Finding {
+  const { graph } = workflow;
+  const [label = ''] = readers;
+  const message = say.conditionInvalid(fault, {
+    owner,
+    label,
+    readable() {
+      const givers = graph
+        .ancestors(label)
+        .filter((node) => node.kind === 'approval' || ('output' in node && node.output));
+      return ['input', ...givers.reverse().map((node) => node.label)];
+    },
+    waitsForReader: (source) => source === label || graph.isUpstream(label, source),
+  });
+  const value = within(at, ...(Array.isArray(condition) ? [fault.clause] : []), fault.key);
+  const place =
+    'within' in fault ? within(value, ...fault.within) : fault.fault === 'impossible' ? value : keyOf(value);
+  return { ...message, labels: [label], at: place };
+}

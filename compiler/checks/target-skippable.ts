@@ -1,0 +1,24 @@
+import type { Analysis } from '../analysis/index.js';
+import { conditionOf } from '../analysis/model.js';
+import { findScenario } from '../analysis/scenario.js';
+import * as say from '../diagnostics/catalogue/kickbacks.js';
+import type { Finding } from '../diagnostics/finding.js';
+import { atNode, gatesOf, type Lowered } from '../lower/lowered.js';
+
+export function targetSkippable(workflow: Lowered, { model, doubtful }: Analysis): Finding[] {
+  const { graph } = model;
+  return gatesOf(workflow).flatMap((gate) => {
+    const labels = [gate.label, ...gate.targets];
+    const [first] = gate.targets;
+    if (first === undefined || labels.some((label) => doubtful.has(label))) return [];
+    const scenario = findScenario(model, { started: [gate], skipped: gate.targets.map((label) => graph.get(label)) });
+    if (!scenario) return [];
+    const steady = graph.ancestors(gate.label).findLast((node) => node.kind === 'step' && !conditionOf(node));
+    return {
+      ...say.targetSkippable(gate, scenario, steady?.label),
+      labels,
+      at: atNode(workflow, gate.label, 'target'),
+      related: { at: atNode(workflow, first, 'when'), message: 'skipped unless this holds' },
+    };
+  });
+}

@@ -1,0 +1,128 @@
+import { splitKey } from '../../../schemas/condition.js';
+import type { ConditionFault } from '../../analysis/condition-faults.js';
+import type { Scenario } from '../../analysis/scenario.js';
+import { fieldsOf, literalsOf, type Shape } from '../../analysis/shape.js';
+import type { Message } from '../finding.js';
+import { nearest, quote, quoteList } from '../words.js';
+
+export const conditionCodes = {
+  'condition-invalid': {
+    severity: 'error',
+    summary:
+      "A condition reads a node that is not upstream or a path that is not in the schema, or compares it with a value that it cannot have. Such a condition would come out the same way in every run. A config rule's key need only be right in one workflow that the rule guards.",
+  },
+} as const;
+
+const MOST_VALUES = 8;
+
+/** The witness line that gives the values of a scenario, if any matter. */
+export function valuesLine({ values, undecided }: Scenario): string[] {
+  if (undecided) return ['values: the conditions are too intricate to rule this out'];
+  const list = (later: boolean): string => {
+    const said = values
+      .filter((each) => each.later === later)
+      .map(({ key, value }) => (value === undefined ? `${key} is missing` : `${key} = ${JSON.stringify(value)}`));
+    return [...said.slice(0, MOST_VALUES), ...(said.length > MOST_VALUES ? ['…'] : [])].join(', ');
+  };
+  const phases = [list(false), list(true) && `later, ${list(true)}`].filter((phase) => phase !== '');
+  return phases.length > 0 ? [`values: ${phases.join('; ')}`] : [];
+}
+
+/** Whose condition it is. */
+export interface ConditionReader {
+  /** Such as: `when` of "deploy". */
+  owner: string;
+  /** The node that reads it, or the first of several. */
+  label: string;
+  /** `input`, then the upstream nodes that give a value, nearest first. */
+  readable(): string[];
+  waitsForReader(source: string): boolean;
+}
+
+export function conditionInvalid(found: ConditionFault, reader: ConditionReader): Message {
+  const [fault, help] = explain(found, reader);
+  return { code: 'condition-invalid', message: `${reader.owner} ${fault}`, help };
+}
+
+function explain(found: ConditionFault, reader: ConditionReader): [fault: string, help: string] {
+  const { key } = found;
+  const { source, path } = splitKey(key);
+  const choices = (): string => `start the key with ${quoteList(reader.readable(), 'or')}`;
+  switch (found.fault) {
+    case 'unknown': {
+      const meant = nearest(source, reader.readable());
+      const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices();
+      return [`reads ${quote(source)}, which is not in the workflow`, help];
+    }
+    case 'not-upstream':
+      return [
+        `reads ${quote(source)}, which ${quote(reader.label)} does not wait for`,
+        reader.waitsForReader(source) ? choices() : `add ${quote(source)} to the \`needs\` of ${quote(reader.label)}`,
+      ];
+    case 'no-output':
+      return [
+        `reads ${quote(source)}, which has no output`,
+        `return the value from a step with \`output\`, or ${choices()}`,
+      ];
+    case 'no-field':
+      return [`reads ${quote(key)}, which is not in the schema`, fieldHelp(source, path, found.depth, found.parent)];
+    case 'wrong-value': {
+      const { value, shape } = found;
+      const words = shape.options
+        .flatMap((option) => literalsOf(option) ?? [])
+        .filter((word) => typeof word === 'string');
+      const meant = typeof value === 'string' ? nearest(value, words) : undefined;
+      const inner = fieldsOf(shape).map((field) => `${key}.${field}`);
+      const help = inner.length > 0 ? `compare a field: ${quoteList(inner, 'or')}` : valueHelp(shape);
+      return [
+        `compares ${quote(key)} with ${typeof value === 'string' ? quote(value) : value}, but it is ${kinds(shape)}`,
+        meant ? `did you mean ${quote(meant)}?` : help,
+      ];
+    }
+    case 'not-number':
+      return [
+        `uses \`${found.within.join('')}\` on ${quote(key)}, which is ${kinds(found.shape)}`,
+        'only numbers have an order: list the values with `in`, or compute a number in a step',
+      ];
+    case 'impossible':
+      return [
+        `asks of ${quote(key)} what no value can meet`,
+        'the operators of one key must all hold: for "either", write a list of conditions',
+      ];
+  }
+}
+
+function fieldHelp(source: string, path: readonly string[], depth: number, parent: Shape): string {
+  const reached = quote([source, ...path.slice(0, depth)].join('.'));
+  const fields = fieldsOf(parent);
+  const meant = nearest(path[depth] ?? '', fields);
+  if (meant) return `did you mean ${quote([source, ...path.with(depth, meant)].join('.'))}?`;
+  if (fields.length > 0) return `${reached} has ${quoteList(fields, 'and')}`;
+  if (parent.options.some(({ type }) => type === 'object'))
+    return `${reached} has no fields: add this one to its schema`;
+  return `${reached} is ${kinds(parent)}: compute the value in a step, and read that`;
+}
+
+function valueHelp(shape: Shape): string {
+  const isList = shape.options.some(({ type }) => type === 'array' || type === 'object');
+  return isList ? 'compute a single value in a step, and compare that' : `write ${kinds(shape)}`;
+}
+
+const KINDS = new Map([
+  ['integer', 'a whole number'],
+  ['boolean', 'true or false'],
+  ['null', 'null'],
+  ['object', 'an object'],
+  ['array', 'a list'],
+]);
+
+function kinds({ options }: Shape): string {
+  const each = options.flatMap(
+    (option) =>
+      literalsOf(option)?.map((value) => JSON.stringify(value)) ?? KINDS.get(String(option.type)) ?? `a ${option.type}`,
+  );
+  const distinct = [...new Set(each)];
+  return (
+    [...distinct.slice(0, MOST_VALUES), ...(distinct.length > MOST_VALUES ? ['…'] : [])].join(' or ') || 'never there'
+  );
+}
