@@ -1,0 +1,59 @@
+import { build, diagnose } from '../../../support/build.js';
+import { explore } from './explore.js';
+import { generate } from './generate.js';
+
+const ROUTE_CODES = { 'target-skippable': 'homeless', 'irreversible-rework': 'reworking', 'budget-starved': 'starved' };
+
+/**
+ * Sets what the compiler says of random workflows beside what the machine can do with them.
+ * `missed` must stay empty. Each count is `[some, of all]`.
+ */
+export function compare(family, firstSeed, workflows) {
+  const missed = [];
+  const falseAlarms = [];
+  const counts = {};
+  const count = (name, hit) => {
+    const [some, all] = counts[name] ?? [0, 0];
+    counts[name] = [some + Number(hit), all + 1];
+  };
+  let states = 0;
+  for (let seed = firstSeed; seed < firstSeed + workflows; seed++) {
+    const { declaration, valuesOf } = generate(family, seed);
+    const errors = diagnose(declaration).filter(({ severity }) => severity === 'error');
+    const { manifest } = build(declaration, undefined, { unchecked: true });
+    const seen = explore(manifest, valuesOf);
+    const miss = (what) => missed.push(`${family} seed ${seed}: ${what}`);
+    states += seen.states;
+    count('searches cut short', !seen.complete);
+    count('workflows that compile', errors.length === 0);
+    if (seen.endless) miss('a run does not end');
+    for (const { code } of errors) if (!(code in ROUTE_CODES)) miss(`the generator made a ${code}`);
+
+    for (const { label, maxRounds, targets = [] } of manifest.nodes) {
+      const rounds = seen.rounds.get(label);
+      if (maxRounds !== null && rounds > maxRounds) miss(`${label} starts in ${rounds} rounds, not ${maxRounds}`);
+      if (maxRounds !== null && seen.complete && errors.length === 0) count('maxRounds reached', rounds === maxRounds);
+      if (targets.length === 0) continue;
+      for (const [code, fault] of Object.entries(ROUTE_CODES)) {
+        const flagged = errors.some((error) => error.code === code && error.labels[0] === label);
+        const real = seen[fault].has(label);
+        if (real && !flagged) miss(`${code} at ${label}`);
+        // Another fault ends runs early, and so can hide this one from the search.
+        if (!seen.complete || errors.some((error) => error.code !== code)) continue;
+        count(`${code}: gates flagged`, flagged);
+        count(`${code}: false alarms`, flagged && !real);
+        if (flagged && !real) falseAlarms.push(`${family} seed ${seed}: ${code} at ${label}`);
+      }
+    }
+
+    for (const { id, kind, status } of manifest.rules) {
+      const broken = seen.broken.has(id);
+      if (broken && status === 'proved') miss(`${id} is proved, and is broken`);
+      if (!seen.complete || errors.length > 0) continue;
+      count(`${kind}: can be broken`, broken);
+      if (!broken) count(`${kind}: unbreakable but unproved`, status !== 'proved');
+      if (!broken && status !== 'proved') falseAlarms.push(`${family} seed ${seed}: ${kind} ${id} is unproved`);
+    }
+  }
+  return { missed, falseAlarms, counts, states };
+}

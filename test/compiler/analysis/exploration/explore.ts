@@ -1,0 +1,137 @@
+import { begin, createPlan, transition } from '../../../../runtime/machine/index.js';
+import { targetsOf } from '../../../../runtime/machine/state.js';
+
+/** A person could pay for noes for ever, so the search stops after this many in one run. */
+const PAID_NOES = 2;
+/** A few workflows would take longer than all the rest together. Their search stops here, and is not `complete`. */
+const MOST_STATES = 3000;
+
+/**
+ * Runs a manifest on the machine in every way: each input, each output, each answer and choice of target, and each
+ * order in which handlers and people can report. Returns all that was seen to happen in some run.
+ */
+export function explore(manifest, valuesOf) {
+  const plan = createPlan(manifest, 'digest');
+  let requests = 0;
+  const circumstances = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity, code: plan } };
+  const seen = {
+    homeless: new Set(),
+    starved: new Set(),
+    reworking: new Set(),
+    broken: new Set(),
+    rounds: new Map(),
+    endless: false,
+  };
+  const finished = new Set();
+  const onPath = new Set();
+
+  const step = (state, command) => {
+    const next = copy(state, new Map([[plan, plan]]));
+    const { events, error } = transition(next, command, circumstances);
+    if (error) throw error;
+    observe(next, events, seen);
+    return next;
+  };
+  const visit = (state) => {
+    if (state.end || finished.size >= MOST_STATES) return;
+    const key = keyOf(state);
+    if (onPath.has(key)) seen.endless = true;
+    if (onPath.has(key) || finished.has(key)) return;
+    onPath.add(key);
+    const commands = movesOf(state, valuesOf);
+    if (commands.length === 0) seen.endless = true;
+    for (const command of commands) visit(step(state, command));
+    // A crash starts the running handlers again, and so has their rules judged again; it leads to no new state.
+    if (manifest.rules.length > 0 && state.executions.size > 0) step(state, { type: 'recover' });
+    onPath.delete(key);
+    finished.add(key);
+  };
+  for (const input of valuesOf('input')) {
+    const { state, events } = begin({ runId: 'run', plan, input }, circumstances);
+    observe(state, events, seen);
+    visit(state);
+  }
+  return { ...seen, states: finished.size, complete: finished.size < MOST_STATES };
+}
+
+function movesOf(state, valuesOf) {
+  const noes = (label) => {
+    const targets = targetsOf(state, label);
+    return (targets.length > 0 ? targets : [undefined]).map((target) => ({ note: 'no', target }));
+  };
+  const outcomes = ({ label, isCheck, voidedAt }) => {
+    if (voidedAt !== undefined) return [{ kind: 'passed' }];
+    if (isCheck) return [{ kind: 'passed' }, ...noes(label).map((no) => ({ kind: 'refused', ...no }))];
+    return valuesOf(label).map((output) => ({ kind: 'passed', output }));
+  };
+  const answers = ({ kind, label }) => {
+    if (kind === 'approval') return [{ approved: true }, ...noes(label).map((no) => ({ approved: false, ...no }))];
+    return [{ approved: false, note: 'no' }, ...(paidNoes(state) < PAID_NOES ? [{ approved: true }] : [])];
+  };
+  return [
+    ...[...state.executions.values()].flatMap((execution) =>
+      outcomes(execution).map((outcome) => ({ type: 'settle', execution: execution.seq, outcome })),
+    ),
+    ...[...state.open].flatMap(({ opened }) =>
+      answers(opened).map((answer) => ({
+        type: 'answer',
+        requestId: opened.requestId,
+        answer: { by: 'dana', ...answer },
+      })),
+    ),
+  ];
+}
+
+function paidNoes(state) {
+  return [...state.requests.values()].filter(({ opened, answers }) => opened.kind === 'budget' && answers.length > 0)
+    .length;
+}
+
+function observe(state, events, seen) {
+  for (const event of events) {
+    if (event.type === 'rule-violated') seen.broken.add(event.rule);
+    if (event.type === 'gate-refused' && event.target === undefined) {
+      if (state.plan.graph.get(event.label).targets.length > 0) seen.homeless.add(event.label);
+    }
+    if (event.type !== 'run-failed' || !event.failure) continue;
+    const { code, label } = event.failure;
+    if (code === 'irreversible-rework') seen.reworking.add(label);
+    if (code === 'budget-exhausted' && state.nodes.get(label).kickbacksSent === 0) {
+      if (state.plan.graph.get(label).onExhausted === undefined) seen.starved.add(label);
+    }
+  }
+  for (const { label, startedRounds } of state.nodes.values()) {
+    seen.rounds.set(label, Math.max(seen.rounds.get(label) ?? 0, startedRounds));
+  }
+}
+
+/** Everything that can bear on what a run does next. Notes, times and ids cannot. */
+function keyOf(state) {
+  const draining = new Set([...state.draining].map(({ label }) => label));
+  return JSON.stringify([
+    state.started.input,
+    paidNoes(state),
+    [...state.nodes.values()].map((node) => [
+      node.status,
+      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && node.value,
+      node.startedRounds,
+      node.kickbacksSent,
+      node.kickbacksReceived,
+      node.current.refusal?.target,
+      state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
+      draining.has(node.label),
+    ]),
+  ]);
+}
+
+/** The machine advances a state in place, so each branch needs its own. Events are never written to, and are shared. */
+function copy(value, copies) {
+  if (typeof value !== 'object' || value === null || (value.type && value.seq)) return value;
+  if (copies.has(value)) return copies.get(value);
+  const twin = new value.constructor();
+  copies.set(value, twin);
+  if (value instanceof Map) for (const [key, item] of value) twin.set(key, copy(item, copies));
+  else if (value instanceof Set) for (const item of value) twin.add(copy(item, copies));
+  else for (const key of Object.keys(value)) twin[key] = copy(value[key], copies);
+  return twin;
+}

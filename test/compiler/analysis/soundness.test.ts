@@ -1,0 +1,25 @@
+import { describe, expect, it } from 'vitest';
+import { compare } from './exploration/compare.js';
+
+describe('in every run of a random workflow on the machine, the compiler foresaw each fault', () => {
+  it.each([
+    ['plain', 120, ['irreversible-rework: gates flagged', 'budget-starved: gates flagged']],
+    ['crowded', 60, ['budget-starved: gates flagged']],
+    ['conditional', 80, ['target-skippable: gates flagged', 'irreversible-rework: gates flagged']],
+    [
+      'guarded',
+      80,
+      ['requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost'].map((kind) => `${kind}: can be broken`),
+    ],
+  ])('%s workflows', (family, workflows, mixed) => {
+    const { missed, falseAlarms, counts } = compare(family, 1, workflows);
+    expect(missed).toEqual([]);
+    expect(falseAlarms).toEqual([]);
+    // The comparison shows something only if the sample has cases on both sides.
+    for (const name of [...mixed, 'workflows that compile']) {
+      const [some, all] = counts[name];
+      expect(some, name).toBeGreaterThan(0);
+      expect(some, name).toBeLessThan(all);
+    }
+  });
+});
