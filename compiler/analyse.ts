@@ -1,6 +1,7 @@
 import type { Declared } from '../schemas/declared.js';
 import { analyseRuns, withResults } from './analysis/index.js';
 import { checkSemantics, checkStructure } from './checks/index.js';
+import { followsFromRuleFault } from './checks/rule-unproven.js';
 import type { Finding } from './diagnostics/finding.js';
 import type { LoweredConfig } from './lower/config.js';
 import { lower } from './lower/lower.js';
@@ -20,9 +21,11 @@ export function analyse(declaration: Declared<'workflow'>, configs: readonly Low
   const lowered = lower(declaration, configs);
   const { workflow, findings } = checkStructure(lowered.workflow);
   const analysis = analyseRuns(workflow);
+  const semantic = checkSemantics(workflow, analysis);
+  const follows = followsFromRuleFault([...findings, ...semantic]);
   return {
     workflow: withResults(workflow, analysis),
     structural: [...lowered.findings, ...findings],
-    semantic: checkSemantics(workflow, analysis),
+    semantic: semantic.filter((finding) => !follows(finding)),
   };
 }

@@ -1,6 +1,7 @@
 import type { Declared } from '../schemas/declared.js';
 import { type Analysed, analyse } from './analyse.js';
 import { checkProject } from './checks/index.js';
+import { followsFromRuleFault } from './checks/rule-unproven.js';
 import { isError } from './diagnostics/catalogue/index.js';
 import { outputForeign, outputStale } from './diagnostics/catalogue/project.js';
 import { diagnose, type Home, type Reported } from './diagnostics/diagnose.js';
@@ -58,10 +59,13 @@ function findingsOf({ configs, complete }: LoadedProject, units: readonly Unit[]
 
   const workflows = units.map(({ workflow }) => workflow);
   const shared = checkProject({ workflows, configRules: configs.flatMap(({ rules }) => rules), complete });
+  const follows = followsFromRuleFault(shared);
   return [
     ...configs.flatMap(({ file, findings }) => findings.map((finding) => ({ finding, home: { file } }))),
     ...units.flatMap(({ selected, structural, semantic, home }) =>
-      selected ? [...structural, ...semantic].map((finding) => ({ finding, home })) : [],
+      selected
+        ? [...structural, ...semantic.filter((finding) => !follows(finding))].map((finding) => ({ finding, home }))
+        : [],
     ),
     ...shared.flatMap((finding) => {
       const home = homes.get(finding.at.call);

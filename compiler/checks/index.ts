@@ -13,7 +13,7 @@ import { irreversibleRework } from './irreversible-rework.js';
 import { references } from './references.js';
 import { configRuleDuplicate, ruleDuplicate } from './rule-duplicate.js';
 import { configRuleUnmatched, ruleUnmatched } from './rule-unmatched.js';
-import { ruleUnproven, withoutMiswrittenRules } from './rule-unproven.js';
+import { ruleUnproven } from './rule-unproven.js';
 import { targetSkippable } from './target-skippable.js';
 import { canReceive, targets } from './targets.js';
 import { workflowDuplicate } from './workflow-duplicate.js';
@@ -57,7 +57,7 @@ export function checkStructure(lowered: Lowered): { workflow: Lowered; findings:
 }
 
 export function checkSemantics(workflow: Lowered, analysis: Analysis): Finding[] {
-  return withoutMiswrittenRules(SEMANTIC_CHECKS.flatMap((check) => check(workflow, analysis)));
+  return SEMANTIC_CHECKS.flatMap((check) => check(workflow, analysis));
 }
 
 export function checkProject(project: Project): Finding[] {

@@ -1,3 +1,4 @@
+import { isDeclared } from '../../schemas/declared.js';
 import type { ManifestNode } from '../../schemas/manifest.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
 import type { Analysis } from '../analysis/index.js';
@@ -23,18 +24,13 @@ export function ruleUnproven(workflow: Lowered, { model, verdicts, doubtful }: A
   });
 }
 
-/** A rule that is itself at fault is likely to be broken for that reason alone. A config's is judged project-wide. */
-export function withoutMiswrittenRules<Found extends Finding>(findings: readonly Found[]): Found[] {
-  const faults = findings.filter(({ code }) =>
-    ['rule-unmatched', 'condition-invalid', 'option-invalid'].includes(code),
-  );
-  const miswritten = new Set(
-    faults.map(({ at }) => at.call).filter((call) => !['step', 'check', 'approval'].includes(call.kind)),
-  );
-  return findings.filter(
-    ({ code, at, related }) =>
-      code !== 'rule-unproven' || !(miswritten.has(at.call) || (related && miswritten.has(related.at.call))),
-  );
+/** A rule that one of these findings shows to be miswritten is likely to be unproven for that reason alone. */
+export function followsFromRuleFault(findings: readonly Finding[]): (finding: Finding) => boolean {
+  const faults = findings.filter(({ code }) => code !== 'rule-unproven' && code !== 'rule-duplicate');
+  const blamed = new Set(faults.map(({ at }) => at.call));
+  return ({ code, at, related = { at } }) =>
+    code === 'rule-unproven' &&
+    [at, related.at].some(({ call }) => !isDeclared(call, 'step', 'check', 'approval') && blamed.has(call));
 }
 
 function causesOf(breach: Breach): ManifestNode[] {

@@ -66,7 +66,7 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
     kickbacks: manifest.routes.map(({ gate, target, maxKickbacks }) => ({
       gate,
       target,
-      text: `no ×${maxKickbacks}${asking.has(gate) ? ', then ask' : ''}`,
+      text: `no ×${maxKickbacks < Number.MAX_SAFE_INTEGER ? maxKickbacks : '∞'}${asking.has(gate) ? ', then ask' : ''}`,
     })),
   };
 }

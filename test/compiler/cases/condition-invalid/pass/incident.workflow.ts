@@ -1,0 +1,11 @@
+import { step, workflow } from 'remand';
+import { z } from 'zod';
+
+export default workflow('incident', {
+  input: z.object({ amount: z.number() }),
+  steps: [
+    step('triage', { output: z.object({ severity: z.enum(['low', 'high']) }) }),
+    step('page', { when: { 'triage.severity': 'high' } }),
+    step('refund', { when: { 'input.amount': { gt: 0 } } }),
+  ],
+});
