@@ -1,11 +1,11 @@
 #!/usr/bin/env node
-import { flushAndExit, reserveStdout } from './output.js';
+import { messageOf } from '../runtime/errors.js';
+import { CommandError } from './exit.js';
+import { flushAndExit, printAside, reserveStdout, wantsJson } from './output.js';
 import { createProgram } from './program.js';
-import { reportError } from './report-error.js';
+import { reportEarlyExit, reportError } from './report-error.js';
 
-// Read from the raw arguments, since a usage error must be JSON too.
-const json = process.argv.includes('--json');
-if (json) reserveStdout();
+if (wantsJson) reserveStdout();
 
 // A reader that has seen enough, such as `head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) {
@@ -14,9 +14,26 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Node would print a warning as it came, and an error that nobody caught with its stack.
+const warnings = new Set<string>();
+process.removeAllListeners('warning').on('warning', ({ message }) => {
+  if (!warnings.has(message)) printAside('warning', message);
+  warnings.add(message);
+});
+const uncaught = new Promise<never>((_resolve, reject) => {
+  process.on('uncaughtException', (thrown) => {
+    const error = new CommandError(
+      'uncaught',
+      `an error was thrown where nothing could catch it: ${messageOf(thrown)}`,
+    );
+    reject(Object.assign(error, { cause: thrown }));
+  });
+});
+
 try {
-  await createProgram().parseAsync();
+  await Promise.race([createProgram().parseAsync(), uncaught]);
 } catch (thrown) {
-  process.exitCode = reportError(thrown, json);
+  process.exitCode = reportError(thrown);
 }
+process.off('exit', reportEarlyExit);
 await flushAndExit();

@@ -3,13 +3,16 @@ import { printable } from '../schemas/printable.js';
 
 const writeStdout = process.stdout.write.bind(process.stdout);
 
+/** Read from the raw arguments, since a usage error must be JSON too. */
+export const wantsJson: boolean = process.argv.includes('--json');
+
 /** Whether stdout is a terminal that shows colour. */
 export const useColour: boolean = process.stdout.isTTY === true && process.stdout.hasColors();
 export const colours = picocolors.createColors(useColour);
 
 /** Prints lines of ours. Users' text in them must have been through `printable`. */
-export function print(...lines: string[]): void {
-  writeStdout(`${lines.join('\n')}\n`);
+export function print(...lines: (string | readonly string[])[]): void {
+  writeStdout(`${lines.flat().join('\n')}\n`);
 }
 
 /** Prints the one document of a command that was given `--json`. */

@@ -82,3 +82,10 @@ export type Request = z.infer<typeof requestSchema>;
 export type Run<Outputs = z.infer<typeof runSchema>['outputs']> = Omit<z.infer<typeof runSchema>, 'outputs'> & {
   outputs: Partial<Outputs>;
 };
+
+const FINAL_FAILURES = ['refused', 'budget-exhausted', 'rule-violated', 'unanswerable', 'irreversible-rework'];
+
+/** Whether a run has ended for good. One that only has failed nodes can still be retried, and migrated first. */
+export function isOver({ status, failures }: Pick<Run, 'status' | 'failures'>): boolean {
+  return status === 'passed' || status === 'cancelled' || failures.some(({ code }) => FINAL_FAILURES.includes(code));
+}

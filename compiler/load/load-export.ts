@@ -27,7 +27,7 @@ export async function loadExport<Kind extends 'workflow' | 'defineConfig'>(
   }
 }
 
-function causeOf(thrown: unknown): { reason: string; frame?: Frame } {
+export function causeOf(thrown: unknown): { reason: string; frame?: Frame } {
   if (!(thrown instanceof Error)) return { reason: `it threw ${describeValue(thrown)}` };
   // A syntax error comes from esbuild, in another thread, as text. Its columns count bytes from 0.
   const [, file, line, column, reason] = /^(.+):(\d+):(\d+): ERROR: (.*)$/m.exec(thrown.message) ?? [];

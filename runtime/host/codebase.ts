@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { digest } from '../../schemas/digest.js';
-import type { Request, Run } from '../../schemas/run.js';
+import { isOver, type Request, type Run } from '../../schemas/run.js';
 import { RemandError } from '../errors.js';
 import { createPlan, type Plan } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
@@ -90,9 +90,8 @@ export class Codebase {
 
   /** A copy for a caller, with what only the loaded code can tell. */
   showRun(run: Run): Run {
-    const isOver = run.status === 'passed' || run.status === 'cancelled';
     const requests = run.requests.map((request) => this.#current(request, run));
-    return structuredClone({ ...run, requests, needsMigration: !isOver && this.needsMigration(run) });
+    return structuredClone({ ...run, requests, needsMigration: !isOver(run) && this.needsMigration(run) });
   }
 
   showRequest(request: Request, pin: Pin): Request {

@@ -1,5 +1,6 @@
 import type { Request, Run } from '../../schemas/run.js';
 import { RemandError } from '../errors.js';
+import { warn } from '../host/listener.js';
 import type { parseOptions } from '../host/options.js';
 import { awaits, findRequest, type RunState, viewRequest } from '../machine/index.js';
 import type { RunRow } from './catalogue.js';
@@ -41,7 +42,8 @@ export async function listRequests(
     const rows = store.catalogue.waiting({ person, workflow }, cursor, limit);
     for (const row of rows) {
       const state = loadOrDamage(driver, row.runId);
-      if (typeof state !== 'string') consider(state, row.id);
+      if (typeof state === 'string') warn(`the requests of a damaged run are left out: ${state}`);
+      else consider(state, row.id);
     }
     cursor = rows[limit - 1]?.key;
   }

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import type { BuildResult } from '../compiler/result.js';
+import type { LoggedEvent } from '../runtime/engine.js';
+import { messageOf, RemandError } from '../runtime/errors.js';
+import { awaits } from '../runtime/machine/index.js';
+import type { Workflow } from '../runtime/workflow.js';
+import type { Manifest } from '../schemas/manifest.js';
+import type { Request, Run } from '../schemas/run.js';
+import { Progress } from './drive.js';
+import { withEngine } from './engine.js';
+import { type AnswerOptions, personOf } from './options.js';
+import { printAside } from './output.js';
+import { buildProject, findWorkflow, requireSound } from './project.js';
+import { atTerminal, Prompts } from './prompts.js';
+import { requestLines } from './render/request.js';
+import { importHandlers, importSchemas, outline } from './workflows.js';
+
+type Content = { approved: boolean; note?: string; target?: string; form?: unknown } | { value: unknown };
+
+interface Asking {
+  request: Request;
+  /** Absent without a terminal, and when the engine is sure to turn the answer down. */
+  prompts: Prompts | undefined;
+  submit: (content: Content) => Promise<Run>;
+}
+
+/** Records an answer before any handler is loaded, so that nothing wrong with the project can lose it. */
+export async function answerRequest(
+  requestId: string,
+  options: AnswerOptions,
+  decide: (asking: Asking) => Promise<Run>,
+): Promise<void> {
+  const person = { by: personOf(options), groups: options.group };
+  const { stored, manifest } = await withEngine(options, { workflows: [] }, async (engine) => {
+    const found = await engine.request(requestId);
+    return { stored: found, manifest: await engine.manifest(found.runId) };
+  });
+  const building = buildProject([stored.workflow], { write: true });
+  const workflow = await building
+    .then((project) => importSchemas(findWorkflow(project, stored.workflow)))
+    .catch(() => storedWorkflow(manifest, stored));
+
+  const progress = new Progress(options, { workflow: stored.workflow, id: stored.runId });
+  let isNew = false;
+  const onEvent = (event: LoggedEvent): void => {
+    isNew ||= event.type === 'request-answered';
+    progress.onEvent(event);
+  };
+  const run = await withEngine(options, { workflows: [workflow], onEvent }, async (engine) => {
+    const request = await engine.request(stored.id);
+    const asks = atTerminal() && awaits(request, person);
+    const prompts = asks ? new Prompts(() => requestLines(request, options)) : undefined;
+    const submit = (content: Content): Promise<Run> =>
+      engine.answer(request.id, { ...person, claim: options.claim, ...content });
+    return decide({ request, prompts, submit }).finally(() => prompts?.close());
+  });
+
+  if (!isNew) printAside('note', 'this answer had already been recorded');
+  progress.finish(options.resume && run.status === 'running' ? await resume(run, building, progress) : run);
+}
+
+/** Stands in for a declaration that cannot be loaded. The author's own schema sees the value before a handler does. */
+function storedWorkflow(manifest: Manifest, { label, form }: Request): Workflow {
+  const schema = form && z.fromJSONSchema(form);
+  return outline(manifest, new Map([[label, { form: schema, value: schema }]]));
+}
+
+async function resume(run: Run, building: Promise<BuildResult>, progress: Progress): Promise<Run> {
+  try {
+    const project = await building;
+    requireSound(project);
+    const workflows = [await importHandlers(findWorkflow(project, run.workflow))];
+    return await progress.drive({ workflows }, (engine) => engine.resume(run.id));
+  } catch (error) {
+    printAside('warning', `the answer is recorded, but the run could not go on: ${messageOf(error)}`);
+    return run;
+  }
+}
+
+/** Turns down a command that does not fit the kind of request, and names the ones that do. */
+export function expectKind({ id, kind }: Request, expected: 'decision' | 'reply'): void {
+  if ((kind === 'suspend') === (expected === 'reply')) return;
+  const message =
+    kind === 'suspend'
+      ? `request ${id} asks for a value, not a yes or a no: use "remand reply"`
+      : `request ${id} asks for a yes or a no, not a value: use "remand approve" or "remand refuse"`;
+  throw new RemandError('answer-invalid', message);
+}

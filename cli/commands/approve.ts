@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { type AnswerOptions, addAnswerOptions } from '../options.js';
+
+interface ApproveOptions extends AnswerOptions {
+  note?: string;
+  form?: string;
+}
+
+export function addApprove(program: Command): void {
+  const command = program
+    .command('approve')
+    .description('say yes, and resume the run')
+    .option('--note <text>', 'a remark for the log')
+    .option('--form <json|@file>', 'the form, if the approval has one (asked for at a terminal)');
+  addAnswerOptions(command).action(approve);
+}
+
+async function approve(requestId: string, options: ApproveOptions): Promise<void> {
+  const { answerRequest, expectKind } = await import('../answer.js');
+  const { fillIn } = await import('../fill-in.js');
+  const { readJsonOption } = await import('../json-option.js');
+  const given = await readJsonOption('--form', options.form);
+  await answerRequest(requestId, options, ({ request, prompts, submit }) => {
+    expectKind(request, 'decision');
+    const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
+    if (!prompts || !request.form) return sayYes(given);
+    return fillIn(prompts, { name: 'form', schema: request.form, given, submit: sayYes });
+  });
+}

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
+
+interface CancelOptions extends OutputOptions, StoreOptions, PersonOptions {
+  note?: string;
+}
+
+export function addCancel(program: Command): void {
+  const command = program
+    .command('cancel')
+    .description('end a run for good')
+    .argument('<run>', 'the id of a run')
+    .option('--note <text>', 'why, for the log');
+  addPersonOptions(command).action(cancel);
+}
+
+async function cancel(runId: string, options: CancelOptions): Promise<void> {
+  const { withEngine } = await import('../engine.js');
+  const { Progress } = await import('../drive.js');
+  const run = await withEngine(options, { workflows: [] }, (engine) =>
+    engine.cancel(runId, { by: personOf(options), note: options.note }),
+  );
+  new Progress(options).finish(run);
+}

@@ -1,0 +1,81 @@
+import type { Command } from 'commander';
+import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine.js';
+import { RemandError } from '../../runtime/errors.js';
+import type { Run } from '../../schemas/run.js';
+import { EXIT, usageError } from '../exit.js';
+import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
+import { print, printAside, printJson } from '../output.js';
+
+interface MigrateOptions extends OutputOptions, StoreOptions, PersonOptions {
+  all?: boolean;
+  dryRun?: boolean;
+}
+
+type Result = Run & ({ migration: Migration } | { error: { code: string; message: string } });
+
+export function addMigrate(program: Command): void {
+  const command = program
+    .command('migrate')
+    .description('move runs to the workflow as it is now')
+    .argument('[run]', 'the id of a run')
+    .option('--all', 'every run that needs it')
+    .option('--dry-run', 'say what would be redone, and leave the runs as they are');
+  addPersonOptions(command).action(migrate);
+}
+
+async function migrate(runId: string | undefined, options: MigrateOptions): Promise<void> {
+  if ((runId === undefined) === !options.all) throw usageError('name one run to migrate, or give --all');
+  const { withEngine } = await import('../engine.js');
+  const { compileProject } = await import('../project.js');
+  const { importSchemas } = await import('../workflows.js');
+  const { migrationLines } = await import('../render/migration.js');
+  const named =
+    runId === undefined ? [] : [await withEngine(options, { workflows: [] }, (engine) => engine.get(runId))];
+  const project = await compileProject(
+    named.map(({ workflow }) => workflow),
+    options,
+  );
+  const workflows = await Promise.all(project.workflows.map(importSchemas));
+
+  await withEngine(options, { workflows }, async (engine) => {
+    const migrateOne = async (id: string): Promise<Result> => {
+      const migration = await engine.migrate(id, { by: personOf(options), dryRun: options.dryRun });
+      const run = await engine.get(id);
+      if (!options.json) print([...migrationLines(migration, run, options), ...(options.all ? [''] : [])]);
+      return { ...run, migration };
+    };
+    if (runId !== undefined) {
+      const result = await migrateOne(runId);
+      if (options.json) printJson(result);
+      return;
+    }
+    const results: Result[] = [];
+    for (const run of await runsToMigrate(engine)) {
+      results.push(await migrateOne(run.id).catch((error: unknown) => refused(run, error)));
+    }
+    const moved = results.filter((result) => 'migration' in result).length;
+    if (options.json) printJson(results);
+    else if (results.length === 0) print('No run needs migration.');
+    else print(`${options.dryRun ? 'Would migrate' : 'Migrated'} ${moved} of ${results.length}.`);
+  });
+}
+
+/** One run that cannot move does not keep the others back. */
+function refused(run: Run, error: unknown): Result {
+  if (!(error instanceof RemandError)) throw error;
+  printAside('error', `run ${run.id} stays as it is: ${error.message}`);
+  process.exitCode = EXIT.failed;
+  return { ...run, error: { code: error.code, message: error.message } };
+}
+
+async function runsToMigrate(engine: Engine): Promise<Run[]> {
+  const found: Run[] = [];
+  for (const status of ['running', 'paused', 'failed'] as const) {
+    let page: Run[] = [];
+    do {
+      page = await engine.runs({ status, after: page.at(-1)?.id });
+      found.push(...page.filter(({ needsMigration }) => needsMigration));
+    } while (page.length === PAGE_SIZE);
+  }
+  return found;
+}

@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { type AnswerOptions, addAnswerOptions } from '../options.js';
+
+interface ReplyOptions extends AnswerOptions {
+  value?: string;
+}
+
+export function addReply(program: Command): void {
+  const command = program
+    .command('reply')
+    .description('give a paused step the value it asked for, and resume the run')
+    .option('--value <json|@file>', 'the value (asked for at a terminal)');
+  addAnswerOptions(command).action(reply);
+}
+
+async function reply(requestId: string, options: ReplyOptions): Promise<void> {
+  const { answerRequest, expectKind } = await import('../answer.js');
+  const { fillIn } = await import('../fill-in.js');
+  const { readJsonOption } = await import('../json-option.js');
+  const given = await readJsonOption('--value', options.value);
+  await answerRequest(requestId, options, ({ request, prompts, submit }) => {
+    expectKind(request, 'reply');
+    const send = (value: unknown) => submit({ value });
+    return prompts ? fillIn(prompts, { name: 'value', schema: request.form, given, submit: send }) : send(given);
+  });
+}

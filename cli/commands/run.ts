@@ -1,0 +1,44 @@
+import type { Command } from 'commander';
+import type { Workflow } from '../../runtime/workflow.js';
+import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
+
+interface RunOptions extends OutputOptions, StoreOptions, PersonOptions {
+  input?: string;
+  id?: string;
+  drive: boolean;
+}
+
+export function addRun(program: Command): void {
+  const command = program
+    .command('run')
+    .description('compile, start a run, and drive it until it pauses or ends')
+    .argument('<workflow>', 'the name of a workflow, or the path of its declaration')
+    .option('--input <json|@file>', 'the input (default: {})')
+    .option('--id <id>', 'an id for the run; the same id and input again finds that run')
+    .option('--no-drive', 'start the run and leave it to a worker');
+  addPersonOptions(command).action(run);
+}
+
+async function run(name: string, options: RunOptions): Promise<void> {
+  const { readJsonOption } = await import('../json-option.js');
+  const { compileProject, findWorkflow } = await import('../project.js');
+  const { importHandlers } = await import('../workflows.js');
+  const { missingDatabase } = await import('../engine.js');
+  const { exitCodeOf, Progress } = await import('../drive.js');
+  const input = await readJsonOption('--input', options.input);
+  const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));
+  if (missingDatabase(options)) await checkInput(workflow, input);
+  const progress = new Progress(options);
+  const started = await progress.drive({ workflows: [workflow], create: true }, (engine) =>
+    engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }),
+  );
+  progress.finish(started);
+  process.exitCode = exitCodeOf(started);
+}
+
+/** Opening the engine makes the database, which a wrong input must not leave behind. */
+async function checkInput(workflow: Workflow, input: unknown): Promise<void> {
+  const { Codebase } = await import('../../runtime/host/codebase.js');
+  const { parseStart } = await import('../../runtime/host/starts.js');
+  await parseStart(new Codebase([]).add(workflow), input, {});
+}

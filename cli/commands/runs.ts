@@ -1,0 +1,35 @@
+import { type Command, Option } from 'commander';
+import type { RunStatus } from '../../schemas/run.js';
+import {
+  addPageOptions,
+  addStoreOptions,
+  type OutputOptions,
+  type PageOptions,
+  type StoreOptions,
+} from '../options.js';
+
+interface RunsOptions extends OutputOptions, StoreOptions, PageOptions {
+  status?: RunStatus;
+}
+
+/** Spelt out, since reading them from the schema would make `--help` wait for zod. */
+const STATUSES: readonly RunStatus[] = ['running', 'paused', 'passed', 'failed', 'cancelled'];
+
+export function addRuns(program: Command): void {
+  const command = program
+    .command('runs')
+    .description('list runs, newest first')
+    .addOption(new Option('--status <status>', 'only those with this status').choices(STATUSES));
+  addStoreOptions(addPageOptions(command)).action(listRuns);
+}
+
+async function listRuns(options: RunsOptions): Promise<void> {
+  const { printListing } = await import('../listing.js');
+  const { runTable } = await import('../render/listings.js');
+  const { workflow, status } = options;
+  await printListing(options, {
+    read: (engine, page) => engine.runs({ ...page, workflow, status }),
+    render: runTable,
+    none: 'No runs.',
+  });
+}

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import { interruption } from '../interruption.js';
+import { addStoreOptions, type OutputOptions, positiveInteger, type StoreOptions } from '../options.js';
+import { print, printAside, printJson } from '../output.js';
+
+interface WorkerOptions extends OutputOptions, StoreOptions {
+  concurrency?: number;
+}
+
+export function addWorker(program: Command): void {
+  const command = program
+    .command('worker')
+    .description('drive whatever becomes ready and fire deadlines, until stopped')
+    .option('--concurrency <count>', 'the most handlers that run at once', positiveInteger);
+  addStoreOptions(command).action(work);
+}
+
+async function work(options: WorkerOptions): Promise<void> {
+  const { withEngine } = await import('../engine.js');
+  const { compileProject } = await import('../project.js');
+  const { importAllHandlers } = await import('../workflows.js');
+  const { workerLog } = await import('../render/worker-log.js');
+  const { listed } = await import('../render/text.js');
+  const workflows = await importAllHandlers((await compileProject([], options)).workflows);
+  const names = workflows.map(({ name }) => name);
+  const signal = interruption();
+  const onEvent = options.json ? undefined : workerLog();
+
+  await withEngine(options, { workflows, concurrency: options.concurrency, onEvent, create: true }, (engine) => {
+    printAside('note', `working on ${listed(names)}; press Ctrl-C to stop`);
+    return engine.work({ signal, onError: ({ message }) => printAside('warning', message) });
+  });
+  if (options.json) printJson({ workflows: names, stoppedBy: signal.reason });
+  else print('Stopped.');
+}

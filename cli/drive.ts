@@ -1,0 +1,86 @@
+import { once } from 'node:events';
+import type { Engine, LoggedEvent } from '../runtime/engine.js';
+import type { Run, RunStatus } from '../schemas/run.js';
+import { type OpenOptions, withEngine } from './engine.js';
+import { CommandError, EXIT, type ExitCode } from './exit.js';
+import { interruption } from './interruption.js';
+import type { OutputOptions, StoreOptions } from './options.js';
+import { print, printJson } from './output.js';
+import { command } from './render/command.js';
+import { Narrator } from './render/event.js';
+import { outcomeLines } from './render/outcome.js';
+import { headline } from './render/timeline.js';
+
+/** Only a run that has passed gives 0, so that `remand run x && announce` is safe. */
+const RUN_EXIT: Record<RunStatus, ExitCode> = {
+  passed: EXIT.ok,
+  failed: EXIT.failed,
+  cancelled: EXIT.failed,
+  paused: EXIT.paused,
+  running: EXIT.paused,
+};
+
+/** Shows one run as it moves, and then where it stands. */
+export class Progress {
+  readonly #options: OutputOptions & StoreOptions;
+  readonly #narrator = new Narrator();
+  #run: Pick<Run, 'workflow' | 'id'> | undefined;
+  #hasPrinted = false;
+
+  /** A run that has yet to start is known by its first event. */
+  constructor(options: OutputOptions & StoreOptions, run?: Pick<Run, 'workflow' | 'id'>) {
+    this.#options = options;
+    this.#run = run;
+  }
+
+  readonly onEvent = (event: LoggedEvent): void => {
+    if (event.type === 'run-started') this.#run = { workflow: event.workflow, id: event.runId };
+    if (this.#options.json || event.runId !== this.#run?.id) return;
+    if (!this.#hasPrinted) print(headline(this.#run));
+    this.#hasPrinted = true;
+    if (['run-started', 'run-passed', 'run-failed'].includes(event.type)) return;
+    const lines = this.#narrator.tell(event, '  ', '  ');
+    if (lines.length > 0) print(lines);
+  };
+
+  /** Runs handlers until the run pauses or ends. A signal stops that cleanly, and leaves the run to be resumed. */
+  drive(engineOptions: OpenOptions, go: (engine: Engine) => Promise<Run>): Promise<Run> {
+    const interrupted = once(interruption(), 'abort').then((): never => {
+      const resume = this.#run ? `; go on with: ${command(this.#options, 'resume', this.#run.id)}` : '';
+      throw new CommandError('interrupted', `stopped before the run paused or ended${resume}`);
+    });
+    // A signal may come when the run has already settled, and then nothing is listening.
+    interrupted.catch(() => {});
+    const options = { ...engineOptions, onEvent: this.onEvent };
+    return withEngine(this.#options, options, (engine) => Promise.race([go(engine), interrupted]));
+  }
+
+  finish(run: Run): void {
+    if (this.#options.json) printJson(run);
+    else print(this.#hasPrinted ? [] : headline(run), '', outcomeLines(run, this.#options));
+  }
+}
+
+export function exitCodeOf({ status }: Run): ExitCode {
+  return RUN_EXIT[status];
+}
+
+/** Compiles the project, and drives a stored run with the handlers of its workflow. */
+export async function driveStoredRun(
+  runId: string,
+  options: OutputOptions & StoreOptions,
+  go: (engine: Engine, runId: string) => Promise<Run>,
+): Promise<void> {
+  const stored = await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
+  const [{ compileProject, findWorkflow }, { importHandlers }] = await Promise.all([
+    import('./project.js'),
+    import('./workflows.js'),
+  ]);
+  const workflow = await importHandlers(
+    findWorkflow(await compileProject([stored.workflow], options), stored.workflow),
+  );
+  const progress = new Progress(options, stored);
+  const run = await progress.drive({ workflows: [workflow] }, (engine) => go(engine, stored.id));
+  progress.finish(run);
+  process.exitCode = exitCodeOf(run);
+}

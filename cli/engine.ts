@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Engine, EngineOptions } from '../runtime/engine.js';
+import { RemandError } from '../runtime/errors.js';
+import { CommandError } from './exit.js';
+import type { StoreOptions } from './options.js';
+import { projectRoot, STARTING_FOLDER } from './root.js';
+
+export interface OpenOptions extends EngineOptions {
+  /** Only a command that can add a run makes a database. To any other, a missing one has no runs in it. */
+  create?: boolean;
+}
+
+/** The one place where a command gets its engine. */
+export async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
+  const { createEngine } = await import('../runtime/index.js');
+  return createEngine({ ...options, db: create || !missingDatabase(store) ? databasePath(store) : ':memory:' });
+}
+
+export async function withEngine<Result>(
+  store: StoreOptions,
+  options: OpenOptions,
+  use: (engine: Engine) => Promise<Result>,
+): Promise<Result> {
+  const engine = await openEngine(store, options);
+  try {
+    return await use(engine);
+  } catch (error) {
+    const missing = missingDatabase(store);
+    if (!missing || !(error instanceof RemandError) || !/^(run|request)-unknown$/.test(error.code)) throw error;
+    throw new CommandError(error.code, `${error.message} (${missing})`);
+  } finally {
+    await engine.close();
+  }
+}
+
+/** Says so if there is no database, which is what a wrong folder or a misspelt `--db` looks like. */
+export function missingDatabase(store: StoreOptions): string | undefined {
+  const path = databasePath(store);
+  return existsSync(path) ? undefined : `there is no database at ${path}`;
+}
+
+function databasePath({ db }: StoreOptions): string {
+  return db === undefined ? join(projectRoot(), '.remand', 'runs.db') : resolve(STARTING_FOLDER, db);
+}

@@ -1,0 +1,38 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { messageOf } from '../runtime/errors.js';
+import { LIMITS } from '../schemas/limits.js';
+import { usageError } from './exit.js';
+
+/** Room for a value at the limit that was saved with indents, or as UTF-16. */
+const MOST_BYTES = 4 * LIMITS.valueBytes;
+
+/** The value of an option such as `--input`: JSON, `@file`, or `@-` for standard input. */
+export async function readJsonOption(flag: string, argument: string | undefined): Promise<unknown> {
+  if (argument === undefined) return undefined;
+  const file = argument.startsWith('@') ? argument.slice(1) : undefined;
+  const text = file === undefined ? argument : await readText(flag, file);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (file !== undefined) throw usageError(`${flag} ${argument} is not JSON: ${messageOf(error)}`);
+    throw usageError(`${flag} takes JSON or @file, and this is not JSON: ${messageOf(error)}`);
+  }
+}
+
+async function readText(flag: string, file: string): Promise<string> {
+  const bytes = await buffer(file === '-' ? process.stdin : createReadStream(file, { end: MOST_BYTES })).catch(
+    (error: unknown) => {
+      throw usageError(`${flag} @${file} cannot be read: ${messageOf(error)}`);
+    },
+  );
+  if (bytes.length > MOST_BYTES) {
+    throw usageError(`${flag} @${file} is larger than the limit of ${LIMITS.valueBytes / 2 ** 20} MiB for a value`);
+  }
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw usageError(`${flag} @${file} is not Unicode text: save it as UTF-8`);
+  }
+}

@@ -1,0 +1,81 @@
+import { userInfo } from 'node:os';
+import { type Command, InvalidArgumentError } from 'commander';
+import { PAGE_SIZE } from '../runtime/engine.js';
+import { usageError } from './exit.js';
+
+export interface OutputOptions {
+  json?: boolean;
+}
+
+/** Where the runs are kept. */
+export interface StoreOptions {
+  db?: string;
+}
+
+export interface PersonOptions {
+  as?: string;
+}
+
+export interface AnswerOptions extends OutputOptions, StoreOptions, PersonOptions {
+  group?: string[];
+  claim?: string;
+  resume: boolean;
+}
+
+export interface PageOptions {
+  workflow?: string;
+  limit: number;
+  after?: string;
+}
+
+export function addStoreOptions(command: Command): Command {
+  return command.option('--db <file>', "the database (default: the project's .remand/runs.db)", nonEmpty);
+}
+
+export function addPersonOptions(command: Command): Command {
+  return addStoreOptions(command.option('--as <name>', 'who is doing this (default: the OS user)'));
+}
+
+export function addAnswerOptions(command: Command): Command {
+  return addPersonOptions(command.argument('<request>', 'the id of a request, or a start of it that fits no other'))
+    .option('--group <name>', 'a group that this person is in; repeat it for more', collect)
+    .option('--claim <token>', 'the token of the claim on this request')
+    .option('--no-resume', 'record the answer and leave the run to a worker');
+}
+
+export function addPageOptions(command: Command): Command {
+  return command
+    .option('--workflow <name>', 'only those of this workflow')
+    .option('--limit <count>', 'the most to list', positiveInteger, PAGE_SIZE)
+    .option('--after <id>', 'the last id of the page before');
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
+  return Number(text);
+}
+
+/** An unset shell variable arrives as an empty string, which SQLite would take for a throwaway database. */
+function nonEmpty(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Expected a path.');
+  return text;
+}
+
+/** Nothing for a user id that has no account, as in many containers. */
+export function osUser(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    return undefined;
+  }
+}
+
+export function personOf(options: PersonOptions): string {
+  const person = options.as ?? osUser();
+  if (person === undefined) throw usageError('the OS user has no name, so say who you are with --as');
+  return person;
+}

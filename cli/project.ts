@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { build } from '../compiler/build.js';
+import { toJson } from '../compiler/diagnostics/formats/json.js';
+import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
+import type { BuildResult, CompiledWorkflow } from '../compiler/result.js';
+import { CommandError, EXIT } from './exit.js';
+import type { OutputOptions } from './options.js';
+import { print, useColour } from './output.js';
+import { listed } from './render/text.js';
+import { projectRoot, STARTING_FOLDER } from './root.js';
+
+/**
+ * Builds the workflows under the current folder. If it has none, or lacks one that is wanted, the command moves to the
+ * root of the project and builds there, so that handlers never run in whatever subfolder someone happened to be in.
+ */
+export async function buildProject(wanted: readonly string[], { write }: { write: boolean }): Promise<BuildResult> {
+  const here = await build({ cwd: STARTING_FOLDER, paths: [], write });
+  const root = projectRoot();
+  const isElsewhere = here.notFound !== undefined || (here.ok && wanted.some((name) => !lookUp(here, name)));
+  if (!isElsewhere || root === STARTING_FOLDER) return here;
+  process.chdir(root);
+  return build({ cwd: root, paths: [], write });
+}
+
+/** Compiles the project, and ends the command with its diagnostics if it has errors. */
+export async function compileProject(wanted: readonly string[], { json }: OutputOptions): Promise<BuildResult> {
+  const project = await buildProject(wanted, { write: true });
+  const { ok, diagnostics } = project;
+  if (!ok && !json && diagnostics.length > 0) print(renderDiagnostics(diagnostics, { colour: useColour }), '');
+  requireSound(project);
+  return project;
+}
+
+export function requireSound({ ok, diagnostics, notFound }: BuildResult): void {
+  if (notFound !== undefined) throw new CommandError('workflow-unknown', notFound, EXIT.usage);
+  if (ok) return;
+  const first = diagnostics.find(({ severity }) => severity === 'error');
+  const where = first ? ` (${first.code} at ${first.file}:${first.line})` : '';
+  throw new CommandError('compile-failed', `the project does not compile${where}`, EXIT.failed, toJson(diagnostics));
+}
+
+/** A workflow by its name, or by the path of its declaration. */
+export function findWorkflow(project: BuildResult, name: string): CompiledWorkflow {
+  const found = lookUp(project, name);
+  if (found) return found;
+  const names = project.workflows.map((workflow) => `"${workflow.name}"`);
+  const known = listed(names.length > 10 ? [...names.slice(0, 9), `${names.length - 9} more`] : names);
+  throw new CommandError('workflow-unknown', `there is no workflow "${name}": the project has ${known}`, EXIT.usage);
+}
+
+function lookUp({ workflows }: BuildResult, name: string): CompiledWorkflow | undefined {
+  const path = resolve(STARTING_FOLDER, name);
+  return workflows.find((workflow) => workflow.name === name || workflow.files.declaration === path);
+}

@@ -1,0 +1,17 @@
+import { join } from 'shlex';
+import { printable } from '../../schemas/printable.js';
+import type { StoreOptions } from '../options.js';
+
+/** A command to paste into a shell, which reaches the same runs as the one that prints it. */
+export function command(store: StoreOptions, name: string, id?: string, ...flags: string[]): string {
+  // A project's own copy is only on the PATH while npm runs it.
+  const program = /node_modules[\\/]\.bin[\\/]/.test(process.argv[1] ?? '') ? ['npx', 'remand'] : ['remand'];
+  const options = store.db === undefined ? flags : [...flags, '--db', store.db];
+  const operands = id === undefined ? [] : [id];
+  const rest = id?.startsWith('-') ? [...options, '--', id] : [...operands, ...options];
+  return shellLine([...program, name, ...rest]);
+}
+
+export function shellLine(words: string[]): string {
+  return printable(join(words));
+}

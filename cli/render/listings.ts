@@ -1,0 +1,58 @@
+import { printable } from '../../schemas/printable.js';
+import type { Request, Run } from '../../schemas/run.js';
+import { colours } from '../output.js';
+import { statusWord } from './outcome.js';
+import { columns, listed, runName } from './text.js';
+import { fromNow } from './time.js';
+
+const { bold, cyan, dim, red, yellow } = colours;
+const NEEDS_MIGRATION = yellow('needs migration');
+
+export function runTable(runs: readonly Run[]): string[] {
+  const rows = runs.map((run) => [
+    printable(run.id),
+    printable(run.workflow),
+    run.damaged === undefined ? statusWord(run.status) : red('damaged'),
+    run.damaged === undefined ? fromNow(run.startedAt) : '',
+    printable(run.startedBy ?? ''),
+    remarks(placeOf(run), run.needsMigration && NEEDS_MIGRATION),
+  ]);
+  return columns([['RUN', 'WORKFLOW', 'STATUS', 'STARTED', 'BY', ''].map(heading), ...rows]);
+}
+
+function placeOf({ damaged, requests, failures, nodes }: Run): string | undefined {
+  if (damaged !== undefined) return printable(damaged);
+  const running = nodes.filter(({ status }) => status === 'running');
+  const labels = [...requests, ...failures, ...running].map(({ label }) => label);
+  if (labels.length === 0) return undefined;
+  return `at ${listed(labels.length > 4 ? [...labels.slice(0, 3), `${labels.length - 3} more`] : labels)}`;
+}
+
+/** Two lines for each request, so that a long question does not push the rest off the screen. */
+export function requestList(requests: readonly Request[]): string[] {
+  return requests.flatMap((request) => {
+    const { id, question, workflow, label, round, runId, quorum, answers, approvers, claim, expiresAt } = request;
+    const details = remarks(
+      printable(`${workflow} › ${label}${round > 1 ? `, round ${round}` : ''}`),
+      request.kind !== 'approval' && request.kind,
+      runName(runId),
+      `asked ${fromNow(request.openedAt)}`,
+      approvers && `for ${printable(approvers.join(', '))}`,
+      quorum > 1 && `${answers.length} of ${quorum} yeses`,
+      claim && `claimed by ${printable(claim.by)}`,
+      expiresAt && `due ${fromNow(expiresAt)}`,
+    );
+    return [
+      `${cyan(printable(id))}  ${bold(printable(question))}`,
+      `${' '.repeat(id.length)}  ${remarks(dim(details), request.needsMigration && NEEDS_MIGRATION)}`,
+    ];
+  });
+}
+
+function heading(title: string): string {
+  return title && dim(title);
+}
+
+function remarks(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' · ');
+}

@@ -1,0 +1,27 @@
+import type { Migration } from '../../runtime/engine.js';
+import { printable } from '../../schemas/printable.js';
+import type { Run } from '../../schemas/run.js';
+import type { StoreOptions } from '../options.js';
+import { colours } from '../output.js';
+import { outcomeLines } from './outcome.js';
+import { columns, listed, paragraphs } from './text.js';
+import { headline } from './timeline.js';
+
+const { dim, green, yellow } = colours;
+
+export function migrationLines(migration: Migration, run: Run, store: StoreOptions): string[] {
+  const { from, to, kept, voided, added, removed, dryRun } = migration;
+  if (from === to && voided.length === 0) return [`${headline(run)} is up to date.`];
+  const row = (title: string, labels: string[]): string[][] => (labels.length > 0 ? [[title, listed(labels)]] : []);
+  const redone = voided.filter(({ label }) => !removed.includes(label));
+  const rows = [
+    ...row(green('keep'), kept),
+    ...redone.map(({ label, reason }) => [yellow('redo'), `${printable(label)} ${dim(`(${printable(reason)})`)}`]),
+    ...row('add', added),
+    ...row('remove', removed),
+  ];
+  return paragraphs([
+    [`${headline(run)} ${dryRun ? 'would be migrated like this' : 'is migrated'}`, ...columns(rows, '  ')],
+    dryRun ? [] : outcomeLines(run, store),
+  ]);
+}

@@ -1,0 +1,113 @@
+import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import { includesName, isApprover, isGroup } from '../../schemas/people.js';
+import { printable } from '../../schemas/printable.js';
+import type { Request } from '../../schemas/run.js';
+import { fieldsOf, kindOf, templateOf } from '../form-fields.js';
+import { osUser, type StoreOptions } from '../options.js';
+import { colours } from '../output.js';
+import { command } from './command.js';
+import { changeLines, subjectLines } from './subject.js';
+import { abridged, columns, listed, paragraphs, quoted } from './text.js';
+import { moment } from './time.js';
+
+const { bold, cyan, dim } = colours;
+const SHORT_BLOCK = 60;
+
+/** All that a person needs to decide: the question, its subject, what was said before and what an answer does. */
+export function requestLines(request: Request, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
+  const most = length === 'short' ? SHORT_BLOCK : Number.POSITIVE_INFINITY;
+  const rest = command(store, 'show', request.id);
+  const round = request.round > 1 ? `, round ${request.round}` : '';
+  const facts = factsOf(request).flatMap(([name, fact]) => (fact ? [[dim(name), fact]] : []));
+  return paragraphs([
+    [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(request.label)}${round})`)}`],
+    abridged(subjectLines(request), most, rest),
+    abridged(noteLines(request), most, rest),
+    abridged(changeLines(request), most, rest),
+    columns(facts, '  '),
+  ]);
+}
+
+/** The commands that answer a request. */
+export function answerLines(request: Request, store: StoreOptions): string[] {
+  const answer = (name: string, ...flags: string[]): string =>
+    `  ${cyan(command(store, name, request.id, ...flags, ...identityFlags(request)))}`;
+  if (request.kind === 'suspend') return [answer('reply', '--value', templateOf(request.form))];
+  const needsForm = fieldsOf(request.form)?.some(({ required }) => required);
+  const [target, ...others] = request.targets;
+  return [
+    answer('approve', ...(needsForm ? ['--form', templateOf(request.form)] : [])),
+    answer('refuse', '--note', 'what to fix', ...(target && others.length > 0 ? ['--target', target] : [])),
+  ];
+}
+
+/** A blank for the name, never an approver's own: a pasted command must not put a yes in someone else's mouth. */
+function identityFlags({ approvers, barred, answers }: Request): string[] {
+  const user = osUser() ?? '';
+  const used = [...barred, ...answers.map(({ by }) => by)];
+  if (approvers === undefined || (isApprover(approvers, { by: user }) && !includesName(used, user))) return [];
+  const [group] = approvers.filter(isGroup);
+  return group && approvers.every(isGroup) ? ['--group', group.replace('@', '')] : ['--as', 'NAME'];
+}
+
+function noteLines({ notes }: Request): string[] {
+  return notes.toReversed().flatMap(({ from, by, note, round }) => {
+    const speaker = by === null ? printable(from) : `${printable(by)} at ${printable(from)}`;
+    return [`  In round ${round}, ${speaker} said no:`, ...quoted(note)];
+  });
+}
+
+function factsOf(request: Request): [name: string, fact: string | undefined][] {
+  const { holds, answers, escalation, expiresAt, claim, state } = request;
+  const open = state === 'pending' || state === 'claimed';
+  const said = answers.map(
+    ({ by, approved }) => `${printable(by)} ${approved === undefined ? 'replied' : `said ${approved ? 'yes' : 'no'}`}`,
+  );
+  return [
+    ['State', open ? undefined : state],
+    ...holds.map(({ id, description, approvers, authorisedBy }): [string, string] => {
+      const owner = approvers ? ` (for ${approvers.join(', ')} to authorise)` : '';
+      return [
+        'Held by',
+        printable(`${id}: ${description}${authorisedBy ? ` (authorised by ${authorisedBy})` : owner}`),
+      ];
+    }),
+    ['Approvers', whoMayAnswer(request)],
+    [open ? 'So far' : 'Answers', said.join(', ')],
+    ...(fieldsOf(request.form) ?? []).map((field, index): [string, string] => {
+      const kind = `${kindOf(field)}${field.required ? '' : ', optional'}`;
+      const name = request.kind === 'suspend' ? 'Reply' : 'Form';
+      return [
+        index === 0 ? name : '',
+        printable(`${field.name} (${kind})${field.description ? `: ${field.description}` : ''}`),
+      ];
+    }),
+    [
+      'Escalates',
+      open && escalation && !escalation.done ? `to ${listed(escalation.to)} at ${moment(escalation.at)}` : undefined,
+    ],
+    ['Deadline', open && expiresAt ? moment(expiresAt) : undefined],
+    ['Claimed', claim && `by ${printable(claim.by)} until ${moment(claim.expiresAt)}`],
+    ['A yes', open && request.kind === 'budget' ? 'pays for one more kickback' : undefined],
+    ['A no', open ? whatANoDoes(request) : undefined],
+  ];
+}
+
+function whoMayAnswer({ approvers, barred, quorum }: Request): string | undefined {
+  if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
+  const eligible = approvers?.filter((name) => !includesName(barred, name));
+  const one = eligible ? listed(eligible, 'or') : 'anyone';
+  const several = eligible ? `${quorum} of ${listed(eligible)}` : `any ${quorum} people`;
+  return `${quorum > 1 ? several : one}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
+}
+
+function whatANoDoes({ kind, routes, onExhausted }: Request): string | undefined {
+  if (kind === 'suspend') return undefined;
+  if (kind !== 'approval' || routes.length === 0) return 'ends the run';
+  const spent = onExhausted === 'ask' ? 'asks for one more' : 'ends the run';
+  if (routes.every(({ kickbacksLeft }) => kickbacksLeft === 0)) return `${spent}, as no kickbacks are left`;
+  const homes = routes.map(({ target, kickbacksLeft }) =>
+    kickbacksLeft > 0 ? `${target} (${counted(kickbacksLeft, 'kickback')} left)` : `${target} (none left: ${spent})`,
+  );
+  return `goes back to ${listed(homes, 'or')}`;
+}

@@ -1,0 +1,58 @@
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { stringify } from 'yaml';
+import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import { printable, printableLines } from '../../schemas/printable.js';
+import { colours } from '../output.js';
+
+/** Users' text behind a margin. A terminal would wrap a long line into the margin, so it is wrapped here. */
+export function quoted(text: string, indent = '  ', paint: (line: string) => string = String): string[] {
+  const width = Math.max((process.stdout.columns || Number.POSITIVE_INFINITY) - stringWidth(indent) - 2, 20);
+  return printableLines(text.replace(/\r?\n$/, ''))
+    .flatMap((line) => (line.length * 2 <= width ? [line] : wrapped(line, width)))
+    .map((line) => `${indent}${colours.dim('│')}${line && ` ${paint(line)}`}`);
+}
+
+function wrapped(line: string, width: number): string[] {
+  return Number.isFinite(width) ? wrapAnsi(line, width, { hard: true, trim: false }).split('\n') : [line];
+}
+
+/** A JSON value for reading, and for comparing line by line: text keeps its own lines. */
+export function valueText(value: unknown): string {
+  if (typeof value === 'string' && value.trim() !== '') return value.endsWith('\n') ? value : `${value}\n`;
+  return stringify(value, { lineWidth: 0, blockQuote: 'literal', aliasDuplicateObjects: false }) ?? '';
+}
+
+/** The first lines of a long block, and how to see the rest. */
+export function abridged(lines: string[], most: number, rest: string): string[] {
+  if (lines.length <= most + 1) return lines;
+  return [...lines.slice(0, most), colours.yellow(`  … ${counted(lines.length - most, 'more line')}; see ${rest}`)];
+}
+
+/** Rows whose cells line up. The last cell of a row is free to be long. */
+export function columns(rows: readonly (readonly string[])[], indent = ''): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [index, cell] of row.slice(0, -1).entries()) {
+      widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
+    }
+  }
+  const pad = (cell: string, index: number): string => cell + ' '.repeat((widths[index] ?? 0) - stringWidth(cell) + 2);
+  return rows.map((row) => `${indent}${row.slice(0, -1).map(pad).join('')}${row.at(-1)}`.trimEnd());
+}
+
+/** Blocks of lines with a blank line between them. Empty blocks are left out. */
+export function paragraphs(blocks: readonly string[][]): string[] {
+  return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
+}
+
+/** Names or labels in a sentence, such as "a, b or c". */
+export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
+  const type = word === 'and' ? 'conjunction' : 'disjunction';
+  return new Intl.ListFormat('en-GB', { type }).format(names.map(printable));
+}
+
+/** An id that the engine made already says what it is. */
+export function runName(id: string): string {
+  return printable(id.startsWith('run-') ? id : `run ${id}`);
+}

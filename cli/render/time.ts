@@ -1,0 +1,26 @@
+import ms from 'ms';
+
+/** A moment in the local time zone, as `2027-01-31` and `09:30:00`. */
+export function localTime(iso: string): { day: string; clock: string } {
+  const moment = new Date(iso);
+  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000).toISOString();
+  return { day: local.slice(0, 10), clock: local.slice(11, 19) };
+}
+
+/** The local time zone at a moment, such as `GMT+1`. */
+export function timeZone(iso: string): string {
+  const parts = new Intl.DateTimeFormat('en', { timeZoneName: 'short' }).formatToParts(new Date(iso));
+  return parts.find(({ type }) => type === 'timeZoneName')?.value ?? '';
+}
+
+/** Such as `3d ago` or `in 2h`. */
+export function fromNow(iso: string): string {
+  const ahead = Date.parse(iso) - Date.now();
+  if (Math.abs(ahead) < 1000) return 'now';
+  return ahead > 0 ? `in ${ms(ahead)}` : `${ms(-ahead)} ago`;
+}
+
+export function moment(iso: string): string {
+  const { day, clock } = localTime(iso);
+  return `${day} ${clock} ${timeZone(iso)} (${fromNow(iso)})`;
+}

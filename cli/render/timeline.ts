@@ -1,0 +1,70 @@
+import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import type { LoggedEvent } from '../../runtime/engine.js';
+import { printable } from '../../schemas/printable.js';
+import type { Request, Run } from '../../schemas/run.js';
+import type { StoreOptions } from '../options.js';
+import { colours } from '../output.js';
+import { command } from './command.js';
+import { Narrator } from './event.js';
+import { migrationAdvice, outcomeLines, statusWord } from './outcome.js';
+import { answerLines, requestLines } from './request.js';
+import { abridged, columns, paragraphs, quoted, runName, valueText } from './text.js';
+import { localTime, timeZone } from './time.js';
+
+const { bold, dim } = colours;
+const INPUT_LINES = 20;
+
+export function headline({ workflow, id }: Pick<Run, 'workflow' | 'id'>): string {
+  return `${bold(printable(workflow))} ${dim(`· ${runName(id)}`)}`;
+}
+
+/** The whole story of a run, then where it stands. */
+export function timelineLines(run: Run, events: readonly LoggedEvent[], store: StoreOptions): string[] {
+  const input = run.input === undefined || valueText(run.input) === '{}\n' ? [] : quoted(valueText(run.input));
+  const budgets = run.budgets.map(({ on, label, max, left }) => [
+    label === undefined ? 'the workflow' : `${on} ${printable(label)}`,
+    `${left} of ${counted(max, 'kickback')} left`,
+  ]);
+  return paragraphs([
+    [`${headline(run)} ${dim('·')} ${statusWord(run.status)}`],
+    titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),
+    eventLines(events),
+    titled('Budgets', columns(budgets, '  ')),
+    run.status === 'passed' || run.status === 'cancelled' ? [] : outcomeLines(run, store, 'whole'),
+  ]);
+}
+
+export function requestPage(request: Request, store: StoreOptions): string[] {
+  const isOpen = request.state === 'pending' || request.state === 'claimed';
+  return paragraphs([
+    [headline({ workflow: request.workflow, id: request.runId })],
+    requestLines(request, store, 'whole'),
+    isOpen ? answerLines(request, store) : [],
+    request.needsMigration ? migrationAdvice(request.runId, store) : [],
+  ]);
+}
+
+function titled(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [dim(title), ...lines] : [];
+}
+
+function eventLines(events: readonly LoggedEvent[]): string[] {
+  const narrator = new Narrator();
+  const unfinished = unfinishedStarts(events);
+  let lastDay: string | undefined;
+  return events.flatMap((event) => {
+    const { day, clock } = localTime(event.at);
+    const lines = narrator.tell(event, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
+    if (lines.length === 0 || (event.type === 'node-started' && !unfinished.has(event))) return [];
+    const heading = day === lastDay ? [] : [dim(`${day} ${timeZone(event.at)}`)];
+    lastDay = day;
+    return [...heading, ...lines];
+  });
+}
+
+/** A start is worth a line only while nothing says how it ended. */
+function unfinishedStarts(events: readonly LoggedEvent[]): Set<LoggedEvent> {
+  const lastEvents = new Map<string, LoggedEvent>();
+  for (const event of events) if ('label' in event) lastEvents.set(event.label, event);
+  return new Set(lastEvents.values());
+}

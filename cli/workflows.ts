@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { shownPath } from '../compiler/diagnostics/diagnostic.js';
+import { importModule } from '../compiler/load/import-module.js';
+import { causeOf } from '../compiler/load/load-export.js';
+import type { CompiledWorkflow } from '../compiler/result.js';
+import { RemandError } from '../runtime/errors.js';
+import type { NodeSchemas, Workflow } from '../runtime/workflow.js';
+import type { Manifest } from '../schemas/manifest.js';
+import { CommandError } from './exit.js';
+import { printAside } from './output.js';
+import { reportEarlyExit } from './report-error.js';
+
+/** A workflow that can drive its runs. One of approvals alone needs no handlers file. */
+export async function importHandlers(compiled: CompiledWorkflow): Promise<Workflow> {
+  const { name, manifest, files } = compiled;
+  process.off('exit', reportEarlyExit).on('exit', reportEarlyExit);
+  if (existsSync(files.handlers)) return importWorkflow(compiled, files.handlers, 'default');
+  if (manifest.nodes.every(({ kind }) => kind === 'approval')) return importSchemas(compiled);
+  const message = `"${name}" has no handlers: write ${shownPath('.', files.handlers)}, whose default export is implement({ … }) from ${basename(files.gen)}`;
+  throw new CommandError('handler-missing', message);
+}
+
+/** For a process that serves a whole project: one workflow whose handlers are broken does not stop the others. */
+export async function importAllHandlers(all: readonly CompiledWorkflow[]): Promise<Workflow[]> {
+  const results = await Promise.allSettled(all.map(importHandlers));
+  const workflows = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  for (const result of results) {
+    if (result.status === 'fulfilled') continue;
+    if (workflows.length === 0) throw result.reason;
+    printAside('warning', `${result.reason.message}; its runs will not be driven`);
+  }
+  return workflows;
+}
+
+/** A workflow with its author's schemas and no handlers: enough to take answers and to migrate. */
+export function importSchemas(compiled: CompiledWorkflow): Promise<Workflow> {
+  return importWorkflow(compiled, compiled.files.gen, 'workflow');
+}
+
+/** A workflow that needs no generated file: enough for an engine to tell whether a run needs migration. */
+export function outline(manifest: Manifest, nodes: ReadonlyMap<string, NodeSchemas> = new Map()): Workflow {
+  return { name: manifest.name, manifest, schemas: { input: z.never(), nodes } };
+}
+
+async function importWorkflow({ manifest, files }: CompiledWorkflow, file: string, name: string): Promise<Workflow> {
+  const shown = shownPath('.', file);
+  const exports = await importModule(file).catch((thrown: unknown) => {
+    const { reason, frame } = causeOf(thrown);
+    if (thrown instanceof RemandError) throw new CommandError(thrown.code, `${shown} cannot be loaded: ${reason}`);
+    const where = frame ? ` (at ${shownPath('.', frame.file)}:${frame.line}:${frame.column})` : '';
+    throw new CommandError('load-failed', `${shown} cannot be loaded: ${reason}${where}`);
+  });
+  const exported = exports[name];
+  if (isWorkflow(exported, manifest)) return exported;
+  const message = `the ${name} export of ${shown} must be implement({ … }) from ${basename(files.gen)}`;
+  throw new CommandError('handler-missing', message);
+}
+
+function isWorkflow(value: unknown, { fingerprint }: Manifest): value is Workflow {
+  return z.object({ manifest: z.object({ fingerprint: z.literal(fingerprint) }) }).safeParse(value).success;
+}

@@ -1,0 +1,94 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { createProject, eventually, launch, MAIN } from '../support/cli.js';
+
+test('--json is one whole document, though a handler logs, leaves a timer and returns a lot', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const noisy = "console.log('chatter'); setInterval(() => {}, 1000); return 'x'.repeat(2_000_000)";
+  project.edit('ship.handlers.ts', 'return context.input.text', noisy);
+  const { code, stderr, value } = await project.json('run', 'ship');
+  expect([code, stderr, value.outputs.analyse.length]).toEqual([3, 'chatter\n', 2_000_000]);
+});
+
+test('a rejection that a handler leaves unhandled is one sentence, and the run can be resumed', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.edit(
+    'ship.handlers.ts',
+    '  while (',
+    "  if (existsSync('analyse.waits')) Promise.reject(new Error('stray'));\n  while (",
+  );
+  project.write('analyse.waits', '');
+  const { code, value } = await project.json('run', 'ship', '--id', 'r');
+  expect([code, value.error.message]).toEqual([1, expect.stringContaining('stray')]);
+  rmSync(project.path('analyse.waits'));
+  expect((await project.remand('resume', 'r')).code).toBe(3);
+});
+
+test('a handler that ends the process does not make the run look as if it passed', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.edit('ship.handlers.ts', 'return context.input.text', 'process.exit(0)');
+  expect(await project.json('run', 'ship')).toMatchObject({ code: 1, value: { error: { code: 'interrupted' } } });
+});
+
+test('a reader that closes the pipe does not stop the run', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const { child, ended } = project.start(['run', 'ship']);
+  child.stdout.destroy();
+  expect(await ended).toMatchObject({ code: 3, stderr: '' });
+});
+
+test('progress shows while a step runs, and SIGINT leaves the run to be resumed', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.write('implement.waits', '');
+  const { child, output, ended } = project.start(['run', 'ship', '--id', 'r']);
+  await eventually(() => expect(output.stdout).toMatch(/✓ analyse.*… implement/s));
+  await eventually(() => expect(project.lines('calls.log')).toContain('implement'));
+  child.kill('SIGINT');
+  expect(await ended).toMatchObject({ code: 1, stderr: expect.stringContaining('remand resume r') });
+  rmSync(project.path('implement.waits'));
+  expect((await project.remand('resume', 'r')).code).toBe(3);
+  expect(project.lines('calls.log')).toEqual(['analyse', 'implement', 'implement']);
+});
+
+test('a worker drives what others leave to it, and on SIGTERM sees an irreversible step out', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.write('deploy.waits', '');
+  expect(await project.json('run', 'ship', '--id', 'r', '--no-drive')).toMatchObject({
+    code: 3,
+    value: { status: 'running' },
+  });
+  const { child, output, ended } = project.start(['worker']);
+  await eventually(() => expect(output.stdout).toContain('asks for approval'));
+  const [request] = (await project.json('pending')).value;
+  expect((await project.json('approve', request.id, '--no-resume')).code).toBe(0);
+  await eventually(() => expect(project.lines('calls.log')).toContain('deploy'));
+  child.kill('SIGTERM');
+  await eventually(() => expect(output.stderr).toContain('stopping'));
+  rmSync(project.path('deploy.waits'));
+  expect((await ended).code).toBe(0);
+  expect(await project.json('resume', 'r')).toMatchObject({ code: 0, value: { status: 'passed' } });
+  expect(project.lines('calls.log')).toEqual(['analyse', 'implement', 'deploy']);
+});
+
+test('a subfolder shares the database of its project, and its handlers', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  mkdirSync(project.path('src/deep'), { recursive: true });
+  project.write('src/in.json', '{"text":"from a file"}');
+  const started = await project.start(['run', 'ship', '--input', '@in.json', '--json'], 'src').ended;
+  const { requests, outputs } = JSON.parse(started.stdout);
+  expect(outputs.analyse).toBe('from a file');
+  expect((await project.start(['approve', requests[0].id], 'src/deep').ended).stdout).toContain('passed');
+  expect([project.has('.remand/runs.db'), project.has('src/.remand')]).toEqual([true, false]);
+  expect(project.lines('calls.log')).toEqual(['analyse', 'implement', 'deploy']);
+});
+
+test('--help loads no heavy module, and check never loads SQLite', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const loaded = async (word: string) =>
+    (await launch(process.execPath, [MAIN, word], project.root, { NODE_DEBUG: 'esm' }).ended).stderr;
+  const [help, check] = await Promise.all([loaded('--help'), loaded('check')]);
+  expect(help).toContain('node_modules/commander/');
+  expect(help).not.toMatch(/node_modules\/(zod|tsx|ts-morph|yaml|hono|@photostructure)\//);
+  expect(check).toContain('node_modules/zod/');
+  expect(check).not.toContain('@photostructure');
+});
