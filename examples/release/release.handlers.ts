@@ -1,0 +1,53 @@
+import { exec, execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { constants, copyFile, mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { implement } from './release.gen.js';
+
+const run = promisify(execFile);
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+const registry = here('out/registry');
+
+export default implement({
+  // Each round of each run packs into a folder of its own, so no run replaces a tarball that another is asking about.
+  pack: async ({ artifact, signal }) => {
+    await mkdir(here('out'), { recursive: true });
+    const folder = await mkdtemp(here('out/pack-'));
+    const { stdout } = await promisify(exec)('npm pack ../../package --loglevel=warn', { cwd: folder, signal });
+    return artifact(join(folder, stdout.trim()));
+  },
+
+  contents: async ({ outputs, signal }) => {
+    const { stdout } = await run('tar', ['-tzf', outputs.pack.path], { signal });
+    const strays = stdout.split(/\r?\n/).filter((file) => file && !/\/(package\.json|\w+\.js)$/.test(file));
+    return strays.length > 0 ? { approved: false, note: `stray files: ${strays.join(', ')}` } : { approved: true };
+  },
+
+  'smoke-test': async ({ outputs, signal }) => {
+    const folder = await mkdtemp(join(tmpdir(), 'release-'));
+    try {
+      await run('tar', ['-xzf', outputs.pack.path], { cwd: folder, signal });
+      const script = "import('example-greeting').then(({ greet }) => console.log(greet('world')))";
+      const { stdout } = await run(process.execPath, ['--eval', script], { cwd: join(folder, 'package'), signal });
+      return stdout.trim() === 'Hello, world!' ? { approved: true } : { approved: false, note: `it says ${stdout}` };
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  },
+
+  'version-is-new': ({ outputs }) => {
+    const name = basename(outputs.pack.path);
+    return existsSync(join(registry, name))
+      ? { approved: false, note: `${name} is already published: raise the version` }
+      : { approved: true };
+  },
+
+  // The engine has hashed the tarball again just before this starts.
+  publish: async ({ outputs }) => {
+    await mkdir(registry, { recursive: true });
+    await copyFile(outputs.pack.path, join(registry, basename(outputs.pack.path)), constants.COPYFILE_EXCL);
+  },
+});

@@ -1,0 +1,104 @@
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CHECKOUT, createProject, Folder, launch, launchAtTerminal, requestIn, typecheck } from '../support/cli.js';
+import { commandsIn, follow } from '../support/pages.js';
+
+const DEMO = ['--import', 'tsx', 'examples/ship-it/demo.ts'];
+
+/** A copy of an example, and the commands of its README. */
+function example(name: string) {
+  return { project: createProject(`examples/${name}`), commands: commandsIn(`examples/${name}/README.md`) };
+}
+
+test('every example compiles without a warning and passes strict tsc', async () => {
+  const project = createProject('examples');
+  for (const { name } of readdirSync(join(CHECKOUT, 'examples'), { withFileTypes: true }).filter((entry) =>
+    entry.isDirectory(),
+  )) {
+    const { code, stdout } = await project.start(['compile', '--json'], name).ended;
+    expect([name, code, JSON.parse(stdout).diagnostics]).toEqual([name, 0, []]);
+  }
+  project.link('picocolors', 'shlex');
+  const { compilerOptions } = JSON.parse(project.read('tsconfig.json'));
+  expect(await typecheck(project, 'typescript', compilerOptions)).toMatchObject({ code: 0, stdout: '' });
+});
+
+test('without a terminal, the demo plays the answers and says so, and writes nothing in the checkout', async () => {
+  const before = readdirSync(join(CHECKOUT, 'examples/ship-it'));
+  const { code, stdout } = await launch(process.execPath, DEMO, CHECKOUT, { TMPDIR: new Folder().root }).ended;
+  expect(code).toBe(0);
+  expect(stdout).toMatch(
+    /target-not-upstream.*is paused.*demo plays the answer.*\+ +region,orders,revenue.*run passed/s,
+  );
+  expect(readFileSync(`${/Published (.*)/.exec(stdout)?.[1]}`, 'utf8')).toBe(
+    'region,orders,revenue\nEast,2,263.00\nNorth,3,423.00\nSouth,2,482.00\nWest,1,999.00\n',
+  );
+  expect(readdirSync(join(CHECKOUT, 'examples/ship-it'))).toEqual(before);
+});
+
+test('at a terminal, the demo asks, and reworks by the note that it is given', async () => {
+  const demo = launchAtTerminal(DEMO, CHECKOUT, { TMPDIR: new Folder().root });
+  await demo.answer('Your turn', 'add a total\r');
+  await demo.answer('Your turn', 'yes\r');
+  const { code, text } = await demo.ended;
+  expect([code, text]).toEqual([0, expect.stringMatching(/Published .*\n\nEast.*Total,8,2167.00/s)]);
+  expect(text).not.toContain('plays the answer');
+});
+
+test('agent-loop mends what both checks found, takes a review, and merges the approved commit', async () => {
+  const { project, commands } = example('agent-loop');
+  const [first] = await follow(project, commands);
+  expect(first).toMatch(/trailing whitespace/);
+  expect(first).toMatch(/should be 'ready-go'/);
+  const { status, outputs } = (await project.json('show', 'slugify')).value;
+  expect([status, outputs.implement.code]).toEqual(['passed', expect.stringMatching(/^\/\*\* Turns/)]);
+  const main = await launch('git', ['rev-parse', 'main'], outputs.checkout.repository).ended;
+  expect(main.stdout.trim()).toBe(outputs.implement.commit);
+});
+
+test('incident loops, asks for a value, and is held only above 1,000', async () => {
+  const { project, commands } = example('incident');
+  const [, held, , timeline] = await follow(project, commands);
+  expect(held).toMatch(/Held by +HITL-01/);
+  expect(timeline).toMatch(/✓ diagnose \(round 3\).*breaks rule HITL-01, authorised by dana/s);
+
+  const remedy = async (amount: number) => {
+    const { stdout } = await project.remand('run', 'incident', '--input', JSON.stringify({ amount }));
+    return (await project.json('reply', requestIn(stdout), '--value', '{"remedy":"credit"}')).value;
+  };
+  expect((await remedy(1000)).status).toBe('passed');
+  const refused = await project.json('refuse', (await remedy(1001)).requests[0].id, '--note', 'too much');
+  expect(refused.value.failures).toMatchObject([
+    { code: 'rule-violated', message: expect.stringContaining('HITL-01') },
+  ]);
+  expect(project.lines('out/ledger.jsonl').map((line) => JSON.parse(line).amount)).toEqual([4200, 1000]);
+});
+
+test('release publishes the very bytes that two maintainers other than the starter approved', async () => {
+  const { project, commands } = example('release');
+  await follow(project, commands.slice(0, 2));
+  const [{ id, subject }] = (await project.json('pending')).value;
+  const faultOf = async (name: string) => (await project.json('approve', id, '--as', name)).value.error?.code;
+  expect(await faultOf('Ana')).toBe('not-approver');
+  expect(await project.json('approve', id, '--as', ' BEN')).toMatchObject({ value: { status: 'paused' } });
+
+  const bytes = readFileSync(subject.pack.path);
+  appendFileSync(subject.pack.path, 'more');
+  expect(await faultOf('chloe')).toBe('artifact-changed');
+  writeFileSync(subject.pack.path, bytes);
+  await follow(project, commands.slice(2), id);
+  expect(readFileSync(project.path('out/registry/example-greeting-1.0.0.tgz'))).toEqual(bytes);
+});
+
+test('expense goes back to its requester, takes a form, and is waived when small', async () => {
+  const { project, commands } = example('expense');
+  const [asked, sentBack] = await follow(project, commands);
+  expect(asked).toMatch(/Escalates +to @directors.*in 2d.*Deadline.*in 5d/s);
+  expect(sentBack).toMatch(/What should it say now\?.*Which conference\?/s);
+  expect((await project.remand('run', 'expense', '--input', '{"amount":100,"purpose":"Taxi"}')).code).toBe(0);
+  expect(project.lines('out/payments.jsonl').map((line) => JSON.parse(line))).toMatchObject([
+    { amount: 480, purpose: 'Database conference, two days', costCentre: 'CC-204' },
+    { amount: 100, costCentre: 'petty cash' },
+  ]);
+});
