@@ -12,7 +12,9 @@ export class Kickbacks {
   readonly #voiding = new Map<string, RouteSet>();
   /** By node: the routes whose gate is upstream of it, and so has had its say when the node starts. */
   readonly #decided = new Map<string, RouteSet>();
-  readonly #reopening = new Map<string, RouteSet>();
+  /** By node, and again by the set that it was grown from, which many nodes share. */
+  readonly #closures = new Map<string, RouteSet>();
+  readonly #grown = new Map<string, RouteSet>();
   readonly #rounds = new Map<string, number | null>();
 
   constructor({ graph, maxKickbacks }: Model) {
@@ -46,9 +48,7 @@ export class Kickbacks {
 
   maxRounds(label: string): number | null {
     const live = this.#live(label);
-    const key = keyOf(live);
-    if (!this.#rounds.has(key)) this.#rounds.set(key, roundsAlong(this.#list(live), this.#budget));
-    return this.#rounds.get(key) ?? null;
+    return remembered(this.#rounds, keyOf(live), () => roundsAlong(this.#list(live), this.#budget));
   }
 
   /** The routes on which a no, said after `since` has started, can lead to `label` being voided. */
@@ -57,7 +57,8 @@ export class Kickbacks {
   }
 
   canVoid(label: string, since: string): boolean {
-    return (this.#closure(label) & ~at(this.#decided, since)) !== 0n;
+    const closure = this.#closure(label);
+    return closure !== 0n && (closure & at(this.#decided, since)) !== closure;
   }
 
   #live(label: string): RouteSet {
@@ -66,17 +67,19 @@ export class Kickbacks {
 
   /** The routes that void a node, those that void their gates and so let them say no again, and so on. */
   #closure(label: string): RouteSet {
-    const direct = at(this.#voiding, label);
-    const key = keyOf(direct);
-    const known = this.#reopening.get(key);
-    if (known !== undefined) return known;
+    return remembered(this.#closures, label, () => {
+      const direct = at(this.#voiding, label);
+      return remembered(this.#grown, keyOf(direct), () => this.#grow(direct));
+    });
+  }
+
+  #grow(direct: RouteSet): RouteSet {
     let closure = direct;
     for (let fresh = direct; fresh !== 0n; ) {
       const before = closure;
       for (const { gate } of this.#list(fresh)) closure |= at(this.#voiding, gate.label);
       fresh = closure & ~before;
     }
-    this.#reopening.set(key, closure);
     return closure;
   }
 
@@ -98,4 +101,12 @@ function at(sets: ReadonlyMap<string, RouteSet>, label: string): RouteSet {
 /** V8 hashes a bigint by its lowest word alone, which makes a slow key. */
 function keyOf(set: RouteSet): string {
   return set.toString(32);
+}
+
+function remembered<Result>(results: Map<string, Result>, key: string, compute: () => Result): Result {
+  const known = results.get(key);
+  if (known !== undefined) return known;
+  const result = compute();
+  results.set(key, result);
+  return result;
 }

@@ -1,7 +1,8 @@
+import { groupBy } from './group-by.js';
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
 import type { Kickbacks } from './kickbacks.js';
 import { conditionOf, type Model } from './model.js';
-import { findScenario, type LaterMoment, type Moment, type Scenario } from './scenario.js';
+import { findScenario, type LaterMoment, type Moment, type Scenario, UNDECIDED } from './scenario.js';
 import { type Route, roundsAlong } from './spend.js';
 
 /** One way in which a guarded node can start against its rule. */
@@ -21,15 +22,35 @@ export interface Verdict {
   provedBy: string[];
 }
 
-type RuleOf<Kind> = Extract<ManifestRule, { kind: Kind }>;
-
 /** A proof that rests on more nodes than this is not searched for ones that it could do without. */
 const TRIMMED_PROOF = 16;
 /** Enough to fail the build and to show the kind of fault; each further one costs a search. */
 const MAX_BREACHES = 20;
+/** Tags can pair thousands of nodes with thousands. After this many searches, what is left counts as possible. */
+const MAX_SEARCHES = 100_000;
+
+interface Inquiry {
+  model: Model;
+  kickbacks: Kickbacks;
+  search(moment: Moment, later?: LaterMoment): Scenario | undefined;
+  /** The moment at which a guarded node starts and the rule applies. */
+  starting(node: ManifestNode): Moment;
+  startingAfter(node: ManifestNode, earlier: ManifestNode): LaterMoment;
+}
+
+/** Finds a breach at one guarded node, or else the nodes on which its proof rests. */
+type Judge = (node: ManifestNode) => Breach | ManifestNode[];
 
 export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): Verdict {
-  const judge = judgeOf(model, kickbacks, rule);
+  let searches = 0;
+  const starting = (node: ManifestNode): Moment => ({ started: [node], applies: { when: rule.when, to: node } });
+  const judge = judgeOf(rule, {
+    model,
+    kickbacks,
+    search: (moment, later) => (++searches > MAX_SEARCHES ? UNDECIDED : findScenario(model, moment, later)),
+    starting,
+    startingAfter: (node, { label }) => ({ ...starting(node), mayChange: (source) => kickbacks.canVoid(source, label) }),
+  });
   const breaches: Breach[] = [];
   const support = new Set<ManifestNode>();
   for (const label of rule.guards) {
@@ -41,18 +62,15 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): V
   return { breaches, provedBy: provedBy.map(({ label }) => label) };
 }
 
-/** Finds a breach at one guarded node, or else the nodes on which its proof rests. */
-type Judge = (node: ManifestNode) => Breach | ManifestNode[];
-
-function judgeOf(model: Model, kickbacks: Kickbacks, rule: ManifestRule): Judge {
+function judgeOf(rule: ManifestRule, inquiry: Inquiry): Judge {
   switch (rule.kind) {
     case 'requireHumanBefore':
     case 'requireBefore':
-      return judgePrecedence(model, rule);
+      return judgePrecedence(inquiry, prerequisitesOf(inquiry.model, rule).reverse());
     case 'neverAfter':
-      return (node) => judgeExclusion(model, kickbacks, rule, node);
+      return judgeExclusion(inquiry, rule.earlier);
     case 'atMost':
-      return (node) => judgeRounds(model, kickbacks, rule, node);
+      return (node) => judgeRounds(inquiry, rule.rounds, node);
   }
 }
 
@@ -65,26 +83,25 @@ export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[
   );
 }
 
-function starting(rule: ManifestRule, node: ManifestNode): Moment {
-  return { started: [node], applies: { when: rule.when, to: node } };
-}
-
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
-function judgePrecedence(model: Model, rule: ManifestRule): Judge {
-  const prerequisites = prerequisitesOf(model, rule).reverse();
+function judgePrecedence({ model, search, starting }: Inquiry, prerequisites: ManifestNode[]): Judge {
   const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => conditionOf(node) === undefined)));
+  let proof: ManifestNode[] = [];
   return (node) => {
     const sure = certain.get(node.label);
     if (sure) return [sure];
-    const bypass = (skipped: ManifestNode[]): Scenario | undefined =>
-      findScenario(model, { ...starting(rule, node), skipped });
-    const upstream = prerequisites.filter(({ label }) => model.graph.isUpstream(label, node.label));
-    // The nearest few usually settle it, and make a far smaller problem than all.
+    const bypass = (skipped: ManifestNode[]): Scenario | undefined => search({ ...starting(node), skipped });
+    const isUpstream = ({ label }: ManifestNode): boolean => model.graph.isUpstream(label, node.label);
+    if (proof.every(isUpstream) && !bypass(proof)) return proof;
+    const upstream = prerequisites.filter(isUpstream);
+    // If the last node's proof does not do, the nearest few usually will, and make a far smaller problem than all.
     for (let count = 1; ; count *= 4) {
       const skipped = upstream.slice(0, count);
       const scenario = bypass(skipped);
-      if (!scenario) return trim(skipped, (fewer) => !bypass(fewer));
-      if (count >= upstream.length) return { how: 'bypassed', node, skipped, scenario };
+      if (scenario && count >= upstream.length) return { how: 'bypassed', node, skipped, scenario };
+      if (scenario) continue;
+      proof = trim(skipped, (fewer) => !bypass(fewer));
+      return proof;
     }
   };
 }
@@ -106,58 +123,47 @@ function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolea
   }, proof);
 }
 
-function startingAfter(
-  kickbacks: Kickbacks,
-  rule: ManifestRule,
-  node: ManifestNode,
-  earlier: ManifestNode,
-): LaterMoment {
-  return { ...starting(rule, node), mayChange: (source) => kickbacks.canVoid(source, earlier.label) };
-}
-
-function judgeExclusion(
-  model: Model,
-  kickbacks: Kickbacks,
-  rule: RuleOf<'neverAfter'>,
-  node: ManifestNode,
-): Breach | ManifestNode[] {
-  for (const label of rule.earlier) {
-    const earlier = model.graph.get(label);
-    const later = startingAfter(kickbacks, rule, node, earlier);
-    if (earlier !== node && !model.graph.isUpstream(node.label, label)) {
-      const scenario = findScenario(model, { started: [earlier] }, later);
-      if (scenario) return { how: 'follows', node, earlier, scenario };
-    } else if (kickbacks.canVoid(node.label, label)) {
-      // The node has had its turn by the time the other starts, so only a kickback can start it again.
-      for (const route of earlier === node ? kickbacks.voiding(label) : kickbacks.leadingBack(node.label, label)) {
-        const scenario = findScenario(model, { started: [earlier, route.gate, route.target] }, later);
-        if (scenario) return { how: 'follows', node, earlier, route, scenario };
+function judgeExclusion(inquiry: Inquiry, labels: readonly string[]): Judge {
+  const { model, search, starting } = inquiry;
+  const alike = groupBy(labels.map((label) => model.graph.get(label)), (node) => JSON.stringify([node.kind, conditionOf(node)]));
+  return (node) => {
+    for (const group of alike) {
+      // One search clears all the nodes whose condition shuts this one out whatever is redone in between.
+      if (group.length > 1 && !search({ started: [group[0]] }, { ...starting(node), mayChange: () => true })) continue;
+      for (const earlier of group) {
+        const breach = findFollowing(inquiry, node, earlier);
+        if (breach) return breach;
       }
     }
-  }
-  return [];
+    return [];
+  };
 }
 
-function judgeRounds(
-  model: Model,
-  kickbacks: Kickbacks,
-  rule: RuleOf<'atMost'>,
-  node: ManifestNode,
-): Breach | ManifestNode[] {
-  const within = (rounds: number | null): boolean => rounds !== null && rounds <= rule.rounds;
-  const first = findScenario(model, starting(rule, node));
-  if (!first) return [];
-  let routes = kickbacks.voiding(node.label);
-  let scenario = first;
-  if (!within(kickbacks.maxRounds(node.label))) {
-    const later = startingAfter(kickbacks, rule, node, node);
-    routes = routes.filter(({ gate, target }) => {
-      const again = findScenario(model, { started: [node, gate, target] }, later);
-      if (again && scenario === first) scenario = again;
-      return again !== undefined;
-    });
-    const rounds = roundsAlong(routes, model.maxKickbacks);
-    if (!within(rounds)) return { how: 'repeats', node, routes, rounds, scenario };
+function findFollowing(inquiry: Inquiry, node: ManifestNode, earlier: ManifestNode): Breach | undefined {
+  const { model, kickbacks, search, startingAfter } = inquiry;
+  if (earlier !== node && !model.graph.isUpstream(node.label, earlier.label)) {
+    const scenario = search({ started: [earlier] }, startingAfter(node, earlier));
+    return scenario && { how: 'follows', node, earlier, scenario };
   }
-  return routes.map(({ gate }) => gate);
+  // The node has had its turn by the time the other starts, so only a kickback can start it again.
+  if (!kickbacks.canVoid(node.label, earlier.label)) return undefined;
+  for (const route of earlier === node ? kickbacks.voiding(node.label) : kickbacks.leadingBack(node.label, earlier.label)) {
+    const scenario = search({ started: [earlier, route.gate, route.target] }, startingAfter(node, earlier));
+    if (scenario) return { how: 'follows', node, earlier, route, scenario };
+  }
+  return undefined;
+}
+
+function judgeRounds(inquiry: Inquiry, allowed: number, node: ManifestNode): Breach | ManifestNode[] {
+  const { model, kickbacks, search, starting, startingAfter } = inquiry;
+  const within = (rounds: number | null): boolean => rounds !== null && rounds <= allowed;
+  const first = search(starting(node));
+  if (!first) return [];
+  const voiding = kickbacks.voiding(node.label);
+  if (within(kickbacks.maxRounds(node.label))) return voiding.map(({ gate }) => gate);
+  const scenarios = voiding.map(({ gate, target }) => search({ started: [node, gate, target] }, startingAfter(node, node)));
+  const routes = voiding.filter((_, index) => scenarios[index] !== undefined);
+  const rounds = roundsAlong(routes, model.maxKickbacks);
+  if (within(rounds)) return routes.map(({ gate }) => gate);
+  return { how: 'repeats', node, routes, rounds, scenario: scenarios.find((found) => found !== undefined) ?? first };
 }

@@ -37,6 +37,8 @@ export interface Scenario {
   undecided: boolean;
 }
 
+export const UNDECIDED: Scenario = { values: [], undecided: true };
+
 /** How many conditional nodes are traced back to their own conditions. Any further one may run or be skipped. */
 const TRACED_SOURCES = 32;
 
@@ -47,7 +49,7 @@ export function findScenario(model: Model, moment: Moment, later?: LaterMoment):
   const initial = problem.domains();
   const found = satisfy(goal, initial);
   if (found === 'impossible') return undefined;
-  if (found === 'undecided') return { values: [], undecided: true };
+  if (found === 'undecided') return UNDECIDED;
   const chosen = [...found]
     .filter(([variable, left]) => left.length !== initial.get(variable)?.length || left[0] === undefined)
     .map(([{ key, source }, [value]]) => ({ key, value, later: source.later }));

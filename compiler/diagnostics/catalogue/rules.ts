@@ -72,7 +72,7 @@ export function ruleFollows(rule: ManifestRule, breach: BreachBy<'follows'>, pat
   const fault = `can start after ${node === earlier ? 'an earlier round of its own' : earlier} has started`;
   if (route) {
     const [gate, target] = [route.gate.label, route.target.label].map(quote);
-    const witness = `order: ${earlier} starts, a no at ${gate} goes back to ${target}, and that can void ${node}`;
+    const witness = `order: ${earlier} starts, a no at ${gate} goes back to ${target}, and that can void ${node} or reopen a gate that can`;
     const fix = `see that ${gate} decides before ${earlier} starts, or end the run there with final: true`;
     return unproven(rule, breach, fault, [witness], fix);
   }
