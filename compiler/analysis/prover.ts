@@ -1,5 +1,5 @@
-import { groupBy } from './group-by.js';
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import { groupBy } from './group-by.js';
 import type { Kickbacks } from './kickbacks.js';
 import { conditionOf, type Model } from './model.js';
 import { findScenario, type LaterMoment, type Moment, type Scenario, UNDECIDED } from './scenario.js';
@@ -49,7 +49,10 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): V
     kickbacks,
     search: (moment, later) => (++searches > MAX_SEARCHES ? UNDECIDED : findScenario(model, moment, later)),
     starting,
-    startingAfter: (node, { label }) => ({ ...starting(node), mayChange: (source) => kickbacks.canVoid(source, label) }),
+    startingAfter: (node, { label }) => ({
+      ...starting(node),
+      mayChange: (source) => kickbacks.canVoid(source, label),
+    }),
   });
   const breaches: Breach[] = [];
   const support = new Set<ManifestNode>();
@@ -125,7 +128,10 @@ function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolea
 
 function judgeExclusion(inquiry: Inquiry, labels: readonly string[]): Judge {
   const { model, search, starting } = inquiry;
-  const alike = groupBy(labels.map((label) => model.graph.get(label)), (node) => JSON.stringify([node.kind, conditionOf(node)]));
+  const alike = groupBy(
+    labels.map((label) => model.graph.get(label)),
+    (node) => JSON.stringify([node.kind, conditionOf(node)]),
+  );
   return (node) => {
     for (const group of alike) {
       // One search clears all the nodes whose condition shuts this one out whatever is redone in between.
@@ -147,7 +153,9 @@ function findFollowing(inquiry: Inquiry, node: ManifestNode, earlier: ManifestNo
   }
   // The node has had its turn by the time the other starts, so only a kickback can start it again.
   if (!kickbacks.canVoid(node.label, earlier.label)) return undefined;
-  for (const route of earlier === node ? kickbacks.voiding(node.label) : kickbacks.leadingBack(node.label, earlier.label)) {
+  for (const route of earlier === node
+    ? kickbacks.voiding(node.label)
+    : kickbacks.leadingBack(node.label, earlier.label)) {
     const scenario = search({ started: [earlier, route.gate, route.target] }, startingAfter(node, earlier));
     if (scenario) return { how: 'follows', node, earlier, route, scenario };
   }
@@ -161,7 +169,9 @@ function judgeRounds(inquiry: Inquiry, allowed: number, node: ManifestNode): Bre
   if (!first) return [];
   const voiding = kickbacks.voiding(node.label);
   if (within(kickbacks.maxRounds(node.label))) return voiding.map(({ gate }) => gate);
-  const scenarios = voiding.map(({ gate, target }) => search({ started: [node, gate, target] }, startingAfter(node, node)));
+  const scenarios = voiding.map(({ gate, target }) =>
+    search({ started: [node, gate, target] }, startingAfter(node, node)),
+  );
   const routes = voiding.filter((_, index) => scenarios[index] !== undefined);
   const rounds = roundsAlong(routes, model.maxKickbacks);
   if (within(rounds)) return routes.map(({ gate }) => gate);
