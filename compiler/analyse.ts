@@ -22,7 +22,7 @@ export function analyse(declaration: Declared<'workflow'>, configs: readonly Low
   const { workflow, findings } = checkStructure(lowered.workflow);
   const analysis = analyseRuns(workflow);
   const semantic = checkSemantics(workflow, analysis);
-  const follows = followsFromRuleFault([...findings, ...semantic]);
+  const follows = followsFromRuleFault(semantic);
   return {
     workflow: withResults(workflow, analysis),
     structural: [...lowered.findings, ...findings],

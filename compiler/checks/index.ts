@@ -8,6 +8,7 @@ import { budgetUnused } from './budget-unused.js';
 import { budgetZero } from './budget-zero.js';
 import type { Check, Project, ProjectCheck, SemanticCheck } from './check.js';
 import { conditionInvalid, configConditionInvalid } from './condition-invalid.js';
+import { escalation } from './escalation.js';
 import { gateUnanswerable } from './gate-unanswerable.js';
 import { irreversibleRework } from './irreversible-rework.js';
 import { references } from './references.js';
@@ -30,6 +31,7 @@ const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
   budgetStarved,
   budgetUnused,
   irreversibleRework,
+  escalation,
   gateUnanswerable,
   ruleDuplicate,
   ruleUnmatched,
@@ -53,7 +55,9 @@ export function checkStructure(lowered: Lowered): { workflow: Lowered; findings:
     if (sound.length < node.targets.length) broken.add(node.label);
     return { ...node, targets: sound };
   });
-  return { workflow: { ...lowered, nodes, graph: new Graph(nodes), broken }, findings };
+  const blamed = new Set(findings.map(({ at }) => at.call));
+  const rules = lowered.rules.filter(({ source }) => !blamed.has(source.call));
+  return { workflow: { ...lowered, rules, nodes, graph: new Graph(nodes), broken }, findings };
 }
 
 export function checkSemantics(workflow: Lowered, analysis: Analysis): Finding[] {

@@ -82,6 +82,6 @@ function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: Low
       fault: part === 'gate' ? 'not-approval' : 'approval',
       suitable: nodes.filter(suits).map(({ label }) => label),
     });
-    return { ...message, labels: [node.label], at: atRule(source, part) };
+    return { ...message, labels: [], at: atRule(source, part) };
   });
 }

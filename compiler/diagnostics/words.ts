@@ -27,7 +27,11 @@ export function describeValue(value: unknown): string {
   if (typeof value === 'function') return 'a function';
   if (value instanceof Promise) return 'a promise';
   if (Array.isArray(value)) return value.length === 0 ? 'an empty list' : 'a list';
-  if (typeof value === 'object' && value !== null) return 'an object';
+  if (typeof value === 'object' && value !== null) {
+    return Object.keys(value).length === 0 && Object.getPrototypeOf(value) === Object.prototype
+      ? 'an empty object'
+      : 'an object';
+  }
   return inspect(value, { maxStringLength: LONGEST_TEXT, breakLength: Number.POSITIVE_INFINITY });
 }
 

@@ -9,6 +9,7 @@ import {
 } from '../diagnostics/catalogue/options.js';
 import { type Finding, keyOf, type Message, optionOf, type Path, type Place, within } from '../diagnostics/finding.js';
 import { nearest } from '../diagnostics/words.js';
+import { flawOf } from './condition-form.js';
 
 /** Reads the arguments of one builder's call. It reports what is wrong and keeps the rest. */
 export class Reader {
@@ -92,7 +93,9 @@ export class Reader {
     const [option = 'options'] = path.map(String);
     const at = within(optionOf(this.call), ...path);
     if (option === 'when' || option === 'waiveWhen') {
-      this.report(conditionMalformed(this.owner, option), at);
+      if (this.unread.has(option)) return;
+      const flaw = flawOf(valueAt(given, [option]));
+      this.report(conditionMalformed(this.owner, option, flaw), optionOf(this.call, option, ...flaw.path));
     } else {
       const name = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
       this.report(valueInvalid(this.owner, name.slice(1) || option, valueAt(given, path), expected), at);

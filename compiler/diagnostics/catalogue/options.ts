@@ -1,3 +1,4 @@
+import type { Flaw } from '../../lower/condition-form.js';
 import type { Message } from '../finding.js';
 import { describeValue, quote, quoteList } from '../words.js';
 
@@ -48,10 +49,37 @@ export function valueInvalid(owner: string, option: string, value: unknown, expe
   );
 }
 
-export function conditionMalformed(owner: string, option: string): Message {
-  return invalid(
-    `\`${option}\` of ${owner} is not a condition`,
-    "write data such as { 'input.amount': { gt: 1000 } }: each key has a value to equal, or `not`, `in` (a list), or a number for `gt`, `gte`, `lt` or `lte`",
+const OPERANDS = new Map([
+  ['not', 'a string, a number, a boolean or null'],
+  ['in', 'a list of at least one string, number, boolean or null'],
+  ...['gt', 'gte', 'lt', 'lte'].map((operator) => [operator, 'a finite number'] as const),
+]);
+
+export function conditionMalformed(owner: string, option: string, { path, part, value }: Flaw): Message {
+  const say = (fault: string, help: string): Message => ({
+    code: 'condition-invalid',
+    message: `\`${option}\` of ${owner} ${fault}`,
+    help,
+  });
+  const last = String(path.at(-1));
+  const operators = `the operators are ${[...OPERANDS.keys()].join(', ')}`;
+  if (part === 'condition') {
+    return say(
+      `has ${describeValue(value)} where a condition should be`,
+      "write data with at least one key, such as { 'input.amount': { gt: 1000 } }; compute anything harder in a step",
+    );
+  }
+  if (part === 'test') {
+    const help = Array.isArray(value)
+      ? 'for one of several values, write { in: [...] }'
+      : `give a value to equal, or an operator: ${operators}`;
+    return say(`compares ${quote(last)} with ${describeValue(value)}`, help);
+  }
+  const operand = OPERANDS.get(last);
+  if (operand) return say(`gives ${describeValue(value)} to \`${last}\``, `write ${operand}`);
+  return say(
+    `has no operator ${quote(last)}`,
+    `${operators}; a bare value means equals, and a path goes in the key, with dots`,
   );
 }
 
@@ -86,6 +114,7 @@ const CONFLICTS = {
     'has `keepIfUnchanged` but no `about`, so nothing says what must be unchanged',
     'add `about`, naming the steps whose outputs the yes is for',
   ],
+  'escalate-late': ['would escalate only once its deadline has passed', 'make `after` shorter than `timeout`'],
   'approvers-mode': [
     "has `approvers`, who answer its holds, but only mode: 'suspend' makes holds",
     "add mode: 'suspend', or put `approvers` on the approval and name that with `gate`",
