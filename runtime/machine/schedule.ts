@@ -1,6 +1,6 @@
 import { isSkipped } from '../../schemas/condition.js';
 import { askApproval } from './approvals.js';
-import type { CommandOf } from './commands.js';
+import type { CommandOf, Job } from './commands.js';
 import { boundFiles, changedFile, coversAll } from './files.js';
 import { admit, logViolations } from './rules.js';
 import { type NodeState, type RunState, readValue } from './state.js';
@@ -69,15 +69,20 @@ function filesStand(turn: Turn, { label, round }: NodeState, verified?: CommandO
 }
 
 function execute(turn: Turn, node: NodeState): void {
-  const { label, round, current, received, previous } = node;
+  const { label, round, current } = node;
   if (current.resuming) turn.emit({ type: 'node-resumed', label, round, attempt: current.attempt });
   else {
     logViolations(turn, node);
     turn.emit({ type: 'node-started', label, round, attempt: current.attempt + 1 });
   }
-  turn.effects.push({
+  turn.effects.push(jobOf(node, turn.state.seq));
+}
+
+/** The work of a node that has just started, given the seq of its start. */
+export function jobOf({ label, round, current, received, previous }: NodeState, execution: number): Job {
+  return {
     type: 'execute',
-    execution: turn.state.seq,
+    execution,
     label,
     round,
     attempt: current.attempt,
@@ -85,5 +90,5 @@ function execute(turn: Turn, node: NodeState): void {
     history: received.map(({ finding }) => finding),
     previous,
     reply: current.reply,
-  });
+  };
 }

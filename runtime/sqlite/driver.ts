@@ -1,19 +1,15 @@
 import type { Run } from '../../schemas/run.js';
 import { RemandError } from '../errors.js';
-import type { Code, Codebase, Pin } from '../host/codebase.js';
+import type { Codebase } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
 import { warn } from '../host/listener.js';
-import { type Reader, reparse, requireCompatible } from '../host/stored-values.js';
-import { type Command, needsDriver, type RunState, storedValues, transition, viewRun } from '../machine/index.js';
+import { type Prepared, prepareResume } from '../host/preparation.js';
+import { Slots } from '../host/slots.js';
+import { type Command, type RunState, transition, viewRun } from '../machine/index.js';
 import type { RunRow } from './catalogue.js';
 import type { Presence } from './presence.js';
 import { Session, type Surroundings } from './session.js';
-import { Slots } from './slots.js';
 import type { Store } from './store.js';
-
-export function pinOf({ started, plan }: RunState): Pin {
-  return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
-}
 
 /** Sends commands to runs, and keeps one session for each run that this engine drives. */
 export class Driver {
@@ -86,32 +82,19 @@ export class Driver {
     }
   }
 
-  /** The code that may drive a run, once it is known to read what the run has stored. */
-  async prepare(state: RunState): Promise<{ code: Code; read: Reader }> {
-    const pin = pinOf(state);
-    const code = this.codebase.driver(pin);
-    return { code, read: requireCompatible(pin.id, await reparse(code, storedValues(state))) };
-  }
-
   async resume(runId: string, signal?: AbortSignal): Promise<RunState> {
     const state = await this.current(runId);
-    const pin = pinOf(state);
-    // A paused run has nothing to drive, but this is the moment to hear that the code no longer fits it.
-    const isCheckable = this.codebase.needsMigration(pin) || this.codebase.canDrive(pin);
-    if (!needsDriver(state) && (state.end || !isCheckable)) return state;
-    const { code, read } = await this.prepare(state);
-    return needsDriver(state) && !signal?.aborted ? this.drive(state, code, read, signal) : state;
+    const prepared = await prepareResume(this.codebase, state);
+    return prepared && !signal?.aborted ? this.drive(state, prepared, signal) : state;
   }
 
-  async drive(state: RunState, code: Code, read: Reader, signal?: AbortSignal): Promise<RunState> {
+  async drive(state: RunState, { code, read }: Prepared, signal?: AbortSignal): Promise<RunState> {
     if (this.isClosing) return state;
     const { runId } = state.started;
     const session =
       this.#sessions.get(runId) ?? new Session(runId, code, read, this.around, () => this.#sessions.delete(runId));
     this.#sessions.set(runId, session);
-    const { done, leave } = session.join();
-    signal?.addEventListener('abort', leave);
-    return done.finally(() => signal?.removeEventListener('abort', leave));
+    return session.join(signal);
   }
 
   close(): Promise<void> {

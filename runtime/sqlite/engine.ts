@@ -22,13 +22,15 @@ import { Codebase } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
 import { announce } from '../host/listener.js';
 import { engineFields, parseId, parseOptions } from '../host/options.js';
+import { pinOf, prepare } from '../host/preparation.js';
 import { checkRepeatedStart, parseStart } from '../host/starts.js';
+import { readable } from '../host/stored-log.js';
 import { reparse } from '../host/stored-values.js';
 import { parseArgument } from '../host/values.js';
 import { begin, findRequest, planMigration, type RunState, storedValues, viewRequest } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
 import { Database, IN_MEMORY } from './database.js';
-import { Driver, pinOf } from './driver.js';
+import { Driver } from './driver.js';
 import { RUNS_FORMAT } from './format.js';
 import { listRequests, listRuns } from './listings.js';
 import { alone, Heartbeat, type Presence } from './presence.js';
@@ -97,7 +99,9 @@ export class SqliteEngine implements Engine {
       this.#store.insert(made, events);
       // Driving from within the write lets the first steps start in the same commit.
       const isDriven = drive && driver.codebase.canDrive(pinOf(made));
-      const first = isDriven ? driver.drive(made, code, (_label, _part, stored) => stored) : Promise.resolve(made);
+      const first = isDriven
+        ? driver.drive(made, { code, read: (_label, _part, stored) => stored })
+        : Promise.resolve(made);
       first.catch(() => {});
       return { state: made, driving: first };
     });
@@ -158,9 +162,7 @@ export class SqliteEngine implements Engine {
   async events(runId: string, page?: { after?: number; limit?: number }): Promise<LoggedEvent[]> {
     const { after, limit } = parseOptions.events(page);
     const { id, key } = this.#store.catalogue.get((await this.#driver.current(parseId('run', runId))).started.runId);
-    return this.#store
-      .readable(id, () => this.#store.log.read(key, after, limit))
-      .map((event) => ({ ...event, runId: id }));
+    return readable(id, () => this.#store.log.read(key, after, limit)).map((event) => ({ ...event, runId: id }));
   }
 
   async manifest(runId: string, name?: string): Promise<Manifest> {
@@ -169,7 +171,7 @@ export class SqliteEngine implements Engine {
     if (!(await this.events(row.id)).some((event) => 'manifest' in event && event.manifest === name)) {
       throw new RemandError('option-invalid', `run ${row.id} was never pinned to that manifest`);
     }
-    return structuredClone(this.#store.readable(row.id, () => this.#store.log.plan(name)).manifest);
+    return structuredClone(readable(row.id, () => this.#store.log.plan(name)).manifest);
   }
 
   async changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
@@ -215,9 +217,9 @@ export class SqliteEngine implements Engine {
     const { id } = pinOf(before);
     const drives = drive && (before.end?.retryable ?? true);
     // If the run could not be driven afterwards, it stays as it is.
-    const prepared = drives ? await this.#driver.prepare(before) : undefined;
+    const prepared = drives ? await prepare(this.#driver.codebase, before) : undefined;
     const state = await this.#driver.send(id, { type: 'retry', by });
-    return this.#driver.show(prepared ? await this.#driver.drive(state, prepared.code, prepared.read) : state);
+    return this.#driver.show(prepared ? await this.#driver.drive(state, prepared) : state);
   }
 
   async migrate(runId: string, options?: Parameters<Engine['migrate']>[1]): Promise<Migration> {

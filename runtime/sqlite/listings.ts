@@ -2,9 +2,11 @@ import type { Request, Run } from '../../schemas/run.js';
 import { RemandError } from '../errors.js';
 import { warn } from '../host/listener.js';
 import type { parseOptions } from '../host/options.js';
+import { pinOf } from '../host/preparation.js';
+import { damagedRun } from '../host/stored-log.js';
 import { awaits, findRequest, type RunState, viewRequest } from '../machine/index.js';
 import type { RunRow } from './catalogue.js';
-import { type Driver, pinOf } from './driver.js';
+import type { Driver } from './driver.js';
 
 export async function listRuns(driver: Driver, filter: ReturnType<typeof parseOptions.runs>): Promise<Run[]> {
   const { store, now } = driver.around;
@@ -58,9 +60,4 @@ function loadOrDamage(driver: Driver, runId: string, row?: RunRow): RunState | s
     if (thrown instanceof RemandError && thrown.code === 'run-damaged') return thrown.message;
     throw thrown;
   }
-}
-
-function damagedRun({ id, workflow, status, fingerprint }: RunRow, damaged: string): Run {
-  const unknown = { requests: [], outputs: {}, failures: [], nodes: [], budgets: [], startedAt: '', updatedAt: '' };
-  return { id, workflow, status, fingerprint, ...unknown, needsMigration: false, damaged };
 }

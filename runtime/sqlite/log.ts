@@ -1,14 +1,10 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { z } from 'zod';
-import { digest } from '../../schemas/digest.js';
-import { EVENT_FORMAT, eventSchema, type RunEvent } from '../../schemas/events.js';
-import { manifestSchema } from '../../schemas/manifest.js';
+import type { RunEvent } from '../../schemas/events.js';
 import { RemandError } from '../errors.js';
+import { parseStoredEvent, parseStoredManifest } from '../host/stored-log.js';
 import { createPlan, type Plan } from '../machine/index.js';
 import type { Database } from './database.js';
 import { EVENTS_PER_RUN } from './format.js';
-
-const newerSchema = z.object({ formatVersion: z.number().gt(EVENT_FORMAT) });
 
 /** Events and the manifests that they name. What cannot be read throws a plain `Error`. */
 export class Log {
@@ -48,9 +44,7 @@ export class Log {
     const row = this.#database.get<{ gzipped: Uint8Array }>('SELECT gzipped FROM manifests WHERE digest = ?', name);
     if (!row) throw new Error('its manifest is missing');
     const stored: unknown = JSON.parse(gunzipSync(row.gzipped).toString());
-    const { data } = manifestSchema.safeParse(stored);
-    if (!data || digest(stored) !== name) throw new Error('its manifest is not as it was stored');
-    const plan = createPlan(data, name);
+    const plan = createPlan(parseStoredManifest(stored, name), name);
     this.#plans.set(name, plan);
     return plan;
   };
@@ -63,8 +57,5 @@ function parseEvent(body: string, seq: number): RunEvent {
   } catch {
     throw new Error(`event ${seq} is not JSON`);
   }
-  const { data } = eventSchema.safeParse(stored);
-  if (data) return data;
-  if (newerSchema.safeParse(stored).success) throw new Error('it was written by a newer release of Remand');
-  throw new Error(`event ${seq} is not one that this release of Remand knows`);
+  return parseStoredEvent(stored, seq);
 }

@@ -1,7 +1,10 @@
 import type { RunEvent } from '../../schemas/events.js';
 import { checkFiles } from '../host/artifacts.js';
+import { Attempts } from '../host/attempts.js';
+import { Callers } from '../host/callers.js';
 import type { Code } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
+import type { Slots } from '../host/slots.js';
 import type { Reader } from '../host/stored-values.js';
 import {
   type Command,
@@ -13,9 +16,7 @@ import {
   transition,
   upstreamOutputs,
 } from '../machine/index.js';
-import { Attempts } from './attempts.js';
 import type { Presence } from './presence.js';
-import type { Slots } from './slots.js';
 import type { Loaded, Store } from './store.js';
 
 /** What the sessions of one engine share. */
@@ -28,13 +29,6 @@ export interface Surroundings {
   readonly submit: (runId: string, command: Command) => void;
 }
 
-interface Caller {
-  readonly resolve: (state: RunState) => void;
-  readonly reject: (error: unknown) => void;
-  /** It still waits, but wants nothing more to start. */
-  isLeaving: boolean;
-}
-
 interface Step {
   readonly state: RunState;
   readonly effects: readonly Effect[];
@@ -43,9 +37,6 @@ interface Step {
 
 /** How often a session looks for what other processes wrote, and for timers. */
 const POLL_MS = 50;
-/** On shutdown: how long handlers get to finish, and then how long to heed their signal. */
-const FINISH_MS = 2000;
-const HEED_MS = 1000;
 
 /** Drives one run until it pauses or ends. While another process holds the lease, it watches instead. */
 export class Session {
@@ -55,15 +46,13 @@ export class Session {
   readonly #around: Surroundings;
   readonly #onEnd: () => void;
   readonly #attempts: Attempts;
-  readonly #callers = new Set<Caller>();
+  readonly #callers: Callers;
   readonly #verifying = new Set<string>();
   readonly #poll = setInterval(() => this.#look(), POLL_MS);
   /** Commands that are not on disk yet. They outlast a failed write, so a full disk loses no outcome. */
   readonly #outbox: Command[] = [];
-  #shutdown: NodeJS.Timeout[] = [];
   #holdsLease = false;
   #isWriting = false;
-  #hasEnded = false;
   #seenSeq = 0;
   #wakeAt = Number.POSITIVE_INFINITY;
 
@@ -77,28 +66,20 @@ export class Session {
       settled: (execution, outcome) => this.#send({ type: 'settle', execution, outcome }),
       late: (execution, outcome) => around.submit(runId, { type: 'settle', execution, outcome }),
     });
+    this.#callers = new Callers(this.#attempts, this.wake);
     around.store.hold(runId, true);
   }
 
-  /** Drives for this caller. Once every caller has been told to leave, the session winds down. */
-  join(): { done: Promise<RunState>; leave: () => void } {
-    let leave = (): void => {};
-    const done = new Promise<RunState>((resolve, reject) => {
-      const caller = { resolve, reject, isLeaving: false };
-      this.#callers.add(caller);
-      leave = () => {
-        caller.isLeaving = true;
-        this.#windDown();
-      };
-    });
-    for (const timer of this.#shutdown.splice(0)) clearTimeout(timer);
+  /** Drives for this caller, until the signal tells it to leave. */
+  join(signal?: AbortSignal): Promise<RunState> {
+    const done = this.#callers.join(signal);
     this.#poll.ref();
     this.wake();
-    return { done, leave };
+    return done;
   }
 
   readonly wake = (): void => {
-    if (this.#isWriting || this.#hasEnded) return;
+    if (this.#isWriting || this.#callers.hasEnded) return;
     this.#isWriting = true;
     let sent = 0;
     let taken = 0;
@@ -131,7 +112,7 @@ export class Session {
 
   #mayDrive(state: RunState): boolean {
     if (state.plan.manifest.fingerprint !== this.#code.plan.manifest.fingerprint) return false;
-    return [...this.#callers].some(({ isLeaving }) => !isLeaving);
+    return this.#callers.wantDriving;
   }
 
   #isFree({ row }: Loaded): boolean {
@@ -184,7 +165,7 @@ export class Session {
     if (this.#outbox.length > 0 || state.seq !== this.#seenSeq) this.wake();
     else if (!holdsLease && this.#attempts.size === 0 && !(this.#mayDrive(state) && needsDriver(state))) {
       this.#end();
-      for (const { resolve } of this.#callers) resolve(state);
+      this.#callers.resolve(state);
     }
   }
 
@@ -219,42 +200,22 @@ export class Session {
 
   /** Callers hear of the failure at once. The session stays only to store its outcomes and give up the lease. */
   #stall(error: unknown): void {
-    for (const { reject } of this.#callers) reject(error);
-    this.#callers.clear();
+    this.#callers.reject(error);
     this.#wakeAt = 0;
     this.#poll.unref();
     if (this.#attempts.size === 0 && this.#outbox.length === 0 && !this.#holdsLease) this.#end();
   }
 
-  #windDown(): void {
-    if (this.#hasEnded || this.#shutdown.length > 0 || [...this.#callers].some(({ isLeaving }) => !isLeaving)) return;
-    this.#shutdown = [
-      setTimeout(() => this.#attempts.interrupt(), FINISH_MS),
-      setTimeout(() => this.#attempts.abandon(), FINISH_MS + HEED_MS),
-    ];
-    this.wake();
-  }
-
   /** Winds down for good. If the database cannot be written, the next driver finds the handlers interrupted. */
-  async close(): Promise<void> {
-    while (!this.#hasEnded) {
-      const { done } = this.join();
-      for (const caller of this.#callers) caller.isLeaving = true;
-      this.#windDown();
-      await done.catch(async () => {
-        this.#attempts.interrupt();
-        this.#attempts.abandon();
-        if (this.#attempts.size === 0) this.#end();
-        else await new Promise((resolve) => setTimeout(resolve, HEED_MS));
-      });
-    }
+  close(): Promise<void> {
+    this.#poll.ref();
+    return this.#callers.close(() => this.#end());
   }
 
   #end(): void {
-    if (this.#hasEnded) return;
-    this.#hasEnded = true;
+    if (this.#callers.hasEnded) return;
+    this.#callers.end();
     clearInterval(this.#poll);
-    for (const timer of this.#shutdown) clearTimeout(timer);
     this.#around.slots.want(this.wake, false);
     this.#around.store.hold(this.#runId, false);
     this.#onEnd();

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers';
 import type { RunEvent } from '../../schemas/events.js';
 import { messageOf, RemandError } from '../errors.js';
+import { readable } from '../host/stored-log.js';
 import { apply, fold, type RunState } from '../machine/index.js';
 import { Catalogue, type RunRow } from './catalogue.js';
 import type { Database } from './database.js';
@@ -43,7 +44,7 @@ export class Store {
   load(runId: string, row: RunRow = this.catalogue.get(runId)): Loaded {
     const known = this.#states.get(runId);
     this.#states.delete(runId);
-    const state = this.readable(runId, () => {
+    const state = readable(runId, () => {
       const events = this.log.read(row.key, known?.seq ?? 0);
       if (known) for (const event of events) apply(known, event, this.log.plan);
       const current = known ?? fold(events, this.log.plan);
@@ -61,17 +62,6 @@ export class Store {
     } catch (thrown) {
       this.#states.delete(row.id);
       throw new RemandError('run-damaged', `run ${row.id} cannot go on: ${messageOf(thrown)}`, {}, { cause: thrown });
-    }
-  }
-
-  /** Keeps the damage of one run apart from a failure of the whole database. */
-  readable<Result>(runId: string, read: () => Result): Result {
-    try {
-      return read();
-    } catch (thrown) {
-      if (thrown instanceof RemandError) throw thrown;
-      const message = `the log of run ${runId} cannot be read: ${messageOf(thrown)}`;
-      throw new RemandError('run-damaged', message, {}, { cause: thrown });
     }
   }
 

@@ -1,6 +1,6 @@
-import type { Task } from '../host/context.js';
-import { runHandler } from '../host/handler.js';
 import { isIrreversible, isWanted, type Outcome, type RunState } from '../machine/index.js';
+import type { Task } from './context.js';
+import { runHandler } from './handler.js';
 import type { Slots } from './slots.js';
 
 interface Attempt {

@@ -1,0 +1,30 @@
+import { needsDriver, type RunState, storedValues } from '../machine/index.js';
+import type { Code, Codebase, Pin } from './codebase.js';
+import { type Reader, reparse, requireCompatible } from './stored-values.js';
+
+/** The code that may drive a run, and how it reads what the run has stored. */
+export interface Prepared {
+  readonly code: Code;
+  readonly read: Reader;
+}
+
+export function pinOf({ started, plan }: RunState): Pin {
+  return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
+}
+
+/** Throws unless some loaded code may drive the run and can read its values. */
+export async function prepare(codebase: Codebase, state: RunState): Promise<Prepared> {
+  const pin = pinOf(state);
+  const code = codebase.driver(pin);
+  return { code, read: requireCompatible(pin.id, await reparse(code, storedValues(state))) };
+}
+
+/** As `prepare`, but gives nothing for a run that has no work for a driver. */
+export async function prepareResume(codebase: Codebase, state: RunState): Promise<Prepared | undefined> {
+  const pin = pinOf(state);
+  // A paused run has nothing to drive, but this is the moment to hear that the code no longer fits it.
+  const isCheckable = codebase.needsMigration(pin) || codebase.canDrive(pin);
+  if (!needsDriver(state) && (state.end || !isCheckable)) return undefined;
+  const prepared = await prepare(codebase, state);
+  return needsDriver(state) ? prepared : undefined;
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { digest } from '../../schemas/digest.js';
+import { EVENT_FORMAT, eventSchema, type RunEvent } from '../../schemas/events.js';
+import { type Manifest, manifestSchema } from '../../schemas/manifest.js';
+import type { Run } from '../../schemas/run.js';
+import { messageOf, RemandError } from '../errors.js';
+
+const newerSchema = z.object({ formatVersion: z.number().gt(EVENT_FORMAT) });
+
+/** Throws a plain `Error` for what is not an event. */
+export function parseStoredEvent(stored: unknown, seq: number): RunEvent {
+  const { data } = eventSchema.safeParse(stored);
+  if (data) return data;
+  if (newerSchema.safeParse(stored).success) throw new Error('it was written by a newer release of Remand');
+  throw new Error(`event ${seq} is not one that this release of Remand knows`);
+}
+
+/** Throws a plain `Error` for what is not the manifest with this digest. */
+export function parseStoredManifest(stored: unknown, name: string): Manifest {
+  const { data } = manifestSchema.safeParse(stored);
+  if (!data || digest(stored) !== name) throw new Error('its manifest is not as it was stored');
+  return data;
+}
+
+/** Keeps the damage of one run apart from a failure of the whole store. */
+export function readable<Result>(runId: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (thrown) {
+    if (thrown instanceof RemandError) throw thrown;
+    const message = `the log of run ${runId} cannot be read: ${messageOf(thrown)}`;
+    throw new RemandError('run-damaged', message, {}, { cause: thrown });
+  }
+}
+
+/** How a listing shows a run whose log cannot be read. */
+export function damagedRun(known: Pick<Run, 'id' | 'workflow' | 'status' | 'fingerprint'>, damaged: string): Run {
+  const { id, workflow, status, fingerprint } = known;
+  const unknown = { requests: [], outputs: {}, failures: [], nodes: [], budgets: [], startedAt: '', updatedAt: '' };
+  return { id, workflow, status, fingerprint, ...unknown, needsMigration: false, damaged };
+}
