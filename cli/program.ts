@@ -5,6 +5,7 @@ import { addCancel } from './commands/cancel.js';
 import { addCheck } from './commands/check.js';
 import { addCompile } from './commands/compile.js';
 import { addExplain } from './commands/explain.js';
+import { addGraph } from './commands/graph.js';
 import { addInit } from './commands/init.js';
 import { addMigrate } from './commands/migrate.js';
 import { addPending } from './commands/pending.js';
@@ -38,6 +39,7 @@ export function createProgram(): Command {
   addInit(program);
   addCheck(program);
   addCompile(program);
+  addGraph(program);
   addExplain(program);
 
   program.commandsGroup('Run them:');

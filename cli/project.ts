@@ -48,7 +48,7 @@ export function findWorkflow(project: BuildResult, name: string): CompiledWorkfl
   throw new CommandError('workflow-unknown', `there is no workflow "${name}": the project has ${known}`, EXIT.usage);
 }
 
-function lookUp({ workflows }: BuildResult, name: string): CompiledWorkflow | undefined {
+export function lookUp({ workflows }: BuildResult, name: string): CompiledWorkflow | undefined {
   const path = resolve(STARTING_FOLDER, name);
   return workflows.find((workflow) => workflow.name === name || workflow.files.declaration === path);
 }

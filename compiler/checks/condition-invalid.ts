@@ -2,9 +2,10 @@ import { type Condition, splitKey } from '../../schemas/condition.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { groupBy } from '../analysis/group-by.js';
 import { conditionOf, conditionOption, modelOf } from '../analysis/model.js';
+import { fieldsOf } from '../analysis/shape.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
 import { type Finding, keyOf, type Place, within } from '../diagnostics/finding.js';
-import { quote } from '../diagnostics/words.js';
+import { nearest, quote } from '../diagnostics/words.js';
 import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
 import type { Project } from './check.js';
 
@@ -40,11 +41,18 @@ export function configConditionInvalid({ workflows, configRules, complete }: Pro
     );
     const found = readings.flatMap((reading) => faultsIn(reading).map((fault) => ({ reading, fault })));
     return groupBy(found, ({ fault }) => `${fault.clause} ${fault.key}`).flatMap((faults) => {
-      // The workflow that has the path, if one does, has the most to say about it.
-      const best = faults.find(({ fault }) => 'shape' in fault) ?? faults[0];
+      const [best = faults[0]] = faults.toSorted((left, right) => closeness(right.fault) - closeness(left.fault));
       return faults.length === readings.length ? { ...report(best.reading, best.fault), labels: [] } : [];
     });
   });
+}
+
+/** The workflow that comes closest to having the path is the one that the rule was written for. */
+function closeness(fault: ConditionFault): number {
+  if ('shape' in fault) return Number.MAX_SAFE_INTEGER;
+  if (fault.fault !== 'no-field') return fault.fault === 'unknown' ? 0 : 1;
+  const isSlip = nearest(splitKey(fault.key).path[fault.depth] ?? '', fieldsOf(fault.parent)) !== undefined;
+  return 2 + 2 * fault.depth + Number(isSlip);
 }
 
 function readingOf(workflow: Lowered, { id, when: condition, guards: readers, source }: LoweredRule): Reading[] {
