@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { messageOf } from '../runtime/errors.js';
-import { CommandError } from './exit.js';
+import { CommandError, EXIT } from './exit.js';
 import { flushAndExit, printAside, reserveStdout, wantsJson } from './output.js';
 import { createProgram } from './program.js';
 import { reportEarlyExit, reportError } from './report-error.js';
@@ -10,7 +10,9 @@ if (wantsJson) reserveStdout();
 // A reader that has seen enough, such as `head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') process.exitCode = 1;
+    if (error.code === 'EPIPE' || stream === process.stderr) return;
+    process.emitWarning(`the output could not be written: ${error.message}`);
+    process.exitCode = EXIT.failed;
   });
 }
 

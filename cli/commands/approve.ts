@@ -19,11 +19,13 @@ async function approve(requestId: string, options: ApproveOptions): Promise<void
   const { answerRequest, expectKind } = await import('../answer.js');
   const { fillIn } = await import('../fill-in.js');
   const { readJsonOption } = await import('../json-option.js');
+  const { templateOf } = await import('../form-fields.js');
+  const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--form', options.form);
   await answerRequest(requestId, options, ({ request, prompts, submit }) => {
     expectKind(request, 'decision');
     const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
-    if (!prompts || !request.form) return sayYes(given);
+    if (!prompts || !request.form) return sayYes(given).catch(suggestOption(given, '--form', templateOf(request.form)));
     return fillIn(prompts, { name: 'form', schema: request.form, given, submit: sayYes });
   });
 }

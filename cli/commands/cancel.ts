@@ -17,8 +17,9 @@ export function addCancel(program: Command): void {
 async function cancel(runId: string, options: CancelOptions): Promise<void> {
   const { withEngine } = await import('../engine.js');
   const { Progress } = await import('../drive.js');
-  const run = await withEngine(options, { workflows: [] }, (engine) =>
+  const progress = new Progress(options, await withEngine(options, { workflows: [] }, (engine) => engine.get(runId)));
+  const run = await withEngine(options, { workflows: [], onEvent: progress.onEvent }, (engine) =>
     engine.cancel(runId, { by: personOf(options), note: options.note }),
   );
-  new Progress(options).finish(run);
+  progress.finish(run);
 }

@@ -63,7 +63,7 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
 /** One run that cannot move does not keep the others back. */
 function refused(run: Run, error: unknown): Result {
   if (!(error instanceof RemandError)) throw error;
-  printAside('error', `run ${run.id} stays as it is: ${error.message}`);
+  printAside('error', error.message);
   process.exitCode = EXIT.failed;
   return { ...run, error: { code: error.code, message: error.message } };
 }

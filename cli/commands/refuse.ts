@@ -17,12 +17,13 @@ export function addRefuse(program: Command): void {
 
 async function refuse(requestId: string, options: RefuseOptions): Promise<void> {
   const { answerRequest, expectKind } = await import('../answer.js');
+  const { suggestOption } = await import('../missing-option.js');
   await answerRequest(requestId, options, async ({ request, prompts, submit }) => {
     expectKind(request, 'decision');
     const { targets } = request;
     const note = options.note ?? (await prompts?.text(targets.length > 0 ? 'What should be fixed' : 'Why not'));
     const target =
       options.target ?? (targets.length > 1 ? await prompts?.choice('Send it back to', targets) : undefined);
-    return submit({ approved: false, note, target });
+    return submit({ approved: false, note, target }).catch(suggestOption(note, '--note', 'what to fix'));
   });
 }

@@ -17,10 +17,13 @@ async function reply(requestId: string, options: ReplyOptions): Promise<void> {
   const { answerRequest, expectKind } = await import('../answer.js');
   const { fillIn } = await import('../fill-in.js');
   const { readJsonOption } = await import('../json-option.js');
+  const { templateOf } = await import('../form-fields.js');
+  const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--value', options.value);
   await answerRequest(requestId, options, ({ request, prompts, submit }) => {
     expectKind(request, 'reply');
     const send = (value: unknown) => submit({ value });
-    return prompts ? fillIn(prompts, { name: 'value', schema: request.form, given, submit: send }) : send(given);
+    if (!prompts) return send(given).catch(suggestOption(given, '--value', templateOf(request.form)));
+    return fillIn(prompts, { name: 'value', schema: request.form, given, submit: send });
   });
 }

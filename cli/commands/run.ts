@@ -25,12 +25,15 @@ async function run(name: string, options: RunOptions): Promise<void> {
   const { importHandlers } = await import('../workflows.js');
   const { missingDatabase } = await import('../engine.js');
   const { exitCodeOf, Progress } = await import('../drive.js');
+  const { templateOf } = await import('../form-fields.js');
+  const { suggestOption } = await import('../missing-option.js');
   const input = await readJsonOption('--input', options.input);
   const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));
-  if (missingDatabase(options)) await checkInput(workflow, input);
+  const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));
+  if (missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
   const progress = new Progress(options);
   const started = await progress.drive({ workflows: [workflow], create: true }, (engine) =>
-    engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }),
+    engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }).catch(suggestInput),
   );
   progress.finish(started);
   process.exitCode = exitCodeOf(started);

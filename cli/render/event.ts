@@ -93,7 +93,9 @@ function describe(event: RunEvent): Entry | undefined {
       return [dim(`· the claim on ${printable(event.label)} ${event.expired ? 'expired' : 'is released'}`)];
     case 'request-closed':
       if (event.state === 'answered') return undefined;
-      return [`${yellow('–')} the request at ${printable(event.label)} is ${event.state}`];
+      return [
+        `${yellow('–')} the request at ${printable(event.label)} ${event.state === 'expired' ? 'has' : 'is'} ${event.state}`,
+      ];
     case 'node-suspended':
       return undefined;
   }

@@ -2,6 +2,7 @@ import { printable } from '../../schemas/printable.js';
 import type { Request, Run } from '../../schemas/run.js';
 import { colours } from '../output.js';
 import { statusWord } from './outcome.js';
+import { eligibleApprovers } from './request.js';
 import { columns, listed, runName } from './text.js';
 import { fromNow } from './time.js';
 
@@ -31,13 +32,14 @@ function placeOf({ damaged, requests, failures, nodes }: Run): string | undefine
 /** Two lines for each request, so that a long question does not push the rest off the screen. */
 export function requestList(requests: readonly Request[]): string[] {
   return requests.flatMap((request) => {
-    const { id, question, workflow, label, round, runId, quorum, answers, approvers, claim, expiresAt } = request;
+    const { id, question, workflow, label, round, runId, quorum, answers, claim, expiresAt } = request;
+    const approvers = eligibleApprovers(request)?.join(', ');
     const details = remarks(
       printable(`${workflow} › ${label}${round > 1 ? `, round ${round}` : ''}`),
       request.kind !== 'approval' && request.kind,
       runName(runId),
       `asked ${fromNow(request.openedAt)}`,
-      approvers && `for ${printable(approvers.join(', '))}`,
+      approvers && `for ${printable(approvers)}`,
       quorum > 1 && `${answers.length} of ${quorum} yeses`,
       claim && `claimed by ${printable(claim.by)}`,
       expiresAt && `due ${fromNow(expiresAt)}`,

@@ -11,6 +11,13 @@ import { paragraphs, quoted } from './text.js';
 const { bold, cyan, green, red, yellow } = colours;
 
 const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, failed: red, cancelled: red };
+const STANDINGS = {
+  running: 'has work to do',
+  paused: 'is paused',
+  passed: 'passed',
+  failed: 'failed',
+  cancelled: 'was cancelled',
+};
 
 const FAILURES: Record<Failure['code'], string> = {
   threw: 'threw an error',
@@ -38,9 +45,8 @@ export function migrationAdvice(runId: string, store: StoreOptions): string[] {
 export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
   const next = (sentence: string, name: string): string[] => [sentence, `  ${cyan(command(store, name, run.id))}`];
   const waiting = run.requests.length > 1 ? ` with ${counted(run.requests.length, 'open request')}` : '';
-  const verb = run.status === 'running' || run.status === 'paused' ? 'is ' : run.status === 'cancelled' ? 'was ' : '';
   return paragraphs([
-    [`The run ${verb}${bold(statusWord(run.status))}${waiting}.`],
+    [`The run ${bold(STATUS_COLOURS[run.status](STANDINGS[run.status]))}${waiting}.`],
     ...run.failures.map(({ code, label, message }) => [
       `${red('✗')} ${bold(printable(label))} ${FAILURES[code]}:`,
       ...quoted(message),

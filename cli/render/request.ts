@@ -37,7 +37,12 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
   const [target, ...others] = request.targets;
   return [
     answer('approve', ...(needsForm ? ['--form', templateOf(request.form)] : [])),
-    answer('refuse', '--note', 'what to fix', ...(target && others.length > 0 ? ['--target', target] : [])),
+    answer(
+      'refuse',
+      '--note',
+      target ? 'what to fix' : 'why not',
+      ...(target && others.length > 0 ? ['--target', target] : []),
+    ),
   ];
 }
 
@@ -93,11 +98,18 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
   ];
 }
 
-function whoMayAnswer({ approvers, barred, quorum }: Request): string | undefined {
+export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
+  return approvers?.filter((name) => !includesName(barred, name));
+}
+
+function whoMayAnswer(request: Request): string | undefined {
+  const { approvers, barred, quorum } = request;
   if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
-  const eligible = approvers?.filter((name) => !includesName(barred, name));
-  const one = eligible ? listed(eligible, 'or') : 'anyone';
-  const several = eligible ? `${quorum} of ${listed(eligible)}` : `any ${quorum} people`;
+  const eligible = eligibleApprovers(request);
+  const one = eligible ? listed(eligible, 'or') || 'nobody until it is escalated' : 'anyone';
+  const several = eligible
+    ? `${quorum} different people from ${printable(eligible.join(', '))}`
+    : `any ${quorum} people`;
   return `${quorum > 1 ? several : one}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
 }
 

@@ -1,4 +1,4 @@
-import { ruleApplies } from '../../schemas/condition.js';
+import { clausesOf, ruleApplies, splitKey } from '../../schemas/condition.js';
 import type { ManifestRule } from '../../schemas/manifest.js';
 import { openRequest } from './asking.js';
 import { failRun } from './ending.js';
@@ -22,7 +22,7 @@ export function admit(turn: Turn, node: NodeState): boolean {
   openRequest(turn, node, {
     kind: 'hold',
     question: `Let "${label}" start although it breaks ${nameRules(holding)}?`,
-    about: aboutOf(turn.state, label),
+    about: [...new Set([...aboutOf(turn.state, label), ...sourcesOf(turn, holding)])],
     approvers: holding.every(({ approvers }) => approvers)
       ? [...new Set(holding.flatMap(({ approvers = [] }) => approvers))]
       : undefined,
@@ -96,4 +96,10 @@ function describe(turn: Turn, rule: ManifestRule, label: string): string {
     case 'atMost':
       return `"${label}" starts in at most ${rule.rounds} ${rule.rounds === 1 ? 'round' : 'rounds'}`;
   }
+}
+
+/** What made these rules apply, such as an amount. Whoever is asked to set them aside must see it. */
+function sourcesOf({ state }: Turn, rules: readonly ManifestRule[]): string[] {
+  const keys = rules.flatMap(({ when = [] }) => clausesOf(when).flatMap((clause) => Object.keys(clause)));
+  return keys.map((key) => splitKey(key).source).filter((source) => readValue(state, source) !== undefined);
 }

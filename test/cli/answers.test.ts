@@ -26,7 +26,7 @@ test('groups, forms, targets, short ids and --for, with nothing asked when there
   expect(await fault('refuse', request, '--as', 'dana')).toEqual([
     1,
     'answer-invalid',
-    expect.stringContaining('note'),
+    expect.stringContaining("add --note 'what to fix'"),
   ]);
   expect(await fault('approve', request, '--as', 'dana', '--form', '{"code":"1","limit":10}')).toEqual([
     1,
@@ -104,6 +104,23 @@ test('an answer is recorded, and can be read, though the project no longer compi
   });
   project.edit('ship.workflow.ts', 'const = ;\n', '');
   expect((await project.remand('resume', 'r')).code).toBe(0);
+});
+
+test('a form is taken while the declaration is broken, but its refinements hold before the run goes on', async () => {
+  const { project, question } = await pausedTeam();
+  const request = requestIn((await project.remand('reply', question, '--value', '1')).stdout);
+  project.edit('team.workflow.ts', 'export default', 'const = ;\nexport default');
+  const approve = (form: string) => project.json('approve', request, '--as', 'dana', '--form', form);
+  expect(await approve('{"code":"x","limit":9}')).toMatchObject({
+    code: 1,
+    value: { error: { issues: [{ path: 'form.limit' }] } },
+  });
+  expect((await approve('{"code":"x","limit":10}')).code).toBe(0);
+  project.edit('team.workflow.ts', 'const = ;\n', '');
+  expect(await project.json('resume', 'r')).toMatchObject({
+    code: 1,
+    value: { error: { code: 'value-incompatible' } },
+  });
 });
 
 test("users' text cannot drive the terminal, or pass for a line of ours", async () => {

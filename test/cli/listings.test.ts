@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect, test } from 'vitest';
 import { createProject, requestIn } from '../support/cli.js';
@@ -41,6 +42,9 @@ test('listings are paged and filtered, and a damaged run does not hide the other
 
 test('a changed workflow shows in every listing, still takes answers, and goes on after migrate', async () => {
   const { project, requests } = await withRuns('one', 'two');
+  project.write('deploy.throws', '');
+  await project.remand('approve', `${requests[1]}`);
+  rmSync(project.path('deploy.throws'));
   const manifest = project.read('ship.manifest.json');
   project.edit('ship.workflow.ts', "step('deploy'", "step('sign'), step('deploy'");
   project.edit('ship.handlers.ts', 'deploy: called', 'sign: called, deploy: called');
@@ -62,7 +66,13 @@ test('a changed workflow shows in every listing, still takes answers, and goes o
     value: { error: { code: 'migration-needed' } },
   });
   const moved = { needsMigration: false, migration: { added: ['sign'] } };
-  expect(await project.json('migrate', '--all')).toMatchObject({ code: 0, value: [moved, moved] });
+  expect(await project.json('migrate', '--all')).toMatchObject({
+    code: 1,
+    value: [
+      { id: 'one', ...moved },
+      { id: 'two', needsMigration: true, error: { code: 'migration-refused' } },
+    ],
+  });
   expect((await project.remand('resume', 'one')).code).toBe(0);
-  expect(project.lines('calls.log').slice(4)).toEqual(['sign', 'deploy']);
+  expect(project.lines('calls.log').slice(5)).toEqual(['sign', 'deploy']);
 });

@@ -60,7 +60,7 @@ test('agent-loop mends what both checks found, takes a review, and merges the ap
 test('incident loops, asks for a value, and is held only above 1,000', async () => {
   const { project, commands } = example('incident');
   const [, held, , timeline] = await follow(project, commands);
-  expect(held).toMatch(/Held by +HITL-01/);
+  expect(held).toMatch(/amount: 4200.*Held by +HITL-01/s);
   expect(timeline).toMatch(/✓ diagnose \(round 3\).*breaks rule HITL-01, authorised by dana/s);
 
   const remedy = async (amount: number) => {
