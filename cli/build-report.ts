@@ -5,7 +5,6 @@ import { toGithub } from '../compiler/diagnostics/formats/github.js';
 import { toJson } from '../compiler/diagnostics/formats/json.js';
 import { counted } from '../compiler/diagnostics/formats/proof.js';
 import { toSarif } from '../compiler/diagnostics/formats/sarif.js';
-import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
 import type { BuildResult } from '../compiler/result.js';
 import type { BuildReportOptions } from './build-options.js';
 import { CommandError, EXIT } from './exit.js';
@@ -15,12 +14,12 @@ import { print, printAside, printJson, useColour } from './output.js';
  * Prints what a build found, and says whether it passed. `success` gives the lines for a person after a build
  * without errors, and `fields` go beside the diagnostics in JSON.
  */
-export function reportBuild(
+export async function reportBuild(
   { ok, diagnostics, notFound }: BuildResult,
   { json, format, maxWarnings = Number.POSITIVE_INFINITY }: BuildReportOptions,
   success: () => string[],
   fields: object = {},
-): boolean {
+): Promise<boolean> {
   if (notFound !== undefined) throw new CommandError('workflow-unknown', notFound, EXIT.usage);
   const warnings = diagnostics.filter(({ severity }) => severity === 'warning').length;
   const errors = diagnostics.length - warnings;
@@ -33,6 +32,8 @@ export function reportBuild(
     printJson(toSarif(diagnostics, pathOf, version));
   } else {
     if (diagnostics.length > 0) {
+      // Measuring the width of text is slow to load, and a clean build has no frame to line up.
+      const { renderDiagnostics } = await import('../compiler/diagnostics/formats/text.js');
       print(
         ...(format === 'github'
           ? toGithub(diagnostics, pathOf)

@@ -10,18 +10,18 @@ export function addCheck(program: Command): void {
     .option('--max-warnings <count>', 'fail if there are more warnings than this', warningCount)
     .action(async (paths: string[], options: BuildReportOptions) => {
       reserveStdout();
-      const [{ check }, { reportBuild }, { counted, describeProof }, { shownPath }] = await Promise.all([
-        import('../../compiler/index.js'),
+      const [{ build }, { reportBuild }, { counted, describeProof }, { shownPath }] = await Promise.all([
+        import('../../compiler/build.js'),
         import('../build-report.js'),
         import('../../compiler/diagnostics/formats/proof.js'),
         import('../../compiler/diagnostics/diagnostic.js'),
       ]);
-      const result = await check({ paths });
+      const result = await build({ cwd: process.cwd(), paths, write: false });
       const proofs = (): string[] =>
         result.workflows.flatMap(({ name, manifest, files }) => [
           `${colours.green('✓')} ${colours.bold(name)} (${printable(shownPath('.', files.declaration))}, ${counted(manifest.nodes.length, 'node')})`,
           ...describeProof(manifest).map((line) => `  ${line}`),
         ]);
-      if (!reportBuild(result, options, proofs)) process.exitCode = EXIT.failed;
+      if (!(await reportBuild(result, options, proofs))) process.exitCode = EXIT.failed;
     });
 }

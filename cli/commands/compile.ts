@@ -14,8 +14,9 @@ export function addCompile(program: Command): void {
     .action(async (paths: string[], options: BuildReportOptions & { watch?: boolean }) => {
       reserveStdout();
       if (options.watch) return keepCompiling(paths, options);
-      const { compile } = await import('../../compiler/index.js');
-      if (!(await report(await compile({ paths }), options))) process.exitCode = EXIT.failed;
+      const { build } = await import('../../compiler/build.js');
+      const result = await build({ cwd: process.cwd(), paths, write: true });
+      if (!(await report(result, options))) process.exitCode = EXIT.failed;
     });
 }
 

@@ -55,9 +55,9 @@ export function isUsersFrame({ file }: Frame): boolean {
   return !file.split(/[/\\]/).includes('node_modules') && !file.startsWith(COMPILER_FOLDER);
 }
 
-/** From a position to the end of the word there. */
+/** From a position to the end of the word or the string there. */
 export function spanAt(cwd: string, { file, line = 1, column = 1 }: Omit<FileFault, keyof Message>): Span {
   const excerpt = readLines(file)[line - 1] ?? '';
-  const [word = ' '] = /^[\p{ID_Continue}$]+/u.exec(excerpt.slice(column - 1)) ?? [];
+  const [word = ' '] = /^(?:[\p{ID_Continue}$]+|(['"]).*?\1)/u.exec(excerpt.slice(column - 1)) ?? [];
   return { file: shownPath(cwd, file), line, column, endLine: line, endColumn: column + word.length, excerpt };
 }

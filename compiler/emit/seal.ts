@@ -31,9 +31,16 @@ function planDigest(plan: ModulePlan): string {
   return digest([MODULE_FORMAT, plan]).slice(0, 32);
 }
 
-/** A formatter changes spacing, punctuation and the order of imports. It leaves each word, and how often it occurs. */
+/**
+ * A formatter changes spacing, punctuation and the order of imports, and leaves the words. So this is the sum of a
+ * small hash of each word. It is there to notice a slip, and runs over every generated module on every check.
+ */
 function wordsDigest(text: string): string {
-  const counts = new Map<string, number>();
-  for (const word of text.match(/[A-Za-z]+|\d+/g) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
-  return digest(Object.fromEntries(counts)).slice(0, 32);
+  let sum = 0;
+  for (const word of text.match(/[A-Za-z]+|\d+/g) ?? []) {
+    let hash = 1;
+    for (let index = 0; index < word.length; index++) hash = Math.imul(hash ^ word.charCodeAt(index), 16_777_619);
+    sum = (sum + (hash ^ (hash >>> 15))) | 0;
+  }
+  return (sum >>> 0).toString(16);
 }

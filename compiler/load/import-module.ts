@@ -41,7 +41,12 @@ async function registerHooks(folder: string): Promise<() => Promise<void>> {
     import('tsx/cjs/api'),
     import('get-tsconfig'),
   ]);
-  const tsconfig = getTsconfig(folder)?.path;
+  let tsconfig: string | undefined;
+  try {
+    tsconfig = getTsconfig(folder)?.path;
+  } catch (cause) {
+    throw new Error(`its tsconfig.json cannot be read: ${cause instanceof Error ? cause.message : cause}`, { cause });
+  }
   // The CommonJS hook takes its tsconfig only from the environment, which users' child processes must not inherit.
   const before = process.env.TSX_TSCONFIG_PATH;
   if (tsconfig) process.env.TSX_TSCONFIG_PATH = tsconfig;

@@ -1,3 +1,4 @@
+import { parse } from 'node:path';
 import { type Declared, type Frame, framesOf, isDeclared } from '../../schemas/declared.js';
 import { exportWrong, moduleThrew } from '../diagnostics/catalogue/project.js';
 import { type FileFault, isUsersFrame, readLines, shownPath } from '../diagnostics/diagnostic.js';
@@ -33,11 +34,25 @@ export function causeOf(thrown: unknown): { reason: string; frame?: Frame } {
   const [, file, line, column, reason] = /^(.+):(\d+):(\d+): ERROR: (.*)$/m.exec(thrown.message) ?? [];
   if (file && reason) {
     const text = readLines(file)[Number(line) - 1] ?? '';
+    if (text.includes('\0'))
+      return { reason: 'it is not UTF-8 text; save it as UTF-8', frame: { file, line: 1, column: 1 } };
     const before = Buffer.from(text).subarray(0, Number(column)).toString();
     return { reason, frame: { file, line: Number(line), column: before.length + 1 } };
   }
   const [first = ''] = thrown.message.split('\n');
-  return { reason: first || thrown.name, frame: framesOf(thrown).find(isUsersFrame) };
+  return { reason: first || thrown.name, frame: failedImport(thrown.message) ?? framesOf(thrown).find(isUsersFrame) };
+}
+
+/** Node names the module that it cannot find and the file that wanted it, but not the line. */
+function failedImport(message: string): Frame | undefined {
+  const [, wanted, file] = /^Cannot find \w+ '(.+?)'(?: imported from |\nRequire stack:\n- )(.+)/.exec(message) ?? [];
+  if (!wanted || !file) return undefined;
+  const namesIt = (quoted: RegExpExecArray): boolean => parse(quoted[2] ?? '').name === parse(wanted).name;
+  for (const [index, text] of readLines(file).entries()) {
+    const quoted = [...text.matchAll(/(?<=\b(?:from|import|require)[ (]*)(['"])(.+?)\1/g)].find(namesIt);
+    if (quoted) return { file, line: index + 1, column: quoted.index + 1 };
+  }
+  return undefined;
 }
 
 /** A module that exits, or awaits for ever, would end the process as if all were well. */

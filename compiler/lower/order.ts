@@ -7,6 +7,9 @@ import { findCycles } from './cycles.js';
 import type { Lowered } from './lowered.js';
 import type { Draft } from './node.js';
 
+/** Each suggestion compares with every label, and a slip in a loop can leave thousands of `needs` unknown. */
+const MOST_SUGGESTIONS = 100;
+
 /** Gives every node its `needs`, without those that are unknown or close a cycle. */
 export function orderNodes(
   drafts: readonly Draft[],
@@ -20,6 +23,7 @@ export function orderNodes(
   const loose = new Set<string>();
   const needed = new Set<string>();
   let looksAhead = false;
+  let unknowns = 0;
 
   for (const { node, needs: written, source } of drafts) {
     const { label } = node;
@@ -27,7 +31,7 @@ export function orderNodes(
       if (byLabel.has(need)) continue;
       unordered.add(label);
       if (!hasAllNodes) continue;
-      const others = [...byLabel.keys()].filter((other) => other !== label);
+      const others = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()].filter((other) => other !== label);
       const at = optionOf(source.call, 'needs', index);
       findings.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
     }

@@ -97,6 +97,8 @@ describe.each(['module', 'commonjs'])('in a %s project', (type) => {
     project.write('c.workflow.ts', "console.log('noise');\nthrow new Error('no \\u001b[2J token');");
     project.write('d.workflow.ts', 'export const named = 1;');
     project.write('e.workflow.ts', 'throw null;');
+    project.write('f.workflow.ts', "import 'zod';\nimport './gone.js';");
+    project.write('g.workflow.ts', Buffer.from('\ufeffexport default 1;', 'utf16le'));
     const { code, value } = await project.json('check');
     expect([
       code,
@@ -106,6 +108,8 @@ describe.each(['module', 'commonjs'])('in a %s project', (type) => {
       'c.workflow.ts:2:7 c.workflow.ts could not be loaded: no \u001b[2J token',
       'd.workflow.ts:1:1 d.workflow.ts has no default export',
       'e.workflow.ts:1:1 e.workflow.ts could not be loaded: it threw null',
+      expect.stringMatching(/^f.workflow.ts:2:8 .*Cannot find module '.*gone.js'/),
+      'g.workflow.ts:1:1 g.workflow.ts could not be loaded: it is not UTF-8 text; save it as UTF-8',
       'lib.ts:1:16 lib.ts could not be loaded: Unexpected ";"',
     ]);
   });
