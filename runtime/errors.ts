@@ -61,9 +61,12 @@ export class RemandError extends Error {
   }
 }
 
+/** Never throws, whatever was thrown. An error without a message is known by its name. */
 export function messageOf(thrown: unknown): string {
-  if (typeof thrown === 'object' && thrown !== null && 'message' in thrown && typeof thrown.message === 'string') {
-    return thrown.message;
+  try {
+    const message: unknown = Reflect.get(Object(thrown), 'message');
+    return typeof message === 'string' && message !== '' ? message : String(thrown);
+  } catch {
+    return 'a value that cannot be shown as text';
   }
-  return String(thrown);
 }

@@ -45,7 +45,8 @@ async function call(task: Task, signal: AbortSignal): Promise<Outcome> {
     if (!handler) throw new Error(`"${task.job.label}" has no handler`);
     return await interpret(task, await Reflect.apply(handler, undefined, [createContext(task, signal)]));
   } catch (thrown) {
-    const stack = thrown instanceof Error ? thrown.stack?.slice(0, STACK_CHARACTERS) : undefined;
+    const stack =
+      thrown instanceof Error && typeof thrown.stack === 'string' ? thrown.stack.slice(0, STACK_CHARACTERS) : undefined;
     return { kind: 'failed', code: 'threw', message: messageOf(thrown).slice(0, LIMITS.noteCharacters), stack };
   }
 }

@@ -24,6 +24,7 @@ function newNode(label: string): NodeState {
     startedRounds: 0,
     lastStartSeq: 0,
     irreversible: false,
+    results: [],
     received: [],
     sent: [],
     kickbacksReceived: 0,
@@ -58,6 +59,7 @@ export function setStatus(state: RunState, node: NodeState, status: NodeStatus):
 export function markStarted(node: NodeState, seq: number): void {
   if (!node.current.started) node.startedRounds++;
   node.current.started = true;
+  node.firstStartSeq ??= seq;
   node.lastStartSeq = seq;
 }
 
@@ -69,7 +71,8 @@ export function started(
   const declared = state.plan.graph.get(label);
   markStarted(node, seq);
   node.irreversible ||= isIrreversible(declared);
-  Object.assign(node.current, { attempt, execution: seq, retryAt: undefined, resuming: false });
+  if (!node.current.continues && !node.current.resuming) node.current.admittedSeq = seq;
+  Object.assign(node.current, { attempt, execution: seq, retryAt: undefined, resuming: false, continues: false });
   state.executions.set(seq, {
     seq,
     label,
@@ -92,6 +95,7 @@ export function stopped(state: RunState, event: EventOf<'node-suspended' | 'node
   const node = nodeOf(state, event.label);
   forget(state, node.current.execution);
   if (event.type === 'node-suspended') node.current.reply = undefined;
+  else node.current.continues = true;
   setStatus(state, node, 'pending');
 }
 
@@ -100,11 +104,12 @@ export function finished(state: RunState, event: EventOf<'node-passed' | 'node-s
   forget(state, node.current.execution);
   closeFindings(node);
   if (event.type !== 'node-passed') {
-    node.value = undefined;
+    node.results.push({ seq: event.seq });
     setStatus(state, node, 'skipped');
     return;
   }
-  node.value = node.previous = event.output;
+  node.results.push({ seq: event.seq, output: event.output });
+  node.previous = event.output;
   if (event.kept) markStarted(node, event.seq);
   if (event.requestId !== undefined) {
     node.lastYes = state.requests.get(event.requestId);

@@ -75,8 +75,14 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
     }
     case 'requireBefore':
       return rule.earlier.some(passedUpstream);
-    case 'neverAfter':
-      return rule.earlier.every((label) => roundsBefore(state.nodes.get(label)) === 0);
+    case 'neverAfter': {
+      // A crash must not change the verdict, so what began while the step was running does not count against it.
+      const { continues, admittedSeq = state.seq } = node.current;
+      return rule.earlier.every((label) => {
+        const other = state.nodes.get(label);
+        return roundsBefore(other) === 0 || (continues && (other?.firstStartSeq ?? 0) > admittedSeq);
+      });
+    }
     case 'atMost':
       return roundsBefore(node) < rule.rounds;
   }

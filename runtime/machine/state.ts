@@ -38,11 +38,12 @@ export interface NodeState {
   /** What belongs to the current round. Voiding replaces it whole. */
   current: RoundState;
   startedRounds: number;
+  firstStartSeq?: number;
   lastStartSeq: number;
   /** It has started as an irreversible step, whatever a later manifest calls it. */
   irreversible: boolean;
-  /** Its output when it last passed or was skipped. It counts only while the status says so. */
-  value?: Json;
+  /** Its output each time it passed or was skipped. The last one counts, and only while the status says so. */
+  readonly results: { readonly seq: number; readonly output?: Json }[];
   previous?: Json;
   readonly received: Refusal[];
   readonly sent: Refusal[];
@@ -60,6 +61,10 @@ export interface RoundState {
   failedAttempts: number;
   retryAt?: number;
   execution?: number;
+  /** The start of its latest attempt, not counting those that only carry on after a pause or an interruption. */
+  admittedSeq?: number;
+  /** It was interrupted, so its next start carries on what the rules have already let begin. */
+  continues?: boolean;
   failure?: Failure;
   reply?: { value?: Json };
   /** The reply has not reached the handler yet. */
@@ -120,7 +125,7 @@ export function isTouched(node: NodeState): boolean {
 export function readValue(state: RunState, source: string): Json | undefined {
   if (source === 'input') return state.started.input;
   const node = state.nodes.get(source);
-  return node?.status === 'passed' ? node.value : undefined;
+  return node?.status === 'passed' ? node.results.at(-1)?.output : undefined;
 }
 
 /** Where a no at this gate may go now, the default first. */

@@ -28,9 +28,15 @@ export function storedValues(state: RunState): StoredValue[] {
 }
 
 /**
- * The outputs that a running handler may read. They are what they were at its start even once it has been voided,
- * since nothing upstream runs again until it has settled.
+ * The outputs that a handler may read. A host that asks later than at its start says how the run stood then: a
+ * handler that outlives its round must not act on newer work, which nobody may have approved.
  */
-export function upstreamOutputs(state: RunState, label: string): [label: string, value: Json | undefined][] {
-  return state.plan.graph.ancestors(label).map((node) => [node.label, nodeOf(state, node.label).value]);
+export function upstreamOutputs(
+  state: RunState,
+  label: string,
+  asOf: Pick<RunState, 'seq' | 'plan'> = state,
+): [label: string, value: Json | undefined][] {
+  return asOf.plan.graph
+    .ancestors(label)
+    .map((node) => [node.label, nodeOf(state, node.label).results.findLast(({ seq }) => seq <= asOf.seq)?.output]);
 }

@@ -172,7 +172,8 @@ export class Session {
   #perform(effect: Effect, state: RunState): void {
     const { label } = effect;
     if (effect.type === 'execute') {
-      const outputs = (): ReturnType<typeof upstreamOutputs> => upstreamOutputs(state, label);
+      const asOf = { seq: effect.execution, plan: state.plan };
+      const outputs = (): ReturnType<typeof upstreamOutputs> => upstreamOutputs(state, label, asOf);
       const { input } = state.started;
       this.#attempts.start(
         { code: this.#code, runId: this.#runId, job: effect, input, outputs, read: this.#read },

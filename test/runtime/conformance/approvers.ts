@@ -1,0 +1,102 @@
+import { expect } from 'vitest';
+import { step } from '../../../compiler/dsl/index.js';
+import { ask, flow, reviewed } from '../../support/flows.js';
+import { decide, no, notesOf, refusal, yes } from './play.js';
+
+export function approvers(test) {
+  test('only the named people and the members of the named groups may answer', async ({ start }) => {
+    const { engine, run } = await start(reviewed({ approvers: ['Dana', '@finance'], quorum: 2 }));
+    const { id } = run.requests[0];
+    for (const answer of [yes('eve'), no('stop', 'eve'), yes('finance'), yes('eve', { groups: ['dana', 'sales'] })])
+      await refusal(engine.answer(id, answer), 'not-approver');
+    expect(await engine.get(run.id)).toEqual(run);
+    await engine.answer(id, yes(' dANA'));
+    expect((await decide(engine, run, 'review', yes('lee', { groups: ['Finance'] }))).status).toBe('passed');
+  });
+
+  test('one person cannot make a quorum under any spelling', async ({ start, restart }) => {
+    const review = reviewed({ quorum: 2 });
+    let { engine, run } = await start(review);
+    const { id } = run.requests[0];
+    await engine.answer(id, yes('Dana Strauß'));
+    engine = await restart(engine, review);
+    for (const by of ['dana strauß ', 'DANA STRAUSS', 'Ｄana  Strauß', 'Da\u200bna\u00a0Strauß']) {
+      await engine.answer(id, yes(by));
+      await refusal(engine.answer(id, yes(by, { note: 'really' })), 'already-answered');
+    }
+    expect(await engine.resume(run.id)).toMatchObject({
+      status: 'paused',
+      requests: [{ quorum: 2, answers: [{ by: 'Dana Strauß' }] }],
+    });
+    run = await decide(engine, run, 'review', yes('lee'));
+    expect(run.outputs.review.approvals.map(({ by }) => by)).toEqual(['Dana Strauß', 'lee']);
+  });
+
+  test('one no refuses, and partial yeses do not carry into the new round', async ({ start }) => {
+    let { engine, run } = await start(
+      reviewed({ quorum: 2, about: 'write', keepIfUnchanged: true }, { write: () => 'the same' }),
+    );
+    run = await decide(engine, run, 'review', yes('dana'));
+    run = await decide(engine, run, 'review', no('again', 'lee'));
+    expect(run.requests).toMatchObject([{ round: 2, answers: [] }]);
+    expect((await decide(engine, run, 'review', yes('lee'))).status).toBe('paused');
+  });
+
+  test('someone who said yes to a quorum that is still short can say no', async ({ start }) => {
+    const { engine, run } = await start(reviewed({ quorum: 2 }));
+    await decide(engine, run, 'review', yes('dana'));
+    expect((await decide(engine, run, 'review', no('wait', 'dana'))).requests).toMatchObject([{ round: 2 }]);
+  });
+
+  test('two people who say no together both reach the target, for one kickback', async ({ start, open }) => {
+    const review = reviewed({ quorum: 2 });
+    const { engine, run } = await start(review);
+    const other = await open(review);
+    const { id } = run.requests[0];
+    const results = await Promise.allSettled([
+      engine.answer(id, no('long', 'dana')),
+      other.answer(id, no('dull', 'lee')),
+    ]);
+    expect(results.flatMap(({ reason }) => reason ?? [])).toMatchObject([
+      { code: 'request-closed', details: { noteKept: true } },
+    ]);
+    expect((await engine.resume(run.id)).requests[0].kickbacksLeft).toBe(1);
+    expect(notesOf(review.calls('write')[1].findings).sort()).toEqual(['dull', 'long']);
+  });
+
+  test('excludeStarter bars the starter, and needs to know who that is', async ({ open }) => {
+    const review = reviewed({ excludeStarter: true, approvers: ['@staff'] });
+    const engine = await open(review);
+    await refusal(engine.start(review, undefined, { id: 'one' }), 'starter-required');
+    await refusal(engine.get('one'), 'run-unknown');
+    const run = await engine.start(review, undefined, { by: 'Sam' });
+    const staff = { groups: ['staff'] };
+    expect((await refusal(engine.answer(run.requests[0].id, yes('sam ', staff)), 'not-approver')).message).toContain(
+      'started the run',
+    );
+    expect((await decide(engine, run, 'review', yes('dana', staff))).status).toBe('passed');
+  });
+
+  test('distinctFrom bars those whose yes counts now', async ({ start }) => {
+    let { engine, run } = await start(
+      flow([step('write'), ask('first'), ask('second', { distinctFrom: 'first', target: 'write', maxKickbacks: 1 })]),
+    );
+    run = await decide(engine, run, 'first', yes('dana'));
+    await refusal(engine.answer(run.requests[0].id, yes('DANA')), 'not-approver');
+    run = await decide(engine, run, 'second', no('again', 'lee'));
+    run = await decide(engine, run, 'first', yes('lee'));
+    expect(run.requests[0].barred).toEqual(['lee']);
+    expect((await decide(engine, run, 'second', yes('dana'))).status).toBe('passed');
+  });
+
+  test('a request that nobody can answer fails the run when it opens', async ({ start }) => {
+    const { run } = await start(reviewed({ approvers: ['sam', 'dana'], quorum: 2, excludeStarter: true }), undefined, {
+      by: 'sam',
+    });
+    expect(run).toMatchObject({
+      status: 'failed',
+      requests: [],
+      failures: [{ code: 'unanswerable', label: 'review', message: expect.stringContaining('sam') }],
+    });
+  });
+}

@@ -1,0 +1,44 @@
+import { describe } from 'vitest';
+import { answers } from './answers.js';
+import { approvers } from './approvers.js';
+import { artifacts } from './artifacts.js';
+import { budgets } from './budgets.js';
+import { claims } from './claims.js';
+import { deadlines } from './deadlines.js';
+import { failures } from './failures.js';
+import { kickbacks } from './kickbacks.js';
+import { listings } from './listings.js';
+import { migration } from './migration.js';
+import { rules } from './rules.js';
+import { runs } from './runs.js';
+import { subjects } from './subjects.js';
+import { suspension } from './suspension.js';
+import { values } from './values.js';
+import { voiding } from './voiding.js';
+import { workers } from './workers.js';
+import { type Adapter, testWith } from './world.js';
+
+const TOPICS = {
+  runs,
+  kickbacks,
+  budgets,
+  voiding,
+  failures,
+  answers,
+  approvers,
+  subjects,
+  deadlines,
+  artifacts,
+  claims,
+  suspension,
+  rules,
+  values,
+  migration,
+  listings,
+  workers,
+};
+
+/** Registers the tests that every `Engine` must pass. They run concurrently, each on a store of its own. */
+export function conformance(adapter: Adapter) {
+  for (const [name, topic] of Object.entries(TOPICS)) describe.concurrent(name, () => topic(testWith(adapter)));
+}
