@@ -10,7 +10,7 @@ import {
   step,
 } from '../../../compiler/dsl/index.js';
 import { ask, flow, inTurn, text, throwing } from '../../support/flows.js';
-import { decide, logged, no, refusal, yes } from './play.js';
+import { aborted, decide, eventually, logged, no, refusal, yes } from './play.js';
 
 const human = (options = {}) => requireHumanBefore('apply', { id: 'HITL-01', mode: 'suspend', ...options });
 const guarded = (...list) => flow({ steps: [step('plan', text), step('apply')], rules: list });
@@ -174,6 +174,25 @@ export function rules(test) {
     expect((await decide(await restart(engine, frozen), run, 'review', no('again'))).failures).toMatchObject([
       { code: 'rule-violated', label: 'edit' },
     ]);
+  });
+
+  test('a restart does not make a step break neverAfter by what began while it ran', async ({ open, restart }) => {
+    const steps = [step('edit'), step('freeze', { needs: [] })];
+    const racing = flow(
+      { steps, rules: [neverAfter('freeze', 'edit', { mode: 'block' })] },
+      {
+        edit: inTurn(
+          ({ signal }) => aborted(signal),
+          () => {},
+        ),
+      },
+    );
+    const engine = await open(racing);
+    const driving = engine.start(racing, undefined, { id: 'one' }).catch(() => {});
+    await eventually(() => expect([...racing.calls('edit'), ...racing.calls('freeze')]).toHaveLength(2));
+    const later = await restart(engine, racing);
+    await driving;
+    expect((await later.resume('one')).status).toBe('passed');
   });
 
   test('atMost counts rounds and not attempts, across restarts', async ({ start, restart }) => {

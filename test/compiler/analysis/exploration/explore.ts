@@ -113,7 +113,7 @@ function keyOf(state) {
     paidNoes(state),
     [...state.nodes.values()].map((node) => [
       node.status,
-      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && node.value,
+      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && node.results.at(-1).output,
       node.startedRounds,
       node.kickbacksSent,
       node.kickbacksReceived,
