@@ -102,7 +102,7 @@ export function ruleRepeats(rule: ManifestRule, breach: BreachBy<'repeats'>, all
   const fix =
     allowed > 1
       ? `lower the budgets until ${gates} can send back ${allowed - 1} in all`
-      : `make ${quote(breach.node.label)} wait for ${gates}`;
+      : `move ${quote(breach.node.label)} after ${gates}, or send that no to a later step`;
   return unproven(rule, breach, fault, [`rounds: the first, and ${rounds - 1} sent back by ${gates}`], fix);
 }
 

@@ -77,6 +77,18 @@ describe('budget-starved', () => {
     expect(faultsOf(stages({ onExhausted: 'fail' }), { maxKickbacks: 1 })).toEqual([]);
   });
 
+  it('counts a later gate that can reopen one that can reopen this one', () => {
+    const steps = [
+      step('plan'),
+      check('first', { target: 'plan', maxKickbacks: 1 }),
+      step('write'),
+      check('second', { target: 'plan', maxKickbacks: 1, onExhausted: 'fail' }),
+      check('third', { target: 'write', maxKickbacks: 1, onExhausted: 'fail' }),
+    ];
+    expect(faultsOf(steps, { maxKickbacks: 2 })).toEqual([['budget-starved', 'first']]);
+    expect(faultsOf(steps, { maxKickbacks: 3 })).toEqual([]);
+  });
+
   it('spares gates that never share a run', () => {
     const small = check('small', { target: 'write', when: amount({ lte: 9 }) });
     const large = check('large', { target: 'write', when: amount({ gt: 9 }) });
