@@ -1,5 +1,5 @@
 import { begin, createPlan, transition } from '../../../../runtime/machine/index.js';
-import { targetsOf } from '../../../../runtime/machine/state.js';
+import { readValue, targetsOf } from '../../../../runtime/machine/state.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
 const PAID_NOES = 2;
@@ -41,8 +41,13 @@ export function explore(manifest, valuesOf) {
     const commands = movesOf(state, valuesOf);
     if (commands.length === 0) seen.endless = true;
     for (const command of commands) visit(step(state, command));
-    // A crash starts the running handlers again, and so has their rules judged again; it leads to no new state.
-    if (manifest.rules.length > 0 && state.executions.size > 0) step(state, { type: 'recover' });
+    // Another attempt is judged again, with whatever has started since. It leads to no new state.
+    for (const { seq, label, voidedAt } of state.executions.values()) {
+      const canDiffer = plan.guards.get(label)?.some(({ kind, id }) => kind === 'neverAfter' && !seen.broken.has(id));
+      if (!canDiffer || voidedAt !== undefined) continue;
+      const outcome = { kind: 'failed', code: 'threw', message: 'try again' };
+      step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
+    }
     onPath.delete(key);
     finished.add(key);
   };
