@@ -3,10 +3,10 @@ import { build } from '../compiler/build.js';
 import { toJson } from '../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
 import type { BuildResult, CompiledWorkflow } from '../compiler/result.js';
+import { listed } from '../runtime/reading/names.js';
 import { CommandError, EXIT } from './exit.js';
 import type { OutputOptions } from './options.js';
 import { print, useColour } from './output.js';
-import { listed } from './render/text.js';
 import { projectRoot, STARTING_FOLDER } from './root.js';
 
 /**

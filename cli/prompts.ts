@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from 'node:readline';
+import { type Field, kindOf, typedValue } from '../runtime/reading/form-fields.js';
 import { printable } from '../schemas/printable.js';
 import { CommandError } from './exit.js';
-import { type Field, kindOf } from './form-fields.js';
 import { printAside } from './output.js';
 
 /** Whether there is a person to ask. Questions go to stderr, which leaves stdout to the result. */
@@ -62,16 +62,5 @@ export class Prompts {
     if (!done) return value.trim();
     process.stderr.write('\n');
     throw new CommandError('interrupted', 'stopped before the answer was complete, so nothing was recorded');
-  }
-}
-
-/** Text needs no quotes, and what is not JSON is passed on as text for the schema to judge. */
-function typedValue(line: string, { type, choices }: Field): unknown {
-  if (type === 'boolean' && /^(y|yes|n|no)$/i.test(line)) return /^y/i.test(line);
-  if (type === 'string' && !choices?.some((choice) => JSON.stringify(choice) === line)) return line;
-  try {
-    return JSON.parse(line);
-  } catch {
-    return line;
   }
 }

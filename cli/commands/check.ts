@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { counted } from '../../schemas/counted.js';
 import { printable } from '../../schemas/printable.js';
 import { addBuildOptions, type BuildReportOptions, warningCount } from '../build-options.js';
 import { EXIT } from '../exit.js';
@@ -10,7 +11,7 @@ export function addCheck(program: Command): void {
     .option('--max-warnings <count>', 'fail if there are more warnings than this', warningCount)
     .action(async (paths: string[], options: BuildReportOptions) => {
       reserveStdout();
-      const [{ build }, { reportBuild }, { counted, describeProof }, { shownPath }] = await Promise.all([
+      const [{ build }, { reportBuild }, { describeProof }, { shownPath }] = await Promise.all([
         import('../../compiler/build.js'),
         import('../build-report.js'),
         import('../../compiler/diagnostics/formats/proof.js'),

@@ -25,7 +25,7 @@ async function run(name: string, options: RunOptions): Promise<void> {
   const { importHandlers } = await import('../workflows.js');
   const { missingDatabase } = await import('../engine.js');
   const { exitCodeOf, Progress } = await import('../drive.js');
-  const { templateOf } = await import('../form-fields.js');
+  const { templateOf } = await import('../../runtime/reading/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const input = await readJsonOption('--input', options.input);
   const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));

@@ -1,10 +1,11 @@
+import { listed } from '../../runtime/reading/names.js';
+import { eligibleApprovers } from '../../runtime/reading/terms.js';
+import { fromNow } from '../../runtime/reading/time.js';
 import { printable } from '../../schemas/printable.js';
 import type { Request, Run } from '../../schemas/run.js';
 import { colours } from '../output.js';
 import { statusWord } from './outcome.js';
-import { eligibleApprovers } from './request.js';
-import { columns, listed, runName } from './text.js';
-import { fromNow } from './time.js';
+import { columns, runName } from './text.js';
 
 const { bold, cyan, dim, red, yellow } = colours;
 const NEEDS_MIGRATION = yellow('needs migration');

@@ -1,10 +1,11 @@
 import type { Migration } from '../../runtime/engine.js';
+import { listed } from '../../runtime/reading/names.js';
 import { printable } from '../../schemas/printable.js';
 import type { Run } from '../../schemas/run.js';
 import type { StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { outcomeLines } from './outcome.js';
-import { columns, listed, paragraphs } from './text.js';
+import { columns, paragraphs } from './text.js';
 import { headline } from './timeline.js';
 
 const { dim, green, yellow } = colours;

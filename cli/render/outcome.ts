@@ -1,4 +1,4 @@
-import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import { counted } from '../../schemas/counted.js';
 import type { Failure } from '../../schemas/events.js';
 import { printable } from '../../schemas/printable.js';
 import { isOver, type Run, type RunStatus } from '../../schemas/run.js';

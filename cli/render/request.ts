@@ -1,14 +1,15 @@
-import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import { fieldsOf, kindOf, templateOf } from '../../runtime/reading/form-fields.js';
+import { listed } from '../../runtime/reading/names.js';
+import { whatANoDoes, whoMayAnswer } from '../../runtime/reading/terms.js';
+import { moment } from '../../runtime/reading/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/people.js';
 import { printable } from '../../schemas/printable.js';
 import type { Request } from '../../schemas/run.js';
-import { fieldsOf, kindOf, templateOf } from '../form-fields.js';
 import { osUser, type StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { command } from './command.js';
 import { changeLines, subjectLines } from './subject.js';
-import { abridged, columns, listed, paragraphs, quoted } from './text.js';
-import { moment } from './time.js';
+import { abridged, columns, paragraphs, quoted } from './text.js';
 
 const { bold, cyan, dim } = colours;
 const SHORT_BLOCK = 60;
@@ -96,30 +97,4 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
     ['A yes', open && request.kind === 'budget' ? 'pays for one more kickback' : undefined],
     ['A no', open ? whatANoDoes(request) : undefined],
   ];
-}
-
-export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
-  return approvers?.filter((name) => !includesName(barred, name));
-}
-
-function whoMayAnswer(request: Request): string | undefined {
-  const { approvers, barred, quorum } = request;
-  if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
-  const eligible = eligibleApprovers(request);
-  const one = eligible ? listed(eligible, 'or') || 'nobody until it is escalated' : 'anyone';
-  const several = eligible
-    ? `${quorum} different people from ${printable(eligible.join(', '))}`
-    : `any ${quorum} people`;
-  return `${quorum > 1 ? several : one}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
-}
-
-function whatANoDoes({ kind, routes, onExhausted }: Request): string | undefined {
-  if (kind === 'suspend') return undefined;
-  if (kind !== 'approval' || routes.length === 0) return 'ends the run';
-  const spent = onExhausted === 'ask' ? 'asks for one more' : 'ends the run';
-  if (routes.every(({ kickbacksLeft }) => kickbacksLeft === 0)) return `${spent}, as no kickbacks are left`;
-  const homes = routes.map(({ target, kickbacksLeft }) =>
-    kickbacksLeft > 0 ? `${target} (${counted(kickbacksLeft, 'kickback')} left)` : `${target} (none left: ${spent})`,
-  );
-  return `goes back to ${listed(homes, 'or')}`;
 }

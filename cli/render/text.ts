@@ -1,7 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { stringify } from 'yaml';
-import { counted } from '../../compiler/diagnostics/formats/proof.js';
+import { counted } from '../../schemas/counted.js';
 import { printable, printableLines } from '../../schemas/printable.js';
 import { colours } from '../output.js';
 
@@ -15,12 +14,6 @@ export function quoted(text: string, indent = '  ', paint: (line: string) => str
 
 function wrapped(line: string, width: number): string[] {
   return Number.isFinite(width) ? wrapAnsi(line, width, { hard: true, trim: false }).split('\n') : [line];
-}
-
-/** A JSON value for reading, and for comparing line by line: text keeps its own lines. */
-export function valueText(value: unknown): string {
-  if (typeof value === 'string' && value.trim() !== '') return value.endsWith('\n') ? value : `${value}\n`;
-  return stringify(value, { lineWidth: 0, blockQuote: 'literal', aliasDuplicateObjects: false }) ?? '';
 }
 
 /** The first lines of a long block, and how to see the rest. */
@@ -44,12 +37,6 @@ export function columns(rows: readonly (readonly string[])[], indent = ''): stri
 /** Blocks of lines with a blank line between them. Empty blocks are left out. */
 export function paragraphs(blocks: readonly string[][]): string[] {
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
-}
-
-/** Names or labels in a sentence, such as "a, b or c". */
-export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
-  const type = word === 'and' ? 'conjunction' : 'disjunction';
-  return new Intl.ListFormat('en-GB', { type }).format(names.map(printable));
 }
 
 /** An id that the engine made already says what it is. */

@@ -1,5 +1,7 @@
-import { counted } from '../../compiler/diagnostics/formats/proof.js';
 import type { LoggedEvent } from '../../runtime/engine.js';
+import { valueText } from '../../runtime/reading/subject.js';
+import { localTime, timeZone } from '../../runtime/reading/time.js';
+import { counted } from '../../schemas/counted.js';
 import { printable } from '../../schemas/printable.js';
 import type { Request, Run } from '../../schemas/run.js';
 import type { StoreOptions } from '../options.js';
@@ -8,8 +10,7 @@ import { command } from './command.js';
 import { Narrator } from './event.js';
 import { migrationAdvice, outcomeLines, statusWord } from './outcome.js';
 import { answerLines, requestLines } from './request.js';
-import { abridged, columns, paragraphs, quoted, runName, valueText } from './text.js';
-import { localTime, timeZone } from './time.js';
+import { abridged, columns, paragraphs, quoted, runName } from './text.js';
 
 const { bold, dim } = colours;
 const INPUT_LINES = 20;

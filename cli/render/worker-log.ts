@@ -1,8 +1,8 @@
 import type { LoggedEvent } from '../../runtime/engine.js';
+import { localTime } from '../../runtime/reading/time.js';
 import { printable } from '../../schemas/printable.js';
 import { colours, print } from '../output.js';
 import { Narrator } from './event.js';
-import { localTime } from './time.js';
 
 /** Prints the events of many runs as they come, each with its time and its run. */
 export function workerLog(): (event: LoggedEvent) => void {

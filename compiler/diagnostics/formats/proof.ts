@@ -1,3 +1,4 @@
+import { counted } from '../../../schemas/counted.js';
 import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest.js';
 import { printable } from '../../../schemas/printable.js';
 
@@ -40,8 +41,4 @@ function describeRule({ id, status, mode, provedBy }: ManifestRule): string {
 function shortened(items: readonly string[]): readonly string[] {
   if (items.length <= MOST_LINES) return items;
   return [...items.slice(0, MOST_LINES), `and ${items.length - MOST_LINES} more in the manifest`];
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
