@@ -46,7 +46,7 @@ const INSTALLS = {
 test.each(Object.entries(INSTALLS))(
   'installed from %s, it works in CommonJS and ESM projects',
   { timeout: 600_000 },
-  async (_name, source) => {
+  async (name, source) => {
     const plain = new Folder();
     run(plain.root, 'npm', 'init', '-y');
     const installed = await launch(
@@ -55,17 +55,19 @@ test.each(Object.entries(INSTALLS))(
       plain.root,
     ).ended;
     expect(installed).toMatchObject({ code: 0 });
-    await useAsNewcomer(plain);
+    // Every install has the same declaration files, and checking them is slow, so only the first does.
+    const compilerOptions = { skipLibCheck: name !== 'a tarball' };
+    await useAsNewcomer(plain, compilerOptions);
 
     // What npm installs does not depend on the module type, so one install serves both projects.
     const esm = new Folder();
     esm.write('package.json', JSON.stringify({ ...JSON.parse(plain.read('package.json')), type: 'module' }));
     renameSync(plain.path('node_modules'), esm.path('node_modules'));
-    await useAsNewcomer(esm);
+    await useAsNewcomer(esm, compilerOptions);
   },
 );
 
-async function useAsNewcomer(project: Folder) {
+async function useAsNewcomer(project: Folder, compilerOptions: object) {
   const remand = (...words: string[]) => launch(project.path('node_modules/.bin/remand'), words, project.root).ended;
   const initialised = await remand('init');
   expect(initialised).toMatchObject({ code: 0, stdout: expect.stringContaining('npx remand run hello'), stderr: '' });
@@ -86,7 +88,7 @@ async function useAsNewcomer(project: Folder) {
   expect(paused).toMatchObject({ code: 3, stderr: '' });
   expect((await remand('approve', requestIn(paused.stdout))).stdout).toMatch(/Hello, world!.*passed/s);
   for (const result of await Promise.all(
-    ['typescript', 'typescript-5.9'].map((compiler) => typecheck(project, compiler)),
+    ['typescript', 'typescript-5.9'].map((compiler) => typecheck(project, compiler, compilerOptions)),
   )) {
     expect(result).toMatchObject({ code: 0, stdout: '' });
   }
