@@ -30,6 +30,10 @@ export class Attempts {
     return this.#running.size;
   }
 
+  has(execution: number): boolean {
+    return this.#running.has(execution);
+  }
+
   start(task: Task, state: RunState): void {
     const { execution, label } = task.job;
     const controller = new AbortController();

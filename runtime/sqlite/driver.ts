@@ -11,6 +11,8 @@ import type { Presence } from './presence.js';
 import { Session, type Surroundings } from './session.js';
 import type { Store } from './store.js';
 
+const RESUBMIT_MS = 1000;
+
 /** Sends commands to runs, and keeps one session for each run that this engine drives. */
 export class Driver {
   readonly around: Surroundings;
@@ -20,9 +22,10 @@ export class Driver {
 
   constructor(store: Store, presence: Presence, codebase: Codebase, now: () => number, concurrency?: number) {
     const submit = (runId: string, command: Command): void => {
-      this.send(runId, command).catch(({ message }: Error) =>
-        warn(`an outcome in run ${runId} was not stored: ${message}`),
-      );
+      this.send(runId, command).catch(({ code, message }: RemandError) => {
+        if (code === 'store-unavailable') setTimeout(() => submit(runId, command), RESUBMIT_MS).unref();
+        else warn(`an outcome in run ${runId} was not stored: ${message}`);
+      });
     };
     this.around = { store, presence, now, submit, slots: new Slots(concurrency) };
     this.codebase = codebase;

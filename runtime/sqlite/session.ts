@@ -1,4 +1,5 @@
 import type { RunEvent } from '../../schemas/events.js';
+import { RemandError } from '../errors.js';
 import { checkFiles } from '../host/artifacts.js';
 import { Attempts } from '../host/attempts.js';
 import { Callers } from '../host/callers.js';
@@ -38,6 +39,11 @@ interface Step {
 /** How often a session looks for what other processes wrote, and for timers. */
 const POLL_MS = 50;
 
+/** An outcome is as true later. The hash of a file is not, so after a delay it is taken again. */
+function keeps(command: Command): boolean {
+  return command.type !== 'verified';
+}
+
 /** Drives one run until it pauses or ends. While another process holds the lease, it watches instead. */
 export class Session {
   readonly #runId: string;
@@ -50,8 +56,10 @@ export class Session {
   readonly #verifying = new Set<string>();
   readonly #poll = setInterval(() => this.#look(), POLL_MS);
   /** Commands that are not on disk yet. They outlast a failed write, so a full disk loses no outcome. */
-  readonly #outbox: Command[] = [];
+  #outbox: Command[] = [];
   #holdsLease = false;
+  /** A commit that reports a failure may have reached the disk all the same, with a lease and starts in it. */
+  #isUnsure = false;
   #isWriting = false;
   #seenSeq = 0;
   #wakeAt = Number.POSITIVE_INFINITY;
@@ -99,6 +107,8 @@ export class Session {
       },
       (error) => {
         this.#isWriting = false;
+        this.#isUnsure = error instanceof RemandError && error.code === 'store-unavailable';
+        this.#outbox = this.#outbox.filter(keeps);
         slots.give(taken);
         this.#stall(error);
       },
@@ -126,11 +136,17 @@ export class Session {
     const { store, presence, slots } = this.#around;
     const now = this.#around.now();
     const mayDrive = this.#mayDrive(state);
-    const keepsLease = this.#holdsLease && row.owner === presence.name;
+    const keepsLease = (this.#holdsLease || this.#isUnsure) && row.owner === presence.name;
     const takesLease = !keepsLease && mayDrive && needsDriver(state) && this.#isFree(loaded);
     if (takesLease) presence.appear();
     const hasLease = keepsLease || takesLease;
-    const commands: Command[] = [...(takesLease ? [{ type: 'recover' } as const] : []), ...this.#outbox];
+    const commands: Command[] = takesLease ? [{ type: 'recover' }, ...this.#outbox.filter(keeps)] : [...this.#outbox];
+    if (keepsLease && this.#isUnsure) {
+      for (const execution of state.executions.keys()) {
+        if (!this.#attempts.has(execution))
+          commands.push({ type: 'settle', execution, outcome: { kind: 'interrupted' } });
+      }
+    }
     if (commands.length === 0) commands.push({ type: 'tick' });
 
     const events: RunEvent[] = [];
@@ -158,6 +174,7 @@ export class Session {
   #follow({ state, effects, holdsLease }: Step): void {
     const { slots } = this.#around;
     this.#holdsLease = holdsLease;
+    this.#isUnsure = false;
     const isStarved = holdsLease && state.ready.size > 0 && slots.free <= 0;
     for (const effect of effects) this.#perform(effect, state);
     this.#attempts.reconcile(state);
@@ -204,7 +221,7 @@ export class Session {
     this.#callers.reject(error);
     this.#wakeAt = 0;
     this.#poll.unref();
-    if (this.#attempts.size === 0 && this.#outbox.length === 0 && !this.#holdsLease) this.#end();
+    if (this.#attempts.size === 0 && this.#outbox.length === 0 && !this.#holdsLease && !this.#isUnsure) this.#end();
   }
 
   /** Winds down for good. If the database cannot be written, the next driver finds the handlers interrupted. */

@@ -118,7 +118,7 @@ function keyOf(state) {
     paidNoes(state),
     [...state.nodes.values()].map((node) => [
       node.status,
-      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && node.results.at(-1).output,
+      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && readValue(state, node.label),
       node.startedRounds,
       node.kickbacksSent,
       node.kickbacksReceived,

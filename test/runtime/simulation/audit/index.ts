@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { NODE_CHECKS } from './nodes.js';
+import { Reading } from './reading.js';
+import { REQUEST_CHECKS } from './requests.js';
+import { RUN_CHECKS } from './runs.js';
+import { checkTestimony } from './testimony.js';
+
+const CHECKS = { ...RUN_CHECKS, ...NODE_CHECKS, ...REQUEST_CHECKS };
+/** What may follow the end of a run: news of an irreversible step, or a second chance. */
+const AFTER_THE_END = ['node-passed', 'node-failed', 'result-dropped', 'run-retried', 'run-migrated'];
+
+/** Holds a finished run to the design. Nothing in this folder imports the product, so the two cannot share a mistake. */
+export function audit(run, log, manifests, witness) {
+  const reading = new Reading(log[0], manifests, witness);
+  for (const [index, event] of log.entries()) {
+    try {
+      assert.equal(event.seq, index + 1, 'the log has a gap');
+      assert(!reading.end || AFTER_THE_END.includes(event.type), 'the run had ended');
+      CHECKS[event.type](reading, event, log[index + 1]);
+    } catch (error) {
+      throw Object.assign(error, { message: `${error.message}\n  at ${run.id} ${JSON.stringify(event)}` });
+    }
+    witness.count(event.type);
+    for (const detail of [
+      event.code,
+      event.failure?.code,
+      event.kind,
+      event.state,
+      event.kept && 'kept',
+      event.paidBy && 'paid',
+    ]) {
+      if (detail) witness.count(`${event.type} ${detail}`);
+    }
+  }
+  assert.equal(`run-${run.status}`, reading.end?.type, 'the status is not what the log says');
+  assert.deepEqual(run.outputs, reading.outputs(reading.labels), 'the outputs are not what the log says');
+  assert(
+    !reading.labels.some((label) => reading.declared(label).irreversible && reading.node(label).isRunning),
+    'an irreversible step has no outcome',
+  );
+  checkTestimony(reading, log, witness);
+}

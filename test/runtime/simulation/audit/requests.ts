@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { brokenRules, checkFiles, checkReached } from './admission.js';
+import { barredAt } from './nodes.js';
+import { personOf } from './reading.js';
+
+/** Who may answer and by when, from the manifest rather than from what the event claims. */
+function termsOf(reading, { kind, label, rules }) {
+  const declared = reading.declared(label);
+  if (kind === 'suspend') return declared.suspend;
+  if (kind === 'hold')
+    return { holds: reading.manifest.rules.filter(({ id }) => rules.some((rule) => rule.id === id)) };
+  if (declared.kind === 'check') return {};
+  const { approvers, escalate, timeoutMs } = declared;
+  return { approvers, escalate, timeoutMs, barred: barredAt(reading, label) };
+}
+
+function isListed(approvers, { by, groups }) {
+  return !approvers || [personOf(by), ...groups.map((group) => `@${group}`)].some((name) => approvers.includes(name));
+}
+
+function openRequest(reading, { requestId, at }) {
+  const request = reading.requests.get(requestId);
+  assert(!request.state, 'the request had closed');
+  return { request, age: Date.parse(at) - Date.parse(request.at) };
+}
+
+export const REQUEST_CHECKS = {
+  'request-opened'(reading, event) {
+    const { seq, kind, label, about, rules } = event;
+    const node = reading.node(label);
+    if (kind === 'approval' || kind === 'hold') checkReached(reading, event);
+    if (kind === 'approval') reading.begin(label, seq);
+    if (kind === 'hold')
+      assert(
+        rules.every(({ id }) => brokenRules(reading, label).some((rule) => rule.id === id)),
+        'it was held for nothing',
+      );
+    if (kind === 'budget') assert(reading.left(label, node.refusal.target) <= 0, 'there was budget left');
+    node.asked = { ...event, terms: termsOf(reading, event), subject: reading.outputs(about), answers: [] };
+    reading.requests.set(event.requestId, node.asked);
+  },
+
+  'request-answered'(reading, event) {
+    const { request, age } = openRequest(reading, event);
+    const { approvers, escalate, timeoutMs = Infinity, barred = [], holds } = request.terms;
+    const sent = reading.witness.answers.find(
+      ({ given }) => (given.note ?? given.value) === (event.note ?? event.value),
+    );
+    const { given } = sent;
+    assert(
+      sent.requestId === event.requestId && given.approved === event.approved,
+      'the answer was not given to this request',
+    );
+    assert(age < timeoutMs, 'an answer was taken after the deadline');
+    assert(!barred.includes(personOf(given.by)), 'someone barred answered');
+    assert(
+      isListed(request.hasEscalated ? [...approvers, ...escalate.to] : approvers, given),
+      'someone who is no approver answered',
+    );
+    assert(
+      !holds || holds.some((rule) => isListed(rule.approvers, given)),
+      'someone who is no approver answered a hold',
+    );
+    assert.equal(given.claim !== undefined, request.isClaimed === true, 'a claim was ignored');
+    assert(!(given.form?.size < 0), 'an invalid form was taken');
+    if (given.approved && request.kind !== 'budget') checkFiles(reading, request.subject, request.seq);
+    request.answers.push(event);
+
+    const node = reading.node(event.label);
+    if (request.kind === 'suspend') node.reply = event.value;
+    for (const id of event.rules ?? []) {
+      assert(
+        given.approved && isListed(holds.find((rule) => rule.id === id).approvers, given),
+        `${id} was authorised by an outsider`,
+      );
+      node.grants.set(id, event.by);
+      node.binding = { subject: request.subject, seq: event.seq };
+    }
+  },
+
+  'request-escalated'(reading, event) {
+    const { request, age } = openRequest(reading, event);
+    assert(age >= request.terms.escalate.afterMs, 'it escalated early');
+    request.hasEscalated = true;
+  },
+
+  'request-claimed'(reading, event) {
+    const { request } = openRequest(reading, event);
+    assert(!request.isClaimed, 'it was claimed twice');
+    request.isClaimed = true;
+  },
+
+  'request-released'(reading, event) {
+    openRequest(reading, event).request.isClaimed = false;
+  },
+
+  'request-closed'(reading, event) {
+    const { request, age } = openRequest(reading, event);
+    if (event.state === 'expired') assert(age >= request.terms.timeoutMs, 'it expired early');
+    request.state = event.state;
+  },
+};

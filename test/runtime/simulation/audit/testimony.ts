@@ -1,0 +1,40 @@
+import assert from 'node:assert/strict';
+import { keyOf } from './reading.js';
+
+/** Holds the log against what handlers, listeners and callers saw. */
+export function checkTestimony(reading, log, witness) {
+  const { runId } = reading.started;
+  const here = (items) => items.filter((item) => item.runId === runId);
+
+  const keys = new Map();
+  for (const call of here(witness.calls)) {
+    const context = reading.contexts.get(keyOf(call));
+    assert(context, `${keyOf(call)} of ${runId} ran twice, or without a start in the log`);
+    reading.contexts.delete(keyOf(call));
+    const { findings, history, previous, outputs = context.outputs } = call;
+    assert.deepEqual(
+      { findings, history, previous, outputs },
+      context,
+      `${keyOf(call)} of ${runId} was given the wrong context`,
+    );
+    const round = `${call.label} ${call.round}`;
+    assert.equal(keys.get(round) ?? call.idempotencyKey, call.idempotencyKey, 'a key changed within its round');
+    keys.set(round, call.idempotencyKey);
+  }
+  assert.equal(new Set(keys.values()).size, keys.size, 'two rounds shared a key');
+
+  for (const event of here(witness.announced))
+    assert.deepEqual(event, { ...log[event.seq - 1], runId }, 'an event was announced and not stored');
+  if (witness.cancelled.has(runId)) assert.equal(reading.end.type, 'run-cancelled', 'an acknowledged cancel was lost');
+
+  for (const { given, outcome, noteKept } of here(witness.answers)) {
+    const token = given.note ?? given.value;
+    const stored = (type) => log.filter((event) => event.type === type && (event.note ?? event.value) === token).length;
+    const wasAlwaysRefused = witness.answers.every((other) => other.given !== given || other.outcome === 'refused');
+    assert(stored('request-answered') + stored('late-no') <= 1, `${token} was taken twice`);
+    if (outcome === 'taken') assert(stored('request-answered'), `${token} was acknowledged and lost`);
+    if (wasAlwaysRefused) assert(!stored('request-answered'), `${token} was refused and taken`);
+    if (noteKept) assert(stored('late-no'), `the note of ${token} was said to be kept, and lost`);
+    witness.count(`answer ${outcome}`);
+  }
+}

@@ -1,0 +1,92 @@
+import { groupsOf, PEOPLE } from './workflows.js';
+
+const MOST_RUNS = 3;
+
+/** The people and programs that call the engines: careless while there are faults, helpful afterwards. */
+export function callersOf(cluster) {
+  const { universe, witness, workflows } = cluster;
+  const { dice } = universe;
+  const call = (action) => cluster.call(dice.pick(cluster.living), action);
+  const onRun = (action) => () => call((engine) => action(engine, dice.pick(witness.runIds) ?? 'none'));
+  const known = new Map();
+  const claims = new Map();
+
+  function start() {
+    const isNew = witness.runIds.length < MOST_RUNS;
+    const index = isNew ? witness.runIds.push(`run${witness.runIds.length}`) - 1 : dice.below(MOST_RUNS);
+    const id = witness.runIds[index];
+    const input = { size: [2, 0, undefined][index] };
+    call(async (engine) => {
+      await engine.start(workflows[0], input, { id, by: 'ana', drive: dice.chance(0.7) });
+      witness.started.add(id);
+    });
+  }
+
+  function compose(request, name, approved) {
+    const by = dice.pick([name, name, name.toUpperCase(), ` ${name} `]);
+    const person = { by, groups: groupsOf(name), claim: dice.maybe(0.7, claims.get(request.id)) };
+    if (request.kind === 'suspend') return { ...person, value: witness.token() };
+    const decision = { ...person, approved, note: witness.token() };
+    if (!approved) return { ...decision, target: dice.maybe(0.4, dice.pick(request.targets)) };
+    return { ...decision, form: request.form && { size: dice.chance(0.9) ? 1 : -1 } };
+  }
+
+  function send({ id, runId }, given) {
+    const sent = { runId, requestId: id, given, outcome: 'unknown' };
+    witness.answers.push(sent);
+    call(async (engine) => {
+      await engine.answer(id, given).catch((error) => {
+        if (!['store-unavailable', 'engine-closed'].includes(error.code))
+          Object.assign(sent, { outcome: 'refused', noteKept: error.details?.noteKept });
+        throw error;
+      });
+      sent.outcome = 'taken';
+      if (dice.chance(0.4)) await engine.resume(runId);
+    });
+  }
+
+  const onOpenRequest = (action) => () =>
+    call(async (engine) => {
+      const request = dice.pick(await engine.requests());
+      if (!request || cluster.living.length === 0) return;
+      known.set(request.id, request);
+      await action(request, engine);
+    });
+  const answerAtRandom = (request) =>
+    send(request, compose(request, dice.pick(PEOPLE), dice.chance(request.kind === 'approval' ? 0.65 : 0.9)));
+
+  function repeat() {
+    const sent = dice.pick(witness.answers.slice(-6));
+    if (sent) send(known.get(sent.requestId), sent.given);
+  }
+
+  async function claim({ id }, engine) {
+    claims.set(id, (await engine.claim(id, { by: 'router', for: dice.pick(['300ms', '2s']) })).token);
+    if (dice.chance(0.3)) await engine.release(id, { claim: claims.get(id) });
+  }
+
+  return {
+    start,
+    careless: [
+      [2, start],
+      [12, onOpenRequest(answerAtRandom)],
+      [5, onOpenRequest((request) => [request, request, request].map(answerAtRandom))],
+      [3, () => known.size > 0 && answerAtRandom(dice.pick([...known.values()].slice(-4)))],
+      [3, repeat],
+      [1, onOpenRequest(claim)],
+      [1, onOpenRequest(({ artifacts }) => artifacts[0] && universe.tampered.add(artifacts[0].path))],
+      [1, () => universe.tampered.clear()],
+      [2, onRun((engine, id) => engine.resume(id))],
+      [4, onRun((engine, id) => engine.retry(id, { drive: dice.chance(0.5) }))],
+      [0.7, onRun((engine, id) => engine.migrate(id))],
+      [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
+    ],
+    /** Says yes to everything, as everyone. A group always has one more member. */
+    helpful: () =>
+      call(async (engine) => {
+        for (const request of await engine.requests()) {
+          for (const name of [...PEOPLE, `temp ${witness.token()}`]) send(request, compose(request, name, true));
+        }
+      }),
+  };
+}

@@ -1,0 +1,119 @@
+import { Codebase } from '../../../runtime/host/codebase.js';
+import { Database, IN_MEMORY, storeError } from '../../../runtime/sqlite/database.js';
+import { SqliteEngine } from '../../../runtime/sqlite/engine.js';
+import { RUNS_FORMAT } from '../../../runtime/sqlite/format.js';
+
+/** Simulated processes, each with a real engine, on one real database that fails them when the dice say so. */
+export class Cluster {
+  database = new Database(IN_MEMORY, RUNS_FORMAT);
+  processes = [];
+  /** The chance that a write goes wrong, and that a living holder of a lease is taken for dead. */
+  risk = 0;
+  fullUntil = 0;
+  #answers = undefined;
+
+  constructor(universe, witness, workflows) {
+    Object.assign(this, { universe, witness, workflows });
+  }
+
+  get living() {
+    return this.processes.filter(({ isDead, isClosing }) => !isDead && !isClosing);
+  }
+
+  spawn({ works }) {
+    const { universe, witness, workflows } = this;
+    const process = {
+      name: `process-${this.processes.length}`,
+      works,
+      isDead: false,
+      stalledUntil: 0,
+      calls: new Set(),
+    };
+    this.processes.push(process);
+    const options = {
+      workflows,
+      concurrency: universe.dice.maybe(0.3, 1 + universe.dice.below(2)),
+      onEvent: (event) => witness.announced.push(event),
+    };
+    const presence = { name: process.name, appear() {}, async leave() {}, isGone: (owner) => this.#isGone(owner) };
+    process.engine = new SqliteEngine(options, {
+      codebase: new Codebase(workflows),
+      database: this.#connect(process),
+      presence,
+      now: universe.now,
+    });
+    if (works) universe.after(0, () => process.engine.work({ onError: witness.error }), process);
+    return process;
+  }
+
+  /** Makes a call in a process. A call that dies with its process is never heard of again. */
+  call(process, action) {
+    const run = async () => {
+      await action(process.engine).catch(this.witness.error);
+      process.calls.delete(action);
+    };
+    process.calls.add(action);
+    this.universe.after(0, run, process);
+  }
+
+  shutDown(process) {
+    process.isClosing = true;
+    this.call(process, async (engine) => {
+      await engine.close();
+      process.isDead = true;
+    });
+  }
+
+  /** A log as it is stored, read without the engine. */
+  log(runId) {
+    const sql = 'SELECT body FROM events WHERE run = (SELECT key FROM runs WHERE id = ?) ORDER BY key';
+    return this.database.all(sql, runId).map(({ body }) => JSON.parse(body));
+  }
+
+  #isGone(owner) {
+    const { isDead, stalledUntil } = this.processes.find(({ name }) => name === owner);
+    return isDead || stalledUntil > this.universe.elapsed || this.universe.dice.chance(this.risk / 2);
+  }
+
+  #connect(process) {
+    const { database, universe, witness } = this;
+    const fail = (reason) => {
+      throw storeError(IN_MEMORY, new Error(reason));
+    };
+    const strike = (moment) => {
+      if (!universe.dice.chance(this.risk)) return;
+      process.isDead = universe.dice.chance(0.7);
+      witness.count(`${process.isDead ? 'crash' : 'error'} ${moment} a commit`);
+      fail('struck');
+    };
+    const whileAlive =
+      (name) =>
+      (...parameters) =>
+        process.isDead ? fail('dead') : database[name](...parameters);
+    // Most of what engines do is to poll, and between two writes the same question has the same answer.
+    const remembered =
+      (name) =>
+      (...parameters) => {
+        const key = parameters.join();
+        if (process.isDead || !this.#answers) return whileAlive(name)(...parameters);
+        if (!this.#answers.has(key)) this.#answers.set(key, database[name](...parameters));
+        return this.#answers.get(key);
+      };
+    return {
+      all: remembered('all'),
+      get: remembered('get'),
+      run: whileAlive('run'),
+      close() {},
+      transaction: (work) => {
+        this.#answers = undefined;
+        whileAlive('transaction')(() => {
+          work();
+          if (this.fullUntil > universe.elapsed) fail('the disk is full');
+          strike('before');
+        });
+        this.#answers = new Map();
+        strike('after');
+      },
+    };
+  }
+}

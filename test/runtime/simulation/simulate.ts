@@ -1,0 +1,98 @@
+import assert from 'node:assert/strict';
+import { audit } from './audit/index.js';
+import { callersOf } from './callers.js';
+import { Cluster } from './cluster.js';
+import { withHandlers } from './handlers.js';
+import { Universe } from './universe.js';
+import { Witness } from './witness.js';
+import { randomVersions } from './workflows.js';
+
+const STORM_TURNS = 60;
+const CALM_TURNS = 400;
+
+/** Plays one seed: faults, then none, until every run has ended. Throws if an invariant is broken. */
+export async function simulate(seed, counts) {
+  const universe = new Universe(seed);
+  const witness = new Witness(counts);
+  const workflows = randomVersions(universe.dice).map((defined) => withHandlers(defined, universe, witness));
+  const cluster = new Cluster(universe, witness, workflows);
+  universe.onRead = (path) => {
+    if (!universe.tampered.has(path)) witness.reads.push({ path, seq: cluster.log(path.split('/')[1]).length });
+  };
+  const callers = callersOf(cluster);
+  try {
+    await storm(cluster, callers);
+    const runs = await calm(cluster, callers);
+    assert.deepEqual(witness.unexpected, [], 'an engine threw what it never should');
+    for (const runId of witness.started) assert(cluster.log(runId).length > 0, `the start of ${runId} was lost`);
+    for (const run of runs)
+      audit(
+        run,
+        cluster.log(run.id),
+        workflows.map(({ manifest }) => manifest),
+        witness,
+      );
+  } catch (error) {
+    throw Object.assign(error, {
+      manifests: workflows.map(({ manifest }) => manifest),
+      logs: witness.runIds.map((id) => cluster.log(id)),
+    });
+  } finally {
+    cluster.database.close();
+  }
+}
+
+async function storm(cluster, callers) {
+  const { universe, witness } = cluster;
+  const { dice } = universe;
+  const faults = Object.entries({
+    kill: () => Object.assign(dice.pick(cluster.living), { isDead: true }),
+    stall: () => Object.assign(dice.pick(cluster.living), { stalledUntil: universe.elapsed + dice.below(3000) }),
+    shutdown: () => cluster.shutDown(dice.pick(cluster.living)),
+    'full disk': () => Object.assign(cluster, { fullUntil: universe.elapsed + dice.below(600) }),
+    'clock jump': () =>
+      Object.assign(universe, { skew: universe.skew + dice.pick([-2000, -300, 900, 5000, 61 * 86_400_000]) }),
+  });
+  const size = 2 + dice.below(2);
+  const turmoil = dice.pick([0.03, 0.1, 0.25]);
+  cluster.risk = dice.pick([0, 0.01, 0.04, 0.12]);
+  for (let turn = 0; turn < STORM_TURNS; turn++) {
+    while (cluster.living.length < size) cluster.spawn({ works: dice.chance(0.6) });
+    if (turn === 0) callers.start();
+    dice.weighted(callers.careless)();
+    if (dice.chance(turmoil)) {
+      const [name, strike] = dice.pick(faults);
+      witness.count(name);
+      strike();
+    }
+    await universe.run(dice.pick([0, 10, 100, 300]));
+  }
+}
+
+/** Gives the runs as a fresh engine sees them once they have ended, and all calls have returned. */
+async function calm(cluster, callers) {
+  const { universe, witness } = cluster;
+  cluster.risk = 0;
+  universe.tampered.clear();
+  cluster.spawn({ works: true });
+  const isBusy = () =>
+    cluster.database.get('SELECT 1 FROM runs WHERE active OR status = ?', 'paused') ||
+    cluster.processes.some(({ isDead, calls }) => !isDead && calls.size > 0);
+  for (let turn = 0; isBusy(); turn++) {
+    assert(turn < CALM_TURNS, 'the runs did not settle once the faults had stopped');
+    callers.helpful();
+    await universe.run(400);
+  }
+
+  for (const process of cluster.living) cluster.shutDown(process);
+  await universe.run(15_000);
+  assert(
+    cluster.processes.every(({ isDead }) => isDead),
+    'an engine did not close',
+  );
+  assert(!cluster.database.get('SELECT 1 FROM runs WHERE due IS NOT NULL'), 'a timer outlived its run');
+  const { engine } = cluster.spawn({ works: false });
+  assert.deepEqual(await engine.requests(), [], 'a request is still listed');
+  witness.count('seed');
+  return engine.runs();
+}

@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { eventSchema, failureSchema, requestKindSchema } from '../../../schemas/events.js';
+import { MUTATIONS, mutate, runMutant, runSimulation } from './mutations.js';
+
+test('300 seeds keep every invariant, and between them reach everything that a run can do', async () => {
+  const { failure, counts } = await runSimulation(300);
+  expect(failure).toBeUndefined();
+  const seen = Object.keys(counts);
+  const wanted = [
+    ...eventSchema.options.map(({ shape }) => shape.type.value),
+    ...requestKindSchema.options.map((kind) => `request-opened ${kind}`),
+    ...['node-passed kept', 'kickback paid', 'request-closed superseded', 'request-closed expired'],
+    ...['crash before a commit', 'crash after a commit', 'error after a commit', 'stall', 'clock jump'],
+  ];
+  expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
+  const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
+  expect(new Set(failures)).toEqual(new Set(failureSchema.shape.code.options));
+}, 900_000);
+
+test('every planted fault still fits the source', () => {
+  for (const name of Object.keys(MUTATIONS)) expect(() => mutate(name)).not.toThrow();
+});
+
+test.each([
+  ['a budget allows one no too many', 'a budget was overspent'],
+  ['a crash reruns an irreversible step', 'an irreversible step started twice'],
+  ['a quorum is met by one yes', 'it passed short of its quorum'],
+])('the simulation notices when %s', async (name, complaint) => {
+  expect((await runMutant(name, 300)).failure).toMatch(new RegExp(`^seed \\d+ failed: .*${complaint}`));
+});
