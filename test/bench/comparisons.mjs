@@ -1,0 +1,187 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
+
+const here = import.meta.dirname;
+
+function node(words, cwd) {
+  const env = { ...process.env, MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false' };
+  const began = performance.now();
+  const result = spawnSync(process.execPath, words, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+  if (result.status !== 0) throw new Error(`node ${words.join(' ')} failed:\n${result.stdout}${result.stderr}`);
+  return { ...result, milliseconds: performance.now() - began };
+}
+
+/** One sample: a fresh process, on a fresh database unless `options` names one. */
+function sampler(project) {
+  return (contestant, work, options = {}) =>
+    () => {
+      const folder = mkdtempSync(join(project, 'sample-'));
+      const settings = JSON.stringify({ db: join(folder, 'bench.db'), ...options });
+      const { stdout } = node([join(here, 'sample.mjs'), contestant, work, settings], project);
+      rmSync(folder, { recursive: true });
+      return JSON.parse(stdout.trim().split('\n').at(-1));
+    };
+}
+
+function everyEngine(sample, work, options = {}) {
+  return {
+    Remand: sample('remand', work, options),
+    LangGraph: sample('langgraph', work, options),
+    'LangGraph at FULL': sample('langgraph', work, { ...options, full: true }),
+    Mastra: sample('mastra', work, options),
+    'Mastra at FULL': sample('mastra', work, { ...options, full: true }),
+  };
+}
+
+const ratios =
+  (medians, unit, subject) =>
+  (other, bound, otherUnit = unit) => ({
+    what: `${subject} / ${other}, ${unit}`,
+    value: medians[subject][unit] / medians[other][otherUnit],
+    ...bound,
+  });
+
+const PEAK_MEMORY = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+
+export const COMPARISONS = {
+  chain100(folder) {
+    const sample = sampler(writeProject(folder, chain(100)));
+    return {
+      title: 'ten runs, one after another, of 100 durable steps that do nothing',
+      contestants: { ...everyEngine(sample, 'chain', { length: 100, runs: 10 }), SQLite: sample('sqlite', 'commits') },
+      targets(medians) {
+        const against = ratios(medians, 'steps/s', 'Remand');
+        return [
+          against('LangGraph at FULL', { least: 3 }),
+          against('LangGraph', { least: 1 }),
+          against('Mastra', { least: 1 }),
+          against('SQLite', { least: 0.6 }, 'commits/s'),
+        ];
+      },
+    };
+  },
+
+  chain1000(folder) {
+    const sample = sampler(writeProject(folder, { ...chain(100), ...chain(1000) }));
+    return {
+      title: 'one run of 1,000 such steps',
+      contestants: {
+        ...everyEngine(sample, 'chain', { length: 1000, runs: 1 }),
+        'Remand at 100': sample('remand', 'chain', { length: 100, runs: 10 }),
+      },
+      targets(medians) {
+        const against = ratios(medians, 'steps/s', 'Remand');
+        return [
+          against('LangGraph', { least: 10 }),
+          against('Mastra', { least: 10 }),
+          against('Remand at 100', { least: 0.8 }),
+        ];
+      },
+    };
+  },
+
+  bytes(folder) {
+    const sample = sampler(writeProject(folder, { ...chain(1000), ...chain(2000) }));
+    return {
+      title: 'the database after one run of 1,000 steps',
+      contestants: {
+        Remand: sample('remand', 'bytes', { length: 1000 }),
+        'Remand at 2,000': sample('remand', 'bytes', { length: 2000 }),
+        LangGraph: sample('langgraph', 'bytes', { length: 1000 }),
+        Mastra: sample('mastra', 'bytes', { length: 1000 }),
+      },
+      targets: (medians) => [
+        { what: 'Remand, kB', value: medians.Remand.kB, most: 400 },
+        ratios(medians, 'kB', 'Remand at 2,000')('Remand', { most: 2 }),
+      ],
+    };
+  },
+
+  'ship-it'(folder) {
+    const sample = sampler(writeProject(folder, SHIP_IT));
+    return {
+      title: 'start, a no, a yes; one run after another',
+      contestants: { ...everyEngine(sample, 'shipIt'), SQLite: sample('sqlite', 'commits') },
+      targets: (medians) => [ratios(medians, 'cycles/s', 'Remand')('LangGraph at FULL', { least: 4 })],
+    };
+  },
+
+  together(folder) {
+    const sample = sampler(writeProject(folder, chain(100)));
+    return {
+      title: '100 runs of 100 steps at once',
+      contestants: {
+        Remand: sample('remand', 'chain', { length: 100, runs: 100, together: true }),
+        SQLite: sample('sqlite', 'commits'),
+      },
+      targets: (medians) => [ratios(medians, 'steps/s', 'Remand')('SQLite', { least: 2 }, 'commits/s')],
+    };
+  },
+
+  paused(folder) {
+    const sample = sampler(writeProject(folder, SHIP_IT));
+    const backlog = (runs) => {
+      const db = join(folder, `${runs}.db`);
+      sample('remand', 'pause', { db, runs })();
+      return sample('remand', 'backlog', { db });
+    };
+    return {
+      title: 'a database of 100,000 paused runs against one of 1,000',
+      contestants: { '1,000': backlog(1000), '100,000': backlog(100_000) },
+      targets: (medians) =>
+        Object.keys(medians['1,000']).map((unit) => ratios(medians, unit, '100,000')('1,000', { most: 2 })),
+    };
+  },
+
+  import() {
+    const importing = (cwd, ...names) => {
+      const imports = names.map((name) => `await import('${name}');`).join('');
+      const script = `const began = performance.now(); ${imports} console.log(performance.now() - began);`;
+      return () => ({ ms: Number(node(['--input-type=module', '-e', script], cwd).stdout) });
+    };
+    return {
+      title: 'importing the engine',
+      contestants: {
+        Remand: importing(CHECKOUT, 'remand/runtime'),
+        LangGraph: importing(here, '@langchain/langgraph'),
+        Mastra: importing(here, '@mastra/core/workflows'),
+      },
+      targets: (medians) => [ratios(medians, 'ms', 'Remand')('LangGraph', { most: 0.5 })],
+    };
+  },
+
+  check(folder) {
+    const contestants = {};
+    for (const count of [1, 200]) {
+      const names = Array.from({ length: count }, (_, index) => `flow${index}`);
+      const project = writeProject(join(folder, String(count)), Object.assign({}, ...names.map(shipItDeclaration)));
+      writeFileSync(join(project, 'all.mjs'), names.map((name) => `import './${name}.workflow.ts';`).join('\n'));
+      contestants[`check of ${count}`] = () => ({ ms: node([CLI, 'check'], project).milliseconds });
+      contestants[`import of ${count}`] = () => ({ ms: node(['--import', 'tsx', 'all.mjs'], project).milliseconds });
+    }
+    return {
+      title: 'a clean check of compiled workflows, against only importing them with tsx',
+      contestants,
+      targets: (medians) =>
+        [1, 200].map((count) => ratios(medians, 'ms', `check of ${count}`)(`import of ${count}`, { most: 1.5 })),
+    };
+  },
+
+  nodes(folder) {
+    const checking = (nodes) => {
+      const project = writeProject(join(folder, String(nodes)), large(nodes));
+      return () => {
+        const { milliseconds, stderr } = node(['--import', PEAK_MEMORY, CLI, 'check'], project);
+        return { ms: milliseconds, MB: Number(stderr.trim().split('\n').at(-1)) / 1000 };
+      };
+    };
+    return {
+      title: 'a clean check of one workflow in which every tenth node is a gate',
+      contestants: { '1,000 nodes': checking(1000), '10,000 nodes': checking(10_000) },
+      targets: (medians) =>
+        ['ms', 'MB'].map((unit) => ratios(medians, unit, '10,000 nodes')('1,000 nodes', { most: 12 })),
+    };
+  },
+};

@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { importModule } from '../../../dist/compiler/index.js';
+import { createEngine } from '../../../dist/runtime/index.js';
+
+const load = async (name) => (await importModule(resolve(`${name}.handlers.ts`))).default;
+
+async function medianMs(items, action) {
+  const times = [];
+  for (const item of items) {
+    const began = performance.now();
+    await action(item);
+    times.push(performance.now() - began);
+  }
+  return times.sort((left, right) => left - right)[times.length >> 1];
+}
+
+export function open({ db }) {
+  const engine = createEngine({ workflows: [], db });
+  return {
+    close: () => engine.close(),
+
+    async chain(length) {
+      const workflow = await load(`chain${length}`);
+      return async () => assert.equal((await engine.start(workflow, {})).status, 'passed');
+    },
+
+    async shipIt() {
+      const workflow = await load('ship-it');
+      return async () => {
+        const first = await engine.start(workflow, { ticket: 'T-1' });
+        await engine.answer(first.requests[0].id, { by: 'dana', approved: false, note: ' with a header' });
+        const second = await engine.resume(first.id);
+        await engine.answer(second.requests[0].id, { by: 'dana', approved: true });
+        const { status, outputs } = await engine.resume(first.id);
+        assert.deepEqual([status, outputs.implement.csv], ['passed', 'export for T-1 with a header']);
+      };
+    },
+
+    async pause({ runs }) {
+      const workflow = await load('ship-it');
+      for (let started = 0; started < runs; started += 500) {
+        await Promise.all(Array.from({ length: 500 }, () => engine.start(workflow, { ticket: 'T-1' })));
+      }
+      return { runs };
+    },
+
+    async backlog() {
+      const worker = createEngine({ workflows: [await load('ship-it')], db });
+      const working = worker.work();
+      // It first finishes the runs that the sample before this one answered.
+      await setTimeout(1500);
+      const before = process.cpuUsage();
+      await setTimeout(4000);
+      const { user, system } = process.cpuUsage(before);
+      const idle = { 'idle CPU, ms/s': (user + system) / 4000, 'idle memory, MB': process.memoryUsage.rss() / 1e6 };
+      await worker.close();
+      await working;
+
+      const page = await medianMs(Array(21), async () => assert.equal((await engine.requests()).length, 100));
+      const oldest = await engine.requests({ limit: 41 });
+      const answer = await medianMs(oldest, ({ id }) => engine.answer(id, { by: 'dana', approved: true }));
+      return { 'answer, ms': answer, 'first page, ms': page, ...idle };
+    },
+  };
+}
