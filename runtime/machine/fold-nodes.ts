@@ -132,6 +132,7 @@ export function failed(state: RunState, { code, label, message, retryAt }: Event
     state.lost.set(execution.seq, execution);
   }
   node.current.failedAttempts++;
+  node.current.continues = false;
   node.current.failure = { code, label, message };
   // An irreversible step can fail after its run has ended.
   state.end?.failures.push(node.current.failure);

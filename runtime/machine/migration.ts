@@ -29,6 +29,12 @@ export function migrate(turn: Turn, command: CommandOf<'migrate'>): void {
   }
   const { fingerprint } = plan.manifest;
   turn.emit({ type: 'run-migrated', fingerprint, manifest: plan.digest, voided, revoked, by }, plan);
+  // A step that has become irreversible between two attempts does not make the second unless someone says so.
+  for (const { label, round, irreversible, current } of state.ready) {
+    if (!irreversible || (!current.continues && current.retryAt === undefined)) continue;
+    const message = `"${label}" is irreversible now, and an earlier attempt did not finish: find out whether it took effect before you retry the run`;
+    turn.emit({ type: 'node-failed', label, round, code: 'interrupted', message });
+  }
 }
 
 /** What a migration would do. Throws `RemandError` if it is refused. */

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type StatementSyncInstance } from '@photostructure/sqlite';
 import { messageOf, RemandError } from '../errors.js';
@@ -16,6 +16,8 @@ export interface Format {
 type Parameter = string | number | null | Uint8Array;
 
 const BUSY_TIMEOUT_MS = 30_000;
+const READ_ONLY = /readonly database|unable to open/;
+const OWNER_WRITES = 0o200;
 
 /**
  * A durable SQLite file that many processes share. Every failure of it is a `RemandError`.
@@ -29,6 +31,7 @@ export class Database {
   readonly #connection = new DatabaseSync(IN_MEMORY, { timeout: BUSY_TIMEOUT_MS });
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isAttached = false;
+  #isReadOnly = false;
 
   constructor(path: string, format: Format) {
     this.path = path;
@@ -53,14 +56,15 @@ export class Database {
   /** One atomic write, on disk before this returns. */
   transaction<Result>(work: () => Result): Result {
     try {
+      // Only by opening it afresh does SQLite notice a file that has become writable again.
+      if (this.#isReadOnly) this.#detach();
       this.run('BEGIN IMMEDIATE');
       const result = work();
       this.run('COMMIT');
       return result;
     } catch (thrown) {
       this.#rollBack();
-      // Only by opening it afresh does SQLite notice a file that has become writable again.
-      if (this.path !== IN_MEMORY) this.#detach();
+      this.#isReadOnly ||= this.path !== IN_MEMORY && READ_ONLY.test(messageOf(thrown));
       throw thrown;
     }
   }
@@ -84,8 +88,7 @@ export class Database {
   #attach(): void {
     const connection = this.#connection;
     if (!connection.isOpen) throw new RemandError('engine-closed', 'the engine has been closed');
-    // Runs hold people's data, so a folder made for them is closed to other users.
-    if (this.path !== IN_MEMORY) mkdirSync(dirname(this.path), { recursive: true, mode: 0o770 });
+    if (this.path !== IN_MEMORY) this.#makeWay();
     connection.prepare('ATTACH ? AS store').run(this.path);
     this.#isAttached = true;
     try {
@@ -97,6 +100,22 @@ export class Database {
       this.#rollBack();
       this.#detach();
       throw thrown;
+    }
+  }
+
+  #makeWay(): void {
+    // Runs hold people's data, so a folder made for them is closed to other users.
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o770 });
+    const file = statSync(this.path, { throwIfNoEntry: false });
+    // SQLite takes a file of one byte for an empty one, and would write over it.
+    if (file?.isFile() && file.size === 1) throw this.#foreign();
+    this.#isReadOnly = file !== undefined && !(file.mode & OWNER_WRITES);
+    if (!file || this.#isReadOnly) return;
+    // Reading a read-only database leaves read-only companions, which would keep it so after it has been mended.
+    for (const path of [`${this.path}-wal`, `${this.path}-shm`]) {
+      const companion = statSync(path, { throwIfNoEntry: false });
+      if (companion && companion.uid === process.geteuid?.() && !(companion.mode & OWNER_WRITES))
+        chmodSync(path, file.mode);
     }
   }
 
@@ -160,6 +179,10 @@ export class Database {
 
 export function storeError(path: string, cause: unknown): RemandError {
   const reason = messageOf(cause);
-  const hint = /I\/O error/.test(reason) ? ' (is the disk full?)' : '';
+  const hint = /I\/O error/.test(reason)
+    ? ' (is the disk full?)'
+    : READ_ONLY.test(reason)
+      ? ' (it must be a file that you may write, in a folder that you may write)'
+      : '';
   return new RemandError('store-unavailable', `cannot use the database ${path}: ${reason}${hint}`, {}, { cause });
 }

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { z } from 'zod';
 import { atMost, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, throwing } from '../../support/flows.js';
-import { decide, eventually, labelsOf, logged, no, refusal, yes } from './play.js';
+import { aborted, decide, eventually, labelsOf, logged, no, refusal, yes } from './play.js';
 
 const review = (options = {}) => ask('review', { target: 'write', maxKickbacks: 2, ...options });
 const write = (output = z.string()) => step('write', { output });
@@ -137,6 +137,23 @@ export function migration(test) {
     expect((await decide(later, run, 'review', no('again'))).failures).toMatchObject([{ code: 'irreversible-rework' }]);
     expect(relabelled.calls('pay')).toEqual([]);
     await refusal(later.migrate(run.id), 'run-ended');
+  });
+
+  test('an interrupted step that a migration makes irreversible runs again only on retry', async ({
+    open,
+    restart,
+  }) => {
+    const before = flow([step('pay')], { pay: ({ signal }) => aborted(signal) });
+    const engine = await open(before);
+    const driving = engine.start(before, undefined, { id: 'one' }).catch(() => {});
+    await eventually(() => expect(before.calls('pay')).toHaveLength(1));
+    const after = flow([step('pay', { irreversible: true })]);
+    const later = await restart(engine, after);
+    await driving;
+    await later.migrate('one');
+    expect((await later.resume('one')).failures).toMatchObject([{ code: 'interrupted', label: 'pay' }]);
+    expect(after.calls('pay')).toEqual([]);
+    expect((await later.retry('one')).status).toBe('passed');
   });
 
   test('a rule added by a migration is judged on the whole history', async ({ start, restart }) => {

@@ -39,8 +39,12 @@ export function withHandlers(defined, universe, witness) {
     const value = dice.chance(0.5) ? { size: 2, stamp: 'as ever' } : { size: dice.below(3), stamp: witness.token() };
     if (!schema.properties.file) return value;
     const path = `/${runId}/${label}/${value.stamp}`;
-    universe.tampered.delete(path);
-    return { ...value, file: await artifact(path) };
+    // An intact file holds its own path. One that is tampered with while it is being made is made again.
+    for (;;) {
+      universe.tampered.delete(path);
+      const file = await artifact(path);
+      if (file.size === path.length) return { ...value, file };
+    }
   }
 
   const handled = defined.manifest.nodes.filter(({ kind }) => kind !== 'approval');

@@ -9,7 +9,7 @@ const COPIED = ['package.json', 'schemas', 'compiler', 'runtime', 'test/support'
 
 /** Faults to plant in a copy of the source: a file under `runtime/`, some text in it, and what replaces that. */
 export const MUTATIONS = {
-  'a budget allows one no too many': ['machine/refusal.ts', 'kickbacksLeft(state, label, target) > 0', 'true'],
+  'a budget allows one no too many': ['machine/budgets.ts', 'max - used)', 'max - used + 1)'],
   'a no voids only its target and its gate': ['machine/refusal.ts', 'touchedFrom(state, target);', '[target, label];'],
   'a quorum is met by one yes': ['machine/answer.ts', 'request.answers.length < quorum', 'false'],
   'one person may say yes twice': [
@@ -24,10 +24,10 @@ export const MUTATIONS = {
     "request.state === 'cancelled'",
   ],
   'a claim is not checked': ['machine/answer.ts', 'checkClaim(request, given.tokenDigest);', ''],
-  'an answer beats a deadline that is due': [
-    'machine/transition.ts',
-    'fireTimers(turn);',
-    "if (command.type !== 'answer') fireTimers(turn);",
+  'a deadline has a second of slack': [
+    'machine/timers.ts',
+    'due > turn.circumstances.now',
+    'due + 1000 > turn.circumstances.now',
   ],
   'a yes is kept for another subject': [
     'machine/approvals.ts',

@@ -73,13 +73,13 @@ async function storm(cluster, callers) {
 async function calm(cluster, callers) {
   const { universe, witness } = cluster;
   cluster.risk = 0;
-  universe.tampered.clear();
   cluster.spawn({ works: true });
   const isBusy = () =>
     cluster.database.get('SELECT 1 FROM runs WHERE active OR status = ?', 'paused') ||
     cluster.processes.some(({ isDead, calls }) => !isDead && calls.size > 0);
   for (let turn = 0; isBusy(); turn++) {
     assert(turn < CALM_TURNS, 'the runs did not settle once the faults had stopped');
+    universe.tampered.clear();
     callers.helpful();
     await universe.run(400);
   }

@@ -115,7 +115,7 @@ export const NODE_CHECKS = {
     const node = reading.node(event.label);
     const hasNoHandler = event.code === 'artifact-changed' || node.asked?.state === 'expired';
     if (node.isRunning || !hasNoHandler) stopped(reading, event);
-    node.hasFailed = !event.retryAt;
+    Object.assign(node, { hasFailed: !event.retryAt, carriesOn: false });
   },
 
   'gate-refused'(reading, event, next) {

@@ -1,0 +1,50 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createEngine } from 'remand/runtime';
+import { z } from 'zod';
+
+// A process that makes the engine calls that its parent sends. It is plain JavaScript on the built package, because a
+// test starts a hundred of them.
+
+const manifest = JSON.parse(readFileSync('manifest.json', 'utf8'));
+
+/** A step's description says how it passes the time until the test lets it go. */
+async function handler({ runId, label, round, idempotencyKey }) {
+  appendFileSync('effects.jsonl', `${JSON.stringify({ runId, label, round, idempotencyKey, pid: process.pid })}\n`);
+  const { description } = manifest.nodes.find((node) => node.label === label);
+  while (description && !existsSync(`go-${process.pid}`)) {
+    if (description === 'blocks') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    else await sleep(20);
+  }
+  await sleep(2);
+  return process.pid;
+}
+
+const workflow = {
+  name: manifest.name,
+  manifest,
+  schemas: { input: z.unknown(), nodes: new Map(manifest.nodes.map(({ label }) => [label, { output: z.unknown() }])) },
+  handlers: new Map(manifest.nodes.map(({ label }) => [label, handler])),
+};
+
+let engine;
+const errors = [];
+const special = {
+  open() {
+    engine = createEngine({ workflows: [workflow], db: 'data/runs.db' });
+  },
+  start: (id, options) => engine.start(workflow, {}, { id, ...options }),
+  work: () => void engine.work({ onError: ({ code }) => errors.push(code) }),
+  errors: () => errors,
+  become: (user) => process.setuid(user),
+};
+
+process.on('message', async ({ id, name, parameters }) => {
+  try {
+    process.send({ id, result: await (special[name] ?? engine[name].bind(engine))(...parameters) });
+  } catch ({ code, message }) {
+    process.send({ id, error: { code, message } });
+  }
+});
+process.on('disconnect', () => process.exit());
+process.send({ id: 0 });
