@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { begin, createPlan, fold, isIrreversible, transition, viewRun } from '../../../runtime/machine/index.js';
+import { Dice } from '../simulation/dice.js';
+import { groupsOf, PEOPLE, randomVersions } from '../simulation/workflows.js';
+
+const SEEDS = 250;
+
+/**
+ * Plays a run with seeded choices. Before each write, `'refold'` rebuilds the state from the stored log, and `'crash'`
+ * also loses the running handlers. The events of one write are stored together, so no restart can fall between them.
+ */
+function play(plan, seed, restart) {
+  const dice = new Dice(seed);
+  let ids = 0;
+  const around = { now: 0, nextId: () => `request-${ids++}`, drive: { slots: Infinity, code: plan } };
+  const stored = [];
+  const keep = (events) => stored.push(...JSON.parse(JSON.stringify(events)));
+  const first = begin({ runId: 'run', plan, input: { size: dice.below(3) }, by: 'ana' }, around);
+  let { state } = first;
+  keep(first.events);
+
+  function send(command) {
+    if (restart) state = fold(stored, () => plan);
+    const { events } = transition(state, command, around);
+    keep(events);
+    const [dropped] = state.draining;
+    if (dropped) send({ type: 'settle', execution: dropped.seq, outcome: { kind: 'interrupted' } });
+  }
+  const running = () => [...state.executions.values()].sort((left, right) => left.label.localeCompare(right.label));
+
+  for (let turn = 0; turn < 60 && !state.end; turn++) {
+    // An irreversible step is the one thing that a crash is meant to fail.
+    if (restart === 'crash' && !running().some(({ label }) => isIrreversible(plan.graph.get(label))))
+      send({ type: 'recover' });
+    const chosen = dice.pick([...running(), ...viewRun(state).requests]);
+    around.now += 300;
+    if (!chosen) send({ type: 'tick' });
+    else if (chosen.id) send({ type: 'answer', requestId: chosen.id, answer: answerTo(chosen, dice) });
+    else send({ type: 'settle', execution: chosen.seq, outcome: outcomeOf(plan.graph.get(chosen.label), dice) });
+  }
+  return { log: stored, state };
+}
+
+function answerTo({ kind }, dice) {
+  const by = dice.pick(PEOPLE);
+  return {
+    by,
+    groups: groupsOf(by),
+    ...(kind === 'suspend' ? { value: 'go' } : { approved: dice.chance(0.75), note: 'a note' }),
+  };
+}
+
+function outcomeOf({ kind, suspend }, dice) {
+  if (dice.chance(0.05)) return { kind: 'failed', code: 'threw', message: 'boom' };
+  if (kind === 'check') return dice.chance(0.7) ? { kind: 'passed' } : { kind: 'refused', note: 'red' };
+  return suspend && dice.chance(0.5) ? { kind: 'suspended' } : { kind: 'passed', output: { size: dice.below(3) } };
+}
+
+/** All that was decided, without the marks that a crash is meant to leave. */
+function verdicts(log) {
+  const marks = ['node-started', 'node-interrupted', 'result-dropped'];
+  return log.filter(({ type }) => !marks.includes(type)).map(({ seq: _seq, attempt: _attempt, ...verdict }) => verdict);
+}
+
+test('with a restart between every two writes, every verdict is the same as in one process', () => {
+  const brokenKinds = new Set();
+  for (let seed = 0; seed < SEEDS; seed++) {
+    const { manifest } = randomVersions(new Dice(seed))[1];
+    const plan = createPlan(manifest, 'digest');
+    const whole = play(plan, seed);
+    expect(play(plan, seed, 'refold').log, `seed ${seed}`).toEqual(whole.log);
+    expect(
+      fold(whole.log, () => plan),
+      `seed ${seed}`,
+    ).toEqual(whole.state);
+    expect(verdicts(play(plan, seed, 'crash').log), `seed ${seed}`).toEqual(verdicts(whole.log));
+    for (const { rule } of whole.log) if (rule) brokenKinds.add(manifest.rules.find(({ id }) => id === rule).kind);
+  }
+  expect(brokenKinds).toEqual(new Set(['requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost']));
+});
