@@ -28,3 +28,8 @@ export async function prepareResume(codebase: Codebase, state: RunState): Promis
   const prepared = await prepare(codebase, state);
   return needsDriver(state) ? prepared : undefined;
 }
+
+/** A session keeps to one version of the code, so it lets go of a run that was migrated under it. Another may go on. */
+export function goesOnUnder(codebase: Codebase, left: RunState): boolean {
+  return needsDriver(left) && codebase.canDrive(pinOf(left));
+}

@@ -22,6 +22,12 @@ export function parseStoredManifest(stored: unknown, name: string): Manifest {
   return data;
 }
 
+/** A run shows only the manifests that its own log names. */
+export function requirePinned(runId: string, events: readonly RunEvent[], name: string): void {
+  if (events.some((event) => 'manifest' in event && event.manifest === name)) return;
+  throw new RemandError('option-invalid', `run ${runId} was never pinned to that manifest`);
+}
+
 /** Keeps the damage of one run apart from a failure of the whole store. */
 export function readable<Result>(runId: string, read: () => Result): Result {
   try {

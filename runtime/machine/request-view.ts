@@ -60,6 +60,11 @@ export function viewRequest(state: RunState, request: RequestState): Request {
   });
 }
 
+/** Everyone who may come to answer a request, now or after its escalation. Nothing if anyone may. */
+export function audienceOf({ opened: { approvers, escalation } }: RequestState): string[] | undefined {
+  return approvers && [...approvers, ...(escalation?.to ?? [])];
+}
+
 /** Tells the loser of a race what won. */
 export function closedError(request: Request, noteKept: boolean): RemandError {
   const kept = noteKept ? '; your note still goes to the step that will be redone' : '';

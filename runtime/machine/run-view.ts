@@ -1,3 +1,4 @@
+import type { RunEvent } from '../../schemas/events.js';
 import type { JsonObject } from '../../schemas/json.js';
 import type { Run, RunStatus } from '../../schemas/run.js';
 import { allBudgets } from './budgets.js';
@@ -14,6 +15,11 @@ export function statusOf(state: RunState): RunStatus {
 /** Whether there is work for a driver. A run that has ended may still have an irreversible step to see out. */
 export function needsDriver(state: RunState): boolean {
   return state.executions.size > 0 || statusOf(state) === 'running';
+}
+
+/** Whether an event changes what listings show. While a run only goes from step to step, none does. */
+export function isNews({ type }: RunEvent): boolean {
+  return type.startsWith('request-') || type.startsWith('run-');
 }
 
 /** A run as callers see it. It shares values with the state: copy it before it leaves the engine. */

@@ -1,8 +1,8 @@
 import type { RunEvent } from '../../schemas/events.js';
 import { keysOf, nameKey, type Person } from '../../schemas/people.js';
 import type { RunStatus } from '../../schemas/run.js';
-import { RemandError } from '../errors.js';
-import { findRequest, needsDriver, nextTimer, type RunState, statusOf } from '../machine/index.js';
+import { oneRequest, SHORTEST_PREFIX, unknownRequest, unknownRun } from '../host/requests.js';
+import { audienceOf, findRequest, isNews, needsDriver, nextTimer, type RunState, statusOf } from '../machine/index.js';
 import type { Database } from './database.js';
 import { ALL, ANYONE } from './format.js';
 
@@ -33,7 +33,6 @@ export interface RequestRow {
 const NEXT_CHANGE = '(SELECT coalesce(max(changed), 0) + 1 FROM runs)';
 const REQUEST_ROWS =
   'SELECT requests.key, requests.id, runs.id AS runId FROM requests JOIN runs ON runs.key = requests.run';
-const SHORTEST_PREFIX = 4;
 
 /** Finds runs and requests without reading their logs. */
 export class Catalogue {
@@ -49,7 +48,7 @@ export class Catalogue {
 
   get(runId: string): RunRow {
     const row = this.find(runId);
-    if (!row) throw new RemandError('run-unknown', `there is no run ${runId.slice(0, 200)}`);
+    if (!row) throw unknownRun(runId);
     return row;
   }
 
@@ -75,7 +74,7 @@ export class Catalogue {
     }
     const status = statusOf(state);
     const active = needsDriver(state) ? 1 : 0;
-    const hasNews = events.some(({ type }) => type.startsWith('request-') || type.startsWith('run-'));
+    const hasNews = events.some(isNews);
     if (hasNews || status !== row.status || active !== row.active) {
       const sql = `UPDATE runs SET fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?,
                    changed = ${NEXT_CHANGE} WHERE key = ?`;
@@ -111,7 +110,7 @@ export class Catalogue {
 
   request(requestId: string): RequestRow {
     const row = this.#database.get<RequestRow>(`${REQUEST_ROWS} WHERE requests.id = ?`, requestId);
-    if (!row) throw new RemandError('request-unknown', `there is no request ${requestId.slice(0, 200)}`);
+    if (!row) throw unknownRequest(requestId);
     return row;
   }
 
@@ -119,9 +118,7 @@ export class Catalogue {
     const prefix = given.toLowerCase();
     const sql = `${REQUEST_ROWS} WHERE requests.id >= ? AND requests.id < ? LIMIT 5`;
     const rows = prefix.length < SHORTEST_PREFIX ? [] : this.#database.all<RequestRow>(sql, prefix, `${prefix}~`);
-    if (rows.length <= 1) return rows[0] ?? this.request(given);
-    const message = `more than one request starts with ${given}: ${rows.map(({ id }) => id).join(', ')}`;
-    throw new RemandError('request-ambiguous', message);
+    return oneRequest(given, rows) ?? this.request(given);
   }
 
   /** Open requests in the order in which they opened. For a person, those that may be theirs. */
@@ -139,6 +136,5 @@ export class Catalogue {
 }
 
 function audience(state: RunState, requestId: string): Set<string> {
-  const { approvers, escalation } = findRequest(state, requestId).opened;
-  return new Set([ALL, ...(approvers ? [...approvers, ...(escalation?.to ?? [])].map(nameKey) : [ANYONE])]);
+  return new Set([ALL, ...(audienceOf(findRequest(state, requestId))?.map(nameKey) ?? [ANYONE])]);
 }

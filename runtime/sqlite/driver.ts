@@ -3,9 +3,9 @@ import { RemandError } from '../errors.js';
 import type { Codebase } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
 import { warn } from '../host/listener.js';
-import { type Prepared, pinOf, prepareResume } from '../host/preparation.js';
+import { goesOnUnder, type Prepared, prepareResume } from '../host/preparation.js';
 import { Slots } from '../host/slots.js';
-import { type Command, needsDriver, type RunState, transition, viewRun } from '../machine/index.js';
+import { type Command, type RunState, transition, viewRun } from '../machine/index.js';
 import type { RunRow } from './catalogue.js';
 import type { Presence } from './presence.js';
 import { Session, type Surroundings } from './session.js';
@@ -98,8 +98,7 @@ export class Driver {
       this.#sessions.get(runId) ?? new Session(runId, code, read, this.around, () => this.#sessions.delete(runId));
     this.#sessions.set(runId, session);
     const left = await session.join(signal);
-    // A session keeps to one version of the code, so it lets go of a run that was migrated under it.
-    const goesOn = needsDriver(left) && this.codebase.canDrive(pinOf(left)) && !this.isClosing && !signal?.aborted;
+    const goesOn = goesOnUnder(this.codebase, left) && !this.isClosing && !signal?.aborted;
     return goesOn ? this.resume(runId, signal) : left;
   }
 

@@ -24,7 +24,7 @@ import { announce } from '../host/listener.js';
 import { engineFields, parseId, parseOptions } from '../host/options.js';
 import { pinOf, prepare } from '../host/preparation.js';
 import { checkRepeatedStart, parseStart } from '../host/starts.js';
-import { readable } from '../host/stored-log.js';
+import { readable, requirePinned } from '../host/stored-log.js';
 import { reparse } from '../host/stored-values.js';
 import { parseArgument } from '../host/values.js';
 import { begin, findRequest, planMigration, type RunState, storedValues, viewRequest } from '../machine/index.js';
@@ -168,9 +168,7 @@ export class SqliteEngine implements Engine {
   async manifest(runId: string, name?: string): Promise<Manifest> {
     const { row, state } = this.#store.load(parseId('run', runId));
     if (name === undefined || name === state.plan.digest) return structuredClone(state.plan.manifest);
-    if (!(await this.events(row.id)).some((event) => 'manifest' in event && event.manifest === name)) {
-      throw new RemandError('option-invalid', `run ${row.id} was never pinned to that manifest`);
-    }
+    requirePinned(row.id, await this.events(row.id), name);
     return structuredClone(readable(row.id, () => this.#store.log.plan(name)).manifest);
   }
 

@@ -3,8 +3,9 @@ import { RemandError } from '../errors.js';
 import { warn } from '../host/listener.js';
 import type { parseOptions } from '../host/options.js';
 import { pinOf } from '../host/preparation.js';
+import { fitsFilter } from '../host/requests.js';
 import { damagedRun } from '../host/stored-log.js';
-import { awaits, findRequest, type RunState, viewRequest } from '../machine/index.js';
+import { findRequest, type RunState, viewRequest } from '../machine/index.js';
 import type { RunRow } from './catalogue.js';
 import type { Driver } from './driver.js';
 
@@ -27,9 +28,9 @@ export async function listRequests(
   const found: Request[] = [];
   const consider = (state: RunState, requestId: string): void => {
     const request = viewRequest(state, findRequest(state, requestId));
-    const isOpen = request.state === 'pending' || request.state === 'claimed';
-    const fits = isOpen && (workflow ?? request.workflow) === request.workflow && (!person || awaits(request, person));
-    if (fits && found.length < limit) found.push(driver.codebase.showRequest(request, pinOf(state)));
+    if (fitsFilter(request, filter) && found.length < limit) {
+      found.push(driver.codebase.showRequest(request, pinOf(state)));
+    }
   };
 
   if (runId !== undefined) {
