@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, expect, test } from 'vitest';
+import { step } from '../../../compiler/dsl/index.js';
+import { createTemporalEngine } from '../../../runtime/temporal/index.js';
+import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
+import { eventually, no, reaches, refusal, yes } from '../conformance/play.js';
+import { freePort, freshQueue, inspect, openEngine, startServer } from './server.js';
+
+const taken = ['A', 'B', 'C'].flatMap((name) => ['--search-attribute', `Taken${name}=KeywordList`]);
+const { address, stop } = await startServer({ flags: ['--namespace', 'other'] });
+afterAll(() => stop());
+
+const freshPlace = () => ({ address, taskQueue: freshQueue() });
+const idsOf = (items) => items.map(({ id }) => id);
+
+test('task queues and namespaces keep their runs, requests and workers apart', async () => {
+  const home = freshPlace();
+  const places = [home, freshPlace(), { ...home, namespace: 'other' }];
+  const flows = places.map(() => reviewed());
+  const engines = await Promise.all(places.map((place, index) => openEngine({ ...place, workflows: [flows[index]] })));
+  const working = engines.map((engine) => engine.work());
+  await engines[0].start(flows[0], undefined, { id: 'same', drive: false });
+  const [request] = (await reaches(engines[0], 'same', 'paused')).requests;
+  expect(flows.map((each) => each.calls('write').length)).toEqual([1, 0, 0]);
+  const reader = await openEngine({ ...home, workflows: [] });
+  await eventually(async () => expect(idsOf(await reader.requests())).toEqual([request.id]));
+  for (const [index, stranger] of [...engines.entries()].slice(1)) {
+    expect([await stranger.runs(), await stranger.requests()]).toEqual([[], []]);
+    await refusal(stranger.get('same'), 'run-unknown');
+    await refusal(stranger.answer(request.id, yes()), 'request-unknown');
+    expect((await stranger.start(flows[index], undefined, { id: 'same' })).requests[0].id).not.toBe(request.id);
+  }
+  await Promise.all([...engines.map((engine) => engine.close()), ...working]);
+});
+
+test("an engine that drives its own run takes no handler of anyone else's", async () => {
+  const review = reviewed();
+  const engine = await openEngine({ ...freshPlace(), workflows: [review] });
+  await engine.start(review, undefined, { id: 'theirs', drive: false });
+  const [request] = (await engine.start(review, undefined, { id: 'mine' })).requests;
+  await engine.answer(request.id, yes());
+  await engine.resume('mine');
+  expect(review.calls('write').map(({ runId }) => runId)).toEqual(['mine']);
+  expect((await engine.events('theirs')).map(({ type }) => type)).toEqual(['run-started']);
+});
+
+test('a failed run stays open for its retry, and once closed it never runs again', async () => {
+  const place = freshPlace();
+  const flaky = flow([ask('sign'), step('send')], { send: inTurn(throwing('down'), () => {}) });
+  const engine = await openEngine({ ...place, workflows: [flaky] });
+  const [request] = (await engine.start(flaky, undefined, { id: 'one' })).requests;
+  await engine.answer(request.id, yes('dana'));
+  expect((await engine.resume('one')).status).toBe('failed');
+  const statusInTemporal = async () => (await inspect(place, 'one')).executions[0].status.name;
+  expect(await statusInTemporal()).toBe('RUNNING');
+  await engine.retry('one');
+  await eventually(async () => expect(await statusInTemporal()).toBe('COMPLETED'));
+
+  const later = await openEngine({ ...place, workflows: [flaky] });
+  expect((await later.start(flaky, undefined, { id: 'one' })).status).toBe('passed');
+  expect((await later.answer(request.id, yes('dana'))).status).toBe('passed');
+  expect((await refusal(later.answer(request.id, no('wait', 'lee')), 'request-closed')).message).toMatch(
+    /approved by dana/,
+  );
+  expect(flaky.calls('send')).toHaveLength(2);
+});
+
+test('a deadline 60 days away is one Temporal timer of that length', async () => {
+  const place = freshPlace();
+  const patient = flow([ask('sign', { timeout: '60d' })]);
+  const engine = await openEngine({ ...place, workflows: [patient] });
+  const { id } = await engine.start(patient);
+  const { events } = (await inspect(place, id)).executions[0].history;
+  const days = events.flatMap((event) => event.timerStartedEventAttributes?.startToFireTimeout.seconds / 86_400 || []);
+  expect(days.filter((length) => length > 1).map(Math.round)).toEqual([60]);
+  expect((await engine.get(id)).status).toBe('paused');
+});
+
+test('a listing finds a deadline that passed with no worker, and whoever fires it announces it once', async () => {
+  const place = freshPlace();
+  const hasty = flow([ask('sign', { timeout: '4s' })]);
+  const first = await openEngine({ ...place, workflows: [hasty] });
+  const { id, requests } = await first.start(hasty);
+  await first.close();
+  await sleep(Date.parse(requests[0].expiresAt) - Date.now() + 1500);
+  const heard = [];
+  const later = await openEngine({ ...place, workflows: [], onEvent: ({ type }) => heard.push(type) });
+  await eventually(async () => expect(idsOf(await later.runs({ status: 'failed' }))).toEqual([id]));
+  await later.close();
+  expect(heard).toEqual(['request-closed', 'node-failed', 'run-failed']);
+});
+
+test('changes falls quiet once it has told of everything, over several pages', async () => {
+  const place = freshPlace();
+  const idle = flow([step('only')]);
+  const engine = await openEngine({ ...place, workflows: [idle] });
+  let { cursor } = await engine.changes();
+  const ids = Array.from({ length: 120 }, (_, index) => `run-${index}`);
+  for (const id of ids) await engine.start(idle, undefined, { id, drive: false });
+  const told = [];
+  await eventually(async () => {
+    const page = await engine.changes(cursor);
+    ({ cursor } = page);
+    told.push(...page.runIds);
+    expect(told.toSorted()).toEqual(ids.toSorted());
+  });
+  expect((await engine.changes(cursor)).runIds).toEqual([]);
+  await refusal(engine.changes("1' OR '1"), 'option-invalid');
+
+  const reader = await openEngine({ ...place, workflows: [] });
+  const page = await reader.runs();
+  expect(idsOf([...page, ...(await reader.runs({ after: page.at(-1).id }))])).toEqual(ids.toReversed());
+});
+
+test("Temporal's own cancel cancels the run, and a terminated run is reported", async () => {
+  const place = freshPlace();
+  const review = reviewed();
+  const engine = await openEngine({ ...place, workflows: [review] });
+  const working = engine.work();
+  for (const id of ['cancelled', 'terminated']) await engine.start(review, undefined, { id });
+  await (await inspect(place, 'cancelled')).handle.cancel();
+  await reaches(engine, 'cancelled', 'cancelled');
+  await (await inspect(place, 'terminated')).handle.terminate();
+  expect((await refusal(engine.resume('terminated'), 'run-damaged')).message).toMatch(/was terminated in Temporal/);
+  expect((await engine.runs()).map(({ damaged }) => damaged !== undefined)).toEqual([true, false]);
+  expect(await engine.requests()).toEqual([]);
+  await Promise.all([engine.close(), working]);
+});
+
+test('a wrong address, namespace or option is one sentence', async () => {
+  const failure = async (options, code) =>
+    (await refusal(createTemporalEngine({ workflows: [], ...options }), code)).message;
+  const nowhere = `127.0.0.1:${await freePort()}`;
+  const [down, plain] = await Promise.all([
+    failure({ address: nowhere }, 'store-unavailable'),
+    failure({ address, apiKey: 'made-up-secret' }, 'store-unavailable'),
+  ]);
+  expect(down).toContain(`Temporal cannot be reached at ${nowhere}`);
+  expect(plain).toMatch(/TLS/);
+  expect(plain).not.toContain('made-up-secret');
+  expect(await failure({ address, namespace: 'absent' }, 'store-unavailable')).toBe(
+    `Temporal at ${address} has no namespace "absent"`,
+  );
+  expect(await failure({ address: `http://${address}` }, 'option-invalid')).toMatch(/^address: expected host:port/);
+  expect(await failure({ address, taskQueue: "a' OR 'b" }, 'option-invalid')).toMatch(/^taskQueue: /);
+  expect(await failure({ address, db: 'runs.db' }, 'option-invalid')).toMatch(/"db"/);
+});
+
+test('a namespace with no room for the search attributes says what to add', async ({ onTestFinished }) => {
+  const full = await startServer({ flags: taken });
+  onTestFinished(() => full.stop());
+  const engine = await openEngine({ address: full.address, workflows: [] });
+  const { message } = await refusal(engine.runs(), 'store-unavailable');
+  expect(message).toContain('--name RemandTags --type KeywordList --name RemandChangedAt --type Datetime');
+});
