@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Engine, EngineOptions } from '../runtime/engine.js';
 import { RemandError } from '../runtime/errors.js';
-import { CommandError } from './exit.js';
+import { CommandError, usageError } from './exit.js';
 import type { StoreOptions } from './options.js';
 import { projectRoot, STARTING_FOLDER } from './root.js';
+import { temporalConnection } from './temporal.js';
 
 export interface OpenOptions extends EngineOptions {
   /** Only a command that can add a run makes a database. To any other, a missing one has no runs in it. */
@@ -13,6 +14,12 @@ export interface OpenOptions extends EngineOptions {
 
 /** The one place where a command gets its engine. */
 export async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
+  if (store.temporal !== undefined) {
+    const { createTemporalEngine } = await import('../runtime/temporal/index.js');
+    return createTemporalEngine({ ...options, ...(await temporalConnection(store.temporal, store)) });
+  }
+  if ((store.namespace ?? store.taskQueue) !== undefined)
+    throw usageError('--namespace and --task-queue need --temporal');
   const { createEngine } = await import('../runtime/index.js');
   return createEngine({ ...options, db: create || !missingDatabase(store) ? databasePath(store) : ':memory:' });
 }
@@ -37,7 +44,7 @@ export async function withEngine<Result>(
 /** Says so if there is no database, which is what a wrong folder or a misspelt `--db` looks like. */
 export function missingDatabase(store: StoreOptions): string | undefined {
   const path = databasePath(store);
-  return existsSync(path) ? undefined : `there is no database at ${path}`;
+  return store.temporal !== undefined || existsSync(path) ? undefined : `there is no database at ${path}`;
 }
 
 function databasePath({ db }: StoreOptions): string {

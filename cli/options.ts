@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PAGE_SIZE } from '../runtime/engine.js';
 import { usageError } from './exit.js';
 
@@ -10,6 +10,9 @@ export interface OutputOptions {
 /** Where the runs are kept. */
 export interface StoreOptions {
   db?: string;
+  temporal?: string;
+  namespace?: string;
+  taskQueue?: string;
 }
 
 export interface PersonOptions {
@@ -29,7 +32,11 @@ export interface PageOptions {
 }
 
 export function addStoreOptions(command: Command): Command {
-  return command.option('--db <file>', "the database (default: the project's .remand/runs.db)", nonEmpty);
+  return command
+    .option('--db <file>', "the database (default: the project's .remand/runs.db)", nonEmpty)
+    .addOption(new Option('--temporal <address>', 'keep the runs on this Temporal server instead').conflicts('db'))
+    .option('--namespace <name>', 'the Temporal namespace (default: $TEMPORAL_NAMESPACE, or "default")')
+    .option('--task-queue <name>', 'keeps projects apart in one Temporal namespace (default: "remand")');
 }
 
 export function addPersonOptions(command: Command): Command {

@@ -6,10 +6,15 @@ import type { StoreOptions } from '../options.js';
 export function command(store: StoreOptions, name: string, id?: string, ...flags: string[]): string {
   // A project's own copy is only on the PATH while npm runs it.
   const program = /node_modules[\\/]\.bin[\\/]/.test(process.argv[1] ?? '') ? ['npx', 'remand'] : ['remand'];
-  const options = store.db === undefined ? flags : [...flags, '--db', store.db];
+  const options = [...flags, ...storeFlags(store)];
   const operands = id === undefined ? [] : [id];
   const rest = id?.startsWith('-') ? [...options, '--', id] : [...operands, ...options];
   return shellLine([...program, name, ...rest]);
+}
+
+function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {
+  const flags = { '--db': db, '--temporal': temporal, '--namespace': namespace, '--task-queue': taskQueue };
+  return Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
 }
 
 export function shellLine(words: string[]): string {

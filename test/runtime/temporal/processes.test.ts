@@ -1,0 +1,112 @@
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { createProject, eventually, Folder } from '../../support/cli.js';
+import { reviewed } from '../../support/flows.js';
+import { yes } from '../conformance/play.js';
+import { freshQueue, openEngine, startServer } from './server.js';
+
+const { address, stop } = await startServer();
+afterAll(() => stop());
+
+async function fleet() {
+  const project = createProject('test/runtime/temporal/fixtures/fleet');
+  const taskQueue = freshQueue();
+  const flags = ['--temporal', address, '--task-queue', taskQueue];
+  const engine = await openEngine({ address, taskQueue, workflows: [] });
+  const calls = (label) =>
+    project
+      .lines('calls.log')
+      .map((line) => line.split(' '))
+      .filter((words) => words[1] === label)
+      .map(([runId, , round, pid]) => ({ runId, round: Number(round), pid: Number(pid) }));
+  const run = (id, input) =>
+    project.start(['run', 'fleet', '--id', id, '--input', JSON.stringify(input), '--json', ...flags]);
+  return { project, flags, engine, calls, run };
+}
+
+test('two workers share 200 runs with kickbacks, one is killed midway, and every run ends right', async () => {
+  const { project, flags, engine, calls } = await fleet();
+  await project.remand('compile');
+  const [doomed, survivor] = [1, 2].map(() => project.start(['worker', '--concurrency', '16', ...flags]));
+  const { workflow } = await import(project.path('fleet.gen.ts'));
+  const ids = Array.from({ length: 200 }, (_, index) => `run-${index}`);
+  const callsBy = ({ child }) => calls('write').filter(({ pid }) => pid === child.pid).length;
+  const killing = eventually(() => {
+    expect(calls('write').length).toBeGreaterThan(150);
+    expect(Math.min(callsBy(doomed), callsBy(survivor))).toBeGreaterThan(10);
+  }).then(() => doomed.child.kill('SIGKILL'));
+  for (const id of ids) await engine.start(workflow, {}, { id, drive: false });
+  await killing;
+  expect(calls('pay').length).toBeLessThan(200);
+
+  const runs = [];
+  for (const id of ids) {
+    await expect
+      .poll(async () => (await engine.get(id)).status, { timeout: 150_000, interval: 250 })
+      .not.toBe('running');
+    runs.push(await engine.get(id));
+  }
+  let redone = 0;
+  for (const { id, status, outputs, failures, budgets } of runs) {
+    const events = await engine.events(id);
+    const count = (type, label) => events.filter((event) => event.type === type && event.label === label).length;
+    const payments = calls('pay').filter(({ runId }) => runId === id);
+    expect([
+      count('kickback', 'test'),
+      budgets[0].left,
+      count('node-passed', 'write'),
+      count('node-started', 'pay'),
+    ]).toEqual([1, 0, 2, 1]);
+    redone += events.filter(({ type }) => type === 'node-interrupted').length;
+    if (status === 'passed') expect([outputs.pay, payments.length]).toEqual([2, 1]);
+    else {
+      // Only a payment that the killed worker had may be in doubt, and nobody else has made it.
+      expect(failures).toMatchObject([{ code: 'interrupted', label: 'pay' }]);
+      expect([[], [doomed.child.pid]]).toContainEqual(payments.map(({ pid }) => pid));
+    }
+  }
+  const inDoubt = runs.filter(({ status }) => status !== 'passed').length;
+  console.info(`200 runs: ${redone} interrupted steps ran again, ${inDoubt} payments were left in doubt`);
+  expect(inDoubt).toBeLessThanOrEqual(16);
+  survivor.child.kill('SIGTERM');
+  expect((await survivor.ended).code).toBe(0);
+}, 400_000);
+
+test('an irreversible step outlives a blocked loop, is never rerun after a kill, and is heard after a stall', async () => {
+  const { project, flags, engine, calls, run } = await fleet();
+  await project.remand('compile');
+  const [blocked, killed, stalled] = [
+    run('blocked', { pay: 'blocking' }),
+    run('killed', { pay: 'held' }),
+    run('stalled', { pay: 'held' }),
+  ];
+  await eventually(() => expect(calls('pay')).toHaveLength(3));
+  killed.child.kill('SIGKILL');
+  stalled.child.kill('SIGSTOP');
+  const resumed = await Promise.all(['killed', 'stalled'].map((id) => project.json('resume', id, ...flags)));
+  for (const { value } of resumed) expect(value.failures).toMatchObject([{ code: 'interrupted', label: 'pay' }]);
+  stalled.child.kill('SIGCONT');
+  project.write('release', '');
+  await stalled.ended;
+  expect((await engine.get('stalled')).outputs.pay).toBe(2);
+  expect(await blocked.ended).toMatchObject({ code: 0, stderr: expect.not.stringMatching(/warn|error/i) });
+  expect(calls('pay')).toHaveLength(3);
+});
+
+test('a paused run survives a restart of the server', async () => {
+  const flags = ['--db-filename', new Folder().path('temporal.db')];
+  let server = await startServer({ flags });
+  onTestFinished(() => server.stop());
+  const review = reviewed();
+  const place = { address: server.address, workflows: [review] };
+  const engine = await openEngine(place);
+  const { id, requests } = await engine.start(review);
+  await engine.close();
+  await server.stop();
+
+  server = await startServer({ flags, port: server.port });
+  const later = await openEngine(place);
+  expect(await later.requests()).toEqual(requests);
+  await later.answer(requests[0].id, yes());
+  expect((await later.resume(id)).status).toBe('passed');
+  expect([review.calls('write').length, review.calls('publish').length]).toEqual([1, 1]);
+});
