@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { approval, step, workflow } from '../../compiler/dsl/index.js';
 import { run } from '../../runtime/testing.js';
 import { build } from '../support/build.js';
+import { createProject, launch, typecheck } from '../support/cli.js';
+import { writeFilesIn } from '../support/pages.js';
 
 const draft = (options = {}) =>
   build(
@@ -45,4 +47,17 @@ test('an invalid answer rejects', async () => {
     code: 'answer-invalid',
     message: 'note: a no needs a note that says what to fix',
   });
+});
+
+test('the test on the testing page compiles and passes', async () => {
+  const project = createProject();
+  for (const page of ['docs/getting-started.md', 'docs/testing.md']) writeFilesIn(page, project);
+  await project.remand('compile');
+  project.link('tsx');
+  const words = ['--import', 'tsx', '--test-reporter=tap', 'notes.test.ts'];
+  expect(await launch(process.execPath, words, project.root).ended).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('# pass 1'),
+  });
+  expect(await typecheck(project, 'typescript', { types: ['node'] })).toMatchObject({ code: 0, stdout: '' });
 });

@@ -49,6 +49,8 @@ export function deadlines(test) {
     const engine = await open(review);
     void engine.work();
     const { id } = await engine.start(review);
+    // Reading the run would fire the timer, so the handler alone shows that the worker did.
+    await eventually(() => expect(review.calls('write')).toHaveLength(2));
     expect((await reaches(engine, id, 'failed')).failures).toMatchObject([{ code: 'budget-exhausted' }]);
     expect(review.calls('write')[1].findings).toMatchObject([
       { from: 'review', by: null, note: expect.stringContaining('deadline') },

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { z } from 'zod';
 import { atMost, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, throwing } from '../../support/flows.js';
-import { aborted, decide, eventually, labelsOf, logged, no, refusal, yes } from './play.js';
+import { aborted, asked, decide, eventually, labelsOf, logged, no, refusal, yes } from './play.js';
 
 const review = (options = {}) => ask('review', { target: 'write', maxKickbacks: 2, ...options });
 const write = (output = z.string()) => step('write', { output });
@@ -100,6 +100,22 @@ export function migration(test) {
       ]);
     });
   }
+
+  test('nodes that are removed lose their requests and their running handlers', async ({ open }) => {
+    const before = flow([write(), review(), step('slow', { needs: ['write'] }), ask('legal', { needs: ['write'] })], {
+      slow: ({ signal }) => aborted(signal),
+    });
+    const engine = await open([before, flow([write(), review()])]);
+    const driving = engine.start(before, undefined, { id: 'one' });
+    const legal = await asked(engine, 'one', 'legal');
+    await eventually(() => expect(before.calls('slow')).toHaveLength(1));
+    expect((await engine.migrate('one')).removed.sort()).toEqual(['legal', 'slow']);
+    await driving;
+    expect((await refusal(engine.answer(legal.id, no('wait')), 'request-closed')).details.request.state).toBe(
+      'superseded',
+    );
+    expect((await decide(engine, await engine.resume('one'), 'review', yes())).status).toBe('passed');
+  });
 
   test('an open request, spent budgets and keys survive a migration', async ({ start, restart }) => {
     const flaky = step('flaky', { needs: [] });

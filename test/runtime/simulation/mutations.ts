@@ -48,6 +48,7 @@ export const MUTATIONS = {
   'a late handler reads newer outputs': ['machine/stored-values.ts', 'seq <= asOf.seq', 'true'],
   'the key changes with the attempt': ['host/context.ts', 'runId, label, round])', 'runId, label, round, attempt])'],
   'a takeover does not recover': ['sqlite/session.ts', "{ type: 'recover' }", "{ type: 'tick' }"],
+  'a failed commit is taken to be lost': ['sqlite/session.ts', "error.code === 'store-unavailable'", 'false'],
   'a failed commit leaves its state in memory': ['sqlite/store.ts', 'this.#states.clear();', ''],
   'a failed commit is acknowledged': [
     'sqlite/store.ts',
