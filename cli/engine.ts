@@ -50,3 +50,13 @@ export function missingDatabase(store: StoreOptions): string | undefined {
 function databasePath({ db }: StoreOptions): string {
   return db === undefined ? join(projectRoot(), '.remand', 'runs.db') : resolve(STARTING_FOLDER, db);
 }
+
+/** Holds the tokens, and the webhooks that are yet to be delivered. */
+export function inboxDatabase(store: StoreOptions): string {
+  return besideDatabase(store, 'inbox.db');
+}
+
+/** Such as `runs.inbox.db` beside `runs.db`. */
+export function besideDatabase(store: StoreOptions, ending: string): string {
+  return `${databasePath(store).replace(/\.db$/, '')}.${ending}`;
+}

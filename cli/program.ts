@@ -15,7 +15,9 @@ import { addResume } from './commands/resume.js';
 import { addRetry } from './commands/retry.js';
 import { addRun } from './commands/run.js';
 import { addRuns } from './commands/runs.js';
+import { addServe } from './commands/serve.js';
 import { addShow } from './commands/show.js';
+import { addToken } from './commands/token.js';
 import { addWorker } from './commands/worker.js';
 import { print } from './output.js';
 
@@ -59,6 +61,8 @@ export function createProgram(): Command {
   program.commandsGroup('Keep them going:');
   addMigrate(program);
   addWorker(program);
+  addServe(program);
+  addToken(program);
 
   program.commandsGroup('Find out more:').helpCommand('help [command]', 'list the options of a command');
 

@@ -1,0 +1,39 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { addStoreOptions, collect, type OutputOptions, positiveInteger, type StoreOptions } from '../options.js';
+
+export interface ServeOptions extends OutputOptions, StoreOptions {
+  port: number;
+  host: string;
+  url?: string;
+  webhook?: string[];
+  concurrency?: number;
+}
+
+const DEFAULT_PORT = 7363;
+
+export function addServe(program: Command): void {
+  const command = program
+    .command('serve')
+    .description('run the inbox, the HTTP API and a worker, until stopped')
+    .option('--port <number>', 'the port; 0 picks a free one', portNumber, DEFAULT_PORT)
+    .option('--host <address>', 'the address to listen on', hostName, '127.0.0.1')
+    .option('--url <url>', 'where people reach the inbox, if not at that address')
+    .option('--webhook <url>', 'announce requests and ended runs there; repeat it for more', collect)
+    .option('--concurrency <count>', 'the most handlers that run at once', positiveInteger);
+  addStoreOptions(command).action(async (options: ServeOptions) => {
+    const { serve } = await import('../serving/serve.js');
+    await serve(options);
+  });
+}
+
+function portNumber(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535)
+    throw new InvalidArgumentError('Expected a number from 0 to 65535.');
+  return Number(text);
+}
+
+/** An unset shell variable arrives as an empty string, which Node would take for every address. */
+function hostName(text: string): string {
+  if (!/^[\w.:-]+$/.test(text)) throw new InvalidArgumentError('Expected an IP address or a host name.');
+  return text;
+}

@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
+import type { Token, Tokens } from '../../runtime/inbox/index.js';
+import { printable } from '../../schemas/printable.js';
+import { CommandError } from '../exit.js';
+import { addStoreOptions, collect, type OutputOptions, type StoreOptions } from '../options.js';
+import { colours, print, printAside, printJson } from '../output.js';
+
+type TokenOptions = OutputOptions & StoreOptions;
+
+export function addToken(program: Command): void {
+  const token = program.command('token').description('create, list and revoke the tokens of the inbox');
+  addStoreOptions(token.command('create <name>'))
+    .description('print a token for signing in, or for Authorization: Bearer')
+    .option('--group <name>', 'a group that this person is in; repeat it for more', collect)
+    .option('--admin', 'may read every run; it gives no right to answer')
+    .action(create);
+  addStoreOptions(token.command('list')).description('list the tokens that work').action(list);
+  addStoreOptions(token.command('revoke <id|name>')).description("end a token, or all of a person's").action(revoke);
+}
+
+async function create(name: string, options: TokenOptions & { group?: string[]; admin?: boolean }): Promise<void> {
+  const made = await withTokens(options, 'create', (tokens) =>
+    tokens.create({ name, groups: options.group, admin: options.admin }),
+  );
+  if (options.json) printJson(made);
+  else {
+    print(made.token);
+    printAside('note', `this token is ${made.name}'s, and is not shown again; its id is ${made.id}`);
+  }
+}
+
+async function list(options: TokenOptions): Promise<void> {
+  const all = await withTokens(options, 'open', (tokens) => tokens.list());
+  if (options.json) printJson(all);
+  else print(all.length > 0 ? await table(all) : 'There are no tokens.');
+}
+
+async function revoke(which: string, options: TokenOptions): Promise<void> {
+  const ended = await withTokens(options, 'open', (tokens) => tokens.revoke(which));
+  // It may be a mistyped secret, so it is not repeated.
+  if (ended.length === 0)
+    throw new CommandError('token-unknown', 'no token that works has that id or name: see remand token list');
+  if (options.json) printJson(ended);
+  else print(ended.map(({ id, name }) => `Revoked ${id}, a token of ${printable(name)}.`));
+}
+
+async function table(tokens: readonly Token[]): Promise<string[]> {
+  const { columns } = await import('../render/text.js');
+  const { fromNow } = await import('../../runtime/reading/time.js');
+  const rows = tokens.map(({ id, name, groups, admin, createdAt, expiresAt }) => [
+    id,
+    printable(name),
+    printable(groups.join(', ')),
+    admin ? 'yes' : '',
+    `${fromNow(createdAt)}${expiresAt ? ` (a sign-in link, ending ${fromNow(expiresAt)})` : ''}`,
+  ]);
+  return columns([['ID', 'NAME', 'GROUPS', 'ADMIN', 'MADE'].map((heading) => colours.dim(heading)), ...rows]);
+}
+
+async function withTokens<Result>(
+  store: StoreOptions,
+  mode: 'create' | 'open',
+  use: (tokens: Tokens) => Result,
+): Promise<Result> {
+  const { inboxDatabase } = await import('../engine.js');
+  const { openTokens } = await import('../../runtime/inbox/store/open.js');
+  const file = inboxDatabase(store);
+  const tokens = await openTokens(mode === 'create' || existsSync(file) ? file : ':memory:');
+  try {
+    return use(tokens);
+  } finally {
+    tokens.close();
+  }
+}

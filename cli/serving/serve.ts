@@ -1,0 +1,113 @@
+import type { Engine } from '../../runtime/engine.js';
+import { messageOf } from '../../runtime/errors.js';
+import { isLoopback } from '../../runtime/inbox/guards.js';
+import { createInbox, openTokens, sendWebhooks, type Tokens } from '../../runtime/inbox/index.js';
+import { basePathSchema, Links, webAddressSchema } from '../../runtime/inbox/links.js';
+import { listed } from '../../runtime/reading/names.js';
+import { printable } from '../../schemas/printable.js';
+import type { ServeOptions } from '../commands/serve.js';
+import { besideDatabase, inboxDatabase, withEngine } from '../engine.js';
+import { usageError } from '../exit.js';
+import { interruption } from '../interruption.js';
+import { osUser } from '../options.js';
+import { colours, print, printAside, printJson } from '../output.js';
+import { compileProject } from '../project.js';
+import { command } from '../render/command.js';
+import { workerLog } from '../render/worker-log.js';
+import { importAllHandlers } from '../workflows.js';
+import { isEveryAddress, listen } from './listen.js';
+import { webhookSecret } from './secret.js';
+
+const onError = (error: unknown): void => printAside('warning', messageOf(error));
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const { host, port, concurrency, json } = options;
+  const outside = publicAddress(options);
+  const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
+  const workflows = await importAllHandlers((await compileProject([], options)).workflows);
+  const signal = interruption();
+  const onEvent = json ? undefined : workerLog();
+
+  await withEngine(options, { workflows, concurrency, onEvent, create: true }, async (engine) => {
+    const tokens = await openTokens(inboxDatabase(options));
+    const endings: (() => unknown)[] = [() => tokens.close()];
+    try {
+      const listener = await listen(host, port, (local) => {
+        const { origin, pathname } = outside ?? local;
+        return createInbox({ engine, authenticate: tokens, origin, basePath: pathname, drive: false, onError });
+      });
+      endings.unshift(listener.close);
+      const url = outside ?? listener.url;
+      for await (const { stop } of startWebhooks(engine, receivers, url, options)) endings.unshift(stop);
+      greet(
+        url,
+        tokens,
+        workflows.map(({ name }) => name),
+        options,
+      );
+      await engine.work({ signal, onError });
+    } finally {
+      for (const end of endings) await end();
+    }
+  });
+  if (!json) print('Stopped.');
+}
+
+function addressOf(flag: string, text: string): URL {
+  const { data, error } = webAddressSchema.safeParse(text);
+  if (!data) throw usageError(`${flag}: ${error?.issues[0]?.message}`);
+  return data;
+}
+
+function publicAddress({ url, host }: ServeOptions): URL | undefined {
+  if (url === undefined) {
+    if (isEveryAddress(host))
+      printAside('warning', "without --url, only the names of this machine's loopback are answered");
+    return undefined;
+  }
+  const address = addressOf('--url', url);
+  if (address.search || address.hash || !basePathSchema.safeParse(address.pathname).success) {
+    throw usageError('--url: expected a host and at most a plain path, such as https://ops.example.com/approvals');
+  }
+  return address;
+}
+
+async function* startWebhooks(
+  engine: Engine,
+  receivers: ReadonlySet<string>,
+  inbox: URL,
+  options: ServeOptions,
+): AsyncGenerator<{ stop(): Promise<void> }> {
+  if (receivers.size === 0) return;
+  const { secret, source } = webhookSecret(besideDatabase(options, 'webhook-secret'));
+  printAside('note', `webhooks are signed with the secret in ${source}`);
+  for (const url of receivers) {
+    yield sendWebhooks({ engine, url, secret, inboxUrl: inbox.href, db: inboxDatabase(options), onError });
+  }
+}
+
+function greet(url: URL, tokens: Tokens, workflows: string[], options: ServeOptions): void {
+  const links = new Links(url.href);
+  const name = osUser();
+  // Whoever starts the server can read the database, so `admin` gives them nothing new.
+  const code = name !== undefined && tokens.needsLink() ? tokens.createLink({ name, admin: true }) : undefined;
+  const signInUrl = code && links.to('/sign-in', { code });
+  if (url.protocol === 'http:' && !isLoopback(url.hostname)) {
+    printAside(
+      'warning',
+      'tokens cross the network unencrypted: put an HTTPS proxy in front, and give its address as --url',
+    );
+  }
+  if (options.json) {
+    printJson({ url: links.base, signInUrl, workflows });
+    return;
+  }
+  print(
+    `${colours.bold('The inbox is at')} ${colours.cyan(links.to('/'))}`,
+    signInUrl
+      ? ['', `Sign in as ${printable(name ?? '')}, once and within an hour:`, `  ${colours.cyan(signInUrl)}`]
+      : [],
+    ['', 'To let someone in, give them a token:', `  ${colours.cyan(command(options, 'token', 'create', 'NAME'))}`, ''],
+  );
+  printAside('note', `working on ${listed(workflows)}; press Ctrl-C to stop`);
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { identitySchema } from '../identity.js';
+import { webhookMessageSchema } from '../webhooks/message.js';
+import * as contract from './contract.js';
+
+const RESULTS = {
+  Request: contract.shownRequest,
+  RequestPage: contract.requestPage,
+  Run: contract.shownRun,
+  RunPage: contract.runPage,
+  Event: contract.shownEvent,
+  EventPage: contract.eventPage,
+  Claim: contract.claimResult,
+  Identity: identitySchema,
+  Error: contract.errorBody,
+  WebhookMessage: webhookMessageSchema,
+};
+
+interface Operation {
+  path: string;
+  name: string;
+  summary: string;
+  query?: z.ZodObject;
+  /** Only a POST has one. */
+  body?: z.ZodType;
+  result?: keyof typeof RESULTS;
+}
+
+const OPERATIONS: readonly Operation[] = [
+  { path: '/me', name: 'getIdentity', summary: 'Who the caller is', result: 'Identity' },
+  {
+    path: '/requests',
+    name: 'listRequests',
+    summary: 'The open requests that wait for the caller, oldest first',
+    query: contract.requestsQuery,
+    result: 'RequestPage',
+  },
+  { path: '/requests/{id}', name: 'getRequest', summary: 'One request, open or closed', result: 'Request' },
+  {
+    path: '/requests/{id}/answer',
+    name: 'answerRequest',
+    summary: 'Answers as the caller. Repeating the same answer is harmless',
+    body: z.union([contract.decisionBody, contract.replyBody]),
+    result: 'Run',
+  },
+  {
+    path: '/requests/{id}/claim',
+    name: 'claimRequest',
+    summary: 'Reserves a request for answers that carry the token',
+    body: contract.claimBody,
+    result: 'Claim',
+  },
+  { path: '/requests/{id}/release', name: 'releaseRequest', summary: 'Ends a claim', body: contract.releaseBody },
+  { path: '/runs', name: 'listRuns', summary: 'Runs, newest first', query: contract.runsQuery, result: 'RunPage' },
+  { path: '/runs/{id}', name: 'getRun', summary: 'One run', result: 'Run' },
+  {
+    path: '/runs/{id}/events',
+    name: 'listEvents',
+    summary: 'The log of a run',
+    query: contract.eventsQuery,
+    result: 'EventPage',
+  },
+];
+
+/** As input, an object is open to further fields, which a later release may add to a result. */
+const CONVERSION = { io: 'input', unrepresentable: 'any' } as const;
+
+export function openApiDocument(server: string): object {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(RESULTS)) registry.add(schema, { id });
+  const { schemas } = z.toJSONSchema(registry, { ...CONVERSION, uri: (id) => reference(id).$ref });
+  const delivery = {
+    requestBody: json(reference('WebhookMessage')),
+    responses: { '2XX': { description: 'Received.' } },
+  };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Remand', version: '1' },
+    servers: [{ url: server }],
+    security: [{ token: [] }],
+    paths: Object.fromEntries(OPERATIONS.map((each) => [each.path, { [each.body ? 'post' : 'get']: describe(each) }])),
+    webhooks: { message: { post: { summary: 'Signed as Standard Webhooks specifies', security: [], ...delivery } } },
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: Object.fromEntries(Object.entries(schemas).map(([id, schema]) => [id, embedded(schema)])),
+    },
+  };
+}
+
+function describe({ path, name, summary, query, body, result }: Operation): object {
+  const id = path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
+  const fields = Object.entries(query ? (z.toJSONSchema(query, CONVERSION).properties ?? {}) : {});
+  return {
+    operationId: name,
+    summary,
+    parameters: [...id, ...fields.map(([field, schema]) => ({ name: field, in: 'query', schema }))],
+    requestBody: body && { required: true, ...json(embedded(z.toJSONSchema(body, CONVERSION))) },
+    responses: {
+      ...(result ? { 200: { description: 'Done.', ...json(reference(result)) } } : { 204: { description: 'Done.' } }),
+      default: { description: 'Refused.', ...json(reference('Error')) },
+    },
+  };
+}
+
+function embedded({ $schema: _dialect, $id: _id, id: _name, ...schema }: z.core.JSONSchema.BaseSchema): object {
+  return schema;
+}
+
+function reference(id: string): { $ref: string } {
+  return { $ref: `#/components/schemas/${id}` };
+}
+
+function json(schema: object): object {
+  return { content: { 'application/json': { schema } } };
+}

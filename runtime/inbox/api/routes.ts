@@ -1,0 +1,66 @@
+import { Hono, type HonoRequest } from 'hono';
+import { parseArgument } from '../../host/values.js';
+import type { Environment } from '../environment.js';
+import { identitySchema } from '../identity.js';
+import { idOf } from '../links.js';
+import { paged } from '../paging.js';
+import { Refusal } from '../refusal.js';
+import { claimBody, decisionBody, eventsQuery, releaseBody, replyBody, requestsQuery, runsQuery } from './contract.js';
+import { openApiDocument } from './openapi.js';
+
+export function apiRoutes(): Hono<Environment> {
+  const app = new Hono<Environment>();
+  app.get('/openapi.json', (context) => context.json(openApiDocument(context.var.site.links.to('/api'))));
+  app.get('/me', (context) => context.json(identitySchema.parse(context.var.desk.viewer)));
+
+  app.get('/requests', async (context) => {
+    const query = parseArgument(requestsQuery, context.req.query(), 'option-invalid');
+    const { items, next = null } = await paged(query.limit, (limit) => context.var.desk.requests({ ...query, limit }));
+    return context.json<object>({ requests: items, next });
+  });
+  app.get('/requests/:id', async (context) =>
+    context.json<object>(await context.var.desk.request(idOf(context.req.param('id')))),
+  );
+  app.post('/requests/:id/answer', async (context) => {
+    const { desk } = context.var;
+    const [id, raw] = [idOf(context.req.param('id')), await jsonBody(context.req)];
+    const schema = (await desk.request(id)).kind === 'suspend' ? replyBody : decisionBody;
+    return context.json<object>(await desk.answer(id, parseArgument(schema, raw, 'answer-invalid')));
+  });
+  app.post('/requests/:id/claim', async (context) => {
+    const body = parseArgument(claimBody, await jsonBody(context.req), 'option-invalid');
+    return context.json(await context.var.desk.claim(idOf(context.req.param('id')), body.for));
+  });
+  app.post('/requests/:id/release', async (context) => {
+    const { claim } = parseArgument(releaseBody, await jsonBody(context.req), 'option-invalid');
+    await context.var.desk.release(idOf(context.req.param('id')), claim);
+    return context.body(null, 204);
+  });
+
+  app.get('/runs', async (context) => {
+    const query = parseArgument(runsQuery, context.req.query(), 'option-invalid');
+    const { items, next = null } = await paged(query.limit, (limit) => context.var.desk.runs({ ...query, limit }));
+    return context.json<object>({ runs: items, next });
+  });
+  app.get('/runs/:id', async (context) =>
+    context.json<object>(await context.var.desk.run(idOf(context.req.param('id')))),
+  );
+  app.get('/runs/:id/events', async (context) => {
+    const query = parseArgument(eventsQuery, context.req.query(), 'option-invalid');
+    const id = idOf(context.req.param('id'));
+    const { items, next = null } = await paged(query.limit, (limit) =>
+      context.var.desk.events(id, { ...query, limit }),
+    );
+    return context.json<object>({ events: items, next });
+  });
+  return app;
+}
+
+async function jsonBody(request: HonoRequest): Promise<unknown> {
+  const text = await request.text();
+  try {
+    return JSON.parse(text.trim() || '{}');
+  } catch {
+    throw new Refusal(400, 'body-invalid', 'the body is not JSON');
+  }
+}

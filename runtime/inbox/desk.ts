@@ -1,0 +1,129 @@
+import type { Duration } from '../../schemas/duration.js';
+import type { EventOf } from '../../schemas/events.js';
+import type { Request, Run } from '../../schemas/run.js';
+import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine.js';
+import { RemandError } from '../errors.js';
+import { whyNotApprover } from '../machine/index.js';
+import type { AnswerBody } from './api/contract.js';
+import { personOf, type Viewer } from './identity.js';
+import { DAMAGED } from './refusal.js';
+import { type Replay, replay } from './replay.js';
+import { mayReadRequest, mayReadRun, outlineEvent, outlineRequest, outlineRun, type Shown } from './visibility.js';
+
+/** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
+export class Desk {
+  readonly viewer: Viewer;
+  readonly #engine: Engine;
+  readonly #onAnswered: (run: Run) => void;
+
+  constructor(engine: Engine, viewer: Viewer, onAnswered: (run: Run) => void) {
+    this.viewer = viewer;
+    this.#engine = engine;
+    this.#onAnswered = onAnswered;
+  }
+
+  /** What waits for this person, or with `all` every open request. */
+  async requests({
+    all,
+    ...filter
+  }: Omit<RequestFilter, 'for' | 'groups'> & { all?: boolean }): Promise<Shown<Request>[]> {
+    const { name, groups } = this.viewer;
+    return this.#showRequests(await this.#engine.requests(all ? filter : { ...filter, for: name, groups }));
+  }
+
+  async request(id: string): Promise<Shown<Request>> {
+    return this.#showRequest(await this.#engine.request(id));
+  }
+
+  async runs(filter: RunFilter): Promise<Shown<Run>[]> {
+    return Promise.all((await this.#engine.runs(filter)).map((run) => this.#showRun(run)));
+  }
+
+  async run(id: string): Promise<Shown<Run>> {
+    return this.#showRun(await this.#engine.get(id));
+  }
+
+  async events(runId: string, page: Pick<Page, 'limit'> & { after?: number }): Promise<Shown<LoggedEvent>[]> {
+    return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
+  }
+
+  /** The run as it stood at an event, with the events around that one. */
+  async replay(run: Run, at: number | undefined): Promise<Replay> {
+    const found = await replay(this.#engine, run.id, at);
+    return { ...found, events: await this.#showEvents(run, found.events) };
+  }
+
+  async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
+    await this.#admit(id);
+    const run = await this.#contend(this.#engine.answer(id, { ...body, ...personOf(this.viewer) }));
+    this.#onAnswered(run);
+    return this.#showRun(run);
+  }
+
+  /** A claim keeps others from answering, so it takes an approver or an admin. */
+  async claim(id: string, duration: Duration | undefined): Promise<Claim> {
+    if (!this.viewer.admin) await this.#admit(id);
+    return this.#contend(this.#engine.claim(id, { by: this.viewer.name, for: duration }));
+  }
+
+  release(id: string, claim: string): Promise<void> {
+    return this.#contend(this.#engine.release(id, { claim }));
+  }
+
+  /** The engine checks this too, but for a closed request only after it has said what the form lacks. */
+  async #admit(id: string): Promise<void> {
+    const refusal = whyNotApprover(await this.#engine.request(id), personOf(this.viewer));
+    if (refusal) throw new RemandError('not-approver', refusal);
+  }
+
+  /** The loser of a race is shown the request, as far as they may read it. */
+  async #contend<Result>(call: Promise<Result>): Promise<Result> {
+    try {
+      return await call;
+    } catch (thrown) {
+      if (!(thrown instanceof RemandError) || !thrown.details.request) throw thrown;
+      const request = await this.#showRequest(thrown.details.request);
+      throw new RemandError(thrown.code, thrown.message, { ...thrown.details, request });
+    }
+  }
+
+  async #showRun(run: Run): Promise<Shown<Run>> {
+    if (this.viewer.admin) return run;
+    const shown = mayReadRun(this.viewer, run) ? run : outlineRun(run, await this.#showRequests(run.requests));
+    return run.damaged === undefined ? shown : { ...shown, damaged: DAMAGED };
+  }
+
+  #showRequests(requests: readonly Request[]): Promise<Shown<Request>[]> {
+    return Promise.all(requests.map((request) => this.#showRequest(request)));
+  }
+
+  async #showRequest(request: Request): Promise<Shown<Request>> {
+    if (!mayReadRequest(this.viewer, request)) return outlineRequest(request);
+    if (request.previousSubject === undefined || mayReadRun(this.viewer, request)) return request;
+    // The previous subject is another request's, which an escalation or a migration may have put to other people.
+    const asked = (await this.#engine.events(request.runId)).filter(
+      (event): event is LoggedEvent & EventOf<'request-opened'> =>
+        event.type === 'request-opened' && event.label === request.label && event.kind === request.kind,
+    );
+    const previous = asked[asked.findIndex(({ requestId }) => requestId === request.id) - 1];
+    if (previous && (await this.#mayRead(previous.requestId))) return request;
+    return { ...request, previousSubject: undefined, unchanged: false };
+  }
+
+  /** An approver reads the asking and the answers of their own requests, and the outline of the rest. */
+  async #showEvents(run: Run, events: readonly LoggedEvent[]): Promise<Shown<LoggedEvent>[]> {
+    if (mayReadRun(this.viewer, run)) return [...events];
+    const readable = new Map<string, boolean>();
+    const shown: Shown<LoggedEvent>[] = [];
+    for (const event of events) {
+      const id = event.type === 'request-opened' || event.type === 'request-answered' ? event.requestId : undefined;
+      if (id !== undefined && !readable.has(id)) readable.set(id, await this.#mayRead(id));
+      shown.push(id !== undefined && readable.get(id) ? event : outlineEvent(event));
+    }
+    return shown;
+  }
+
+  async #mayRead(requestId: string): Promise<boolean> {
+    return mayReadRequest(this.viewer, await this.#engine.request(requestId));
+  }
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { identifierSchema, personSchema } from '../../schemas/answers.js';
+import type { Person } from '../../schemas/people.js';
+
+export const identitySchema = z.object({
+  name: personSchema,
+  groups: z.array(identifierSchema).readonly().default([]),
+  admin: z.boolean().default(false).describe('May read everything. It gives no right to answer.'),
+});
+
+/** Someone whom the host vouches for. */
+export type Identity = z.input<typeof identitySchema>;
+export type Viewer = z.output<typeof identitySchema>;
+
+/** Says who sent a request, or nothing if nobody is signed in. */
+export type Authenticate = (request: Request) => Identity | null | undefined | Promise<Identity | null | undefined>;
+
+export function personOf({ name, groups }: Viewer): Person {
+  return { by: name, groups };
+}

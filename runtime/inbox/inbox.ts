@@ -1,0 +1,127 @@
+import { type Context, Hono } from 'hono';
+import { getPath } from 'hono/utils/url';
+import { z } from 'zod';
+import { LIMITS } from '../../schemas/limits.js';
+import type { Run } from '../../schemas/run.js';
+import type { Engine } from '../engine.js';
+import { type ErrorCode, messageOf, RemandError } from '../errors.js';
+import { warn } from '../host/listener.js';
+import { describeIssues, issuesOf, parseArgument } from '../host/values.js';
+import { apiRoutes } from './api/routes.js';
+import { Desk } from './desk.js';
+import type { Environment, Site } from './environment.js';
+import { bodiesUpTo, MEBIBYTE, ownSiteOnly, strictHeaders } from './guards.js';
+import { type Authenticate, type Identity, identitySchema } from './identity.js';
+import { basePathSchema, Links, webAddressSchema } from './links.js';
+import { errorPage } from './pages/layout.js';
+import { pageRoutes } from './pages/routes.js';
+import { signInPage } from './pages/sign-in.js';
+import { Refusal, refusalOf } from './refusal.js';
+import { Sessions } from './sessions.js';
+import { Tokens } from './store/tokens.js';
+
+export interface InboxOptions {
+  engine: Engine;
+  /** Your own function, or `await openTokens(file)` for bearer tokens and a sign-in page. */
+  authenticate: Authenticate | Tokens;
+  /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. */
+  basePath?: string;
+  /** Where people reach it, such as `'https://ops.example.com'`. Without it, only loopback names are served. */
+  origin?: string;
+  /** `false` leaves an answered run to a worker. Default: it is resumed here, after the response. */
+  drive?: boolean;
+  /** Told of errors that people are not shown. Default: a process warning. */
+  onError?: (error: unknown) => void;
+}
+
+/** The largest value, and a note beside it. */
+const BODY_BYTES = LIMITS.valueBytes + 4 * MEBIBYTE;
+
+/** An engine without the run's handlers, or one that is closing, leaves the run to a worker. */
+const NOT_OURS_TO_DRIVE: readonly ErrorCode[] = [
+  'handler-missing',
+  'workflow-unknown',
+  'migration-needed',
+  'engine-closed',
+];
+
+const optionsSchema = z.strictObject({
+  engine: z.looseObject({}),
+  authenticate: z.custom(
+    (value) => typeof value === 'function' || value instanceof Tokens,
+    'expected a function, or the result of await openTokens(file)',
+  ),
+  basePath: basePathSchema.default(''),
+  origin: webAddressSchema.refine(({ pathname }) => pathname === '/', 'its path belongs in basePath').optional(),
+  drive: z.boolean().default(true),
+  onError: z.function().optional(),
+});
+
+/** The pages and the HTTP API, as a fetch handler. */
+export function createInbox(options: InboxOptions): (request: Request) => Promise<Response> {
+  const { basePath, origin, drive } = parseArgument(optionsSchema, options, 'option-invalid');
+  const { engine, authenticate, onError: report = (error) => warn(`inbox: ${messageOf(error)}`) } = options;
+  const site: Site = { links: new Links(basePath), hasSessions: authenticate instanceof Tokens, report };
+  const resume = ({ id, status }: Run): void => {
+    if (!drive || status !== 'running') return;
+    engine.resume(id).catch((error: unknown) => {
+      if (!(error instanceof RemandError && NOT_OURS_TO_DRIVE.includes(error.code))) report(error);
+    });
+  };
+
+  const app = new Hono<Environment>({ getPath: (request) => within(site.links.base, getPath(request)) });
+  app.use(strictHeaders, (context, next) => {
+    context.set('site', site);
+    context.header('Cache-Control', 'no-store');
+    return next();
+  });
+  app.use(ownSiteOnly(origin));
+
+  let identify: (context: Context<Environment>) => ReturnType<Authenticate>;
+  if (authenticate instanceof Tokens) {
+    const sessions = new Sessions(authenticate, origin);
+    app.route('/', sessions.routes());
+    identify = (context) => (isApi(context) ? sessions.bearer(context) : sessions.visitor(context));
+  } else identify = (context) => authenticate(context.req.raw);
+
+  app.use(async (context, next) => {
+    const identity = await identify(context);
+    if (!identity) throw new Refusal(401, 'unauthenticated', 'sign in, or send a valid token');
+    context.set('desk', new Desk(engine, viewerOf(identity), resume));
+    await next();
+  });
+  app.use(bodiesUpTo(BODY_BYTES));
+  app.route('/api', apiRoutes());
+  app.route('/', pageRoutes());
+  app.notFound((context) => refuse(new Refusal(404, 'not-found', 'there is nothing at this address'), context));
+  app.onError(refuse);
+  return async (request) => app.fetch(request);
+}
+
+/** Some routers take the path of a mount off a request, and some leave it on. */
+function within(base: string, path: string): string {
+  return `${path}/`.startsWith(`${base}/`) ? path.slice(base.length) || '/' : path;
+}
+
+function isApi(context: Context<Environment>): boolean {
+  return context.req.path.startsWith('/api/');
+}
+
+function viewerOf(identity: Identity): z.output<typeof identitySchema> {
+  const { data, error } = identitySchema.safeParse(identity);
+  if (data) return data;
+  throw new Error(`authenticate must give { name, groups?, admin? }: ${describeIssues(issuesOf(error))}`);
+}
+
+function refuse(thrown: unknown, context: Context<Environment>): Response | Promise<Response> {
+  const { site } = context.var;
+  const refusal = refusalOf(thrown);
+  const { status, code, message, details } = refusal;
+  if (status >= 500) site.report(thrown);
+  if (status === 401 && site.hasSessions) context.header('WWW-Authenticate', 'Bearer');
+  if (isApi(context)) return context.json({ error: { code, message, ...details } }, status);
+  if (status !== 401 || !site.hasSessions)
+    return context.html(errorPage(site, context.var.desk?.viewer, refusal), status);
+  const { pathname, search } = new URL(context.req.url);
+  return context.html(signInPage(site, { next: `${within(site.links.base, pathname)}${search}` }), status);
+}

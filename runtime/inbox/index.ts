@@ -1,0 +1,6 @@
+export type { Authenticate, Identity } from './identity.js';
+export { createInbox, type InboxOptions } from './inbox.js';
+export { openTokens } from './store/open.js';
+export type { Token, Tokens } from './store/tokens.js';
+export type { WebhookMessage } from './webhooks/message.js';
+export { sendWebhooks, type WebhookOptions } from './webhooks/send.js';

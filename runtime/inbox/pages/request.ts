@@ -1,0 +1,168 @@
+import { html } from 'hono/html';
+import { counted } from '../../../schemas/counted.js';
+import type { TakenAnswer } from '../../../schemas/events.js';
+import type { Request } from '../../../schemas/run.js';
+import { awaits, whyNotApprover } from '../../machine/index.js';
+import { listed } from '../../reading/names.js';
+import { partsOf } from '../../reading/subject.js';
+import { whoMayAnswer } from '../../reading/terms.js';
+import { moment } from '../../reading/time.js';
+import type { Site } from '../environment.js';
+import { personOf, type Viewer } from '../identity.js';
+import type { Links } from '../links.js';
+import type { Refusal } from '../refusal.js';
+import type { Shown } from '../visibility.js';
+import { answerForm } from './answer-form.js';
+import { changesView } from './changes.js';
+import { layout } from './layout.js';
+import { requestRows } from './lists.js';
+import { badge, facts, type Html, inline, KIND_NAMES, notice, quote, section, sentence, when } from './text.js';
+import { valueView } from './value.js';
+
+export interface RequestPage {
+  request: Shown<Request>;
+  /** What else waits for this person, once this request does not. */
+  upNext?: Request[];
+  /** An answer that was not taken. */
+  attempt?: { posted: URLSearchParams; refusal: Refusal };
+}
+
+const ENDINGS = {
+  superseded: 'This no longer needs an answer: what it asked about is being redone.',
+  expired: 'The deadline passed before this was decided.',
+  cancelled: 'The run ended before this was decided.',
+};
+
+export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], attempt }: RequestPage): Html {
+  const { links } = site;
+  const { question, workflow, runId, kind, round, withheld } = request;
+  const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
+  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.refusal.details.issues ?? [] };
+  const content = html`<div class="title">
+      <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
+      <h1>${inline(question)}</h1>
+      <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
+    </div>
+    ${attempt && attemptView(attempt, mayAnswer)}
+    <div class="split">
+      <div class="stack">
+        ${!mayAnswer && standing(links, request, viewer)}
+        ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
+        ${answersView(links, request)}${holdsView(request)}${notesView(request)}${changesView(request)}
+        ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : subjectView(links, request)}
+      </div>
+      <div class="stack">${mayAnswer && answerForm(links, request, draft)}${section('Details', details(request))}</div>
+    </div>`;
+  return layout(site, { title: question, viewer, tab: 'requests' }, content);
+}
+
+/** Without a form to put it back in, what was typed is shown for copying. */
+function attemptView({ posted, refusal }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
+  const verdict =
+    refusal.code === 'outcome-unknown' ? 'Your answer may not have arrived.' : 'Your answer was not taken.';
+  const typed = posted.get('note')?.trim() || posted.get('value')?.trim();
+  const kept = !hasForm && typed && html`<p>You wrote:</p>${quote(typed)}`;
+  return notice('bad', html`<p><strong>${verdict}</strong> ${reasonOf(refusal)}</p>${kept}`);
+}
+
+function reasonOf({ code, message, details }: Refusal): Html | string {
+  const [request, winner] = [details.request, details.request?.answers.at(-1)];
+  if (code === 'request-closed' && request?.state === 'answered' && winner) {
+    const kept = details.noteKept && ' Your note still goes to the step that will be redone.';
+    return html`${inline(winner.by)} ${verbOf(winner)} first.${kept}`;
+  }
+  // These start with a name, whose case is not ours to change.
+  return code === 'not-approver' || code === 'already-answered' ? inline(`${message}.`) : sentence(message);
+}
+
+/** Why there is no form. */
+function standing(links: Links, request: Request, viewer: Viewer): Html {
+  const { state, answers, claim, runId } = request;
+  const follow = html`<a href="${links.run(runId)}">Follow the run</a>`;
+  if (state === 'answered') {
+    const last = answers.at(-1);
+    if (last?.approved === false)
+      return notice('caution', html`<strong>Refused by ${inline(last.by)}.</strong> ${follow}`);
+    const people = inline(listed(answers.map(({ by }) => by)));
+    return notice('good', html`<strong>${last?.approved ? 'Approved' : 'Answered'} by ${people}.</strong> ${follow}`);
+  }
+  if (state !== 'pending' && state !== 'claimed') return notice('quiet', html`${ENDINGS[state]} ${follow}`);
+  const bar = whyNotApprover(request, personOf(viewer));
+  if (bar) return notice('quiet', inline(`${bar}.`));
+  if (claim)
+    return notice(
+      'caution',
+      html`${inline(claim.by)} has claimed this, so nobody else can answer until ${moment(claim.expiresAt)}.`,
+    );
+  return notice('good', 'Your part is done. This waits for other approvers.');
+}
+
+function answersView(links: Links, { id, state, answers, quorum }: Request): Html {
+  if (answers.length === 0) return html``;
+  const items = answers.map((answer) => {
+    const { by, at, note, target, form, value = form } = answer;
+    const given = value !== undefined && valueView(value, links.request(id, '/json'));
+    return html`<li><p><strong>${inline(by)}</strong> ${verbOf(answer)}${target && html`, back to ${target}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
+  });
+  const isShort = quorum > 1 && (state === 'pending' || state === 'claimed');
+  return section(
+    isShort ? `${answers.length} of ${quorum} yeses so far` : 'Answers',
+    html`<ul class="said">${items}</ul>`,
+  );
+}
+
+function verbOf({ approved }: TakenAnswer): string {
+  return approved === undefined ? 'replied' : approved ? 'said yes' : 'said no';
+}
+
+function holdsView({ holds }: Request): Html {
+  const items = holds.map(({ id, description, approvers, authorisedBy }) => {
+    const owner = authorisedBy
+      ? `Authorised by ${authorisedBy}`
+      : `For ${approvers ? listed(approvers, 'or') : 'anyone'} to authorise`;
+    return html`<li><p><strong>${inline(id)}</strong> <span class="faint">· ${inline(owner)}</span></p><p>${inline(description)}</p></li>`;
+  });
+  return items.length > 0 ? section('Rules that hold it', html`<ul class="said">${items}</ul>`) : html``;
+}
+
+function notesView({ notes }: Request): Html {
+  const items = notes
+    .toReversed()
+    .map(
+      ({ from, by, note, round }) =>
+        html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
+    );
+  return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>`) : html``;
+}
+
+function subjectView(links: Links, { id, kind, subject, artifacts }: Request): Html {
+  const parts = [...partsOf(kind, subject)].map(
+    ([name, value]) =>
+      html`${kind !== 'suspend' && html`<h3>${inline(name)}</h3>`}${valueView(value, links.request(id, '/json'))}`,
+  );
+  const bound =
+    artifacts.length > 0 &&
+    html`<p class="hint">A yes covers the exact bytes of ${counted(artifacts.length, 'file')} above. If one has changed, it is not taken.</p>`;
+  return section(
+    'What this is about',
+    parts.length > 0 ? html`${parts}${bound}` : html`<p class="faint">There is nothing more than the question.</p>`,
+  );
+}
+
+function details(request: Request): Html {
+  const { state, label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
+  const isOpen = state === 'pending' || state === 'claimed';
+  const budget = routes.map(({ target, kickbacksLeft }) => `${kickbacksLeft} to ${target}`).join(', ');
+  return facts([
+    ['Asked', html`${when(openedAt)}, at ${label}`],
+    ['Started by', startedBy && inline(startedBy)],
+    ['Approvers', inline(whoMayAnswer(request) ?? 'anyone who is signed in')],
+    ['Kickbacks left', budget],
+    [
+      'Escalates',
+      isOpen && escalation?.done === false && html`${when(escalation.at)}, to ${inline(listed(escalation.to))}`,
+    ],
+    ['Deadline', isOpen && expiresAt && moment(expiresAt)],
+    ['Workflow', needsMigration && 'has changed: an answer is taken, and the run goes on once it is migrated'],
+  ]);
+}

@@ -1,0 +1,92 @@
+import { Hono } from 'hono';
+import { z } from 'zod';
+import { parseArgument } from '../../host/values.js';
+import { awaits } from '../../machine/index.js';
+import { requestsQuery, runsQuery } from '../api/contract.js';
+import type { Environment } from '../environment.js';
+import { personOf } from '../identity.js';
+import { idOf } from '../links.js';
+import { paged } from '../paging.js';
+import { postedForm } from '../posted.js';
+import { refusalOf } from '../refusal.js';
+import { answerOf } from './form-model.js';
+import { requestsPage, runsPage } from './lists.js';
+import { requestPage } from './request.js';
+import { runPage } from './run.js';
+
+const ROWS = 25;
+const UP_NEXT = 3;
+
+/** Unlike the API, a page ignores parameters that it does not know: mail and chat programs add their own. */
+const queries = {
+  requests: requestsQuery.pick({ all: true, after: true }).strip(),
+  runs: runsQuery.pick({ status: true, after: true }).strip(),
+  run: z.object({ at: z.coerce.number().int().min(1).optional() }),
+};
+
+export function pageRoutes(): Hono<Environment> {
+  const app = new Hono<Environment>();
+  app.get('/', async (context) => {
+    const { site, desk } = context.var;
+    const query = parseArgument(queries.requests, context.req.query(), 'option-invalid');
+    const page = await paged(ROWS, (limit) => desk.requests({ ...query, limit }));
+    return context.html(requestsPage(site, desk.viewer, page, query));
+  });
+
+  app.get('/requests/:id', async (context) => {
+    const { site, desk } = context.var;
+    const request = await desk.request(idOf(context.req.param('id')));
+    const others = awaits(request, personOf(desk.viewer)) ? [] : await desk.requests({ limit: UP_NEXT });
+    return context.html(
+      requestPage(site, desk.viewer, { request, upNext: others.filter(({ id }) => id !== request.id) }),
+    );
+  });
+
+  app.post('/requests/:id/answer', async (context) => {
+    const { site, desk } = context.var;
+    const posted = await postedForm(context.req);
+    const request = await desk.request(idOf(context.req.param('id')));
+    try {
+      await desk.answer(request.id, answerOf(request, posted));
+      return context.redirect(site.links.request(request.id), 303);
+    } catch (thrown) {
+      const refusal = refusalOf(thrown);
+      if (refusal.status >= 500) site.report(thrown);
+      // The engine is not asked again: if it is down, what was typed must still come back.
+      const page = { request: refusal.details.request ?? request, attempt: { posted, refusal } };
+      return context.html(requestPage(site, desk.viewer, page), refusal.status);
+    }
+  });
+  // Where a browser returns to after a reload or a sign-in.
+  app.get('/requests/:id/answer', (context) =>
+    context.redirect(context.var.site.links.request(idOf(context.req.param('id'))), 303),
+  );
+
+  app.get('/runs', async (context) => {
+    const { site, desk } = context.var;
+    const query = parseArgument(queries.runs, context.req.query(), 'option-invalid');
+    const page = await paged(ROWS, (limit) => desk.runs({ ...query, limit }));
+    return context.html(runsPage(site, desk.viewer, page, query));
+  });
+
+  app.get('/runs/:id', async (context) => {
+    const { site, desk } = context.var;
+    const { at } = parseArgument(queries.run, context.req.query(), 'option-invalid');
+    const run = await desk.run(idOf(context.req.param('id')));
+    return context.html(await runPage(site, desk.viewer, run, await desk.replay(run, at)));
+  });
+
+  // What a page has to cut short. A session does not open the API, so these cannot link there.
+  app.get('/requests/:id/json', async (context) =>
+    context.json<object>(await context.var.desk.request(idOf(context.req.param('id')))),
+  );
+  app.get('/runs/:id/json', async (context) =>
+    context.json<object>(await context.var.desk.run(idOf(context.req.param('id')))),
+  );
+  app.get('/runs/:id/events/:seq{[1-9][0-9]*}', async (context) => {
+    const { id, seq } = context.req.param();
+    const [event] = await context.var.desk.events(idOf(id), { after: Number(seq) - 1, limit: 1 });
+    return event ? context.json<object>(event) : context.notFound();
+  });
+  return app;
+}

@@ -1,0 +1,28 @@
+import { html } from 'hono/html';
+import type { Site } from '../environment.js';
+import { layout } from './layout.js';
+import { type Html, inline, notice } from './text.js';
+
+interface SignIn {
+  /** The page to go to afterwards. */
+  next?: string;
+  link?: { code: string; name: string };
+  problem?: string;
+}
+
+export function signInPage(site: Site, { next = '/', link, problem }: SignIn): Html {
+  const fields = link
+    ? html`<p class="faint">This link works once.</p>
+      <input type="hidden" name="token" value="${link.code}">
+      <button class="primary" autofocus>Sign in as ${inline(link.name)}</button>`
+    : html`<div class="field">
+        <label for="token">Your token</label>
+        <input id="token" name="token" type="password" autocomplete="current-password" required autofocus aria-describedby="hint">
+        <p class="hint" id="hint">Whoever runs this inbox makes one with <code>remand token create</code>.</p>
+      </div>
+      <button class="primary">Sign in</button>`;
+  const form = html`<form class="card narrow" method="post" action="${site.links.to('/sign-in')}">
+    <h1>Sign in</h1>${problem && notice('bad', problem)}<input type="hidden" name="next" value="${next}">${fields}
+  </form>`;
+  return layout(site, { title: 'Sign in' }, form);
+}

@@ -1,0 +1,68 @@
+import { html } from 'hono/html';
+import { printable, printableLines } from '../../../schemas/printable.js';
+import type { Request, RunStatus } from '../../../schemas/run.js';
+import type { Tone } from '../../reading/event.js';
+import { fromNow, moment } from '../../reading/time.js';
+
+/** Markup. The `html` tag escapes every plain string that is put into it. */
+export type Html = ReturnType<typeof html>;
+
+export const KIND_NAMES: Record<Request['kind'], string> = {
+  approval: 'Approval',
+  hold: 'Held by a rule',
+  budget: 'Out of kickbacks',
+  suspend: 'Question',
+};
+
+const TONES: Record<RunStatus, Tone> = {
+  running: 'news',
+  paused: 'caution',
+  passed: 'good',
+  failed: 'bad',
+  cancelled: 'quiet',
+};
+
+/** Users' text within a line. Characters that would make it read as something else are spelt out. */
+export function inline(text: string): Html {
+  return html`<bdi>${printable(text)}</bdi>`;
+}
+
+/** Users' text with its own lines, cut after `most` characters. */
+export function lines(text: string, most = Number.POSITIVE_INFINITY): string {
+  const shown = printableLines(text.slice(0, most).replace(/\r?\n$/, '')).join('\n');
+  return text.length > most ? `${shown}… (${(text.length - most).toLocaleString('en')} more characters)` : shown;
+}
+
+export function quote(text: string, most?: number): Html {
+  return html`<blockquote dir="auto">${lines(text, most)}</blockquote>`;
+}
+
+export function when(iso: string): Html {
+  return html`<time datetime="${iso}" title="${moment(iso)}">${fromNow(iso).replace(/^(now|\d+m?s ago)$/, 'just now')}</time>`;
+}
+
+/** Errors are worded to follow "error:". */
+export function sentence(words: string): string {
+  return `${words.charAt(0).toUpperCase()}${printable(words.slice(1))}.`;
+}
+
+export function badge(tone: Tone, words: string): Html {
+  return html`<span class="badge ${tone}">${words}</span>`;
+}
+
+export function statusBadge(status: RunStatus): Html {
+  return badge(TONES[status], `${status.charAt(0).toUpperCase()}${status.slice(1)}`);
+}
+
+export function notice(tone: Tone, content: Html | string): Html {
+  return html`<div class="notice ${tone}" role="${tone === 'bad' ? 'alert' : 'status'}">${content}</div>`;
+}
+
+export function section(title: string, content: Html | Html[]): Html {
+  return html`<section class="card"><h2>${title}</h2>${content}</section>`;
+}
+
+/** Rows that have nothing to say are left out. */
+export function facts(rows: readonly (readonly [name: string, fact: Html | string | false | undefined])[]): Html {
+  return html`<dl class="facts">${rows.map(([name, fact]) => fact && html`<div><dt>${name}</dt><dd>${fact}</dd></div>`)}</dl>`;
+}

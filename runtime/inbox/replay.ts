@@ -1,0 +1,58 @@
+import type { Manifest } from '../../schemas/manifest.js';
+import type { Run } from '../../schemas/run.js';
+import type { Engine, LoggedEvent } from '../engine.js';
+import { createPlan, fold, type Plan, viewRun } from '../machine/index.js';
+import { describeEvent } from '../reading/event.js';
+
+const EVENTS_SHOWN = 200;
+
+/** A moment in a run. Apart from `events`, it holds nothing that an outline would leave out. */
+export interface Replay extends Pick<Run, 'nodes' | 'budgets'> {
+  manifest: Manifest;
+  /** A page of the events that have something to tell. */
+  events: LoggedEvent[];
+  /** The place of the current event among all of those, from 1, and their number. */
+  position: number;
+  count: number;
+  /** The `seq` of the current event, of its neighbours, and of those just outside the page. */
+  current?: number;
+  previous?: number;
+  next?: number;
+  earlier?: number;
+  later?: number;
+}
+
+/** Folds the log up to the event `at`, or to its end. */
+export async function replay(engine: Engine, runId: string, at = Number.POSITIVE_INFINITY): Promise<Replay> {
+  const log = await engine.events(runId);
+  const told = log.filter((event) => describeEvent(event) !== undefined);
+  const index = told.findLastIndex(({ seq }) => seq <= at);
+  const next = told[index + 1]?.seq;
+  // Events that tell nothing of their own finish what the one before them began.
+  const past = log.filter(({ seq }) => next === undefined || seq < next);
+
+  const plans = new Map<string, Plan>();
+  for (const digest of new Set(past.flatMap((event) => ('manifest' in event ? [event.manifest] : [])))) {
+    plans.set(digest, createPlan(await engine.manifest(runId, digest), digest));
+  }
+  const state = fold(past, (digest) => {
+    const plan = plans.get(digest);
+    if (!plan) throw new Error(`the log names no manifest ${digest}`);
+    return plan;
+  });
+  const { nodes, budgets } = viewRun(state);
+  const start = Math.max(0, Math.min(index - EVENTS_SHOWN / 2, told.length - EVENTS_SHOWN));
+  return {
+    manifest: state.plan.manifest,
+    nodes,
+    budgets,
+    events: told.slice(start, start + EVENTS_SHOWN),
+    position: index + 1,
+    count: told.length,
+    current: told[index]?.seq,
+    previous: told[index - 1]?.seq,
+    next,
+    earlier: told[start - 1]?.seq,
+    later: told[start + EVENTS_SHOWN]?.seq,
+  };
+}

@@ -1,0 +1,43 @@
+import type { Format } from '../../sqlite/database.js';
+
+/** Tokens, links, sessions and the addresses of receivers are secrets, so only their digests are stored. */
+export const INBOX_FORMAT: Format = {
+  applicationId: 0x526d6e69,
+  version: 1,
+  tables: `
+    CREATE TABLE store.tokens (
+      id TEXT PRIMARY KEY,
+      digest TEXT UNIQUE,
+      name TEXT NOT NULL,
+      groups TEXT NOT NULL,
+      admin INTEGER NOT NULL,
+      once INTEGER NOT NULL,
+      created INTEGER NOT NULL,
+      expires INTEGER,
+      revoked INTEGER
+    ) STRICT;
+    CREATE TABLE store.sessions (digest TEXT PRIMARY KEY, token TEXT NOT NULL, expires INTEGER NOT NULL) STRICT;
+
+    CREATE TABLE store.receivers (digest TEXT PRIMARY KEY, cursor TEXT NOT NULL, since INTEGER NOT NULL) STRICT;
+    CREATE TABLE store.progress (
+      receiver TEXT,
+      run TEXT,
+      seq INTEGER NOT NULL,
+      marks INTEGER NOT NULL,
+      due INTEGER,
+      PRIMARY KEY (receiver, run)
+    ) STRICT, WITHOUT ROWID;
+    CREATE INDEX store.progress_due ON progress (receiver, due) WHERE due IS NOT NULL;
+    CREATE TABLE store.outbox (
+      key INTEGER PRIMARY KEY,
+      receiver TEXT NOT NULL,
+      run TEXT NOT NULL,
+      id TEXT NOT NULL,
+      body TEXT NOT NULL,
+      attempts INTEGER NOT NULL,
+      due INTEGER,
+      taken INTEGER NOT NULL
+    ) STRICT;
+    CREATE INDEX store.outbox_run ON outbox (receiver, run);
+    CREATE INDEX store.outbox_due ON outbox (receiver, due) WHERE due IS NOT NULL`,
+};

@@ -1,0 +1,61 @@
+import { eventSchema, type RunEvent } from '../../schemas/events.js';
+import { nameKey } from '../../schemas/people.js';
+import type { Request, Run } from '../../schemas/run.js';
+import type { LoggedEvent } from '../engine.js';
+import { whyNotApprover } from '../machine/index.js';
+import { personOf, type Viewer } from './identity.js';
+
+/** Either whole, or an outline: who did what and when, without a value, a note or a message. */
+export type Shown<Whole> = Whole & { withheld?: true };
+
+export function mayReadRun(viewer: Viewer, { startedBy }: Pick<Run, 'startedBy'>): boolean {
+  return viewer.admin || (startedBy !== undefined && nameKey(startedBy) === nameKey(viewer.name));
+}
+
+export function mayReadRequest(viewer: Viewer, request: Request): boolean {
+  return mayReadRun(viewer, request) || whyNotApprover(request, personOf(viewer)) === undefined;
+}
+
+/** Outlines name what they keep, so that a field added later stays private until someone decides otherwise. */
+export function outlineRequest(request: Request): Shown<Request> {
+  const { id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration } = request;
+  const { approvers, barred, quorum, rules, holds, expiresAt, escalation, claim } = request;
+  const { targets, routes, kickbacksLeft, onExhausted } = request;
+  const answers = request.answers.map(({ by, approved, target, at }) => ({ by, approved, target, at }));
+  return {
+    ...{ id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration },
+    ...{ approvers, barred, quorum, rules, holds, expiresAt, escalation, claim, answers },
+    ...{ targets, routes, kickbacksLeft, onExhausted },
+    ...{ subject: null, unchanged: false, notes: [], artifacts: [], withheld: true },
+  };
+}
+
+export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
+  const { id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration } = run;
+  const failures = run.failures.map(({ code, label }) => ({ code, label, message: '' }));
+  return {
+    ...{ id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration },
+    ...{ requests, failures, outputs: {}, withheld: true },
+  };
+}
+
+type FieldOf<Event> = Event extends RunEvent ? keyof Event : never;
+
+const KEPT: ReadonlySet<string> = new Set<FieldOf<RunEvent>>([
+  ...(['seq', 'at', 'type', 'formatVersion', 'runId', 'workflow', 'fingerprint', 'manifest', 'by'] as const),
+  ...(['label', 'labels', 'round', 'attempt', 'execution', 'code', 'retryAt', 'kept', 'voided', 'revoked'] as const),
+  ...(['target', 'spent', 'left', 'paidBy', 'rule', 'rules', 'authorisedBy', 'approved', 'state', 'expired'] as const),
+  ...(['requestId', 'kind', 'question', 'about', 'approvers', 'barred', 'quorum', 'expiresAt'] as const),
+  ...(['escalation', 'to'] as const),
+]);
+
+/** Some events require these, so they are emptied rather than left out. */
+const EMPTIED: ReadonlySet<string> = new Set<FieldOf<RunEvent>>(['note', 'message', 'tokenDigest']);
+
+export function outlineEvent(event: LoggedEvent): Shown<LoggedEvent> {
+  const fields = Object.entries(event).flatMap(([name, value]) =>
+    KEPT.has(name) ? [[name, value]] : EMPTIED.has(name) ? [[name, '']] : [],
+  );
+  const failure = event.type === 'run-failed' && event.failure ? { ...event.failure, message: '' } : undefined;
+  return { ...eventSchema.parse({ ...Object.fromEntries(fields), failure }), runId: event.runId, withheld: true };
+}

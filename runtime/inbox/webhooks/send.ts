@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { digest } from '../../../schemas/digest.js';
+import { type Duration, durationSchema } from '../../../schemas/duration.js';
+import type { Engine } from '../../engine.js';
+import { messageOf, RemandError } from '../../errors.js';
+import { warn } from '../../host/listener.js';
+import { parseArgument } from '../../host/values.js';
+import { Links, webAddressSchema } from '../links.js';
+import { openStore } from '../store/open.js';
+import { Outbox } from '../store/outbox.js';
+import { collect, subscribe } from './collect.js';
+import { deliver } from './deliver.js';
+
+export interface WebhookOptions {
+  engine: Engine;
+  /** The receiver. */
+  url: string;
+  /** `whsec_`, then 24 to 64 random bytes in base64. */
+  secret: string;
+  /** Where people reach the inbox, for the links in messages. */
+  inboxUrl: string;
+  /** The file that keeps what has not been delivered. It may be the one that keeps the tokens. */
+  db: string;
+  /** How long the receiver may take to answer. Default: `'15s'`. */
+  timeout?: Duration;
+  /** Told when a message cannot be made or delivered yet. Default: a process warning. */
+  onError?: (error: Error) => void;
+}
+
+const SENDERS = 4;
+const IDLE_MS = 250;
+const AFTER_FAILURE_MS = 1000;
+const QUIET_MS = 60_000;
+
+const notASecret = 'expected "whsec_", then at least 24 random bytes in base64';
+export const secretSchema = z
+  .string({ error: notASecret })
+  .trim()
+  .refine(
+    (text) =>
+      z
+        .base64()
+        .min(32)
+        .safeParse(text.replace(/^whsec_/, '')).success,
+    notASecret,
+  );
+
+const optionsSchema = z.strictObject({
+  engine: z.looseObject({}),
+  url: webAddressSchema,
+  secret: secretSchema,
+  inboxUrl: webAddressSchema,
+  db: z.string().min(1),
+  timeout: durationSchema.prefault('15s'),
+  onError: z.function().optional(),
+});
+
+/**
+ * Announces requests and ended runs, at least once each, until `stop` or until the engine is closed. Once this has
+ * resolved for a receiver, it misses no later event, whichever process writes it and whether or not this one is up.
+ */
+export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): Promise<void> }> {
+  const { url, secret, inboxUrl, db, timeout } = parseArgument(optionsSchema, options, 'option-invalid');
+  const { Webhook } = await import('standardwebhooks');
+  const signer = new Webhook(secret);
+  const database = await openStore(db);
+  const outbox = new Outbox(database, digest(url.href));
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const report = withoutRepeats(options.onError ?? (({ message }) => warn(message)));
+  const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, signal, report };
+  try {
+    outbox.hurry();
+    if (!outbox.place()) await subscribe(source);
+  } catch (thrown) {
+    database.close();
+    throw thrown;
+  }
+
+  const repeat = async (step: () => Promise<boolean>): Promise<void> => {
+    while (!signal.aborted) {
+      let rest = AFTER_FAILURE_MS;
+      try {
+        rest = (await step()) ? 0 : IDLE_MS;
+      } catch (thrown) {
+        if (thrown instanceof RemandError && thrown.code === 'engine-closed') stopping.abort();
+        if (!signal.aborted) report(thrown instanceof Error ? thrown : new Error(messageOf(thrown)));
+      }
+      await sleep(rest, undefined, { signal }).catch(() => {});
+    }
+  };
+  const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal });
+  const loops = [repeat(() => collect(source)), ...Array.from({ length: SENDERS }, () => repeat(send))];
+  const stopped = Promise.all(loops).then(() => database.close());
+  return {
+    stop() {
+      stopping.abort();
+      return stopped;
+    },
+  };
+}
+
+/** A receiver that is down for a day must not fill the log. */
+function withoutRepeats(report: (error: Error) => void): (error: Error) => void {
+  let last = { message: '', at: 0 };
+  return (error) => {
+    if (error.message === last.message && Date.now() < last.at + QUIET_MS) return;
+    last = { message: error.message, at: Date.now() };
+    report(error);
+  };
+}
