@@ -39,7 +39,7 @@ export function ownSiteOnly(origin: URL | undefined): MiddlewareHandler {
     const [site, from] = [context.req.header('sec-fetch-site'), context.req.header('origin')];
     // Another port of the same host is `same-site`, and gets the cookie too. A program sends neither header.
     const isOwnPage = site
-      ? site === 'same-origin'
+      ? site === 'same-origin' || site === 'none'
       : from === undefined || from === origin?.origin || URL.parse(from)?.host === host;
     if (!isOwnPage && !['GET', 'HEAD'].includes(context.req.method)) {
       throw new Refusal(403, 'cross-site', 'this was sent from another site, so nothing was done');

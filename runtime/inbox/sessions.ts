@@ -10,6 +10,9 @@ import { SESSION_MS, type Tokens } from './store/tokens.js';
 
 const SIGN_IN_BYTES = 16 * 1024;
 
+/** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
+const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
+
 /**
  * Signs people in with tokens. A browser shows a host's cookies to every port of it, so the cookie holds a session,
  * which expires and does not open the API, and never the token.
@@ -50,7 +53,7 @@ export class Sessions {
       const { site } = context.var;
       const form = await postedForm(context.req);
       const asked = form.get('next') ?? '';
-      const next = /^\/(\?|runs|requests\/)[!-~]*$/.test(asked) ? asked : '/';
+      const next = PAGE_PATH.test(asked) ? asked : '/';
       const session = this.#tokens.signIn(form.get('token')?.trim() ?? '');
       if (session === undefined) {
         return context.html(signInPage(site, { next, problem: 'That token is unknown, or has been revoked.' }), 401);

@@ -1,5 +1,4 @@
 import { html } from 'hono/html';
-import { counted } from '../../../schemas/counted.js';
 import { LIMITS } from '../../../schemas/limits.js';
 import type { Request } from '../../../schemas/run.js';
 import { whatANoDoes } from '../../reading/terms.js';
@@ -31,7 +30,7 @@ function decision(request: Request, { posted, issues }: Draft): Html {
   const chosen = posted.get('target') ?? routes[0]?.target;
   const targets = routes.map(
     ({ target, kickbacksLeft }) =>
-      html`<label><input type="radio" name="target" value="${target}" ${target === chosen && 'checked'}>${target} <span class="faint">${counted(kickbacksLeft, 'kickback')} left</span></label>`,
+      html`<label><input type="radio" name="target" value="${target}" ${target === chosen && 'checked'}>${target} <span class="faint">${kickbacksLeft} left</span></label>`,
   );
   return html`<div class="field">
       <label for="note">Note <span class="faint">needed for a no</span></label>

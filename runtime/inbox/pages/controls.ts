@@ -3,7 +3,7 @@ import { child, type Json } from '../../../schemas/json.js';
 import { printable } from '../../../schemas/printable.js';
 import { same } from '../../../schemas/same.js';
 import type { Issue } from '../../host/values.js';
-import { type Control, isDemanded, isTouched } from './form-model.js';
+import { type Control, isDemanded, isPlain, isTouched } from './form-model.js';
 import { type Html, inline } from './text.js';
 
 /** What a person sent, and what was wrong with it. */
@@ -80,7 +80,8 @@ export function textarea(attributes: Html, text: string): Html {
 }
 
 function isNeeded(control: Control): boolean {
-  return control.isReached && isDemanded(control);
+  // A blank list is an empty one.
+  return control.isReached && isDemanded(control) && !control.item;
 }
 
 function titleOf({ key, name, schema }: Control): string {
@@ -96,15 +97,16 @@ function nameOf(option: Json): string {
   return typeof option === 'string' && option.trim() !== '' ? option : JSON.stringify(option);
 }
 
-function hintOf({ description, fallback, type, schema, members, options }: Control): string {
+function hintOf(control: Control): string {
+  const { description, fallback, type, schema, members, options, item } = control;
   const bound = (keyword: string, words: string): string | false => {
     const limit = child(schema, keyword);
     return typeof limit === 'number' && Math.abs(limit) < Number.MAX_SAFE_INTEGER && `${words} ${limit}`;
   };
-  const isJson = !members && !options && !['string', 'number', 'integer'].includes(type ?? '');
+  const notation = item ? 'One to a line' : type === 'array' ? 'A JSON list, in [ ]' : 'As JSON';
   const hints = [
     description,
-    isJson && (type === 'array' ? 'A JSON list, in [ ]' : 'As JSON'),
+    !members && !options && !isPlain(control) && notation,
     bound('minimum', 'At least') || bound('exclusiveMinimum', 'Above'),
     bound('maximum', 'At most') || bound('exclusiveMaximum', 'Below'),
     fallback !== undefined && `Default: ${nameOf(fallback)}`,

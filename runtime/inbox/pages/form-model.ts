@@ -17,6 +17,8 @@ export interface Control extends Field {
   members?: Control[];
   /** What may be picked: one of these, or for a list any of them. */
   options?: Json[];
+  /** For a list of words or numbers, which is typed one to a line. */
+  item?: Field;
 }
 
 /** The form of an approval, or the value of a reply. */
@@ -35,15 +37,20 @@ function control(field: Field, key: string, path: string, isReached: boolean): C
       isReached && isDemanded(field),
     ),
   );
-  const listed = type === 'array' ? fieldOf('', child(schema, 'items'), true).choices : undefined;
+  const item = type === 'array' ? fieldOf('', child(schema, 'items'), true) : undefined;
   return {
     ...field,
     key,
     path,
     isReached,
     members,
-    options: choices ?? listed ?? (type === 'boolean' ? [true, false] : undefined),
+    item: item && isPlain(item) ? item : undefined,
+    options: choices ?? item?.choices ?? (type === 'boolean' ? [true, false] : undefined),
   };
+}
+
+export function isPlain({ type }: Field): boolean {
+  return type === 'string' || type === 'number' || type === 'integer';
 }
 
 /** Whether a blank will not do. */
@@ -63,7 +70,7 @@ export function answerOf(request: Request, posted: URLSearchParams): AnswerBody 
 }
 
 function readControl(control: Control, posted: URLSearchParams): Json | undefined {
-  const { key, members, options, type, required, nullable, isReached } = control;
+  const { key, members, options, item, type, required, nullable, isReached } = control;
   const texts = posted.getAll(key).filter((text) => text.trim() !== '');
   if (!isTouched(control, posted)) {
     if (!required || !isReached) return undefined;
@@ -72,6 +79,10 @@ function readControl(control: Control, posted: URLSearchParams): Json | undefine
   if (members) {
     const entries = members.map((member) => [member.name, readControl({ ...member, isReached: true }, posted)]);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  }
+  if (item && !options) {
+    const lines = texts.flatMap((text) => text.split('\n')).filter((line) => line.trim() !== '');
+    return lines.map((line) => typedValue(line.trim(), item));
   }
   const values = texts.map((text) =>
     options

@@ -6,7 +6,6 @@ import { awaits, whyNotApprover } from '../../machine/index.js';
 import { listed } from '../../reading/names.js';
 import { partsOf } from '../../reading/subject.js';
 import { whoMayAnswer } from '../../reading/terms.js';
-import { moment } from '../../reading/time.js';
 import type { Site } from '../environment.js';
 import { personOf, type Viewer } from '../identity.js';
 import type { Links } from '../links.js';
@@ -16,7 +15,19 @@ import { answerForm } from './answer-form.js';
 import { changesView } from './changes.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
-import { badge, facts, type Html, inline, KIND_NAMES, notice, quote, section, sentence, when } from './text.js';
+import {
+  badge,
+  exactly,
+  facts,
+  type Html,
+  inline,
+  KIND_NAMES,
+  notice,
+  quote,
+  section,
+  sentence,
+  when,
+} from './text.js';
 import { valueView } from './value.js';
 
 export interface RequestPage {
@@ -92,7 +103,7 @@ function standing(links: Links, request: Request, viewer: Viewer): Html {
   if (claim)
     return notice(
       'caution',
-      html`${inline(claim.by)} has claimed this, so nobody else can answer until ${moment(claim.expiresAt)}.`,
+      html`${inline(claim.by)} has claimed this, so nobody else can answer until ${exactly(claim.expiresAt)}.`,
     );
   return notice('good', 'Your part is done. This waits for other approvers.');
 }
@@ -162,7 +173,7 @@ function details(request: Request): Html {
       'Escalates',
       isOpen && escalation?.done === false && html`${when(escalation.at)}, to ${inline(listed(escalation.to))}`,
     ],
-    ['Deadline', isOpen && expiresAt && moment(expiresAt)],
+    ['Deadline', isOpen && expiresAt && html`${when(expiresAt)}<br>${exactly(expiresAt)}`],
     ['Workflow', needsMigration && 'has changed: an answer is taken, and the run goes on once it is migrated'],
   ]);
 }

@@ -19,6 +19,8 @@ import { valueView } from './value.js';
 /** A quote is cut short unless its event is the current one. */
 const QUOTE_CHARACTERS = { current: 200_000, other: 400 };
 const MOST_OUTPUTS = 20;
+/** In points. A wider graph scrolls, since it could not be read if it were shrunk to fit. */
+const WIDEST_GRAPH = 480;
 
 export async function runPage(site: Site, viewer: Viewer, run: Shown<Run>, replay: Replay): Promise<Html> {
   const { links } = site;
@@ -48,7 +50,9 @@ async function graph({ manifest, nodes }: Replay): Promise<Html> {
   if (!fitsSvg(manifest))
     return html`<p class="faint">This workflow is too large to draw here. Try <code>remand graph</code>.</p>`;
   const summary = nodes.map(({ label, status }) => `${label}: ${status}`).join(', ');
-  return html`<div class="graph" role="img" aria-label="${summary}" tabindex="0">${raw(await toSvg(manifest, { nodes }))}</div>`;
+  const svg = await toSvg(manifest, { nodes });
+  const isWide = Number(/width="(\d+)/.exec(svg)?.[1]) > WIDEST_GRAPH;
+  return html`<div class="graph ${isWide && 'wide'}" role="img" aria-label="${summary}" tabindex="0">${raw(svg)}</div>`;
 }
 
 function stepper(links: Links, runId: string, { events, current, previous, next, position, count }: Replay): Html {
@@ -95,7 +99,9 @@ function timeline(links: Links, runId: string, { events, current = 0, earlier, l
 }
 
 function wordsOf(event: LoggedEvent): Html {
-  const { person, sentence = '', aside } = describeEvent(event) ?? {};
+  // A terminal leaves these two to their marks, which a screen reader cannot read out.
+  const verb = event.type === 'node-started' ? 'starts' : event.type === 'node-passed' && !event.kept && 'passes';
+  const { person, sentence = '', aside = verb } = describeEvent(event) ?? {};
   return html`${person && html`<strong>${inline(person)}</strong> `}${inline(sentence)}${aside && html` <span class="faint">${inline(aside)}</span>`}`;
 }
 

@@ -118,6 +118,7 @@ dt, th { color: var(--faint); font-weight: 400; }
 .items > li:has(.value) { padding: 0.5rem 0; }
 .items ::marker { color: var(--edge); }
 .text { white-space: pre-wrap; }
+time { white-space: nowrap; }
 pre { padding: 0.625rem 0.875rem; border-radius: 0.5rem; background: var(--well); white-space: pre-wrap; tab-size: 4; }
 pre code { display: block; }
 .scrolls { overflow-x: auto; }
@@ -169,7 +170,9 @@ button.plain { padding: 0.3rem 0; border: 0; background: none; color: var(--fain
 .stepper .button { flex: none; width: 5.75rem; padding: 0.45rem 0; }
 .graph { overflow: auto; max-height: max(24rem, 100vh - 16rem); }
 .graph svg { display: block; max-width: 100%; height: auto; margin: 0 auto; }
-.graph svg:has(.node:nth-of-type(24)) { max-width: none; }
+.graph.wide svg { max-width: none; zoom: 0.75; }
+.split:has(.wide) { grid-template-columns: minmax(0, 1fr); }
+.replay:has(.wide) { position: static; }
 .remand > polygon, .remand > text { visibility: hidden; }
 .remand text { fill: var(--ink); }
 .remand .node > :is(polygon, path) { fill: var(--wash, var(--card)); stroke: var(--tone, var(--edge)); }
@@ -210,6 +213,9 @@ button.plain { padding: 0.3rem 0; border: 0; background: none; color: var(--fain
   .card, .rows li, .notice { padding: 1rem; }
   .rows li { flex-direction: column; align-items: start; }
   .tabs a { padding-inline: 0.5rem; }
+  .stepper { flex-wrap: wrap; }
+  .stepper p { order: 1; flex-basis: 100%; }
+  .stepper .button { flex: 1; }
   .actions button { padding-block: 0.7rem; }
 }
 `;

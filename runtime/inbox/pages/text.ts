@@ -2,7 +2,7 @@ import { html } from 'hono/html';
 import { printable, printableLines } from '../../../schemas/printable.js';
 import type { Request, RunStatus } from '../../../schemas/run.js';
 import type { Tone } from '../../reading/event.js';
-import { fromNow, moment } from '../../reading/time.js';
+import { fromNow, localTime, timeZone } from '../../reading/time.js';
 
 /** Markup. The `html` tag escapes every plain string that is put into it. */
 export type Html = ReturnType<typeof html>;
@@ -37,8 +37,13 @@ export function quote(text: string, most?: number): Html {
   return html`<blockquote dir="auto">${lines(text, most)}</blockquote>`;
 }
 
+export function exactly(iso: string): string {
+  const { day, clock } = localTime(iso);
+  return `${day} ${clock.slice(0, 5)} ${timeZone(iso)}`;
+}
+
 export function when(iso: string): Html {
-  return html`<time datetime="${iso}" title="${moment(iso)}">${fromNow(iso).replace(/^(now|\d+m?s ago)$/, 'just now')}</time>`;
+  return html`<time datetime="${iso}" title="${exactly(iso)}">${fromNow(iso).replace(/^(now|\d+m?s ago)$/, 'just now')}</time>`;
 }
 
 /** Errors are worded to follow "error:". */

@@ -26,7 +26,7 @@ export async function deliver(destination: Destination): Promise<boolean> {
   }
   // Chance spreads out the messages that failed together.
   const wait = Math.min(FIRST_WAIT_MS * 2 ** parcel.attempts, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
-  outbox.sendLater(parcel, Date.now() + (signal.aborted ? 0 : wait));
+  outbox.sendLater(parcel, Date.now() + (signal.aborted ? 0 : Math.round(wait)));
   // The path of a receiver is often its password.
   throw new Error(`the webhook at ${url.origin} ${problem}; its messages are kept, and will be sent again`);
 }

@@ -1,0 +1,229 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import axe from 'axe-core';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { listen } from '../../cli/serving/listen.js';
+import { approval, workflow } from '../../compiler/dsl/index.js';
+import { createInbox, openTokens } from '../../runtime/inbox/index.js';
+import { build } from '../support/build.js';
+import { createProject, eventually } from '../support/cli.js';
+import { incident, openEngine, release, serve } from '../support/inbox.js';
+
+const HOSTILE = '</textarea></title><img src=x onerror=alert(1)><script>alert(1)</script>"\'&amp;';
+const SCREENS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
+let browser;
+
+beforeAll(async () => {
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  // Nothing but the servers of these tests can be reached.
+  browser = await chromium.launch({
+    executablePath,
+    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });
+});
+afterAll(() => browser?.close());
+
+async function openPage(options = {}) {
+  const context = await browser.newContext({ viewport: SCREENS.desktop, ...options });
+  context.setDefaultTimeout(60_000);
+  onTestFinished(() => context.close());
+  return context.newPage();
+}
+
+async function signedIn(engine, options = {}, name = 'dana') {
+  const tokens = await openTokens(':memory:');
+  const { url, close } = await listen('127.0.0.1', 0, () =>
+    createInbox({ engine, authenticate: tokens, basePath: '/in' }),
+  );
+  onTestFinished(() => close().then(() => tokens.close()));
+  const page = await openPage(options);
+  await page.goto(`${url}in`);
+  await page.getByLabel('Your token').fill(tokens.create({ name, admin: true }).token);
+  await page.keyboard.press('Enter');
+  await page.getByRole('heading', { name: 'Waiting for you' }).waitFor();
+  return { page, base: `${url}in` };
+}
+
+/** Wide and light, then narrow and dark. With SCREENSHOTS set to a folder, it leaves the pictures there. */
+async function inspect(page, name) {
+  await page.evaluate(axe.source);
+  for (const [screen, colorScheme] of [
+    ['phone', 'dark'],
+    ['desktop', 'light'],
+  ]) {
+    await page.setViewportSize(SCREENS[screen]);
+    await page.emulateMedia({ colorScheme });
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${screen}.png`), fullPage: true });
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+    expect
+      .soft(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+        `${name}, ${screen}`,
+      )
+      .toEqual([]);
+    expect
+      .soft(await page.evaluate(() => document.documentElement.scrollWidth), `${name}, ${screen}`)
+      .toBe(SCREENS[screen].width);
+  }
+}
+
+test('without JavaScript: sign in, refuse, see round 2 and its diff, approve with a form, see the run pass', async () => {
+  const engine = openEngine();
+  await engine.start(release, { version: '2.0.0' }, { id: 'v2.0.0', by: 'sam' });
+  const { page, base } = await signedIn(engine, { javaScriptEnabled: false });
+  await page.getByRole('link', { name: 'Publish these release notes?' }).click();
+  await page.getByRole('button', { name: 'Send back' }).click();
+  expect(await page.getByRole('alert').innerText()).toContain('a no needs a note');
+  await page.keyboard.type('Dropping Node 18 is a breaking change.\nSay so.');
+  await page.getByRole('button', { name: 'Send back' }).click();
+  await page.getByText('Refused by dana.').waitFor();
+
+  await eventually(async () => expect((await engine.get('v2.0.0')).status).toBe('paused'));
+  await page.goto(base);
+  await page.getByRole('link', { name: 'Publish these release notes?' }).click();
+  expect(await page.locator('.title .badge').allInnerTexts()).toEqual(['Approval', 'Round 2']);
+  expect(await page.locator('blockquote').innerText()).toBe('Dropping Node 18 is a breaking change.\nSay so.');
+  expect(await page.locator('del').allInnerTexts()).toEqual(['  Node 18 is no longer tested.']);
+  expect(await page.locator('ins').count()).toBe(2);
+
+  await page.getByLabel('beta').check();
+  await page.getByLabel('Rollout percent').fill('10');
+  await page.keyboard.press('Enter');
+  await page.getByLabel('Rollout percent').fill('250');
+  await page.getByRole('button', { name: 'Approve' }).click();
+  expect(await page.locator('.problem').innerText()).toContain('100');
+  await page.getByLabel('Rollout percent').fill('25');
+  await page.getByRole('button', { name: 'Approve' }).click();
+  await page.getByText('Approved by dana.').waitFor();
+  await eventually(async () => expect((await engine.get('v2.0.0')).status).toBe('passed'));
+  expect((await engine.get('v2.0.0')).outputs.approve.form).toEqual({ channel: 'beta', rolloutPercent: 25 });
+
+  await page.getByRole('link', { name: 'Follow the run' }).click();
+  expect(await page.locator('.title .badge').innerText()).toBe('Passed');
+  expect(await page.locator('.node.status-passed').count()).toBe(5);
+  await page.getByRole('link', { name: 'dana says no at approve' }).click();
+  expect(await page.locator('.node.status-refused title').textContent()).toBe('approve');
+  await page.getByRole('link', { name: 'Next' }).click();
+  await page.locator('.stepper').getByText('back to draft').waitFor();
+  expect(await page.locator('.node.status-pending').count()).toBe(4);
+  await page.keyboard.press('Enter');
+  await page.locator('.node.status-running').waitFor();
+
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  expect((await page.goto(base)).status()).toBe(401);
+});
+
+test('every page passes axe, fits a phone, and breaks no rule of its own policy', async () => {
+  const engine = openEngine();
+  const first = await engine.start(release, { version: '2.0.0' }, { id: 'v2.0.0', by: 'sam' });
+  await engine.answer(first.requests[0].id, {
+    by: 'dana',
+    approved: false,
+    note: 'Dropping Node 18 is a breaking change. Say so.',
+  });
+  const second = await engine.resume(first.id);
+  const about = {
+    service: 'checkout',
+    errorRate: 0.034,
+    trace: 'f'.repeat(300),
+    odd: [null, '', false, [], { deep: { deeper: { deepest: [1, 2] } } }, 'safe\u202egnp.exe', 'שלום עולם'],
+    log: '\n12:01 upstream timed out\n12:02 \u001b[31mpool exhausted',
+  };
+  const { requests } = await engine.start(incident, { about }, { by: 'sam' });
+  await engine.answer(requests.find(({ kind }) => kind === 'approval').id, {
+    by: 'lee',
+    approved: true,
+    note: 'Keep it short.',
+  });
+  const { page, base } = await signedIn(engine);
+  const complaints = [];
+  page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && complaints.push(message.text()));
+  expect(requests.map(({ kind }) => kind).sort()).toEqual(['approval', 'budget', 'hold', 'suspend']);
+  const paths = {
+    inbox: '/',
+    round: `/requests/${second.requests[0].id}`,
+    closed: `/requests/${first.requests[0].id}`,
+    ...Object.fromEntries(requests.map(({ kind, id }) => [kind, `/requests/${id}`])),
+    runs: '/runs',
+    run: '/runs/v2.0.0?at=15',
+    branches: `/runs/${requests[0].runId}`,
+    missing: '/runs/none',
+    'sign-in': '/sign-in',
+  };
+  for (const [name, path] of Object.entries(paths)) {
+    await page.goto(`${base}${path}`);
+    await inspect(page, name);
+  }
+  expect(complaints).toEqual([]);
+});
+
+test('markup stays text everywhere, and an answer that lost says what won and keeps the note', async () => {
+  const form = z.object({
+    [HOSTILE]: z.enum([HOSTILE, 'plain']).describe(HOSTILE),
+    window: z.object({ day: z.iso.date(), hours: z.number().default(2) }).optional(),
+    regions: z.array(z.enum(['eu', 'us'])),
+    notify: z.boolean().default(true),
+    hosts: z.array(z.string()).optional(),
+  });
+  const gate = approval('gate', { question: HOSTILE, final: true, form });
+  const hostile = build(workflow('hostile', { input: z.record(z.string(), z.string()), steps: [gate] }), {});
+  const engine = openEngine([hostile]);
+  const run = await engine.start(hostile, { [HOSTILE]: HOSTILE }, { id: HOSTILE, by: HOSTILE });
+  const { page } = await signedIn(engine, {}, HOSTILE);
+  const expectText = async () => {
+    expect(await page.locator('img, script').count()).toBe(0);
+    expect(await page.locator('main').innerText()).toContain(HOSTILE);
+  };
+  await expectText();
+  await page.getByRole('link', { name: HOSTILE }).click();
+  await expectText();
+  await inspect(page, 'form');
+
+  await page.getByLabel('Note').fill(`Mine: ${HOSTILE}`);
+  await engine.answer(run.requests[0].id, { by: 'lee', approved: false, note: HOSTILE });
+  await page.getByRole('button', { name: 'Refuse' }).click();
+  expect(await page.getByRole('alert').innerText()).toContain('lee said no first.');
+  expect(await page.getByRole('alert').locator('blockquote').innerText()).toBe(`Mine: ${HOSTILE}`);
+  await expectText();
+  await inspect(page, 'lost');
+
+  await page.getByRole('link', { name: 'Follow the run' }).click();
+  await expectText();
+  expect(await page.locator('.graph svg').textContent()).toContain('<img');
+});
+
+test('a page on another port of this machine cannot answer, though the browser sends it the cookie', async () => {
+  const engine = openEngine();
+  const { requests } = await engine.start(release, { version: '2.0.0' });
+  const { page, base } = await signedIn(engine);
+  const form = `<form method="post" action="${base}/requests/${requests[0].id}/answer"><input name="note" value="x"><button name="decision" value="refuse">Go</button></form>`;
+  const other = await listen(
+    '127.0.0.1',
+    0,
+    () => async () => new Response(form, { headers: { 'content-type': 'text/html' } }),
+  );
+  onTestFinished(other.close);
+  await page.goto(other.url.href);
+  await page.getByRole('button').click();
+  await page.getByText('sent from another site').waitFor();
+  expect((await engine.request(requests[0].id)).state).toBe('pending');
+});
+
+test('the link that the first serve prints signs in, and its worker finishes what is approved', async () => {
+  const project = createProject('examples/ship-it');
+  await project.remand('run', 'ship-it', '--input', '{"ticket":"T-1"}');
+  const { signInUrl } = await serve(project);
+  const page = await openPage();
+  const referrers = [];
+  page.on('request', (request) => referrers.push(request.headers().referer ?? ''));
+  await page.goto(signInUrl);
+  await page.getByRole('button', { name: 'Sign in as' }).click();
+  await page.getByRole('link', { name: 'Publish this report?' }).click();
+  await page.getByRole('button', { name: 'Approve' }).click();
+  await eventually(() => expect(project.has('out/T-1.csv')).toBe(true));
+  expect(referrers.join()).not.toContain('code=');
+});

@@ -1,0 +1,118 @@
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { approval, step, workflow } from '../../../compiler/dsl/index.js';
+import { build } from '../../support/build.js';
+import { incident, mount, openEngine, release } from '../../support/inbox.js';
+
+async function asking(value, detail = null) {
+  const ask = step('ask', { suspend: { question: 'What?', detail: z.unknown(), value } });
+  const flow = build(workflow('flow', { input: z.object({}), steps: [ask] }), {
+    ask: ({ suspend }) => suspend(detail),
+  });
+  const engine = openEngine([flow]);
+  const [{ id }] = (await engine.start(flow, {})).requests;
+  return { engine, id, dana: mount(engine, { drive: false }).as('dana') };
+}
+
+const period = z.object({ from: z.iso.date(), open: z.boolean().default(true), tags: z.array(z.enum(['a'])) });
+
+test.each([
+  ['text that looks like a number', z.string(), 'value=007', '007'],
+  ['lines', z.string(), 'value=a%0D%0Ab', 'a\nb'],
+  ['a number as people write it', z.number(), 'value=.5', 0.5],
+  ['zero', z.int(), 'value=0', 0],
+  ['no', z.boolean(), 'value=false', false],
+  ['a choice', z.enum(['1', 'b']), 'value="1"', '1'],
+  ['a choice of numbers', z.literal([1, 2]), 'value=2', 2],
+  ['several choices', z.array(z.enum(['a', 'b'])), 'value="a"&value="b"', ['a', 'b']],
+  ['a list', z.array(z.string()), 'value=a b%0D%0A%0D%0A 2 %0D%0A', ['a b', '2']],
+  ['a list of numbers', z.array(z.int()), 'value=1%0D%0A2', [1, 2]],
+  ['no choice', z.array(z.enum(['a', 'b'])), '', []],
+  ['a blank that may be null', z.string().nullable(), 'value=', null],
+  ['the word null', z.string().nullable(), 'value=null', 'null'],
+  ['a default', z.int().default(3), 'value=', 3],
+  ['JSON', z.record(z.string(), z.int()), 'value={"a":1}', { a: 1 }],
+  ['an optional part left blank', z.object({ period: period.optional() }), 'value.period.from=&value.period.open=', {}],
+  [
+    'an optional part',
+    z.object({ period: period.optional() }),
+    'value.period.from=2030-01-02',
+    { period: { from: '2030-01-02', open: true, tags: [] } },
+  ],
+  [
+    'odd keys',
+    z.object({ 'a.b': z.int(), a: z.object({ b: z.int() }), constructor: z.string() }),
+    'value.a%252Eb=1&value.a.b=2&value.constructor=c',
+    { 'a.b': 1, a: { b: 2 }, constructor: 'c' },
+  ],
+])('a form takes %s', async (_name, schema, fields, expected) => {
+  const { engine, id, dana } = await asking(schema);
+  const { text } = await dana.get(`/requests/${id}`);
+  for (const name of new URLSearchParams(fields).keys()) expect(text).toContain(`name="${name}"`);
+  expect((await dana.submit(`/requests/${id}/answer`, fields)).status).toBe(303);
+  expect((await engine.request(id)).answers[0].value).toEqual(expected);
+});
+
+test("a refused form keeps what was typed, with each of the author's complaints at its field", async () => {
+  const ticket = z.string().refine((text) => text.startsWith('T-'), 'must start with T-');
+  const { id, dana } = await asking(z.object({ ticket, hours: z.int() }));
+  const { status, text } = await dana.submit(`/requests/${id}/answer`, { 'value.ticket': '"><b>' });
+  expect(status).toBe(422);
+  expect(text).toContain('value="&quot;&gt;&lt;b&gt;"');
+  expect(text).toContain('<div id="value.ticket:help"><p class="problem">must start with T-');
+  expect(text).toContain('<div id="value.hours:help"><p class="problem">This is needed.');
+});
+
+test('a huge subject is cut with a warning and a way to the rest, and hidden characters are spelt out', async () => {
+  const { id, dana } = await asking(z.string(), `a\u202eb${'x'.repeat(3_000_000)}END`);
+  const { text, headers } = await dana.get(`/requests/${id}`);
+  expect(text.length).toBeLessThan(50_000);
+  expect(text).toContain('a\\u202eb');
+  expect((await dana.get(/href="([^"]*)">Open all of it/.exec(text)[1])).json.subject).toMatch(/END$/);
+  expect(headers.get('content-security-policy')).toMatch(/^default-src 'none'; style-src 'sha256-/);
+  expect(headers.get('cache-control')).toBe('no-store');
+});
+
+test('a hold, a budget and a quorum are answered from their pages', async () => {
+  const engine = openEngine();
+  const { id, requests } = await engine.start(incident, { about: 'slow' });
+  const { as } = mount(engine, { drive: false });
+  const path = (kind) => `/requests/${requests.find((request) => request.kind === kind).id}`;
+  expect((await as('dana').get(path('hold'))).text).toMatch(/HITL-01.*For dana to authorise.*Let it run/s);
+  expect((await as('lee').get(path('hold'))).text).not.toContain('<form');
+  expect((await as('dana').get(path('budget'))).text).toMatch(/still above 2%.*Allow one more round/s);
+  expect((await as('dana').submit(`${path('hold')}/answer`, {})).status).toBe(422);
+  for (const kind of ['hold', 'budget', 'approval'])
+    await as('dana').submit(`${path(kind)}/answer`, { decision: 'approve', note: '' });
+  expect((await engine.get(id)).requests.map(({ kind }) => kind).sort()).toEqual(['approval', 'suspend']);
+  expect((await as('dana').get(path('approval'))).text).toMatch(/Your part is done.*1 of 2 yeses so far/s);
+});
+
+test('a no goes to the target that was picked', async () => {
+  const engine = openEngine();
+  const { id, requests } = await engine.start(release, { version: '1' });
+  await mount(engine)
+    .as('dana')
+    .submit(`/requests/${requests[0].id}/answer`, {
+      decision: 'refuse',
+      note: 'x',
+      target: 'plan',
+      'form.channel': '"beta"',
+    });
+  expect((await engine.events(id)).find(({ type }) => type === 'kickback').target).toBe('plan');
+});
+
+test('stepping through a run draws each event with the workflow of its time', async () => {
+  const gate = (label) => approval(label, { question: 'Go?', final: true });
+  const [before, after] = [['first'], ['first', 'added']].map((labels) =>
+    build(workflow('flow', { input: z.object({}), steps: labels.map(gate) }), {}),
+  );
+  const engine = openEngine([before, after]);
+  await engine.start(before, {}, { id: 'r' });
+  await engine.migrate('r');
+  const drawn = async (query) =>
+    /role="img" aria-label="(.*?)"/.exec((await mount(engine).as('dana').get(`/runs/r${query}`)).text)[1];
+  expect(await drawn('?at=1')).toBe('first: pending');
+  expect(await drawn('?at=2')).toBe('first: waiting');
+  expect(await drawn('?at=999')).toBe('first: waiting, added: pending');
+});

@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openTokens } from '../../../runtime/inbox/index.js';
+import { Folder } from '../../support/cli.js';
+import { mount, openEngine } from '../../support/inbox.js';
+
+async function withTokens(options = {}) {
+  const file = new Folder().path('inbox.db');
+  const tokens = await openTokens(file);
+  onTestFinished(() => tokens.close());
+  const visitor = mount(openEngine(), { authenticate: tokens, ...options }).as(undefined);
+  const signIn = async (token) =>
+    (await visitor.submit('/sign-in', { token })).headers.get('set-cookie')?.split(';')[0];
+  const status = async (path, headers) => (await visitor.get(path, { headers })).status;
+  return { file, tokens, visitor, signIn, status };
+}
+
+test('a token is stored hashed, and revoking it elsewhere ends it and its sessions at once', async () => {
+  const { file, tokens, visitor, signIn, status } = await withTokens();
+  const { token, id } = tokens.create({ name: 'dana', groups: ['ops'] });
+  const authorization = `Bearer ${token}`;
+  expect((await visitor.get('/api/me', { headers: { authorization } })).json).toEqual({
+    name: 'dana',
+    groups: ['ops'],
+    admin: false,
+  });
+  const cookie = await signIn(` ${token}\n`);
+  expect(await status('/', { cookie })).toBe(200);
+
+  const other = await openTokens(file);
+  expect(other.revoke(id)).toMatchObject([{ name: 'dana' }]);
+  other.close();
+  expect([await status('/api/me', { authorization }), await status('/', { cookie }), await signIn(token)]).toEqual([
+    401,
+    401,
+    undefined,
+  ]);
+  tokens.close();
+  const stored = readFileSync(file, 'latin1');
+  expect(stored).toContain('dana');
+  for (const secret of [token, cookie.split('=')[1]]) expect(stored).not.toContain(secret);
+});
+
+test('a cookie is no token: it does not open the API, cannot be traded for another, and ends at sign-out', async () => {
+  const { tokens, visitor, signIn, status } = await withTokens();
+  const cookie = await signIn(tokens.create({ name: 'dana' }).token);
+  const session = cookie.split('=')[1];
+  expect([
+    await status('/api/me', { cookie }),
+    await status('/api/me', { authorization: `Bearer ${session}` }),
+  ]).toEqual([401, 401]);
+  expect(await signIn(session)).toBeUndefined();
+  await visitor.get('/sign-out', { headers: { cookie } });
+  expect(await status('/', { cookie })).toBe(200);
+  await visitor.submit('/sign-out', {}, { cookie });
+  expect(await status('/', { cookie })).toBe(401);
+});
+
+test('a link survives scanners, works once, and expires, as its session does', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { tokens, visitor, signIn, status } = await withTokens();
+  const [code, late] = [tokens.createLink({ name: 'sam' }), tokens.createLink({ name: 'sam' })];
+  for (const method of ['HEAD', 'GET', 'GET']) {
+    const { status: found, headers } = await visitor.get(`/sign-in?code=${code}`, { method });
+    expect([found, headers.get('set-cookie'), headers.get('referrer-policy')]).toEqual([200, null, 'strict-origin']);
+  }
+  expect(await status('/api/me', { authorization: `Bearer ${code}` })).toBe(401);
+  expect(tokens.needsLink()).toBe(true);
+  const cookie = await signIn(code);
+  expect([await signIn(code), tokens.needsLink()]).toEqual([undefined, false]);
+  vi.setSystemTime(Date.now() + 3600_000);
+  expect([await signIn(late), await status('/', { cookie })]).toEqual([undefined, 200]);
+  vi.setSystemTime(Date.now() + 14 * 24 * 3600_000);
+  expect([await status('/', { cookie }), tokens.needsLink()]).toEqual([401, true]);
+});
+
+test('signing in returns to the page that was asked for, and never leaves the inbox', async () => {
+  const { tokens, visitor } = await withTokens({ origin: 'https://ops.example.com' });
+  const { token } = tokens.create({ name: 'dana' });
+  expect((await visitor.get('/runs/a%2Fb?at=2')).text).toContain('name="next" value="/runs/a%2Fb?at=2"');
+  const after = async (next) => (await visitor.submit('/sign-in', { token, next })).headers;
+  expect((await after('/runs/a%2Fb?at=2')).get('location')).toBe('/runs/a%2Fb?at=2');
+  for (const next of [
+    '//other.example.com',
+    '/\\other.example.com',
+    'https://other.example.com',
+    '/runs\nx',
+    '/runs/..//other.example.com',
+  ]) {
+    expect((await after(next)).get('location')).toBe('/');
+  }
+  expect((await after('/')).get('set-cookie')).toMatch(/^__Host-remand=\w+; .*HttpOnly; Secure; SameSite=Lax$/);
+  expect((await visitor.submit('/sign-in', { token: 'x'.repeat(20_000) })).status).toBe(413);
+});
+
+test("revoking by name ends all of a person's tokens, and a group cannot hold one", async () => {
+  const { tokens } = await withTokens();
+  for (const name of ['Dana', 'dana', 'lee']) tokens.create({ name });
+  expect(tokens.revoke('DANA ')).toHaveLength(2);
+  expect(tokens.list().map(({ name }) => name)).toEqual(['lee']);
+  expect(() => tokens.create({ name: '@ops' })).toThrow('must name a person');
+});

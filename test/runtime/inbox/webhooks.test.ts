@@ -1,0 +1,217 @@
+import { copyFileSync, readFileSync } from 'node:fs';
+import { Webhook } from 'standardwebhooks';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
+import { approval, workflow } from '../../../compiler/dsl/index.js';
+import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
+import { openStore } from '../../../runtime/inbox/store/open.js';
+import { Outbox } from '../../../runtime/inbox/store/outbox.js';
+import { deliver } from '../../../runtime/inbox/webhooks/deliver.js';
+import { Database } from '../../../runtime/sqlite/database.js';
+import { RUNS_FORMAT } from '../../../runtime/sqlite/format.js';
+import { digest } from '../../../schemas/digest.js';
+import { build } from '../../support/build.js';
+import { CHECKOUT, createProject, eventually, Folder, launch } from '../../support/cli.js';
+import { openEngine, startReceiver } from '../../support/inbox.js';
+
+const secret = `whsec_${Buffer.from('a secret made up for these tests').toString('base64')}`;
+const WHOLE = ['request.opened', 'request.closed', 'run.ended'];
+const flowWith = (options) =>
+  build(
+    workflow('flow', {
+      input: z.object({ text: z.string() }),
+      steps: [approval('gate', { question: 'Go?', final: true, ...options })],
+    }),
+    {},
+  );
+const flow = flowWith({});
+
+async function setUp(workflows = [flow]) {
+  const folder = new Folder();
+  const receiver = await startReceiver();
+  const connect = () => openEngine(workflows, folder.path('runs.db'));
+  const engine = connect();
+  const errors = [];
+  const send = async (options = {}) => {
+    const onError = ({ message }) => errors.push(message);
+    const fixed = { url: receiver.url, secret, inboxUrl: 'http://localhost/in/', db: folder.path('inbox.db'), onError };
+    const sender = await sendWebhooks({ engine: connect(), ...fixed, ...options });
+    onTestFinished(sender.stop);
+    return sender;
+  };
+  const start = (id) => engine.start(workflows[0], { text: 'SECRET' }, { id });
+  const finish = async (id) => {
+    await engine.answer((await start(id)).requests[0].id, { by: 'dana', approved: true });
+    expect((await engine.resume(id)).status).toBe('passed');
+  };
+  const heard = (runId, types = WHOLE) => eventually(() => expect(receiver.told(runId)).toEqual(types));
+  return { folder, receiver, engine, errors, send, start, finish, heard };
+}
+
+test('each message is signed, links to its page, and holds no subject or note', async () => {
+  const { receiver, engine, send, start, heard } = await setUp([
+    flowWith({ approvers: ['dana'], escalate: { after: '1ms', to: ['boss'] } }),
+  ]);
+  await send();
+  const [{ id }] = (await start('a/b')).requests;
+  await eventually(async () => expect((await engine.request(id)).escalation.done).toBe(true));
+  await engine.answer(id, { by: 'boss', approved: false, note: 'SECRET' });
+  await heard('a/b', ['request.opened', 'request.escalated', 'request.closed', 'run.ended']);
+
+  const about = {
+    requestId: id,
+    runId: 'a/b',
+    workflow: 'flow',
+    kind: 'approval',
+    label: 'gate',
+    round: 1,
+    question: 'Go?',
+    url: `http://localhost/in/requests/${id}`,
+  };
+  expect(receiver.accepted.map(({ body, headers }) => new Webhook(secret).verify(body, headers).data)).toEqual([
+    { ...about, approvers: ['dana'], quorum: 1 },
+    { ...about, approvers: ['dana', 'boss'], quorum: 1, to: ['boss'] },
+    { ...about, state: 'answered', answers: [{ by: 'boss', approved: false }] },
+    {
+      runId: 'a/b',
+      workflow: 'flow',
+      status: 'failed',
+      failure: { code: 'refused', label: 'gate' },
+      url: 'http://localhost/in/runs/a%2Fb',
+    },
+  ]);
+});
+
+test.each([
+  ['down', undefined, 'cannot be reached'],
+  ['slow', 'hang', 'did not answer in time'],
+  ['failing', 500, 'answered 500'],
+  ['redirecting', 307, 'answered 307'],
+])(
+  'a receiver that is %s holds up no run, and hears everything in order once it is back',
+  async (_name, status, complaint) => {
+    const { receiver, errors, send, finish, heard } = await setUp();
+    if (status) receiver.mood = () => status;
+    else receiver.down();
+    const sender = await send(status === 'hang' ? { timeout: '200ms' } : {});
+    for (const id of ['a', 'b']) await finish(id);
+    await eventually(() => expect(errors.join()).toContain(complaint));
+    expect(errors.join()).not.toContain('password');
+    if (status === 'hang') await sender.stop();
+    receiver.mood = () => 200;
+    if (status === 'hang') await send();
+    if (!status) await receiver.up();
+    for (const id of ['a', 'b']) await heard(id);
+    expect(new Set(receiver.attempts.map(({ headers }) => headers['webhook-id'])).size).toBe(6);
+  },
+);
+
+test('the wait after each failure doubles, up to five minutes', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const receiver = await startReceiver();
+  receiver.mood = () => 503;
+  const database = await openStore(':memory:');
+  onTestFinished(() => database.close());
+  const outbox = new Outbox(database, 'receiver');
+  outbox.begin('0', 0, ['r']);
+  outbox.post(outbox.unread(1)[0], 1, [{ id: 'msg_1', body: '{}' }]);
+  const { signal } = new AbortController();
+  const destination = { url: new URL(receiver.url), signer: new Webhook(secret), timeoutMs: 60_000, outbox, signal };
+  for (const seconds of [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]) {
+    await expect(deliver(destination)).rejects.toThrow('answered 503');
+    vi.setSystemTime(Date.now() + seconds * 700);
+    expect(await deliver(destination)).toBe(false);
+    vi.setSystemTime(Date.now() + seconds * 300);
+  }
+});
+
+test('a first start announces only what is still open, and a later one all that happened in between', async () => {
+  const { receiver, engine, send, start, finish, heard } = await setUp();
+  await finish('history');
+  await start('open');
+  const first = await send();
+  await heard('open', ['request.opened']);
+  await first.stop();
+  await finish('meanwhile');
+  await engine.cancel('open');
+  await send();
+  await heard('meanwhile');
+  await eventually(() => expect([...new Set(receiver.told('open'))]).toEqual(WHOLE));
+  expect(receiver.told('history')).toEqual([]);
+});
+
+test('two senders on one file deliver each message once, past a page of changes', async () => {
+  const { receiver, send, finish, heard } = await setUp();
+  await (await send()).stop();
+  const ids = Array.from({ length: 110 }, (_, index) => `run ${index}`);
+  await Promise.all(ids.slice(0, 105).map(finish));
+  await Promise.all([send(), send()]);
+  for (const id of ids.slice(105)) await finish(id);
+  for (const id of ids) await heard(id);
+  expect(receiver.attempts).toHaveLength(330);
+});
+
+test('a damaged log, or a message that is always rejected, holds back only its own run', async () => {
+  const { folder, receiver, errors, send, finish, heard } = await setUp();
+  await (await send()).stop();
+  await finish('damaged');
+  const database = new Database(folder.path('runs.db'), RUNS_FORMAT);
+  onTestFinished(() => database.close());
+  const { key, body } = database.get('SELECT * FROM events ORDER BY key DESC');
+  database.run("UPDATE events SET body = '?' WHERE key = ?", key);
+  receiver.mood = ({ data }) => (data.runId === 'rejected' ? 400 : 200);
+  await finish('rejected');
+  await finish('sound');
+  const sender = await send();
+  await heard('sound');
+  expect(errors.join()).toContain('run damaged cannot be announced');
+
+  await sender.stop();
+  database.run('UPDATE events SET body = ? WHERE key = ?', body, key);
+  await send();
+  await heard('damaged');
+});
+
+test('a file of format 1 keeps its tokens and delivers its outbox', async () => {
+  const { folder, receiver, send, heard } = await setUp();
+  copyFileSync(new URL('fixtures/format-1.inbox.db', import.meta.url), folder.path('inbox.db'));
+  const tokens = await openTokens(folder.path('inbox.db'));
+  expect(tokens.identify('rmd_71pb3fts72909cqk6j3qq7ey6xx9r8bs4ssj9wv7')).toMatchObject({
+    name: 'dana',
+    groups: ['finance'],
+    admin: false,
+  });
+  expect(tokens.list()).toHaveLength(1);
+  tokens.close();
+  // The receiver is at another port each time.
+  const database = await openStore(folder.path('inbox.db'));
+  for (const column of ['receivers SET digest', 'progress SET receiver', 'outbox SET receiver'])
+    database.run(`UPDATE ${column} = ?`, digest(receiver.url));
+  database.close();
+  await send();
+  await heard('stored');
+});
+
+test('a weak secret, an address with a password, and the database of the runs are each refused', async () => {
+  const { folder, send } = await setUp();
+  await expect(send({ secret: 'hunter2' })).rejects.toThrow('secret: expected "whsec_"');
+  await expect(send({ url: 'http://a:b@127.0.0.1/' })).rejects.toThrow('must not hold a user name');
+  await expect(send({ db: folder.path('runs.db') })).rejects.toMatchObject({ code: 'store-foreign' });
+});
+
+test('the relay in the docs turns a request into a Slack message, and refuses what is not signed', async () => {
+  const { receiver: slack, send, start } = await setUp();
+  const project = createProject();
+  project.link('hono', '@hono', 'standardwebhooks');
+  project.write('relay.mjs', /```js\n(.*?)```/s.exec(readFileSync(`${CHECKOUT}/docs/webhooks.md`, 'utf8'))[1]);
+  const environment = { PORT: '0', SLACK_WEBHOOK_URL: slack.url, REMAND_WEBHOOK_SECRET: secret };
+  const { output } = launch(process.execPath, ['relay.mjs'], project.root, environment);
+  await eventually(() => expect(output.stdout).toMatch(/^\d+\n/));
+  const url = `http://127.0.0.1:${output.stdout.trim()}/`;
+  expect((await fetch(url, { method: 'POST', body: '{}' })).status).toBe(401);
+  await send({ url });
+  const [{ id }] = (await start('<!channel>')).requests;
+  const text = `<http://localhost/in/requests/${id}|Go?>\nflow · &lt;!channel&gt; · for anyone`;
+  await eventually(() => expect(slack.accepted.map(({ message }) => message)).toEqual([{ text }]));
+});
