@@ -81,8 +81,10 @@ async function* startWebhooks(
   if (receivers.size === 0) return;
   const { secret, source } = webhookSecret(besideDatabase(options, 'webhook-secret'));
   printAside('note', `webhooks are signed with the secret in ${source}`);
+  const { temporal, namespace, taskQueue } = options;
+  const engineName = temporal === undefined ? '' : JSON.stringify([temporal, namespace, taskQueue]);
   for (const url of receivers) {
-    yield sendWebhooks({ engine, url, secret, inboxUrl: inbox.href, db: inboxDatabase(options), onError });
+    yield sendWebhooks({ engine, engineName, url, secret, inboxUrl: inbox.href, db: inboxDatabase(options), onError });
   }
 }
 

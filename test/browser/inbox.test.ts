@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
+import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { listen } from '../../cli/serving/listen.js';
@@ -13,7 +13,7 @@ import { incident, openEngine, release, serve } from '../support/inbox.js';
 
 const HOSTILE = '</textarea></title><img src=x onerror=alert(1)><script>alert(1)</script>"\'&amp;';
 const SCREENS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
-let browser;
+let browser: Browser;
 
 beforeAll(async () => {
   const executablePath =

@@ -22,6 +22,8 @@ export interface WebhookOptions {
   inboxUrl: string;
   /** The file that keeps what has not been delivered. It may be the one that keeps the tokens. */
   db: string;
+  /** Tells engines apart that use one `db`, since a position in one means nothing in another. */
+  engineName?: string;
   /** How long the receiver may take to answer. Default: `'15s'`. */
   timeout?: Duration;
   /** Told when a message cannot be made or delivered yet. Default: a process warning. */
@@ -52,6 +54,7 @@ const optionsSchema = z.strictObject({
   secret: secretSchema,
   inboxUrl: webAddressSchema,
   db: z.string().min(1),
+  engineName: z.string().default(''),
   timeout: durationSchema.prefault('15s'),
   onError: z.function().optional(),
 });
@@ -61,11 +64,11 @@ const optionsSchema = z.strictObject({
  * resolved for a receiver, it misses no later event, whichever process writes it and whether or not this one is up.
  */
 export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): Promise<void> }> {
-  const { url, secret, inboxUrl, db, timeout } = parseArgument(optionsSchema, options, 'option-invalid');
+  const { url, secret, inboxUrl, db, engineName, timeout } = parseArgument(optionsSchema, options, 'option-invalid');
   const { Webhook } = await import('standardwebhooks');
   const signer = new Webhook(secret);
   const database = await openStore(db);
-  const outbox = new Outbox(database, digest(url.href));
+  const outbox = new Outbox(database, digest(`${engineName}${url.href}`));
   const stopping = new AbortController();
   const { signal } = stopping;
   const report = withoutRepeats(options.onError ?? (({ message }) => warn(message)));

@@ -91,14 +91,12 @@ test('a hold, a budget and a quorum are answered from their pages', async () => 
 test('a no goes to the target that was picked', async () => {
   const engine = openEngine();
   const { id, requests } = await engine.start(release, { version: '1' });
-  await mount(engine)
-    .as('dana')
-    .submit(`/requests/${requests[0].id}/answer`, {
-      decision: 'refuse',
-      note: 'x',
-      target: 'plan',
-      'form.channel': '"beta"',
-    });
+  await mount(engine).as('dana').submit(`/requests/${requests[0].id}/answer`, {
+    decision: 'refuse',
+    note: 'x',
+    target: 'plan',
+    'form.channel': '"beta"',
+  });
   expect((await engine.events(id)).find(({ type }) => type === 'kickback').target).toBe('plan');
 });
 
