@@ -120,8 +120,11 @@ export async function startReceiver() {
       server.closeAllConnections();
     },
     up: () => once(server.listen(port, '127.0.0.1'), 'listening'),
-    told: (runId) =>
-      receiver.accepted.filter(({ message }) => message.data.runId === runId).map(({ message }) => message.type),
+    /** Delivery is at least once, so this drops repeats as a receiver must. */
+    told(runId) {
+      const own = receiver.accepted.filter(({ message }) => message.data.runId === runId);
+      return [...new Map(own.map(({ headers, message }) => [headers['webhook-id'], message.type])).values()];
+    },
   };
   onTestFinished(receiver.down);
   return receiver;

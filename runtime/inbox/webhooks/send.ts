@@ -31,7 +31,8 @@ export interface WebhookOptions {
 }
 
 const SENDERS = 4;
-const IDLE_MS = 250;
+/** The outbox is a file here, but a look at the engine may be a query on a server. */
+const IDLE_MS = { sender: 250, collector: 1000 };
 const AFTER_FAILURE_MS = 1000;
 const QUIET_MS = 60_000;
 
@@ -81,11 +82,11 @@ export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): P
     throw thrown;
   }
 
-  const repeat = async (step: () => Promise<boolean>): Promise<void> => {
+  const repeat = async (step: () => Promise<boolean>, idleMs: number): Promise<void> => {
     while (!signal.aborted) {
       let rest = AFTER_FAILURE_MS;
       try {
-        rest = (await step()) ? 0 : IDLE_MS;
+        rest = (await step()) ? 0 : idleMs;
       } catch (thrown) {
         if (thrown instanceof RemandError && thrown.code === 'engine-closed') stopping.abort();
         if (!signal.aborted) report(thrown instanceof Error ? thrown : new Error(messageOf(thrown)));
@@ -94,7 +95,10 @@ export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): P
     }
   };
   const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal });
-  const loops = [repeat(() => collect(source)), ...Array.from({ length: SENDERS }, () => repeat(send))];
+  const loops = [
+    repeat(() => collect(source), IDLE_MS.collector),
+    ...Array.from({ length: SENDERS }, () => repeat(send, IDLE_MS.sender)),
+  ];
   const stopped = Promise.all(loops).then(() => database.close());
   return {
     stop() {
