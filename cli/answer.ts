@@ -1,19 +1,18 @@
-import { z } from 'zod';
 import type { BuildResult } from '../compiler/result.js';
 import type { LoggedEvent } from '../runtime/engine.js';
 import { messageOf, RemandError } from '../runtime/errors.js';
 import { awaits } from '../runtime/machine/index.js';
-import type { Workflow } from '../runtime/workflow.js';
-import type { Manifest } from '../schemas/manifest.js';
 import type { Request, Run } from '../schemas/run.js';
+import { answerSchemas } from './answer-schemas.js';
 import { Progress } from './drive.js';
 import { withEngine } from './engine.js';
+import { CommandError } from './exit.js';
 import { type AnswerOptions, personOf } from './options.js';
 import { printAside } from './output.js';
 import { buildProject, findWorkflow, requireSound } from './project.js';
 import { atTerminal, Prompts } from './prompts.js';
 import { requestLines } from './render/request.js';
-import { importHandlers, importSchemas, outline } from './workflows.js';
+import { importHandlers } from './workflows.js';
 
 type Content = { approved: boolean; note?: string; target?: string; form?: unknown } | { value: unknown };
 
@@ -22,6 +21,8 @@ interface Asking {
   /** Absent without a terminal, and when the engine is sure to turn the answer down. */
   prompts: Prompts | undefined;
   submit: (content: Content) => Promise<Run>;
+  /** Throws if the request has a form or a value that cannot be checked now, since a bad one would stop the run later. */
+  requireSchema: () => void;
 }
 
 /** Records an answer before any handler is loaded, so that nothing wrong with the project can lose it. */
@@ -36,9 +37,7 @@ export async function answerRequest(
     return { stored: found, manifest: await engine.manifest(found.runId) };
   });
   const building = buildProject([stored.workflow], { write: true });
-  const workflow = await building
-    .then((project) => importSchemas(findWorkflow(project, stored.workflow)))
-    .catch(() => storedWorkflow(manifest, stored));
+  const { workflow, missing } = await answerSchemas(await building.catch(() => undefined), manifest, stored);
 
   const progress = new Progress(options, { workflow: stored.workflow, id: stored.runId });
   let isNew = false;
@@ -52,17 +51,17 @@ export async function answerRequest(
     const prompts = asks ? new Prompts(() => requestLines(request, options)) : undefined;
     const submit = (content: Content): Promise<Run> =>
       engine.answer(request.id, { ...person, claim: options.claim, ...content });
-    return decide({ request, prompts, submit }).finally(() => prompts?.close());
+    const requireSchema = (): void => {
+      if (missing === undefined || (request.state !== 'pending' && request.state !== 'claimed')) return;
+      const part = request.kind === 'suspend' ? 'value' : 'form';
+      const message = `request ${request.id} stays open, because its ${part} cannot be checked until this is mended: ${missing}`;
+      throw new CommandError('load-failed', message);
+    };
+    return decide({ request, prompts, submit, requireSchema }).finally(() => prompts?.close());
   });
 
   if (!isNew) printAside('note', 'this answer had already been recorded');
   progress.finish(options.resume && run.status === 'running' ? await resume(run, building, progress) : run);
-}
-
-/** Stands in for a declaration that cannot be loaded. The author's own schema sees the value before a handler does. */
-function storedWorkflow(manifest: Manifest, { label, form }: Request): Workflow {
-  const schema = form && z.fromJSONSchema(form);
-  return outline(manifest, new Map([[label, { form: schema, value: schema }]]));
 }
 
 async function resume(run: Run, building: Promise<BuildResult>, progress: Progress): Promise<Run> {

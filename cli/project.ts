@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { build } from '../compiler/build.js';
 import { toJson } from '../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
-import type { BuildResult, CompiledWorkflow } from '../compiler/result.js';
+import type { BuildRequest, BuildResult, CompiledWorkflow } from '../compiler/result.js';
 import { listed } from '../runtime/reading/names.js';
 import { CommandError, EXIT } from './exit.js';
 import type { OutputOptions } from './options.js';
@@ -13,18 +13,24 @@ import { projectRoot, STARTING_FOLDER } from './root.js';
  * Builds the workflows under the current folder. If it has none, or lacks one that is wanted, the command moves to the
  * root of the project and builds there, so that handlers never run in whatever subfolder someone happened to be in.
  */
-export async function buildProject(wanted: readonly string[], { write }: { write: boolean }): Promise<BuildResult> {
-  const here = await build({ cwd: STARTING_FOLDER, paths: [], write });
+export async function buildProject(
+  wanted: readonly string[],
+  mode: Pick<BuildRequest, 'write' | 'dryRun'>,
+): Promise<BuildResult> {
+  const here = await build({ cwd: STARTING_FOLDER, paths: [], ...mode });
   const root = projectRoot();
   const isElsewhere = here.notFound !== undefined || (here.ok && wanted.some((name) => !lookUp(here, name)));
   if (!isElsewhere || root === STARTING_FOLDER) return here;
   process.chdir(root);
-  return build({ cwd: root, paths: [], write });
+  return build({ cwd: root, paths: [], ...mode });
 }
 
 /** Compiles the project, and ends the command with its diagnostics if it has errors. */
-export async function compileProject(wanted: readonly string[], { json }: OutputOptions): Promise<BuildResult> {
-  const project = await buildProject(wanted, { write: true });
+export async function compileProject(
+  wanted: readonly string[],
+  { json, dryRun }: OutputOptions & { dryRun?: boolean },
+): Promise<BuildResult> {
+  const project = await buildProject(wanted, { write: true, dryRun });
   const { ok, diagnostics } = project;
   if (!ok && !json && diagnostics.length > 0) print(renderDiagnostics(diagnostics, { colour: useColour }), '');
   requireSound(project);

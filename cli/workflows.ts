@@ -3,8 +3,9 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { shownPath } from '../compiler/diagnostics/diagnostic.js';
 import { importModule } from '../compiler/load/import-module.js';
-import { causeOf } from '../compiler/load/load-export.js';
+import { causeOf, loadExport } from '../compiler/load/load-export.js';
 import type { CompiledWorkflow } from '../compiler/result.js';
+import { declaredSchemas } from '../runtime/define-workflow.js';
 import { RemandError } from '../runtime/errors.js';
 import type { NodeSchemas, Workflow } from '../runtime/workflow.js';
 import type { Manifest } from '../schemas/manifest.js';
@@ -16,7 +17,7 @@ import { reportEarlyExit } from './report-error.js';
 export async function importHandlers(compiled: CompiledWorkflow): Promise<Workflow> {
   const { name, manifest, files } = compiled;
   process.off('exit', reportEarlyExit).on('exit', reportEarlyExit);
-  if (existsSync(files.handlers)) return importWorkflow(compiled, files.handlers, 'default');
+  if (existsSync(files.handlers)) return importImplemented(compiled);
   if (manifest.nodes.every(({ kind }) => kind === 'approval')) return importSchemas(compiled);
   const message = `"${name}" has no handlers: write ${shownPath('.', files.handlers)}, whose default export is implement({ … }) from ${basename(files.gen)}`;
   throw new CommandError('handler-missing', message);
@@ -34,9 +35,11 @@ export async function importAllHandlers(all: readonly CompiledWorkflow[]): Promi
   return workflows;
 }
 
-/** A workflow with its author's schemas and no handlers: enough to take answers and to migrate. */
-export function importSchemas(compiled: CompiledWorkflow): Promise<Workflow> {
-  return importWorkflow(compiled, compiled.files.gen, 'workflow');
+/** A workflow with its author's schemas and no handlers: enough to take answers and to migrate. It needs no generated file. */
+export async function importSchemas({ name, manifest, files }: CompiledWorkflow): Promise<Workflow> {
+  const { call, fault } = await loadExport(files.declaration, 'workflow', process.cwd());
+  if (fault) throw new CommandError(fault.code, fault.message);
+  return { name, manifest, schemas: declaredSchemas(call) };
 }
 
 /** A workflow that needs no generated file: enough for an engine to tell whether a run needs migration. */
@@ -44,17 +47,16 @@ export function outline(manifest: Manifest, nodes: ReadonlyMap<string, NodeSchem
   return { name: manifest.name, manifest, schemas: { input: z.never(), nodes } };
 }
 
-async function importWorkflow({ manifest, files }: CompiledWorkflow, file: string, name: string): Promise<Workflow> {
-  const shown = shownPath('.', file);
-  const exports = await importModule(file).catch((thrown: unknown) => {
+async function importImplemented({ manifest, files }: CompiledWorkflow): Promise<Workflow> {
+  const shown = shownPath('.', files.handlers);
+  const { default: exported } = await importModule(files.handlers).catch((thrown: unknown) => {
     const { reason, frame } = causeOf(thrown);
     if (thrown instanceof RemandError) throw new CommandError(thrown.code, `${shown} cannot be loaded: ${reason}`);
     const where = frame ? ` (at ${shownPath('.', frame.file)}:${frame.line}:${frame.column})` : '';
     throw new CommandError('load-failed', `${shown} cannot be loaded: ${reason}${where}`);
   });
-  const exported = exports[name];
   if (isWorkflow(exported, manifest)) return exported;
-  const message = `the ${name} export of ${shown} must be implement({ … }) from ${basename(files.gen)}`;
+  const message = `the default export of ${shown} must be implement({ … }) from ${basename(files.gen)}`;
   throw new CommandError('handler-missing', message);
 }
 

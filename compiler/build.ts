@@ -16,7 +16,7 @@ import type { BuildRequest, BuildResult } from './result.js';
 type Unit = LoadedWorkflow & Analysed & { readonly home: Home };
 
 /** Load, lower, check and emit, in this process. */
-export async function build({ cwd, paths, write }: BuildRequest): Promise<BuildResult> {
+export async function build({ cwd, paths, write, dryRun }: BuildRequest): Promise<BuildResult> {
   const project = await guardingExit(() => loadProject(cwd, paths));
   const units = project.workflows.map((loaded): Unit => {
     const analysed = analyse(loaded.call, loaded.configs);
@@ -39,7 +39,7 @@ export async function build({ cwd, paths, write }: BuildRequest): Promise<BuildR
   const { notFound } = project;
   const diagnostics = await diagnose(cwd, project.faults, reported);
   const ok = notFound === undefined && !diagnostics.some(isError);
-  const written = ok && write ? await writeOutputs(outputs) : [];
+  const written = ok && write && !dryRun ? await writeOutputs(outputs) : [];
   const workflows = readable.map(({ manifest, files }) => ({ name: manifest.name, manifest, files }));
   return { ok, diagnostics, workflows, written, notFound };
 }

@@ -31,4 +31,6 @@ export interface BuildRequest {
   readonly cwd: string;
   readonly paths: readonly string[];
   readonly write: boolean;
+  /** With `write`: judges the project as compiling does, but leaves every file as it is. */
+  readonly dryRun?: boolean;
 }

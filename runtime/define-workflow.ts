@@ -29,13 +29,18 @@ export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Inp
   const found = module === undefined ? [] : configsOnDisk(declaration, module);
   if (found.length > configs.length) throw stale(`was not compiled with every config above it (${found.join(', ')})`);
 
+  return { name: manifest.name, manifest, schemas: declaredSchemas(declaration) };
+}
+
+/** The author's own schemas. They can be read from a declaration that does not compile. */
+export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['schemas'] {
   const [, options] = declaration.arguments;
   const steps = field(options, 'steps');
-  const nodes = (Array.isArray(steps) ? steps : []).map(
-    ({ arguments: [label, nodeOptions] }: Declared): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)],
-  );
+  const nodes = (Array.isArray(steps) ? steps : [])
+    .filter((entry) => isDeclared(entry, 'step', 'check', 'approval'))
+    .map(({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)]);
   const input = schemaAt(options, 'input') ?? noInputSchema;
-  return { name: manifest.name, manifest, schemas: { input, nodes: new Map(nodes) } };
+  return { input, nodes: new Map(nodes) };
 }
 
 /** For generated modules: the workflow with a handler for each step and check, and no other. */

@@ -22,8 +22,9 @@ async function approve(requestId: string, options: ApproveOptions): Promise<void
   const { templateOf } = await import('../../runtime/reading/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--form', options.form);
-  await answerRequest(requestId, options, ({ request, prompts, submit }) => {
+  await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
     expectKind(request, 'decision');
+    requireSchema();
     const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
     if (!prompts || !request.form) return sayYes(given).catch(suggestOption(given, '--form', templateOf(request.form)));
     return fillIn(prompts, { name: 'form', schema: request.form, given, submit: sayYes });

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine.js';
 import { RemandError } from '../../runtime/errors.js';
-import type { Run } from '../../schemas/run.js';
+import { isOver, type Run } from '../../schemas/run.js';
 import { EXIT, usageError } from '../exit.js';
 import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
 import { print, printAside, printJson } from '../output.js';
@@ -19,7 +19,7 @@ export function addMigrate(program: Command): void {
     .description('move runs to the workflow as it is now')
     .argument('[run]', 'the id of a run')
     .option('--all', 'every run that needs it')
-    .option('--dry-run', 'say what would be redone, and leave the runs as they are');
+    .option('--dry-run', 'say what would be redone, and change no run and no file');
   addPersonOptions(command).action(migrate);
 }
 
@@ -50,7 +50,7 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
       return;
     }
     const results: Result[] = [];
-    for (const run of await runsToMigrate(engine)) {
+    for (const run of await runsToMigrate(engine, new Set(workflows.map(({ name }) => name)))) {
       results.push(await migrateOne(run.id).catch((error: unknown) => refused(run, error)));
     }
     const moved = results.filter((result) => 'migration' in result).length;
@@ -68,14 +68,27 @@ function refused(run: Run, error: unknown): Result {
   return { ...run, error: { code: error.code, message: error.message } };
 }
 
-async function runsToMigrate(engine: Engine): Promise<Run[]> {
+async function runsToMigrate(engine: Engine, loaded: ReadonlySet<string>): Promise<Run[]> {
   const found: Run[] = [];
   for (const status of ['running', 'paused', 'failed'] as const) {
     let page: Run[] = [];
     do {
       page = await engine.runs({ status, after: page.at(-1)?.id });
-      found.push(...page.filter(({ needsMigration }) => needsMigration));
+      for (const run of page) {
+        if (isOver(run) || !loaded.has(run.workflow)) continue;
+        if (run.needsMigration || (await hasUnreadableValue(engine, run))) found.push(run);
+      }
     } while (page.length === PAGE_SIZE);
   }
   return found;
+}
+
+/** Schemas are not in the fingerprint, so only a trial shows that a stored value no longer parses. */
+async function hasUnreadableValue(engine: Engine, { id }: Run): Promise<boolean> {
+  try {
+    return (await engine.migrate(id, { dryRun: true })).voided.length > 0;
+  } catch (error) {
+    if (!(error instanceof RemandError)) throw error;
+    return error.code === 'migration-refused';
+  }
 }

@@ -20,8 +20,9 @@ async function reply(requestId: string, options: ReplyOptions): Promise<void> {
   const { templateOf } = await import('../../runtime/reading/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--value', options.value);
-  await answerRequest(requestId, options, ({ request, prompts, submit }) => {
+  await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
     expectKind(request, 'reply');
+    requireSchema();
     const send = (value: unknown) => submit({ value });
     if (!prompts) return send(given).catch(suggestOption(given, '--value', templateOf(request.form)));
     return fillIn(prompts, { name: 'value', schema: request.form, given, submit: send });

@@ -106,21 +106,37 @@ test('an answer is recorded, and can be read, though the project no longer compi
   expect((await project.remand('resume', 'r')).code).toBe(0);
 });
 
-test('a form is taken while the declaration is broken, but its refinements hold before the run goes on', async () => {
+test('while the declaration cannot be loaded, a value and a form wait, and a no is taken', async () => {
+  const { project, question } = await pausedTeam();
+  const whileBroken = async (...words: string[]) => {
+    project.edit('team.workflow.ts', 'export default', 'const = ;\nexport default');
+    const result = await project.json(...words);
+    project.edit('team.workflow.ts', 'const = ;\n', '');
+    return result;
+  };
+  const message = expect.stringMatching(/stays open.*team.workflow.ts could not be loaded/);
+  const refused = { code: 1, value: { error: { code: 'load-failed', message } } };
+  expect(await whileBroken('reply', question, '--value', '1')).toMatchObject(refused);
+  const request = requestIn((await project.remand('reply', question, '--value', '1')).stdout);
+  expect((await whileBroken('reply', question, '--value', '1')).stderr).toContain('already been recorded');
+  expect(await whileBroken('approve', request, '--as', 'dana', '--form', '{"code":"x","limit":10}')).toMatchObject(
+    refused,
+  );
+  expect((await whileBroken('refuse', request, '--as', 'dana', '--note', 'again')).code).toBe(0);
+});
+
+test("the author's refinements check a form though the declaration has compile errors", async () => {
   const { project, question } = await pausedTeam();
   const request = requestIn((await project.remand('reply', question, '--value', '1')).stdout);
-  project.edit('team.workflow.ts', 'export default', 'const = ;\nexport default');
+  project.edit('team.workflow.ts', "step('plan',", "undefined, step('plann',");
   const approve = (form: string) => project.json('approve', request, '--as', 'dana', '--form', form);
-  expect(await approve('{"code":"x","limit":9}')).toMatchObject({
+  expect(await approve('{"code":"x","limit":10}')).toMatchObject({
     code: 1,
-    value: { error: { issues: [{ path: 'form.limit' }] } },
+    value: { error: { issues: [{ path: 'form.code', message: 'must start with CC-' }] } },
   });
-  expect((await approve('{"code":"x","limit":10}')).code).toBe(0);
-  project.edit('team.workflow.ts', 'const = ;\n', '');
-  expect(await project.json('resume', 'r')).toMatchObject({
-    code: 1,
-    value: { error: { code: 'value-incompatible' } },
-  });
+  expect((await approve('{"code":"CC-1","limit":10}')).code).toBe(0);
+  project.edit('team.workflow.ts', "undefined, step('plann',", "step('plan',");
+  expect(await project.json('resume', 'r')).toMatchObject({ code: 0, value: { status: 'passed' } });
 });
 
 test("users' text cannot drive the terminal, or pass for a line of ours", async () => {

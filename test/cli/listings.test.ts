@@ -51,10 +51,10 @@ test('a changed workflow shows in every listing, still takes answers, and goes o
   for (const words of [['runs'], ['pending'], ['show', 'one']]) {
     expect((await project.remand(...words)).stdout).toContain('needs migration');
   }
-  expect(project.read('ship.manifest.json')).toBe(manifest);
   expect((await project.remand('migrate', 'one', '--dry-run')).stdout).toMatch(
     /would be migrated.*keep +analyse.*add +sign/s,
   );
+  expect(project.read('ship.manifest.json')).toBe(manifest);
 
   expect(await project.remand('approve', `${requests[0]}`)).toMatchObject({
     code: 0,
@@ -75,4 +75,20 @@ test('a changed workflow shows in every listing, still takes answers, and goes o
   });
   expect((await project.remand('resume', 'one')).code).toBe(0);
   expect(project.lines('calls.log').slice(5)).toEqual(['sign', 'deploy']);
+});
+
+test('migrate --all finds the runs whose only fault is a stored value that no longer parses', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  for (const text of ['fine', 'redo', 'stuck']) {
+    await project.remand('run', 'ship', '--id', text, '--input', JSON.stringify({ text }));
+  }
+  project.edit('ship.workflow.ts', "z.string().default('rows')", "z.string().refine((text) => text !== 'stuck')");
+  project.edit('ship.workflow.ts', 'output: z.string()', "output: z.string().refine((text) => text !== 'redo')");
+  expect(await project.json('migrate', '--all')).toMatchObject({
+    code: 1,
+    value: [
+      { id: 'stuck', error: { code: 'migration-refused' } },
+      { id: 'redo', migration: { voided: [{ label: 'analyse' }, { label: 'implement' }, { label: 'approve' }] } },
+    ],
+  });
 });
