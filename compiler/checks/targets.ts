@@ -32,14 +32,17 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Message | u
   if (node.kind !== 'step') {
     return workflow.ambiguous.has(target) ? undefined : targetNotStep(gate.label, target, node.kind, steps);
   }
-  if (unordered.has(gate.label) || workflow.ambiguous.has(target)) return undefined;
+  // Mending a `needs` adds edges. That may put the target before the gate, unless it already waits for the gate.
+  const isAfter = workflow.ambiguous.size === 0 && graph.isUpstream(gate.label, target);
+  if ((unordered.has(gate.label) && !isAfter) || workflow.ambiguous.has(target)) return undefined;
 
   const order = [...pathTo(workflow, gate.label), ...pathBetween(workflow, gate.label, target).slice(1)];
   return targetNotUpstream(gate.label, target, steps, order);
 }
 
-/** Nearest first. If the gate's place in the order is in doubt, any step may turn out to be before it. */
+/** Nearest first. If the gate's place in the order is in doubt, a step that does not wait for it may be before it. */
 function stepsBefore({ graph, unordered }: Lowered, { label }: GateNode): string[] {
-  const nodes = unordered.has(label) ? graph.sorted : graph.ancestors(label).reverse();
+  const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
+  const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
   return nodes.filter((node) => node.kind === 'step').map((node) => node.label);
 }

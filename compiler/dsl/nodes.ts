@@ -10,6 +10,13 @@ export interface Node<Label extends string = string, Named extends string = stri
   readonly types?: { readonly label: Label; readonly named: Named };
 }
 
+/** The labels that are spelt out. One that is computed, and so typed as any `string`, is left to `remand check`. */
+type Spelt<Named extends string> = Named extends unknown
+  ? Record<never, never> extends Record<Named, true>
+    ? never
+    : Named
+  : never;
+
 interface NodeOptions<Named extends string> {
   /** The labels to wait for. Default: everything listed before this node. `[]` starts at once. */
   needs?: readonly Named[];
@@ -62,10 +69,12 @@ export interface CheckOptions<Named extends string = string>
     HandlerOptions,
     GateOptions<Named> {}
 
-export interface ApprovalOptions<Named extends string = string> extends NodeOptions<Named>, GateOptions<Named> {
+export interface ApprovalOptions<Named extends string = string, About extends string = Named>
+  extends NodeOptions<Named>,
+    GateOptions<Named> {
   question: string;
   /** The subject shown: upstream labels, or `'input'`. Default: the nearest outputs upstream. */
-  about?: Named | 'input' | readonly (Named | 'input')[];
+  about?: About | 'input' | readonly (About | 'input')[];
   /** If this is true, the run goes on without asking. */
   waiveWhen?: Condition;
   /** Filled in with a yes. Excludes a quorum above 1. */
@@ -92,7 +101,7 @@ export interface ApprovalOptions<Named extends string = string> extends NodeOpti
 export function step<Label extends string, Named extends string = never>(
   label: Label,
   options?: StepOptions<Named>,
-): Node<Label, NoInfer<Named>> {
+): Node<Label, NoInfer<Spelt<Named>>> {
   return record('step', step, [label, options]);
 }
 
@@ -100,14 +109,14 @@ export function step<Label extends string, Named extends string = never>(
 export function check<Label extends string, Named extends string = never>(
   label: Label,
   options: CheckOptions<Named>,
-): Node<Label, NoInfer<Named>> {
+): Node<Label, NoInfer<Spelt<Named>>> {
   return record('check', check, [label, options]);
 }
 
 /** A gate that a person decides. */
-export function approval<Label extends string, Named extends string = never>(
+export function approval<Label extends string, Named extends string = never, About extends string = never>(
   label: Label,
-  options: ApprovalOptions<Named>,
-): Node<Label, NoInfer<Named>> {
+  options: ApprovalOptions<Named, About>,
+): Node<Label, NoInfer<Spelt<Named | Exclude<About, 'input'>>>> {
   return record('approval', approval, [label, options]);
 }

@@ -48,12 +48,20 @@ export function orderNodes(
   }
 
   if (looksAhead) {
+    const inCycle = new Set<string>();
     for (const { members, cycle } of findCycles(edges)) {
       if (!cycle.some((label) => ambiguous.has(label))) findings.push(...cycleFinding(cycle, byLabel));
       for (const label of members) {
+        inCycle.add(label);
         unordered.add(label);
         edges.set(label, edges.get(label)?.filter((need) => !members.has(need)) ?? []);
       }
+    }
+    // Each node of a cycle is needed by another, so no default edge leads to it. A later default still waits for it.
+    let followsCycle = false;
+    for (const { node, needs } of drafts) {
+      if (followsCycle && needs === undefined) unordered.add(node.label);
+      followsCycle ||= inCycle.has(node.label);
     }
     dropImplied(edges, byLabel);
   }

@@ -11,6 +11,25 @@ import { type Finding, keyOf, type Message, optionOf, type Path, type Place, wit
 import { nearest } from '../diagnostics/words.js';
 import { flawOf } from './condition-form.js';
 
+/** What other tools call our options. Knowing what was meant also spares its author the errors that follow from its lack. */
+const ALIASES = new Map([
+  ['retry', 'retries'],
+  ['maxRetries', 'retries'],
+  ['dependsOn', 'needs'],
+  ['after', 'needs'],
+  ['if', 'when'],
+  ['condition', 'when'],
+  ['outputSchema', 'output'],
+  ['inputSchema', 'input'],
+  ['nodes', 'steps'],
+  ['prompt', 'question'],
+  ['message', 'question'],
+  ['onReject', 'target'],
+  ['budget', 'maxKickbacks'],
+  ['reviewers', 'approvers'],
+  ['deadline', 'timeout'],
+]);
+
 /** Reads the arguments of one builder's call. It reports what is wrong and keeps the rest. */
 export class Reader {
   readonly call: Declared;
@@ -81,7 +100,10 @@ export class Reader {
       return path.join('.');
     }
     const known = Object.keys(inner.shape);
-    const meant = nearest(option, known) ?? known.find((name) => option.length > 3 && sharesStem(name, option));
+    const meant =
+      known.find((name) => name === ALIASES.get(option)) ??
+      nearest(option, known) ??
+      known.find((name) => option.length > 3 && sharesStem(name, option));
     const owner = outer === undefined ? this.owner : `\`${outer}\` of ${this.owner}`;
     const at = keyOf(optionOf(this.call, ...path, option));
     this.report(optionUnknown({ owner, builder: outer ?? this.call.kind, option, meant, known }), at);

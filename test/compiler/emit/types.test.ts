@@ -106,11 +106,21 @@ const gate = <Target extends string>(target: Target) => check('test', { target, 
 workflow('a', { steps: [step('a'), gate('a'), approval('b', { question: '?', about: ['input', 'a'], needs: [], final: true })] });
 workflow('a', { steps: [...['a', 'b'].map((name) => step(\`do-\${name}\`)), step('c', { needs: ['do-a'] })] });
 workflow('a', { steps: [step('a'), approval('b', { question: '?', about: 'input', target: 'a' })] });
+workflow('a', { steps: [approval('b', { question: '?', about: 'input', final: true }), approval('c', { question: '?', about: ['input'], final: true })] });
+const computed: string[] = ['a'];
+workflow('a', { steps: [step('a'), step('b', { needs: computed }), check('c', { target: String('a') }), approval('d', { question: '?', about: computed })] });
+workflow('a', { steps: [step('do-a'), step('b', { needs: computed.map((name) => \`do-\${name}\` as const) })] });
+const reviewed = <Label extends string>(label: Label) => [step(label), check(\`\${label}-ok\`, { target: label })];
+workflow('a', { steps: [...reviewed('a'), step('b', { needs: ['a-ok'] })] });
 ${[
   "step('b', { needs: ['aa'] })",
   "check('b', { target: 'aa' })",
   "check('b', { target: ['a', 'aa'] })",
   "gate('aa')",
+  "step('b', { needs: ['toString'] })",
+  "step('b', { needs: computed }), step('c', { needs: ['aa'] })",
+  "approval('b', { question: '?', about: computed, target: 'aa' })",
+  "approval('b', { question: '?', needs: ['input'] })",
   "approval('b', { question: '?', about: 'aa' })",
   "approval('b', { question: '?', distinctFrom: ['aa'] })",
   "approval('b', { final: true })",

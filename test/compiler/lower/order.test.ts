@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { check, step, workflow } from '../../../compiler/dsl/index.js';
+import { approval, check, requireHumanBefore, step, workflow } from '../../../compiler/dsl/index.js';
 import { build, diagnose } from '../../support/build.js';
 
 const flow = (...steps) => workflow('flow', { steps });
@@ -52,6 +52,36 @@ test('a fault in the order blames no gate below it', () => {
   expect(codesOf(step('a', { needs: ['b'] }), step('b'), gate)).toEqual(['needs-cycle']);
   expect(codesOf(step('a'), step('b', { needs: [] }), step('b', { needs: ['a'] }), gate)).toEqual(['label-duplicate']);
   expect(codesOf(step('a'), step('b', { needs: [] }), gate)).toEqual(['target-not-upstream']);
+});
+
+test('a node that waits for a cycle by default is not blamed for where it stands', () => {
+  const knot = [step('a', { needs: ['b'] }), step('b')];
+  expect(codesOf(...knot, check('test', { target: 'a', maxKickbacks: 1 }))).toEqual(['needs-cycle']);
+  const steps = [
+    approval('ok', { question: '?', final: true }),
+    step('a', { needs: ['ok', 'b'] }),
+    step('b'),
+    step('ship'),
+  ];
+  const findings = diagnose(workflow('flow', { steps, rules: [requireHumanBefore('ship')] }));
+  expect(findings.map(({ code }) => code)).toEqual(['needs-cycle']);
+});
+
+test('a fault in the order does not hide a target that runs after its gate, and no help offers one', () => {
+  const gate = check('test', { target: 'ship', maxKickbacks: 1 });
+  expect(diagnose(flow(step('plan'), step('build', { needs: ['plann'] }), gate, step('ship')))).toMatchObject([
+    { code: 'needs-unknown' },
+    { code: 'target-not-upstream', help: expect.stringMatching(/waits for: "build" or "plan"$/) },
+  ]);
+});
+
+test.each([
+  ['retry', 'retries'],
+  ['dependsOn', 'needs'],
+  ['if', 'when'],
+  ['outputSchema', 'output'],
+])('the option %s of other tools is answered with %s', (theirs, ours) => {
+  expect(diagnose(flow(step('a', { [theirs]: 1 })))).toMatchObject([{ help: `did you mean \`${ours}\`?` }]);
 });
 
 test.each(['input', '', '1st', 'a.b', 'é', 'a\n', 'a'.repeat(65), '__proto__', 7, undefined])(
