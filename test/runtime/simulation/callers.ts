@@ -31,7 +31,7 @@ export function callersOf(cluster) {
     return { ...decision, form: request.form && { size: dice.chance(0.9) ? 1 : -1 } };
   }
 
-  function send({ id, runId }, given) {
+  function send({ id, runId, artifacts }, given) {
     const sent = { runId, requestId: id, given, outcome: 'unknown' };
     witness.answers.push(sent);
     call(async (engine) => {
@@ -41,6 +41,7 @@ export function callersOf(cluster) {
         throw error;
       });
       sent.outcome = 'taken';
+      if (artifacts[0] && cluster.risk > 0 && dice.chance(0.4)) universe.tampered.add(artifacts[0].path);
       if (dice.chance(0.4)) await engine.resume(runId);
     });
   }
