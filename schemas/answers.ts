@@ -32,7 +32,9 @@ function checkDecision(
 }
 
 /** What a check's handler returns. */
-export const verdictSchema = z.object(decision).superRefine(checkDecision);
+export const verdictSchema = z
+  .object(decision, { error: 'expected { approved: true }, or { approved: false, note }' })
+  .superRefine(checkDecision);
 
 /** The fields of an answer apart from who gives it, for hosts that take identity from elsewhere. */
 export const decisionFields = { ...decision, form: z.unknown().optional(), claim };
