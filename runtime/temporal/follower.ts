@@ -131,6 +131,8 @@ export class Follower {
     try {
       const chunks = await this.#server.call(() => connection.withAbortSignal(signal, () => history.read()), POLL_MS);
       for (const chunk of chunks) this.replica.take(chunk);
+      if (this.replica.damage) throw this.replica.damage;
+      if (history.previous !== undefined) this.#passed.add(history.previous);
       if (history.next !== undefined) this.#moveTo(history.next);
     } catch (thrown) {
       if (signal.aborted) return;

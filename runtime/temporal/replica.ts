@@ -18,9 +18,10 @@ export class Replica {
   /** Of the whole lines so far: in characters, and in the bytes that they take in a history. */
   length = 0;
   bytes = 0;
+  /** Why the log cannot be read beyond this point. */
+  damage: unknown;
   readonly #name: string;
   #partial = '';
-  #damage: unknown;
 
   constructor(name: string) {
     this.#name = name;
@@ -28,7 +29,7 @@ export class Replica {
 
   /** Throws if the log cannot be read. */
   get state(): RunState {
-    if (this.#damage) throw this.#damage;
+    if (this.damage) throw this.damage;
     return readable(this.#name, () => this.journal.state);
   }
 
@@ -53,7 +54,7 @@ export class Replica {
       this.bytes += Buffer.byteLength(JSON.stringify(line));
       for (const entry of this.#guard(() => this.#parse(line)) ?? []) {
         this.#guard(() => this.journal.add(entry));
-        if (this.#damage) return;
+        if (this.damage) return;
         for (const event of entry.events) this.events.push(event);
         for (const listener of this.listeners) listener(entry, this.length, writer);
       }
@@ -72,9 +73,9 @@ export class Replica {
   #guard<Result>(read: () => Result): Result | undefined {
     try {
       const [first] = this.events;
-      return this.#damage ? undefined : readable(first?.type === 'run-started' ? first.runId : this.#name, read);
+      return this.damage ? undefined : readable(first?.type === 'run-started' ? first.runId : this.#name, read);
     } catch (thrown) {
-      this.#damage = thrown;
+      this.damage = thrown;
       return undefined;
     }
   }

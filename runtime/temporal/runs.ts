@@ -27,6 +27,8 @@ import { attributesOf, summaryOf } from './summary.js';
 const IDLE_RUNS = 256;
 const UNPROMPTED_MS = 15_000;
 
+type Verdict = Pick<Reply, 'isStale'>;
+
 /** Starts runs, reads them, and sends them commands. */
 export class Runs {
   readonly server: Server;
@@ -118,12 +120,16 @@ export class Runs {
   }
 
   /** Has the machine take a message, and waits until the replica shows what came of it. */
-  send(run: Follower, message: Message): Promise<Omit<Reply, 'length' | 'error'>> {
+  send(run: Follower, message: Message): Promise<Verdict> {
     if (run.isClosed) return Promise.resolve().then(() => judgeClosed(run, message));
     return this.attend(run.key, async () => {
       const reply = await this.#update(run, { ...message, from: this.server.engine });
       if (!reply) return judgeClosed(run, message);
-      await run.until(() => run.replica.length >= reply.length && !run.isMoving);
+      await run
+        .until(() => run.replica.length >= reply.length && !run.isMoving)
+        .catch((thrown: unknown) => {
+          throw untold(thrown, run);
+        });
       if (!reply.error) return reply;
       const { code, message: text, details, requestId } = reply.error;
       const request = requestId && structuredClone(viewRequest(run.state, findRequest(run.state, requestId)));
@@ -150,8 +156,8 @@ export class Runs {
         return await this.server.call(() => handle.executeUpdate<Reply, [Message]>(UPDATE_NAME, { args: [message] }));
       } catch (thrown) {
         if (statusOf(thrown) === STATUS.precondition && run.fault) throw faultOf(run);
-        if (!(thrown instanceof Error && isClosing(thrown.cause))) {
-          throw unsure(thrown, `whether run ${runId} took that: it may do so yet, and it is safe to repeat`);
+        if (!(thrown instanceof Error && thrown.cause instanceof WorkflowNotFoundError)) {
+          throw untold(thrown, run);
         }
       }
       const position = await positionOf(this.server, run.key);
@@ -175,13 +181,6 @@ export function faultOf({ state, fault }: Follower): RemandError {
   return new RemandError('run-damaged', `run ${state.started.runId} cannot go on: ${fault}`);
 }
 
-function isClosing(thrown: unknown): boolean {
-  return (
-    thrown instanceof WorkflowNotFoundError ||
-    (thrown instanceof Error && Reflect.get(Object(thrown.cause), 'type') === 'AcceptedUpdateCompletedWorkflow')
-  );
-}
-
 /** A write whose answer never came may still be applied. */
 function unsure(thrown: unknown, what: string): unknown {
   const status = statusOf(thrown);
@@ -189,9 +188,19 @@ function unsure(thrown: unknown, what: string): unknown {
   return new RemandError('outcome-unknown', `Temporal did not say ${what}`, {}, { cause: thrown });
 }
 
+function untold(thrown: unknown, { replica }: Follower): unknown {
+  return unsure(
+    thrown,
+    `whether run ${replica.state.started.runId} took that: it may do so yet, and it is safe to repeat`,
+  );
+}
+
 /** A closed workflow takes no updates, but the machine can say here what it would: "already done", or what won. */
-function judgeClosed(run: Follower, { command }: Message): Record<string, never> {
-  if (command?.type === 'migrate') throw run.terminated();
+function judgeClosed(run: Follower, { command }: Message): Verdict {
+  if (command?.type === 'migrate') {
+    if (command.seq === run.state.seq) throw run.terminated();
+    return { isStale: true };
+  }
   const { events: log, journal } = run.replica;
   const copy = fold(log, journal.plan);
   const { events, error } = transition(copy, command ?? { type: 'tick' }, { now: Date.now(), nextId: randomId });

@@ -70,6 +70,7 @@ export class Session {
   async watch(): Promise<void> {
     const { signal } = this.#end;
     const knownFault = this.#run.fault;
+    this.#wake();
     while (!signal.aborted) {
       try {
         // A terminated run is still owed the end of its irreversible steps.
