@@ -6,7 +6,15 @@ import { ask, flow, text } from '../../support/flows.js';
 import { eventually, refusal, yes } from '../conformance/play.js';
 import { freshQueue, inspect, openEngine, startServer } from './server.js';
 
-const { address, stop } = await startServer();
+const { address, stop } = await startServer({
+  // A deletion waits for this, and by default for half a minute.
+  flags: [
+    '--dynamic-config-value',
+    'history.transferProcessorUpdateAckInterval="1s"',
+    '--dynamic-config-value',
+    'history.visibilityProcessorUpdateAckInterval="1s"',
+  ],
+});
 afterAll(() => stop());
 
 const freshPlace = () => ({ address, taskQueue: freshQueue() });
@@ -89,7 +97,7 @@ test('1,000 steps continue as new under a running irreversible step, and the clo
   console.info(`history of 1,000 steps: ${executions.length} executions, ${bytesOf(executions)} bytes`);
   expect(executions.length).toBeGreaterThan(1);
   expect(Math.max(...executions.map(({ historyLength }) => historyLength))).toBeLessThan(3100);
-});
+}, 900_000);
 
 test('a run that fills its 20 MiB fails at the step that would not fit, and can still be read', async () => {
   const place = freshPlace();

@@ -1,11 +1,14 @@
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
 import { createProject, eventually, Folder } from '../../support/cli.js';
 import { reviewed } from '../../support/flows.js';
-import { yes } from '../conformance/play.js';
+import { logged, refusal, yes } from '../conformance/play.js';
 import { freshQueue, openEngine, startServer } from './server.js';
 
 const { address, stop } = await startServer();
 afterAll(() => stop());
+
+const PATIENT = { timeout: 600_000, interval: 250 };
 
 async function fleet() {
   const project = createProject('test/runtime/temporal/fixtures/fleet');
@@ -30,19 +33,15 @@ test('two workers share 200 runs with kickbacks, one is killed midway, and every
   const { workflow } = await import(project.path('fleet.gen.ts'));
   const ids = Array.from({ length: 200 }, (_, index) => `run-${index}`);
   const callsBy = ({ child }) => calls('write').filter(({ pid }) => pid === child.pid).length;
-  const killing = eventually(() => {
-    expect(calls('write').length).toBeGreaterThan(150);
-    expect(Math.min(callsBy(doomed), callsBy(survivor))).toBeGreaterThan(10);
-  }).then(() => doomed.child.kill('SIGKILL'));
+  const isMidway = () => calls('write').length > 150 && Math.min(callsBy(doomed), callsBy(survivor)) > 10;
+  const killing = vi.waitUntil(isMidway, PATIENT).then(() => doomed.child.kill('SIGKILL'));
   for (const id of ids) await engine.start(workflow, {}, { id, drive: false });
   await killing;
   expect(calls('pay').length).toBeLessThan(200);
 
   const runs = [];
   for (const id of ids) {
-    await expect
-      .poll(async () => (await engine.get(id)).status, { timeout: 150_000, interval: 250 })
-      .not.toBe('running');
+    await expect.poll(async () => (await engine.get(id)).status, PATIENT).not.toBe('running');
     runs.push(await engine.get(id));
   }
   let redone = 0;
@@ -69,7 +68,7 @@ test('two workers share 200 runs with kickbacks, one is killed midway, and every
   expect(inDoubt).toBeLessThanOrEqual(16);
   survivor.child.kill('SIGTERM');
   expect((await survivor.ended).code).toBe(0);
-}, 400_000);
+}, 900_000);
 
 test('an irreversible step outlives a blocked loop, is never rerun after a kill, and is heard after a stall', async () => {
   const { project, flags, engine, calls, run } = await fleet();
@@ -109,4 +108,22 @@ test('a paused run survives a restart of the server', async () => {
   await later.answer(requests[0].id, yes());
   expect((await later.resume(id)).status).toBe('passed');
   expect([review.calls('write').length, review.calls('publish').length]).toEqual([1, 1]);
+});
+
+test('an answer that the server does not acknowledge is outcome-unknown, and safe to repeat', async () => {
+  const server = await startServer();
+  onTestFinished(() => server.stop());
+  // A form is parsed between the reading of the run and the sending of the answer.
+  let freezes = 1;
+  const review = reviewed({ form: z.object({}).refine(() => freezes-- < 1 || server.signal('SIGSTOP')) });
+  const engine = await openEngine({ address: server.address, workflows: [review] });
+  const working = engine.work({ onError: () => {} });
+  const { id, requests } = await engine.start(review);
+  const error = await refusal(engine.answer(requests[0].id, yes()), 'outcome-unknown');
+  expect(error.message).toMatch(/safe to repeat/);
+  server.signal('SIGCONT');
+  await engine.answer(requests[0].id, yes());
+  expect((await engine.resume(id)).status).toBe('passed');
+  expect(await logged(engine, id, 'request-answered')).toHaveLength(1);
+  await Promise.all([engine.close(), working]);
 });

@@ -133,7 +133,7 @@ test('a wrong address, namespace or option is one sentence', async () => {
   const nowhere = `127.0.0.1:${await freePort()}`;
   const [down, plain] = await Promise.all([
     failure({ address: nowhere }, 'store-unavailable'),
-    failure({ address, apiKey: 'made-up-secret' }, 'store-unavailable'),
+    failure({ address, apiKey: 'made-up-secret', tls: { serverNameOverride: 'temporal.test' } }, 'store-unavailable'),
   ]);
   expect(down).toContain(`Temporal cannot be reached at ${nowhere}`);
   expect(plain).toMatch(/TLS/);

@@ -32,8 +32,9 @@ export async function startServer({ port = undefined, flags = [] } = {}) {
   return {
     address,
     port: chosen,
-    async stop(signal = 'SIGKILL') {
-      child.kill(signal);
+    signal: (name) => child.kill(name),
+    async stop() {
+      child.kill('SIGKILL');
       await exited;
     },
   };
