@@ -3,7 +3,7 @@ import { identifierSchema, noteSchema, personSchema } from '../../schemas/answer
 import { durationSchema } from '../../schemas/duration.js';
 import { runStatusSchema } from '../../schemas/run.js';
 import { PAGE_SIZE } from '../engine.js';
-import { parseArgument } from './values.js';
+import { invalid, parseArgument } from './values.js';
 
 const by = personSchema.optional();
 const drive = z.boolean().default(true);
@@ -36,5 +36,6 @@ export const parseOptions = {
 };
 
 export function parseId(name: string, id: unknown): string {
-  return parseArgument(z.string({ error: `expected the id of a ${name}, as a string` }).trim(), id, 'option-invalid');
+  if (typeof id === 'string') return id.trim();
+  throw invalid('option-invalid', [{ path: '', message: `expected the id of a ${name}, as a string` }]);
 }

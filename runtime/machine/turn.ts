@@ -40,6 +40,8 @@ export class Turn {
 
 /** An event must be the same in memory as it is after storage. */
 export function withoutUndefined<Data extends object>(data: Data): Data {
-  for (const key in data) if (data[key] === undefined) delete data[key];
-  return data;
+  // A copy, since deleting a key leaves an object in a form that is slow to read and to serialise.
+  const copy: Data = Object.create(Object.prototype);
+  for (const key in data) if (data[key] !== undefined) copy[key] = data[key];
+  return copy;
 }

@@ -20,6 +20,9 @@ export interface RunRow {
   readonly due: number | null;
   /** The log is at least this long. */
   readonly seq: number;
+}
+
+export interface ListedRow extends RunRow {
   /** Grows, across all runs, each time a status or a request changes. */
   readonly changed: number;
 }
@@ -61,7 +64,7 @@ export class Catalogue {
   }
 
   /** Follows new events. While a run only goes from step to step, there is nothing to write. */
-  update(row: RunRow, state: RunState, events: readonly RunEvent[], owner: string | null): void {
+  update(row: RunRow, state: RunState, events: readonly RunEvent[], owner: string | null): RunRow {
     for (const event of events) {
       if (event.type === 'request-opened') {
         const key = this.#database.run('INSERT INTO requests (id, run) VALUES (?, ?)', event.requestId, row.key);
@@ -79,8 +82,13 @@ export class Catalogue {
       const sql = `UPDATE runs SET fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?,
                    changed = ${NEXT_CHANGE} WHERE key = ?`;
       const { fingerprint } = state.plan.manifest;
-      this.#database.run(sql, fingerprint, status, active, owner, nextTimer(state) ?? null, state.seq, row.key);
-    } else if (owner !== row.owner) this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
+      const due = nextTimer(state) ?? null;
+      this.#database.run(sql, fingerprint, status, active, owner, due, state.seq, row.key);
+      return { ...row, fingerprint, status, active, owner, due, seq: state.seq };
+    }
+    if (owner === row.owner) return row;
+    this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
+    return { ...row, owner };
   }
 
   list(filter: { workflow?: string; status?: string; after?: string; limit: number }): RunRow[] {
@@ -91,16 +99,16 @@ export class Catalogue {
     return this.#database.all(sql, before, workflow, status, limit);
   }
 
-  active(fingerprint: string, afterKey: number, limit: number): RunRow[] {
+  active(fingerprint: string, afterKey: number, limit: number): ListedRow[] {
     const sql = 'SELECT * FROM runs WHERE active AND fingerprint = ? AND key > ? ORDER BY key LIMIT ?';
     return this.#database.all(sql, fingerprint, afterKey, limit);
   }
 
-  due(now: number): RunRow[] {
+  due(now: number): ListedRow[] {
     return this.#database.all('SELECT * FROM runs WHERE due <= ? ORDER BY due', now);
   }
 
-  changedAfter(changed: number, limit: number): RunRow[] {
+  changedAfter(changed: number, limit: number): ListedRow[] {
     return this.#database.all('SELECT * FROM runs WHERE changed > ? ORDER BY changed LIMIT ?', changed, limit);
   }
 

@@ -31,6 +31,7 @@ export class Database {
   readonly #connection = new DatabaseSync(IN_MEMORY, { timeout: BUSY_TIMEOUT_MS });
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isAttached = false;
+  #attachments = 0;
   #isReadOnly = false;
 
   constructor(path: string, format: Format) {
@@ -51,6 +52,13 @@ export class Database {
   /** Returns the key of the row that was inserted, if any. */
   run(sql: string, ...parameters: Parameter[]): number {
     return this.#attempt(() => Number(this.#prepare(sql).run(...parameters).lastInsertRowid));
+  }
+
+  /** Differs from its last value if anyone else may have written since. */
+  version(): number {
+    const version = this.get<{ data_version: number }>('PRAGMA store.data_version')?.data_version ?? Number.NaN;
+    // SQLite counts afresh each time that the file is attached.
+    return this.#attachments * 2 ** 32 + version;
   }
 
   /** One atomic write, on disk before this returns. */
@@ -91,6 +99,7 @@ export class Database {
     if (this.path !== IN_MEMORY) this.#makeWay();
     connection.prepare('ATTACH ? AS store').run(this.path);
     this.#isAttached = true;
+    this.#attachments++;
     try {
       connection.exec('PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
       const isBlank = this.#isBlank();

@@ -6,7 +6,7 @@ import { warn } from '../host/listener.js';
 import { goesOnUnder, type Prepared, prepareResume } from '../host/preparation.js';
 import { Slots } from '../host/slots.js';
 import { type Command, type RunState, transition, viewRun } from '../machine/index.js';
-import type { RunRow } from './catalogue.js';
+import type { ListedRow } from './catalogue.js';
 import type { Presence } from './presence.js';
 import { Session, type Surroundings } from './session.js';
 import type { Store } from './store.js';
@@ -72,7 +72,7 @@ export class Driver {
   }
 
   /** Fires the due timers of many runs, a page to a commit. A damaged run holds up no other. */
-  async fireTimers(rows: readonly RunRow[], onDamage?: (row: RunRow, error: RemandError) => void): Promise<void> {
+  async fireTimers(rows: readonly ListedRow[], onDamage?: (row: ListedRow, error: RemandError) => void): Promise<void> {
     const PAGE = 500;
     for (let first = 0; first < rows.length; first += PAGE) {
       const ticks = rows.slice(first, first + PAGE).map(async (row) => {

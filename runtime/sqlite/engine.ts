@@ -91,7 +91,7 @@ export class SqliteEngine implements Engine {
     const { state, driving } = await this.#store.commit((): { state: RunState; driving?: Promise<RunState> } => {
       const row = this.#store.catalogue.find(start.runId);
       if (row) {
-        const existing = this.#store.load(row.id, row).state;
+        const existing = this.#store.load(row.id).state;
         checkRepeatedStart(existing.started, start);
         return { state: existing };
       }

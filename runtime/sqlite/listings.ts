@@ -6,14 +6,13 @@ import { pinOf } from '../host/preparation.js';
 import { fitsFilter } from '../host/requests.js';
 import { damagedRun } from '../host/stored-log.js';
 import { findRequest, type RunState, viewRequest } from '../machine/index.js';
-import type { RunRow } from './catalogue.js';
 import type { Driver } from './driver.js';
 
 export async function listRuns(driver: Driver, filter: ReturnType<typeof parseOptions.runs>): Promise<Run[]> {
   const { store, now } = driver.around;
   await driver.fireTimers(store.catalogue.due(now()));
   return store.catalogue.list(filter).map((row) => {
-    const state = loadOrDamage(driver, row.id, row);
+    const state = loadOrDamage(driver, row.id);
     return typeof state === 'string' ? damagedRun(row, state) : driver.show(state);
   });
 }
@@ -54,9 +53,9 @@ export async function listRequests(
 }
 
 /** Gives the state of a run, or says why its log cannot be read. */
-function loadOrDamage(driver: Driver, runId: string, row?: RunRow): RunState | string {
+function loadOrDamage(driver: Driver, runId: string): RunState | string {
   try {
-    return driver.around.store.load(runId, row).state;
+    return driver.around.store.load(runId).state;
   } catch (thrown) {
     if (thrown instanceof RemandError && thrown.code === 'run-damaged') return thrown.message;
     throw thrown;

@@ -13,6 +13,11 @@ export interface Loaded {
   readonly state: RunState;
 }
 
+interface Known extends Loaded {
+  /** The version of the database at which it was current. */
+  readonly version: number | undefined;
+}
+
 interface Write {
   /** Runs inside the transaction, and returns what to do once that is on disk. */
   readonly work: () => () => void;
@@ -28,8 +33,10 @@ export class Store {
   readonly log: Log;
   readonly #database: Database;
   readonly #onStored: (runId: string, events: readonly RunEvent[]) => void;
-  readonly #states = new Map<string, RunState>();
+  readonly #states = new Map<string, Known>();
   readonly #driven = new Set<string>();
+  /** While a transaction is open, nobody else can write. */
+  #lockedVersion: number | undefined;
   #queue: Write[] = [];
   #stored: [runId: string, events: readonly RunEvent[]][] = [];
 
@@ -40,18 +47,21 @@ export class Store {
     this.log = new Log(database);
   }
 
-  /** Brings a run up to date with whatever other processes have written. */
-  load(runId: string, row: RunRow = this.catalogue.get(runId)): Loaded {
+  /** Brings a run up to date with whatever other processes have written. If none has, that takes no query. */
+  load(runId: string): Loaded {
+    const version = this.#lockedVersion ?? this.#database.version();
     const known = this.#states.get(runId);
+    if (known?.version === version) return known;
+    const row = this.catalogue.get(runId);
     this.#states.delete(runId);
     const state = readable(runId, () => {
-      const events = this.log.read(row.key, known?.seq ?? 0);
-      if (known) for (const event of events) apply(known, event, this.log.plan);
-      const current = known ?? fold(events, this.log.plan);
+      const events = this.log.read(row.key, known?.state.seq ?? 0);
+      if (known) for (const event of events) apply(known.state, event, this.log.plan);
+      const current = known?.state ?? fold(events, this.log.plan);
       if (current.seq < row.seq) throw new Error(`event ${current.seq + 1} is missing`);
       return current;
     });
-    this.#remember(state);
+    this.#remember({ row, state, version });
     return { row, state };
   }
 
@@ -71,8 +81,8 @@ export class Store {
     else this.#driven.delete(runId);
   }
 
-  #remember(state: RunState): void {
-    this.#states.set(state.started.runId, state);
+  #remember(known: Known): void {
+    this.#states.set(known.row.id, known);
     for (const runId of this.#states.keys()) {
       if (this.#states.size <= this.#driven.size + IDLE_STATES) return;
       if (!this.#driven.has(runId)) this.#states.delete(runId);
@@ -82,7 +92,6 @@ export class Store {
   /** Within `write`: stores a new run. */
   insert(state: RunState, events: readonly RunEvent[]): void {
     this.log.keep(state.plan);
-    this.#remember(state);
     this.append({ row: this.catalogue.insert(state), state }, events);
   }
 
@@ -90,7 +99,7 @@ export class Store {
   append({ row, state }: Loaded, events: readonly RunEvent[], owner: string | null = row.owner): void {
     if (events.some(({ type }) => type === 'run-migrated')) this.log.keep(state.plan);
     this.log.append(row.key, events);
-    this.catalogue.update(row, state, events, owner);
+    this.#remember({ row: this.catalogue.update(row, state, events, owner), state, version: this.#lockedVersion });
     if (events.length > 0) this.#stored.push([row.id, events]);
   }
 
@@ -119,6 +128,7 @@ export class Store {
     let followUps: (() => void)[] = [];
     try {
       this.#database.transaction(() => {
+        this.#lockedVersion = this.#database.version();
         // A write may queue another, which then joins this commit.
         for (const write of writes) followUps.push(attempt(write));
       });
@@ -129,6 +139,7 @@ export class Store {
       followUps = writes.map((write) => () => write.fail(thrown));
     }
     const stored = this.#stored;
+    this.#lockedVersion = undefined;
     this.#queue = [];
     this.#stored = [];
     for (const [runId, events] of stored) this.#onStored(runId, events);

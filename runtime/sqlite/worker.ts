@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { WorkOptions } from '../engine.js';
 import { RemandError } from '../errors.js';
 import { warn } from '../host/listener.js';
-import type { RunRow } from './catalogue.js';
+import type { ListedRow } from './catalogue.js';
 import type { Driver } from './driver.js';
 
 const IDLE_MS = 200;
@@ -63,13 +63,13 @@ export class Worker {
     const { around, codebase } = this.#driver;
     const { store, presence, slots } = around;
     const room = Math.min(slots.free, MOST_RUNS - this.#driving.size);
-    const isFree = (row: RunRow): boolean =>
+    const isFree = (row: ListedRow): boolean =>
       !this.#driving.has(row.id) &&
       !this.#driver.isDriving(row.id) &&
       !this.#isStuck(row) &&
       (row.owner === null || row.owner === presence.name || presence.isGone(row.owner));
     const oldest = codebase.drivers().flatMap(({ plan }) => {
-      const found: RunRow[] = [];
+      const found: ListedRow[] = [];
       for (let after: number | undefined = 0; after !== undefined && found.length < room; ) {
         const rows = store.catalogue.active(plan.manifest.fingerprint, after, MOST_RUNS);
         found.push(...rows.filter(isFree));
@@ -83,7 +83,7 @@ export class Worker {
     }
   }
 
-  async #drive(row: RunRow): Promise<void> {
+  async #drive(row: ListedRow): Promise<void> {
     try {
       await this.#driver.resume(row.id, this.#stop.signal);
       this.#lastFailure = undefined;
@@ -94,11 +94,11 @@ export class Worker {
     this.wake();
   }
 
-  #isStuck({ id, changed }: RunRow): boolean {
+  #isStuck({ id, changed }: ListedRow): boolean {
     return this.#stuck.get(id) === changed;
   }
 
-  #report(error: unknown, row?: RunRow): void {
+  #report(error: unknown, row?: ListedRow): void {
     if (!(error instanceof RemandError)) throw error;
     if (error.code === 'engine-closed') return;
     if (row && error.code !== 'store-unavailable') this.#stuck.set(row.id, row.changed);

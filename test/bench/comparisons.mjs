@@ -49,8 +49,8 @@ export const COMPARISONS = {
   chain100(folder) {
     const sample = sampler(writeProject(folder, chain(100)));
     return {
-      title: 'ten runs, one after another, of 100 durable steps that do nothing',
-      contestants: { ...everyEngine(sample, 'chain', { length: 100, runs: 10 }), SQLite: sample('sqlite', 'commits') },
+      title: 'runs, one after another, of 100 durable steps that do nothing',
+      contestants: { ...everyEngine(sample, 'chain', { length: 100 }), SQLite: sample('sqlite', 'commits') },
       targets(medians) {
         const against = ratios(medians, 'steps/s', 'Remand');
         return [
@@ -66,10 +66,10 @@ export const COMPARISONS = {
   chain1000(folder) {
     const sample = sampler(writeProject(folder, { ...chain(100), ...chain(1000) }));
     return {
-      title: 'one run of 1,000 such steps',
+      title: 'runs of 1,000 such steps',
       contestants: {
-        ...everyEngine(sample, 'chain', { length: 1000, runs: 1 }),
-        'Remand at 100': sample('remand', 'chain', { length: 100, runs: 10 }),
+        ...everyEngine(sample, 'chain', { length: 1000 }),
+        'Remand at 100': sample('remand', 'chain', { length: 100 }),
       },
       targets(medians) {
         const against = ratios(medians, 'steps/s', 'Remand');
@@ -113,7 +113,7 @@ export const COMPARISONS = {
     return {
       title: '100 runs of 100 steps at once',
       contestants: {
-        Remand: sample('remand', 'chain', { length: 100, runs: 100, together: true }),
+        Remand: sample('remand', 'chain', { length: 100, together: 100 }),
         SQLite: sample('sqlite', 'commits'),
       },
       targets: (medians) => [ratios(medians, 'steps/s', 'Remand')('SQLite', { least: 2 }, 'commits/s')],

@@ -6,33 +6,33 @@ const [name, work, settings] = process.argv.slice(2);
 const options = JSON.parse(settings);
 const contestant = await (await import(`./contestants/${name}.mjs`)).open(options);
 
-async function perSecond(count, action) {
+const PHASE_MS = 1500;
+
+/** Repeats an action for one phase, or once if that takes longer, and gives how many it did in a second. */
+async function rate(action) {
   const began = performance.now();
-  await action();
-  return count / ((performance.now() - began) / 1000);
+  let done = 0;
+  do {
+    await action();
+    done++;
+  } while (performance.now() - began < PHASE_MS);
+  return done / ((performance.now() - began) / 1000);
 }
 
-async function repeat(times, action) {
-  for (let done = 0; done < times; done++) await action();
+/** A first phase warms up the code and takes the write-ahead log to its full size. The second is measured. */
+async function warmRate(action, warmUp = action) {
+  await rate(warmUp);
+  return rate(action);
 }
 
-/** Each is first warmed up by a thousand steps or so, which also takes its write-ahead log to full size. */
 const SHARED = {
-  async chain({ length, runs, together }) {
-    await repeat(10, await contestant.chain(100));
-    const run = await contestant.chain(length);
-    const all = () => (together ? Promise.all(Array.from({ length: runs }, run)) : repeat(runs, run));
-    return { 'steps/s': await perSecond(length * runs, all) };
+  async chain({ length, together = 1 }) {
+    const [short, run] = [await contestant.chain(100), await contestant.chain(length)];
+    const all = (action) => () => Promise.all(Array.from({ length: together }, action));
+    return { 'steps/s': length * together * (await warmRate(all(run), all(short))) };
   },
-  async shipIt() {
-    const cycle = await contestant.shipIt();
-    await repeat(100, cycle);
-    return { 'cycles/s': await perSecond(200, () => repeat(200, cycle)) };
-  },
-  async commits() {
-    await repeat(1000, contestant.commit);
-    return { 'commits/s': await perSecond(1000, () => repeat(1000, contestant.commit)) };
-  },
+  shipIt: async () => ({ 'cycles/s': await warmRate(await contestant.shipIt()) }),
+  commits: async () => ({ 'commits/s': await warmRate(contestant.commit) }),
   async bytes({ length, db }) {
     await (await contestant.chain(length))();
     await contestant.close();

@@ -11,6 +11,7 @@ export class Cluster {
   risk = 0;
   fullUntil = 0;
   #answers = undefined;
+  #commits = 0;
 
   constructor(universe, witness, workflows) {
     Object.assign(this, { universe, witness, workflows });
@@ -77,6 +78,7 @@ export class Cluster {
 
   #connect(process) {
     const { database, universe, witness } = this;
+    let ownCommits = 0;
     const fail = (reason) => {
       throw storeError(IN_MEMORY, new Error(reason));
     };
@@ -103,6 +105,7 @@ export class Cluster {
       all: remembered('all'),
       get: remembered('get'),
       run: whileAlive('run'),
+      version: () => (process.isDead ? fail('dead') : this.#commits - ownCommits),
       close() {},
       transaction: (work) => {
         this.#answers = undefined;
@@ -112,6 +115,8 @@ export class Cluster {
           strike('before');
         });
         this.#answers = new Map();
+        this.#commits++;
+        ownCommits++;
         strike('after');
       },
     };
