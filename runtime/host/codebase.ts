@@ -1,3 +1,4 @@
+import { klona } from 'klona/json';
 import { z } from 'zod';
 import { digest } from '../../schemas/digest.js';
 import { isOver, type Request, type Run } from '../../schemas/run.js';
@@ -91,11 +92,11 @@ export class Codebase {
   /** A copy for a caller, with what only the loaded code can tell. */
   showRun(run: Run): Run {
     const requests = run.requests.map((request) => this.#current(request, run));
-    return structuredClone({ ...run, requests, needsMigration: !isOver(run) && this.needsMigration(run) });
+    return klona({ ...run, requests, needsMigration: !isOver(run) && this.needsMigration(run) });
   }
 
   showRequest(request: Request, pin: Pin): Request {
-    return structuredClone(this.#current(request, pin));
+    return klona(this.#current(request, pin));
   }
 
   /** Schemas may change under an open request, and the form that is shown must be the one that is checked. */

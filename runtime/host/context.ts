@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { klona } from 'klona/json';
 import { digest } from '../../schemas/digest.js';
 import { child, isJsonObject, type Json } from '../../schemas/json.js';
 import type { Job } from '../machine/index.js';
@@ -24,9 +25,9 @@ export function createContext(
 ): Context<unknown, unknown, unknown> & SuspendContext<unknown, unknown> {
   const { code, runId, job, read } = task;
   const { label, round, attempt, reply } = job;
-  const input = once(() => structuredClone(read('input', 'input', task.input)));
+  const input = once(() => klona(read('input', 'input', task.input)));
   const outputs = once(() => copyOutputs(task));
-  const previous = once(() => structuredClone(read(label, 'output', job.previous)));
+  const previous = once(() => klona(read(label, 'output', job.previous)));
   return {
     get input() {
       return input();
@@ -49,7 +50,7 @@ export function createContext(
     signal,
     artifact: describeFile,
     suspend: (detail) => ({ [SUSPENSION]: { detail } }),
-    resumed: reply && structuredClone(read(label, 'value', reply.value)),
+    resumed: reply && klona(read(label, 'value', reply.value)),
   };
 }
 
@@ -58,7 +59,7 @@ function copyOutputs(task: Task): object {
   for (const [label, stored] of task.outputs()) {
     const value = readOutput(task, label, stored);
     if (typeof value === 'object' && value !== null) {
-      const get = once(() => structuredClone(value));
+      const get = once(() => klona(value));
       Object.defineProperty(outputs, label, { enumerable: true, configurable: true, get });
       // A node without an output is left out, unless its label would then read as something inherited.
     } else if (value !== undefined || label in outputs) outputs[label] = value;

@@ -1,3 +1,4 @@
+import { klona } from 'klona/json';
 import type { RunEvent } from '../../schemas/events.js';
 import type { EngineOptions } from '../engine.js';
 import { messageOf } from '../errors.js';
@@ -5,7 +6,7 @@ import { messageOf } from '../errors.js';
 /** Tells `onEvent` of stored events. A listener that throws or changes what it is given cannot harm a run. */
 export function announce(onEvent: EngineOptions['onEvent'], runId: string, events: readonly RunEvent[]): void {
   if (!onEvent) return;
-  const tell = async (event: RunEvent): Promise<unknown> => onEvent({ ...structuredClone(event), runId });
+  const tell = async (event: RunEvent): Promise<unknown> => onEvent({ ...klona(event), runId });
   for (const event of events) tell(event).catch((thrown) => warn(`onEvent threw: ${messageOf(thrown)}`));
 }
 

@@ -101,7 +101,8 @@ export class Database {
     this.#isAttached = true;
     this.#attachments++;
     try {
-      connection.exec('PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON; BEGIN');
+      connection.exec('PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 4000');
+      connection.exec('BEGIN');
       const isBlank = this.#isBlank();
       connection.exec('COMMIT');
       if (isBlank) this.#layOut();
@@ -152,6 +153,8 @@ export class Database {
   #layOut(): void {
     const connection = this.#connection;
     const { applicationId, version, tables } = this.#format;
+    // A commit writes whole pages, and most commits change a few short rows in each of several.
+    connection.exec('PRAGMA store.page_size = 1024');
     // Changing the journal mode does not wait for other processes that are making the same file.
     for (const deadline = performance.now() + BUSY_TIMEOUT_MS; ; ) {
       try {
