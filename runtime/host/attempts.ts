@@ -1,7 +1,7 @@
 import { isIrreversible, isWanted, type Outcome, type RunState } from '../machine/index.js';
-import type { Task } from './context.js';
 import { runHandler } from './handler.js';
 import type { Slots } from './slots.js';
+import type { Task } from './task.js';
 
 interface Attempt {
   readonly controller: AbortController;
@@ -34,7 +34,7 @@ export class Attempts {
     return this.#running.has(execution);
   }
 
-  start(task: Task, state: RunState): void {
+  start(task: Task): void {
     const { execution, label } = task.job;
     const controller = new AbortController();
     const attempt = {
@@ -44,7 +44,7 @@ export class Attempts {
     };
     this.#running.set(execution, attempt);
     // The same commit that started it may have voided it.
-    if (!isWanted(state, execution)) {
+    if (!isWanted(task.state, execution)) {
       this.#settle(execution, { kind: 'interrupted' });
       return;
     }

@@ -3,7 +3,8 @@ import { LIMITS } from '../../schemas/limits.js';
 import { messageOf } from '../errors.js';
 import { GRACE_MS, isIrreversible, type Outcome } from '../machine/index.js';
 import { SUSPENSION } from '../workflow.js';
-import { createContext, type Task } from './context.js';
+import { createContext } from './context.js';
+import type { Task } from './task.js';
 import { describeIssues, type Issue, issuesOf, parseValue } from './values.js';
 
 export interface Result {

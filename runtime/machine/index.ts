@@ -8,6 +8,6 @@ export { audienceOf, findRequest, viewRequest } from './request-view.js';
 export { isNews, needsDriver, statusOf, viewRun } from './run-view.js';
 export { GRACE_MS, jobOf, nextWake } from './schedule.js';
 export { nodeOf, type RequestState, type RunState } from './state.js';
-export { type StoredValue, storedValues, upstreamOutputs } from './stored-values.js';
+export { outputAt, type StoredValue, storedValues } from './stored-values.js';
 export { nextTimer } from './timers.js';
 export { begin, transition } from './transition.js';

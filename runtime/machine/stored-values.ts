@@ -28,15 +28,9 @@ export function storedValues(state: RunState): StoredValue[] {
 }
 
 /**
- * The outputs that a handler may read. A host that asks later than at its start says how the run stood then: a
- * handler that outlives its round must not act on newer work, which nobody may have approved.
+ * A node's output as a handler that started at `seq` may read it. One that outlives its round must not act on newer
+ * work, which nobody may have approved.
  */
-export function upstreamOutputs(
-  state: RunState,
-  label: string,
-  asOf: Pick<RunState, 'seq' | 'plan'> = state,
-): [label: string, value: Json | undefined][] {
-  return asOf.plan.graph
-    .ancestors(label)
-    .map((node) => [node.label, nodeOf(state, node.label).results.findLast(({ seq }) => seq <= asOf.seq)?.output]);
+export function outputAt(state: RunState, label: string, seq: number): Json | undefined {
+  return nodeOf(state, label).results.findLast((result) => result.seq <= seq)?.output;
 }

@@ -91,11 +91,11 @@ export class Driver {
     return prepared && !signal?.aborted ? this.drive(state, prepared, signal) : state;
   }
 
-  async drive(state: RunState, { code, read }: Prepared, signal?: AbortSignal): Promise<RunState> {
+  async drive(state: RunState, prepared: Prepared, signal?: AbortSignal): Promise<RunState> {
     if (this.isClosing) return state;
     const { runId } = state.started;
     const session =
-      this.#sessions.get(runId) ?? new Session(runId, code, read, this.around, () => this.#sessions.delete(runId));
+      this.#sessions.get(runId) ?? new Session(runId, prepared, this.around, () => this.#sessions.delete(runId));
     this.#sessions.set(runId, session);
     const left = await session.join(signal);
     const goesOn = goesOnUnder(this.codebase, left) && !this.isClosing && !signal?.aborted;

@@ -3,10 +3,9 @@ import { RemandError } from '../errors.js';
 import { checkFiles } from '../host/artifacts.js';
 import { Attempts } from '../host/attempts.js';
 import { Callers } from '../host/callers.js';
-import type { Code } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
+import type { Prepared } from '../host/preparation.js';
 import type { Slots } from '../host/slots.js';
-import type { Reader } from '../host/stored-values.js';
 import {
   type Command,
   type Effect,
@@ -15,7 +14,6 @@ import {
   nextWake,
   type RunState,
   transition,
-  upstreamOutputs,
 } from '../machine/index.js';
 import type { Presence } from './presence.js';
 import type { Loaded, Store } from './store.js';
@@ -47,8 +45,7 @@ function keeps(command: Command): boolean {
 /** Drives one run until it pauses or ends. While another process holds the lease, it watches instead. */
 export class Session {
   readonly #runId: string;
-  readonly #code: Code;
-  readonly #read: Reader;
+  readonly #prepared: Prepared;
   readonly #around: Surroundings;
   readonly #onEnd: () => void;
   readonly #attempts: Attempts;
@@ -64,10 +61,9 @@ export class Session {
   #seenSeq = 0;
   #wakeAt = Number.POSITIVE_INFINITY;
 
-  constructor(runId: string, code: Code, read: Reader, around: Surroundings, onEnd: () => void) {
+  constructor(runId: string, prepared: Prepared, around: Surroundings, onEnd: () => void) {
     this.#runId = runId;
-    this.#code = code;
-    this.#read = read;
+    this.#prepared = prepared;
     this.#around = around;
     this.#onEnd = onEnd;
     this.#attempts = new Attempts(around.slots, {
@@ -121,7 +117,7 @@ export class Session {
   }
 
   #mayDrive(state: RunState): boolean {
-    if (state.plan.manifest.fingerprint !== this.#code.plan.manifest.fingerprint) return false;
+    if (state.plan.manifest.fingerprint !== this.#prepared.code.plan.manifest.fingerprint) return false;
     return this.#callers.wantDriving;
   }
 
@@ -156,7 +152,7 @@ export class Session {
       for (const [index, command] of commands.entries()) {
         // Outcomes that arrived together are all heard before anything starts on the strength of one of them.
         const schedules = hasLease && mayDrive && (index === commands.length - 1 || command.type === 'verified');
-        const drive = schedules ? { slots: free, code: this.#code.plan } : undefined;
+        const drive = schedules ? { slots: free, code: this.#prepared.code.plan } : undefined;
         const result = transition(state, command, { now, nextId: randomId, drive });
         for (const event of result.events) events.push(event);
         for (const effect of result.effects) effects.push(effect);
@@ -189,13 +185,7 @@ export class Session {
   #perform(effect: Effect, state: RunState): void {
     const { label } = effect;
     if (effect.type === 'execute') {
-      const asOf = { seq: effect.execution, plan: state.plan };
-      const outputs = (): ReturnType<typeof upstreamOutputs> => upstreamOutputs(state, label, asOf);
-      const { input } = state.started;
-      this.#attempts.start(
-        { code: this.#code, runId: this.#runId, job: effect, input, outputs, read: this.#read },
-        state,
-      );
+      this.#attempts.start({ ...this.#prepared, job: effect, state, plan: state.plan });
     } else if (!this.#verifying.has(label)) {
       this.#verifying.add(label);
       void checkFiles(effect.artifacts).then((files) => {

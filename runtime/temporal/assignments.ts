@@ -1,7 +1,7 @@
 import { Attempts } from '../host/attempts.js';
 import type { Prepared } from '../host/preparation.js';
 import type { Slots } from '../host/slots.js';
-import { isIrreversible, type Job, jobOf, nodeOf, type Outcome, type Plan, upstreamOutputs } from '../machine/index.js';
+import { isIrreversible, type Job, jobOf, nodeOf, type Outcome, type Plan } from '../machine/index.js';
 import type { Follower } from './follower.js';
 import type { Offer, Report } from './protocol.js';
 import { bytesOf, storable } from './sizes.js';
@@ -79,12 +79,7 @@ export class Assignments {
     if (isLeaving && !isIrreversible(code.plan.graph.get(job.label))) {
       this.#slots.give(1);
       this.#settle(execution, INTERRUPTED.outcome);
-    } else {
-      const { runId, input } = state.started;
-      const outputs = (): ReturnType<typeof upstreamOutputs> =>
-        upstreamOutputs(state, job.label, { seq: execution, plan });
-      this.attempts.start({ code, runId, job, input, outputs, read }, state);
-    }
+    } else this.attempts.start({ code, read, job, state, plan });
     return assignment.report;
   }
 
