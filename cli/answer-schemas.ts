@@ -9,7 +9,7 @@ import { lookUp } from './project.js';
 import { projectRoot, STARTING_FOLDER } from './root.js';
 import { importSchemas, outline } from './workflows.js';
 
-export interface AnswerSchemas {
+interface AnswerSchemas {
   readonly workflow: Workflow;
   /** Why the author's own schema for the request is not at hand, if it has one. */
   readonly missing?: string;

@@ -13,7 +13,7 @@ export interface OpenOptions extends EngineOptions {
 }
 
 /** The one place where a command gets its engine. */
-export async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
+async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
   if (store.temporal !== undefined) {
     const { createTemporalEngine } = await import('../runtime/temporal/index.js');
     return createTemporalEngine({ ...options, ...(await temporalConnection(store.temporal, store)) });

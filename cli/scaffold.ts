@@ -6,7 +6,7 @@ import { projectRoot } from './root.js';
 
 export const STARTER = 'hello';
 
-export interface ScaffoldedFile {
+interface ScaffoldedFile {
   path: string;
   action: 'created' | 'updated' | 'linked' | 'kept';
 }

@@ -21,7 +21,7 @@ export type Condition = Clause | readonly Clause[];
 export type Truth = boolean | 'missing';
 
 /** Gives the input, or the output of the node with this label. */
-export type ReadValue = (source: string) => Json | undefined;
+type ReadValue = (source: string) => Json | undefined;
 
 function isList(condition: Condition): condition is readonly Clause[] {
   return Array.isArray(condition);

@@ -1,4 +1,4 @@
-export interface GraphNode {
+interface GraphNode {
   readonly label: string;
   readonly needs: readonly string[];
 }

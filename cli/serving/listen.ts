@@ -7,7 +7,7 @@ import { CommandError } from '../exit.js';
 
 const GRACE_MS = 2000;
 
-export interface Listener {
+interface Listener {
   /** Where this machine reaches it. */
   url: URL;
   /** Lets responses finish for a moment. */

@@ -9,7 +9,7 @@ export interface Atom<Variable> {
 
 export type Formula<Variable> = boolean | Atom<Variable> | { all: Formula<Variable>[] } | { any: Formula<Variable>[] };
 
-export type Domains<Variable> = ReadonlyMap<Variable, readonly Value[]>;
+type Domains<Variable> = ReadonlyMap<Variable, readonly Value[]>;
 
 /** Counted in values looked at, not in time, so that every machine reaches the same verdict. */
 const EFFORT = 2_000_000;

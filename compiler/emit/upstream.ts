@@ -5,7 +5,7 @@ import type { ManifestNode } from '../../schemas/manifest.js';
 const MOST_ANCESTORS = 1000;
 
 /** A node's ancestors, as those of its largest parent and the rest. This keeps the generated text linear. */
-export interface Upstream {
+interface Upstream {
   readonly parent: string | undefined;
   readonly rest: readonly string[];
 }

@@ -1,7 +1,7 @@
 import type { GateNode } from '../../schemas/manifest.js';
 import type { Lowered } from './lowered.js';
 
-export interface Budget {
+interface Budget {
   /** The label of the node that declares it, or undefined for the workflow. */
   readonly holder: string | undefined;
   readonly size: number;

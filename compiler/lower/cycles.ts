@@ -1,6 +1,6 @@
 type Edges = ReadonlyMap<string, readonly string[]>;
 
-export interface Knot {
+interface Knot {
   /** Nodes that all wait for each other. */
   readonly members: ReadonlySet<string>;
   /** The shortest cycle through the member that comes first in the file. */

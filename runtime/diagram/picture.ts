@@ -19,7 +19,7 @@ export interface Box {
 }
 
 /** What every format draws, so that they cannot disagree. Its text is not yet escaped. */
-export interface Picture {
+interface Picture {
   title: string;
   boxes: Box[];
   needs: { from: string; to: string }[];

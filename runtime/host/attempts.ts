@@ -9,7 +9,7 @@ interface Attempt {
   isInterrupted: boolean;
 }
 
-export interface Reports {
+interface Reports {
   settled(execution: number, outcome: Outcome): void;
   /** An irreversible step has ended after all, perhaps long after its run was let go. */
   late(execution: number, outcome: Outcome): void;

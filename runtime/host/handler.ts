@@ -7,7 +7,7 @@ import { createContext } from './context.js';
 import type { Task } from './task.js';
 import { describeIssues, type Issue, issuesOf, parseValue } from './values.js';
 
-export interface Result {
+interface Result {
   readonly outcome: Outcome;
   /** The true outcome of an irreversible step that outlasted its timeout. It must be sent too, if it ever comes. */
   readonly late?: Promise<Outcome>;

@@ -8,7 +8,7 @@ import { describeIssues, parseValue } from './values.js';
 /** Gives a stored value as today's schemas read it. */
 export type Reader = (label: string, part: StoredValue['part'], stored: Json | undefined) => Json | undefined;
 
-export interface Reading {
+interface Reading {
   /** Why a value that counts no longer parses, by label or `input`. */
   readonly incompatible: Map<string, string>;
   readonly read: Reader;

@@ -1,7 +1,7 @@
 import type { Run } from '../../schemas/run.js';
 import { nodeOf, type RunState } from './state.js';
 
-export type Budget = Run['budgets'][number];
+type Budget = Run['budgets'][number];
 
 function workflowBudget(state: RunState): Budget[] {
   const max = state.plan.manifest.budgets.workflow;

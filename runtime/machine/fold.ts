@@ -6,7 +6,7 @@ import type { Plan } from './plan.js';
 import { nodeOf, type RunState } from './state.js';
 
 /** Finds the manifest that the log names by its digest. */
-export type FindPlan = (digest: string) => Plan;
+type FindPlan = (digest: string) => Plan;
 
 /** Rebuilds a run from its log. Events record outcomes, so nothing is decided again. */
 export function fold(events: readonly RunEvent[], findPlan: FindPlan): RunState {

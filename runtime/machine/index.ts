@@ -1,5 +1,5 @@
 export type * from './commands.js';
-export { apply, type FindPlan, fold } from './fold.js';
+export { apply, fold } from './fold.js';
 export { planMigration } from './migration.js';
 export { isWanted } from './outcomes.js';
 export { awaits, whyNotApprover } from './permission.js';

@@ -8,7 +8,7 @@ import { isTouched, nodeOf, type RunState, targetsOf } from './state.js';
 import { aboutOf } from './subject.js';
 import type { Turn } from './turn.js';
 
-export interface No {
+interface No {
   readonly by: string | null;
   readonly note: string;
   readonly target?: string;
@@ -90,7 +90,7 @@ export function supersede(turn: Turn, labels: readonly string[]): void {
 }
 
 /** When and where a gate was asked, by a request or by the start of a check. */
-export interface Asking {
+interface Asking {
   readonly label: string;
   readonly round: number;
   readonly seq: number;

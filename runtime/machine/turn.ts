@@ -5,7 +5,7 @@ import type { Plan } from './plan.js';
 import type { RunState } from './state.js';
 
 type Unstamped<Event> = Event extends RunEvent ? Omit<Event, 'seq' | 'at'> : never;
-export type Draft = Unstamped<RunEvent>;
+type Draft = Unstamped<RunEvent>;
 
 /** The handling of one command. Each event is folded as it is emitted, so later decisions see it. */
 export class Turn {

@@ -27,7 +27,7 @@ export interface ListedRow extends RunRow {
   readonly changed: number;
 }
 
-export interface RequestRow {
+interface RequestRow {
   readonly key: number;
   readonly id: string;
   readonly runId: string;

@@ -37,7 +37,7 @@ import { alone, Heartbeat, type Presence } from './presence.js';
 import { Store } from './store.js';
 import { Worker } from './worker.js';
 
-export const DEFAULT_DATABASE = '.remand/runs.db';
+const DEFAULT_DATABASE = '.remand/runs.db';
 
 export interface SqliteEngineOptions extends EngineOptions {
   /** A file that any number of processes on this machine may share, or `':memory:'`. Default: `.remand/runs.db`. */
@@ -56,7 +56,7 @@ export function createEngine(options: SqliteEngineOptions): Engine {
 }
 
 /** All that the engine knows of the world. */
-export interface Parts {
+interface Parts {
   readonly codebase: Codebase;
   readonly database: Database;
   readonly presence: Presence;

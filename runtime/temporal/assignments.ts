@@ -16,7 +16,7 @@ interface Assignment {
   reported?: Report & { bytes: number };
 }
 
-export interface Hooks {
+interface Hooks {
   /** An offer to go on with, to be sent along with this step's outcome. */
   offer(label: string): Offer | undefined;
   withdraw(offer: Offer): void;

@@ -5,7 +5,7 @@ import { Replica } from './replica.js';
 import { type Server, STATUS, statusOf } from './server.js';
 
 /** Where the server says that a run stands. */
-export interface Position {
+interface Position {
   /** Temporal's ids of the run's first execution and of its current one. */
   readonly first: string;
   readonly current: string;

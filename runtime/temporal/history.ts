@@ -5,7 +5,7 @@ import type { Generation } from './protocol.js';
 type Page = Awaited<ReturnType<typeof fetchPage>>;
 type HistoryEvent = NonNullable<NonNullable<Page['history']>['events']>[number];
 
-export interface Execution {
+interface Execution {
   readonly workflowId?: string;
   readonly runId: string;
 }

@@ -8,7 +8,7 @@ import type { Entry, NamedManifest } from './protocol.js';
 import { whyTooLarge } from './sizes.js';
 
 /** Told of each entry straight after it is folded. `length` is that of the log with the entry's line. */
-export type OnEntry = (entry: Entry, length: number, writer?: string) => void;
+type OnEntry = (entry: Entry, length: number, writer?: string) => void;
 
 /** An engine's copy of a run's log, and the state that it folds to. */
 export class Replica {

@@ -29,7 +29,7 @@ export function valuesLine({ values, undecided }: Scenario): string[] {
 }
 
 /** Whose condition it is. */
-export interface ConditionReader {
+interface ConditionReader {
   /** Such as: `when` of "deploy". */
   owner: string;
   /** The node that reads it, or the first of several. */

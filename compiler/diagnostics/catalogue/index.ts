@@ -7,7 +7,7 @@ import { projectCodes } from './project.js';
 import { routeCodes } from './routes.js';
 import { ruleCodes } from './rules.js';
 
-export interface CodeEntry {
+interface CodeEntry {
   readonly severity: 'error' | 'warning';
   /** What the fault is and why it matters. It opens the code's section in docs/diagnostics.md. */
   readonly summary: string;

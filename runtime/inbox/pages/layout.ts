@@ -8,7 +8,7 @@ import { type Html, inline, sentence } from './text.js';
 
 const MARK = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><rect width="24" height="24" rx="7" fill="#4f46e5"/><path d="M10 6.5 6.5 10l3.5 3.5M7 10h7a3.5 3.5 0 0 1 0 7h-2" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`;
 
-export interface Frame {
+interface Frame {
   title: string;
   viewer?: Viewer;
   tab?: 'requests' | 'runs';

@@ -30,7 +30,7 @@ import {
 } from './text.js';
 import { valueView } from './value.js';
 
-export interface RequestPage {
+interface RequestPage {
   request: Shown<Request>;
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];

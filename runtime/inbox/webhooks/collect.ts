@@ -9,7 +9,7 @@ const RUNS_AT_ONCE = 50;
 const DAMAGED_MS = 5 * 60_000;
 const UNREADABLE_MS = 5000;
 
-export interface Source {
+interface Source {
   engine: Engine;
   links: Links;
   outbox: Outbox;

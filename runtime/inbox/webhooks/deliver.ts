@@ -6,7 +6,7 @@ const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 5 * 60_000;
 const SPARE_MS = 2000;
 
-export interface Destination {
+interface Destination {
   url: URL;
   signer: Webhook;
   timeoutMs: number;

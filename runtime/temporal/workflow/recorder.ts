@@ -2,7 +2,7 @@ import { proxyActivities, proxyLocalActivities, proxySinks, sleep, workflowInfo 
 import { Journal, lineOf } from '../journal.js';
 import { type Activities, CHUNK_CHARACTERS, type Entry, type Generation } from '../protocol.js';
 
-export type Sinks = { remand: { diverged(offset: number): void } };
+type Sinks = { remand: { diverged(offset: number): void } };
 
 const { record } = proxyLocalActivities<Activities>({ startToCloseTimeout: '30s' });
 const { carry } = proxyActivities<Activities>({ startToCloseTimeout: '30s', retry: { maximumInterval: '10s' } });
