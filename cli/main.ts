@@ -32,10 +32,12 @@ const uncaught = new Promise<never>((_resolve, reject) => {
   });
 });
 
+const program = createProgram();
 try {
-  await Promise.race([createProgram().parseAsync(), uncaught]);
+  await Promise.race([program.parseAsync(), uncaught]);
 } catch (thrown) {
   process.exitCode = reportError(thrown);
 }
 process.off('exit', reportEarlyExit);
-await flushAndExit();
+// tsx saves what it has transformed in the background, and a build is over too soon for that to have happened.
+await flushAndExit(['check', 'compile'].includes(program.args[0] ?? '') ? 500 : 0);

@@ -32,11 +32,15 @@ export function reserveStdout(): void {
   process.stdout.write = process.stderr.write.bind(process.stderr);
 }
 
-/** Ends the process once its output has left it, whatever timers and sockets users' code has left open. */
-export async function flushAndExit(): Promise<never> {
+/**
+ * Ends the process once its output has left it, whatever timers and sockets users' code has left open. With
+ * `graceMs`, it may first end by itself.
+ */
+export async function flushAndExit(graceMs = 0): Promise<void> {
   await Promise.all([
     new Promise((resolve) => writeStdout('', resolve)),
     new Promise((resolve) => process.stderr.write('', resolve)),
   ]);
-  process.exit();
+  if (graceMs === 0) process.exit();
+  setTimeout(() => process.exit(), graceMs).unref();
 }

@@ -92,3 +92,9 @@ test('--help loads no heavy module, and check never loads SQLite', async () => {
   expect(check).toContain('node_modules/zod/');
   expect(check).not.toContain('@photostructure');
 });
+
+test('check ends although a declaration leaves a timer running', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.write('ship.workflow.ts', `${project.read('ship.workflow.ts')}setInterval(() => {}, 1000);\n`);
+  expect(await project.remand('check')).toMatchObject({ code: 0, stdout: expect.stringContaining('✓ ship') });
+});
