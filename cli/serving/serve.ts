@@ -1,8 +1,9 @@
-import type { Engine } from '../../runtime/engine.js';
+import type { Engine, LoggedEvent } from '../../runtime/engine.js';
 import { messageOf } from '../../runtime/errors.js';
 import { isLoopback } from '../../runtime/inbox/guards.js';
-import { createInbox, openTokens, sendWebhooks, type Tokens } from '../../runtime/inbox/index.js';
+import { createInbox, openTokens, sendWebhooks, type Tokens, type WebhookSender } from '../../runtime/inbox/index.js';
 import { basePathSchema, Links, webAddressSchema } from '../../runtime/inbox/links.js';
+import { isNews } from '../../runtime/machine/index.js';
 import { listed } from '../../runtime/reading/names.js';
 import { printable } from '../../schemas/printable.js';
 import type { ServeOptions } from '../commands/serve.js';
@@ -26,7 +27,12 @@ export async function serve(options: ServeOptions): Promise<void> {
   const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
   const workflows = await importAllHandlers((await compileProject([], options)).workflows);
   const signal = interruption();
-  const onEvent = json ? undefined : workerLog();
+  const log = json ? undefined : workerLog();
+  const senders: WebhookSender[] = [];
+  const onEvent = (event: LoggedEvent): void => {
+    if (isNews(event)) for (const sender of senders) sender.wake();
+    log?.(event);
+  };
 
   await withEngine(options, { workflows, concurrency, onEvent, create: true }, async (engine) => {
     const tokens = await openTokens(inboxDatabase(options));
@@ -38,7 +44,10 @@ export async function serve(options: ServeOptions): Promise<void> {
       });
       endings.unshift(listener.close);
       const url = outside ?? listener.url;
-      for await (const { stop } of startWebhooks(engine, receivers, url, options)) endings.unshift(stop);
+      for await (const sender of startWebhooks(engine, receivers, url, options)) {
+        senders.push(sender);
+        endings.unshift(sender.stop);
+      }
       greet(
         url,
         tokens,
@@ -77,14 +86,17 @@ async function* startWebhooks(
   receivers: ReadonlySet<string>,
   inbox: URL,
   options: ServeOptions,
-): AsyncGenerator<{ stop(): Promise<void> }> {
+): AsyncGenerator<WebhookSender> {
   if (receivers.size === 0) return;
   const { secret, source } = webhookSecret(besideDatabase(options, 'webhook-secret'));
   printAside('note', `webhooks are signed with the secret in ${source}`);
   const { temporal, namespace, taskQueue } = options;
   const engineName = temporal === undefined ? '' : JSON.stringify([temporal, namespace, taskQueue]);
+  // On Temporal each look is a listing query.
+  const idle = temporal === undefined ? undefined : '3s';
+  const db = inboxDatabase(options);
   for (const url of receivers) {
-    yield sendWebhooks({ engine, engineName, url, secret, inboxUrl: inbox.href, db: inboxDatabase(options), onError });
+    yield sendWebhooks({ engine, engineName, url, secret, inboxUrl: inbox.href, db, idle, onError });
   }
 }
 

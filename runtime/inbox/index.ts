@@ -3,4 +3,4 @@ export { createInbox, type InboxOptions } from './inbox.js';
 export { openTokens } from './store/open.js';
 export type { Token, Tokens } from './store/tokens.js';
 export type { WebhookMessage } from './webhooks/message.js';
-export { sendWebhooks, type WebhookOptions } from './webhooks/send.js';
+export { sendWebhooks, type WebhookOptions, type WebhookSender } from './webhooks/send.js';

@@ -112,8 +112,8 @@ export class Catalogue {
     return this.#database.all('SELECT * FROM runs WHERE changed > ? ORDER BY changed LIMIT ?', changed, limit);
   }
 
-  lastChange(): number {
-    return this.#database.get<{ last: number | null }>('SELECT max(changed) AS last FROM runs')?.last ?? 0;
+  lastChanged(): ListedRow | undefined {
+    return this.#database.get('SELECT * FROM runs ORDER BY changed DESC LIMIT 1');
   }
 
   request(requestId: string): RequestRow {

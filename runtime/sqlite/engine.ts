@@ -4,17 +4,16 @@ import type { Answer } from '../../schemas/answers.js';
 import { digest } from '../../schemas/digest.js';
 import type { Manifest } from '../../schemas/manifest.js';
 import type { Request, Run } from '../../schemas/run.js';
-import {
-  type Claim,
-  type Engine,
-  type EngineOptions,
-  type LoggedEvent,
-  type Migration,
-  PAGE_SIZE,
-  type RequestFilter,
-  type RunFilter,
-  type StartOptions,
-  type WorkOptions,
+import type {
+  Claim,
+  Engine,
+  EngineOptions,
+  LoggedEvent,
+  Migration,
+  RequestFilter,
+  RunFilter,
+  StartOptions,
+  WorkOptions,
 } from '../engine.js';
 import { RemandError } from '../errors.js';
 import { parseAnswer } from '../host/answers.js';
@@ -29,6 +28,7 @@ import { reparse } from '../host/stored-values.js';
 import { parseArgument } from '../host/values.js';
 import { begin, findRequest, planMigration, type RunState, storedValues, viewRequest } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
+import { listChanges } from './changes.js';
 import { Database, IN_MEMORY } from './database.js';
 import { Driver } from './driver.js';
 import { RUNS_FORMAT } from './format.js';
@@ -173,11 +173,7 @@ export class SqliteEngine implements Engine {
   }
 
   async changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
-    const { catalogue } = this.#store;
-    if (cursor === undefined) return { runIds: [], cursor: String(catalogue.lastChange()) };
-    if (!/^\d+$/.test(cursor)) throw new RemandError('option-invalid', 'that is not a cursor from this engine');
-    const rows = catalogue.changedAfter(Number(cursor), PAGE_SIZE);
-    return { runIds: rows.map(({ id }) => id), cursor: String(rows.at(-1)?.changed ?? cursor) };
+    return listChanges(this.#store, cursor);
   }
 
   async claim(requestId: string, options: Parameters<Engine['claim']>[1]): Promise<Claim> {

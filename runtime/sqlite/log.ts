@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { digest } from '../../schemas/digest.js';
 import type { RunEvent } from '../../schemas/events.js';
 import { RemandError } from '../errors.js';
 import { parseStoredEvent, parseStoredManifest } from '../host/stored-log.js';
@@ -21,6 +22,12 @@ export class Log {
     return this.#database
       .all<{ key: number; body: string }>(sql, first + after, first + EVENTS_PER_RUN, limit)
       .map(({ key, body }) => parseEvent(body, key - first));
+  }
+
+  /** Tells an event from another that has taken its place, as after a restore. Its text begins with its time. */
+  mark(run: number, seq: number): string {
+    const row = this.#database.get('SELECT substr(body, 1, 200) FROM events WHERE key = ?', run * EVENTS_PER_RUN + seq);
+    return digest(row).slice(0, 10);
   }
 
   append(run: number, events: readonly RunEvent[]): void {

@@ -25,6 +25,7 @@ export const INBOX_FORMAT: Format = {
       seq INTEGER NOT NULL,
       marks INTEGER NOT NULL,
       due INTEGER,
+      at TEXT,
       PRIMARY KEY (receiver, run)
     ) STRICT, WITHOUT ROWID;
     CREATE INDEX store.progress_due ON progress (receiver, due) WHERE due IS NOT NULL;

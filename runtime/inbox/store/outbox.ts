@@ -4,6 +4,8 @@ import type { Database } from '../../sqlite/database.js';
 export interface Progress {
   run: string;
   seq: number;
+  /** The time of that event, by which it is known again. */
+  at: string | null;
   marks: number;
 }
 
@@ -54,17 +56,17 @@ export class Outbox {
   }
 
   unread(limit: number): Progress[] {
-    const sql = 'SELECT run, seq, marks FROM progress WHERE receiver = ? AND due <= ? ORDER BY due LIMIT ?';
+    const sql = 'SELECT run, seq, at, marks FROM progress WHERE receiver = ? AND due <= ? ORDER BY due LIMIT ?';
     return this.#database.all(sql, this.#receiver, Date.now(), limit);
   }
 
-  /** Stores the messages for the events up to `seq`. A run that changed again in the meantime stays unread. */
-  post(read: Progress, seq: number, letters: readonly Letter[]): void {
+  /** Stores the messages for the events up to `last`. A run that changed again in the meantime stays unread. */
+  post(read: Progress, last: Pick<Progress, 'seq' | 'at'>, letters: readonly Letter[]): void {
     const [database, receiver] = [this.#database, this.#receiver];
     database.transaction(() => {
-      const sql = `UPDATE progress SET seq = ?, due = iif(marks = ?, NULL, due)
-                   WHERE receiver = ? AND run = ? AND seq = ? RETURNING 1`;
-      if (database.all(sql, seq, read.marks, receiver, read.run, read.seq).length === 0) return;
+      const sql = `UPDATE progress SET seq = ?, at = ?, due = iif(marks = ?, NULL, due)
+                   WHERE receiver = ? AND run = ? AND seq = ? AND at IS ? RETURNING 1`;
+      if (database.all(sql, last.seq, last.at, read.marks, receiver, read.run, read.seq, read.at).length === 0) return;
       for (const { id, body } of letters) {
         database.run('INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 0, NULL, 0)', receiver, read.run, id, body);
       }
@@ -110,7 +112,7 @@ export class Outbox {
   }
 
   #mark(runIds: Iterable<string>): void {
-    const sql = `INSERT INTO progress VALUES (?, ?, 0, 1, ?)
+    const sql = `INSERT INTO progress VALUES (?, ?, 0, 1, ?, NULL)
                  ON CONFLICT DO UPDATE SET marks = marks + 1, due = coalesce(due, excluded.due)`;
     for (const run of runIds) this.#database.run(sql, this.#receiver, run, Date.now());
   }

@@ -11,6 +11,7 @@ import { openStore } from '../store/open.js';
 import { Outbox } from '../store/outbox.js';
 import { collect, subscribe } from './collect.js';
 import { deliver } from './deliver.js';
+import { Pace } from './pace.js';
 
 export interface WebhookOptions {
   engine: Engine;
@@ -26,13 +27,20 @@ export interface WebhookOptions {
   engineName?: string;
   /** How long the receiver may take to answer. Default: `'15s'`. */
   timeout?: Duration;
+  /** The longest rest between two looks at an engine in which nothing happens. Default: `'1s'`. */
+  idle?: Duration;
   /** Told when a message cannot be made or delivered yet. Default: a process warning. */
   onError?: (error: Error) => void;
 }
 
+export interface WebhookSender {
+  /** Says that something has just happened, so that it is not left until the next look. */
+  wake(): void;
+  stop(): Promise<void>;
+}
+
 const SENDERS = 4;
-/** The outbox is a file here, but a look at the engine may be a query on a server. */
-const IDLE_MS = { sender: 250, collector: 1000 };
+const SENDER_IDLE_MS = 250;
 const AFTER_FAILURE_MS = 1000;
 const QUIET_MS = 60_000;
 
@@ -57,6 +65,7 @@ const optionsSchema = z.strictObject({
   db: z.string().min(1),
   engineName: z.string().default(''),
   timeout: durationSchema.prefault('15s'),
+  idle: durationSchema.prefault('1s'),
   onError: z.function().optional(),
 });
 
@@ -64,8 +73,12 @@ const optionsSchema = z.strictObject({
  * Announces requests and ended runs, at least once each, until `stop` or until the engine is closed. Once this has
  * resolved for a receiver, it misses no later event, whichever process writes it and whether or not this one is up.
  */
-export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): Promise<void> }> {
-  const { url, secret, inboxUrl, db, engineName, timeout } = parseArgument(optionsSchema, options, 'option-invalid');
+export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSender> {
+  const { url, secret, inboxUrl, db, engineName, timeout, idle } = parseArgument(
+    optionsSchema,
+    options,
+    'option-invalid',
+  );
   const { Webhook } = await import('standardwebhooks');
   const signer = new Webhook(secret);
   const database = await openStore(db);
@@ -73,7 +86,8 @@ export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): P
   const stopping = new AbortController();
   const { signal } = stopping;
   const report = withoutRepeats(options.onError ?? (({ message }) => warn(message)));
-  const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, signal, report };
+  const pace = new Pace(idle);
+  const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, pace, signal, report };
   try {
     outbox.hurry();
     if (!outbox.place()) await subscribe(source);
@@ -96,11 +110,12 @@ export async function sendWebhooks(options: WebhookOptions): Promise<{ stop(): P
   };
   const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal });
   const loops = [
-    repeat(() => collect(source), IDLE_MS.collector),
-    ...Array.from({ length: SENDERS }, () => repeat(send, IDLE_MS.sender)),
+    repeat(() => collect(source), pace.shortestMs),
+    ...Array.from({ length: SENDERS }, () => repeat(send, SENDER_IDLE_MS)),
   ];
   const stopped = Promise.all(loops).then(() => database.close());
   return {
+    wake: () => pace.quicken(),
     stop() {
       stopping.abort();
       return stopped;

@@ -7,6 +7,7 @@ import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
 import { openStore } from '../../../runtime/inbox/store/open.js';
 import { Outbox } from '../../../runtime/inbox/store/outbox.js';
 import { deliver } from '../../../runtime/inbox/webhooks/deliver.js';
+import { Pace } from '../../../runtime/inbox/webhooks/pace.js';
 import { Database } from '../../../runtime/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/sqlite/format.js';
 import { digest } from '../../../schemas/digest.js';
@@ -115,7 +116,7 @@ test('the wait after each failure doubles, up to five minutes', async () => {
   onTestFinished(() => database.close());
   const outbox = new Outbox(database, 'receiver');
   outbox.begin('0', 0, ['r']);
-  outbox.post(outbox.unread(1)[0], 1, [{ id: 'msg_1', body: '{}' }]);
+  outbox.post(outbox.unread(1)[0], { seq: 1, at: '2030-01-01T00:00:00.000Z' }, [{ id: 'msg_1', body: '{}' }]);
   const { signal } = new AbortController();
   const destination = { url: new URL(receiver.url), signer: new Webhook(secret), timeoutMs: 60_000, outbox, signal };
   for (const seconds of [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]) {
@@ -171,6 +172,47 @@ test('a damaged log, or a message that is always rejected, holds back only its o
   database.run('UPDATE events SET body = ? WHERE key = ?', body, key);
   await send();
   await heard('damaged');
+});
+
+test.each([0, 5])('after a restore of the runs alone, and %i runs unseen, nothing is skipped', async (unseen) => {
+  const { folder, receiver, engine, errors, send, start, finish, heard } = await setUp();
+  const sender = await send();
+  await finish('old');
+  for (const id of ['reopened', 'diverged']) await start(id);
+  const database = new Database(folder.path('runs.db'), RUNS_FORMAT);
+  database.run('VACUUM store INTO ?', folder.path('backup.db'));
+  database.close();
+  for (const id of ['reopened', 'diverged', 'reused']) await finish(id);
+  for (const id of ['old', 'reopened', 'diverged', 'reused']) await heard(id);
+  await sender.stop();
+  await engine.close();
+
+  const restored = openEngine([flow], folder.path('backup.db'));
+  await restored.cancel('diverged');
+  const fresh = ['reused', ...Array.from({ length: unseen }, (_, index) => `new ${index}`)];
+  for (const id of fresh) await restored.cancel((await restored.start(flow, { text: '' }, { id })).id);
+  await send({ engine: restored });
+  await heard('reopened', [...WHOLE, 'request.opened']);
+  for (const id of ['diverged', 'reused']) await heard(id, [...WHOLE, ...WHOLE]);
+  for (const id of fresh.slice(1)) await heard(id);
+  expect(receiver.told('old')).toEqual(WHOLE);
+  expect(errors.join()).toContain('the log of run reopened was restored or replaced');
+});
+
+test('a quiet engine is asked less and less often, and at once after news', () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const pace = new Pace(3000);
+  const looksIn = (milliseconds) =>
+    Array.from({ length: milliseconds / pace.shortestMs }).filter(() => {
+      vi.advanceTimersByTime(pace.shortestMs);
+      return pace.takeTurn();
+    }).length;
+  expect(looksIn(3000)).toBe(10);
+  looksIn(57_000);
+  expect(looksIn(60_000)).toBe(20);
+  pace.quicken();
+  expect(looksIn(300)).toBe(1);
 });
 
 test('a file of format 1 keeps its tokens and delivers its outbox', async () => {
