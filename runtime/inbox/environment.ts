@@ -1,5 +1,6 @@
 import type { Desk } from './desk.js';
 import type { Links } from './links.js';
+import type { Place } from './mount.js';
 
 /** What a page needs besides its own data. */
 export interface Site {
@@ -12,5 +13,6 @@ export interface Site {
 
 /** What routes find on their context. There is a `desk` once someone has been authenticated. */
 export interface Environment {
+  Bindings: Place;
   Variables: { site: Site; desk: Desk };
 }

@@ -1,6 +1,7 @@
 import type { MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
+import type { Authenticate } from './identity.js';
 import { STYLE_SOURCE } from './pages/style.js';
 import { Refusal } from './refusal.js';
 
@@ -27,12 +28,14 @@ export const strictHeaders: MiddlewareHandler = secureHeaders({
 });
 
 /** Refuses what another site makes a browser send: by pointing its own name at this server, or by a form or script. */
-export function ownSiteOnly(origin: URL | undefined): MiddlewareHandler {
+export function ownSiteOnly(origin: URL | undefined, authenticate: Authenticate | undefined): MiddlewareHandler {
   return async (context, next) => {
     const { host, hostname } = new URL(context.req.url);
-    const named = context.req.header('host') ?? host;
+    const named = (context.req.header('host') ?? host).toLowerCase().replace(/:\d+$/, '');
     const isOurs = (name: string): boolean => isLoopback(name) || name === origin?.hostname;
-    if (!isOurs(hostname) || !isOurs(named.toLowerCase().replace(/:\d+$/, ''))) {
+    const isHarmless = async (): Promise<boolean> =>
+      !origin && authenticate !== undefined && named === hostname && needsCredentials(authenticate, context.req.raw);
+    if (!(isOurs(hostname) && isOurs(named)) && !(await isHarmless())) {
       const advice = 'if that is its address, give it to "remand serve --url", or to createInbox as "origin"';
       throw new Refusal(403, 'host-foreign', `this inbox does not answer to that host name: ${advice}`);
     }
@@ -46,6 +49,21 @@ export function ownSiteOnly(origin: URL | undefined): MiddlewareHandler {
     }
     await next();
   };
+}
+
+/**
+ * A site that points its name at this server can make a browser send anything but our cookies and tokens. It gains
+ * nothing, then, if the host takes the request for nobody's without them.
+ */
+async function needsCredentials(authenticate: Authenticate, { url, method, headers }: Request): Promise<boolean> {
+  const bare = new Request(url, { method, headers });
+  for (const name of ['cookie', 'authorization']) bare.headers.delete(name);
+  try {
+    return !(await authenticate(bare));
+  } catch {
+    // Many hosts turn a stranger away by throwing.
+    return true;
+  }
 }
 
 export function bodiesUpTo(maxSize: number): MiddlewareHandler {

@@ -9,13 +9,15 @@ import { warn } from '../host/listener.js';
 import { describeIssues, issuesOf, parseArgument } from '../host/values.js';
 import { apiRoutes } from './api/routes.js';
 import { Desk } from './desk.js';
-import type { Environment, Site } from './environment.js';
+import type { Environment } from './environment.js';
 import { bodiesUpTo, MEBIBYTE, ownSiteOnly, strictHeaders } from './guards.js';
 import { type Authenticate, type Identity, identitySchema } from './identity.js';
-import { basePathSchema, Links, webAddressSchema } from './links.js';
+import { basePathSchema, webAddressSchema } from './links.js';
+import { locate } from './mount.js';
 import { errorPage } from './pages/layout.js';
 import { pageRoutes } from './pages/routes.js';
 import { signInPage } from './pages/sign-in.js';
+import { unsentIn } from './posted.js';
 import { Refusal, refusalOf } from './refusal.js';
 import { Sessions } from './sessions.js';
 import { Tokens } from './store/tokens.js';
@@ -24,9 +26,12 @@ export interface InboxOptions {
   engine: Engine;
   /** Your own function, or `await openTokens(file)` for bearer tokens and a sign-in page. */
   authenticate: Authenticate | Tokens;
-  /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. */
+  /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. Default: worked out. */
   basePath?: string;
-  /** Where people reach it, such as `'https://ops.example.com'`. Without it, only loopback names are served. */
+  /**
+   * Where people reach it, such as `'https://ops.example.com'`. Without it, names other than loopback ones are served
+   * only if `authenticate` needs a cookie or an `Authorization` header.
+   */
   origin?: string;
   /** `false` leaves an answered run to a worker. Default: it is resumed here, after the response. */
   drive?: boolean;
@@ -51,7 +56,7 @@ const optionsSchema = z.strictObject({
     (value) => typeof value === 'function' || value instanceof Tokens,
     'expected a function, or the result of await openTokens(file)',
   ),
-  basePath: basePathSchema.default(''),
+  basePath: basePathSchema.optional(),
   origin: webAddressSchema.refine(({ pathname }) => pathname === '/', 'its path belongs in basePath').optional(),
   drive: z.boolean().default(true),
   onError: z.function().optional(),
@@ -61,7 +66,7 @@ const optionsSchema = z.strictObject({
 export function createInbox(options: InboxOptions): (request: Request) => Promise<Response> {
   const { basePath, origin, drive } = parseArgument(optionsSchema, options, 'option-invalid');
   const { engine, authenticate, onError: report = (error) => warn(`inbox: ${messageOf(error)}`) } = options;
-  const site: Site = { links: new Links(basePath), hasSessions: authenticate instanceof Tokens, report };
+  const hasSessions = authenticate instanceof Tokens;
   const resume = ({ id, status }: Run): void => {
     if (!drive || status !== 'running') return;
     engine.resume(id).catch((error: unknown) => {
@@ -69,13 +74,15 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
     });
   };
 
-  const app = new Hono<Environment>({ getPath: (request) => within(site.links.base, getPath(request)) });
+  const app = new Hono<Environment>({
+    getPath: (request, { env } = {}) => getPath(env ? new Request(env.url) : request),
+  });
   app.use(strictHeaders, (context, next) => {
-    context.set('site', site);
+    context.set('site', { links: context.env.links, hasSessions, report });
     context.header('Cache-Control', 'no-store');
     return next();
   });
-  app.use(ownSiteOnly(origin));
+  app.use(ownSiteOnly(origin, hasSessions ? undefined : authenticate));
 
   let identify: (context: Context<Environment>) => ReturnType<Authenticate>;
   if (authenticate instanceof Tokens) {
@@ -95,12 +102,9 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   app.route('/', pageRoutes());
   app.notFound((context) => refuse(new Refusal(404, 'not-found', 'there is nothing at this address'), context));
   app.onError(refuse);
-  return async (request) => app.fetch(request);
-}
-
-/** Some routers take the path of a mount off a request, and some leave it on. */
-function within(base: string, path: string): string {
-  return `${path}/`.startsWith(`${base}/`) ? path.slice(base.length) || '/' : path;
+  const isRoute = (path: string): boolean =>
+    ['GET', 'POST'].some((method) => app.router.match(method, path)[0].some(([[, route]]) => route.method === method));
+  return async (request) => app.fetch(request, locate(request, basePath, isRoute));
 }
 
 function isApi(context: Context<Environment>): boolean {
@@ -113,15 +117,17 @@ function viewerOf(identity: Identity): z.output<typeof identitySchema> {
   throw new Error(`authenticate must give { name, groups?, admin? }: ${describeIssues(issuesOf(error))}`);
 }
 
-function refuse(thrown: unknown, context: Context<Environment>): Response | Promise<Response> {
+async function refuse(thrown: unknown, context: Context<Environment>): Promise<Response> {
   const { site } = context.var;
   const refusal = refusalOf(thrown);
   const { status, code, message, details } = refusal;
   if (status >= 500) site.report(thrown);
   if (status === 401 && site.hasSessions) context.header('WWW-Authenticate', 'Bearer');
   if (isApi(context)) return context.json({ error: { code, message, ...details } }, status);
+  // What another site made a browser send is not the person's own.
+  const unsent = status === 403 ? undefined : await unsentIn(context);
   if (status !== 401 || !site.hasSessions)
-    return context.html(errorPage(site, context.var.desk?.viewer, refusal), status);
-  const { pathname, search } = new URL(context.req.url);
-  return context.html(signInPage(site, { next: `${within(site.links.base, pathname)}${search}` }), status);
+    return context.html(errorPage(site, context.var.desk?.viewer, refusal, unsent), status);
+  const { pathname, search } = context.env.url;
+  return context.html(signInPage(site, { next: `${pathname}${search}`, unsent }), status);
 }

@@ -8,19 +8,27 @@ export const webAddressSchema = z
 
 export const basePathSchema = z.string().regex(/^(\/[\w.~@-]+)*\/?$/, "expected a plain path, such as '/approvals'");
 
-/** The addresses of the pages, under a path or a whole URL. */
+export const PAGE_PARAMETER = 'page';
+
+/** The addresses of the pages: under a path or a whole URL, or else named in the query of the current address. */
 export class Links {
   readonly base: string;
+  readonly #form: 'path' | 'query';
 
-  constructor(base: string) {
+  constructor(base: string, form: 'path' | 'query' = 'path') {
     this.base = base.replace(/\/+$/, '');
+    this.#form = form;
   }
 
-  to(path: string, query: Record<string, string | undefined> = {}): string {
+  /** `address` may end in a query of its own. */
+  to(address: string, query: Record<string, string | undefined> = {}): string {
+    const [path = '', ...own] = address.split('?');
     const pairs = Object.entries(query).flatMap(([name, value]) =>
       value === undefined ? [] : [`${name}=${encodeURIComponent(value)}`],
     );
-    return `${this.base}${path}${pairs.length > 0 ? `?${pairs.join('&')}` : ''}`;
+    const parts = [...own, ...pairs];
+    if (this.#form === 'path') return `${this.base}${path}${parts.length > 0 ? `?${parts.join('&')}` : ''}`;
+    return `?${[`${PAGE_PARAMETER}=${encodeURIComponent(path).replaceAll('%2F', '/')}`, ...parts].join('&')}`;
   }
 
   request(id: string, rest = ''): string {

@@ -5,10 +5,8 @@ import type { Environment } from './environment.js';
 import { bodiesUpTo } from './guards.js';
 import type { Identity } from './identity.js';
 import { signInPage } from './pages/sign-in.js';
-import { postedForm } from './posted.js';
+import { answeredAt, postedForm, STRANGER_BYTES } from './posted.js';
 import { SESSION_MS, type Tokens } from './store/tokens.js';
-
-const SIGN_IN_BYTES = 16 * 1024;
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
 const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
@@ -49,17 +47,22 @@ export class Sessions {
       return context.html(signInPage(site, { problem: 'That link has been used, or has expired.' }), 401);
     });
 
-    app.post('/sign-in', bodiesUpTo(SIGN_IN_BYTES), async (context) => {
+    app.post('/sign-in', bodiesUpTo(STRANGER_BYTES), async (context) => {
       const { site } = context.var;
       const form = await postedForm(context.req);
       const asked = form.get('next') ?? '';
       const next = PAGE_PATH.test(asked) ? asked : '/';
+      const [requestId, draft] = [answeredAt(next), form.get('draft')];
+      const unsent = requestId && draft !== null ? { requestId, posted: new URLSearchParams(draft) } : undefined;
       const session = this.#tokens.signIn(form.get('token')?.trim() ?? '');
       if (session === undefined) {
-        return context.html(signInPage(site, { next, problem: 'That token is unknown, or has been revoked.' }), 401);
+        const problem = 'That token is unknown, or has been revoked.';
+        return context.html(signInPage(site, { next, problem, unsent }), 401);
       }
       const { name, options } = this.#cookie(context);
       setCookie(context, name, session, { ...options, maxAge: SESSION_MS / 1000 });
+      // After a 307 the browser posts this form again, so the server need not keep the draft.
+      if (unsent) return context.redirect(site.links.request(unsent.requestId, '/draft'), 307);
       return context.redirect(site.links.to(next), 303);
     });
 
@@ -76,7 +79,7 @@ export class Sessions {
   #cookie(context: Context<Environment>): { name: string; options: CookieOptions } {
     const { port, protocol } = this.#origin ?? new URL(context.req.url);
     const secure = protocol === 'https:';
-    const path = context.var.site.links.base || '/';
+    const path = context.env.base || '/';
     const prefix = !secure ? '' : path === '/' ? '__Host-' : '__Secure-';
     // Lax, so that a link in a chat message opens signed in.
     return { name: `${prefix}remand${port}`, options: { path, secure, httpOnly: true, sameSite: 'Lax' } };

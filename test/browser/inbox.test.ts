@@ -44,7 +44,7 @@ async function signedIn(engine, options = {}, name = 'dana') {
   await page.getByLabel('Your token').fill(tokens.create({ name, admin: true }).token);
   await page.keyboard.press('Enter');
   await page.getByRole('heading', { name: 'Waiting for you' }).waitFor();
-  return { page, base: `${url}in` };
+  return { page, base: `${url}in`, tokens };
 }
 
 /** Wide and light, then narrow and dark. With SCREENSHOTS set to a folder, it leaves the pictures there. */
@@ -194,6 +194,30 @@ test('markup stays text everywhere, and an answer that lost says what won and ke
   await page.getByRole('link', { name: 'Follow the run' }).click();
   await expectText();
   expect(await page.locator('.graph svg').textContent()).toContain('<img');
+});
+
+test('an answer sent after the session has ended survives signing in, and a mistyped token', async () => {
+  const engine = openEngine();
+  const [{ id }] = (await engine.start(release, { version: '2.0.0' })).requests;
+  const { page, base, tokens } = await signedIn(engine);
+  const note = 'Say "breaking" & why.\n100% of users ask.';
+  await page.goto(`${base}/requests/${id}`);
+  await page.getByLabel('Note').fill(note);
+  await page.getByLabel('beta').check();
+  tokens.revoke('dana');
+  await page.getByRole('button', { name: 'Send back' }).click();
+  await page.getByText('Your answer was not sent.').waitFor();
+  await inspect(page, 'unsent');
+  for (const token of ['mistyped', tokens.create({ name: 'dana' }).token]) {
+    await page.getByLabel('Your token').fill(token);
+    await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
+  }
+  expect(await page.getByLabel('Note').inputValue()).toBe(note);
+  expect(await page.getByLabel('beta').isChecked()).toBe(true);
+  expect((await engine.request(id)).state).toBe('pending');
+  await page.getByRole('button', { name: 'Send back' }).click();
+  await page.getByText('Refused by dana.').waitFor();
+  expect((await engine.request(id)).answers[0].note).toBe(note);
 });
 
 test('a page on another port of this machine cannot answer, though the browser sends it the cookie', async () => {

@@ -74,7 +74,8 @@ export function openEngine(workflows = [release, incident], db = ':memory:') {
 export function mount(engine, options = {}) {
   const errors = [];
   const authenticate = (request) => JSON.parse(decodeURIComponent(request.headers.get('x-identity') ?? 'null'));
-  const inbox = createInbox({ engine, authenticate, onError: (error) => errors.push(error), ...options });
+  const onError = (error) => errors.push(error);
+  const inbox = createInbox({ engine, authenticate, basePath: '/', onError, ...options });
   const as = (name, more = {}) => {
     const identity = name === undefined ? {} : { 'x-identity': encodeURIComponent(JSON.stringify({ name, ...more })) };
     const send = async (path, init = {}) => {

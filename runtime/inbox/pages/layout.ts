@@ -3,6 +3,7 @@ import { printable } from '../../../schemas/printable.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import type { Refusal } from '../refusal.js';
+import { type Unsent, unsentView } from './draft.js';
 import { STYLE } from './style.js';
 import { type Html, inline, sentence } from './text.js';
 
@@ -47,7 +48,7 @@ export function layout(site: Site, { title, viewer, tab }: Frame, content: Html)
 </html>`;
 }
 
-export function errorPage(site: Site, viewer: Viewer | undefined, { status, message }: Refusal): Html {
+export function errorPage(site: Site, viewer: Viewer | undefined, { status, message }: Refusal, unsent?: Unsent): Html {
   const title =
     status === 404
       ? 'Not found'
@@ -60,6 +61,6 @@ export function errorPage(site: Site, viewer: Viewer | undefined, { status, mess
   return layout(
     site,
     { title, viewer },
-    html`<div class="card narrow"><h1>${title}</h1><p>${sentence(message)}</p>${back}</div>`,
+    html`<div class="card narrow"><h1>${title}</h1><p>${sentence(message)}</p>${unsent && unsentView(site.links, unsent)}${back}</div>`,
   );
 }

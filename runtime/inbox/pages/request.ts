@@ -13,6 +13,7 @@ import type { Refusal } from '../refusal.js';
 import type { Shown } from '../visibility.js';
 import { answerForm } from './answer-form.js';
 import { changesView } from './changes.js';
+import { typedView } from './draft.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
 import {
@@ -34,8 +35,8 @@ interface RequestPage {
   request: Shown<Request>;
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
-  /** An answer that was not taken. */
-  attempt?: { posted: URLSearchParams; refusal: Refusal };
+  /** An answer that was refused, or that has yet to be sent. */
+  attempt?: { posted: URLSearchParams; refusal?: Refusal };
 }
 
 const ENDINGS = {
@@ -48,7 +49,7 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
   const { links } = site;
   const { question, workflow, runId, kind, round, withheld } = request;
   const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
-  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.refusal.details.issues ?? [] };
+  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.refusal?.details.issues ?? [] };
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
       <h1>${inline(question)}</h1>
@@ -69,10 +70,13 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
 
 /** Without a form to put it back in, what was typed is shown for copying. */
 function attemptView({ posted, refusal }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
+  const kept = !hasForm && typedView(posted);
+  if (!refusal) {
+    const advice = hasForm && ' It is filled in below, for you to send.';
+    return notice('caution', html`<p><strong>Your answer has not been sent.</strong>${advice}</p>${kept}`);
+  }
   const verdict =
     refusal.code === 'outcome-unknown' ? 'Your answer may not have arrived.' : 'Your answer was not taken.';
-  const typed = posted.get('note')?.trim() || posted.get('value')?.trim();
-  const kept = !hasForm && typed && html`<p>You wrote:</p>${quote(typed)}`;
   return notice('bad', html`<p><strong>${verdict}</strong> ${reasonOf(refusal)}</p>${kept}`);
 }
 

@@ -7,7 +7,7 @@ import type { Environment } from '../environment.js';
 import { personOf } from '../identity.js';
 import { idOf } from '../links.js';
 import { paged } from '../paging.js';
-import { postedForm } from '../posted.js';
+import { postedAnswer, postedForm } from '../posted.js';
 import { refusalOf } from '../refusal.js';
 import { answerOf } from './form-model.js';
 import { requestsPage, runsPage } from './lists.js';
@@ -57,8 +57,15 @@ export function pageRoutes(): Hono<Environment> {
       return context.html(requestPage(site, desk.viewer, page), refusal.status);
     }
   });
+  // It only fills the form in again: whoever has signed in since may be someone else, or may think again.
+  app.post('/requests/:id/draft', async (context) => {
+    const { site, desk } = context.var;
+    const attempt = { posted: await postedAnswer(context.req) };
+    const request = await desk.request(idOf(context.req.param('id')));
+    return context.html(requestPage(site, desk.viewer, { request, attempt }));
+  });
   // Where a browser returns to after a reload or a sign-in.
-  app.get('/requests/:id/answer', (context) =>
+  app.on('GET', ['/requests/:id/answer', '/requests/:id/draft'], (context) =>
     context.redirect(context.var.site.links.request(idOf(context.req.param('id'))), 303),
   );
 

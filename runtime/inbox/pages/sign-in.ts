@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import type { Site } from '../environment.js';
+import { draftField, type Unsent, unsentView } from './draft.js';
 import { layout } from './layout.js';
 import { type Html, inline, notice } from './text.js';
 
@@ -8,9 +9,11 @@ interface SignIn {
   next?: string;
   link?: { code: string; name: string };
   problem?: string;
+  /** Goes back into its form afterwards. */
+  unsent?: Unsent;
 }
 
-export function signInPage(site: Site, { next = '/', link, problem }: SignIn): Html {
+export function signInPage(site: Site, { next = '/', link, problem, unsent }: SignIn): Html {
   const fields = link
     ? html`<p class="faint">This link works once.</p>
       <input type="hidden" name="token" value="${link.code}">
@@ -22,7 +25,11 @@ export function signInPage(site: Site, { next = '/', link, problem }: SignIn): H
       </div>
       <button class="primary">Sign in</button>`;
   const form = html`<form class="card narrow" method="post" action="${site.links.to('/sign-in')}">
-    <h1>Sign in</h1>${problem && notice('bad', problem)}<input type="hidden" name="next" value="${next}">${fields}
+    <h1>Sign in</h1>${problem && notice('bad', problem)}<input type="hidden" name="next" value="${next}">${unsent && draftField(unsent)}${fields}
   </form>`;
-  return layout(site, { title: 'Sign in' }, form);
+  return layout(
+    site,
+    { title: 'Sign in' },
+    html`${form}${unsent && html`<div class="beneath">${unsentView(site.links, unsent)}</div>`}`,
+  );
 }

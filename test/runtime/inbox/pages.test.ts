@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { approval, step, workflow } from '../../../compiler/dsl/index.js';
+import { RemandError } from '../../../runtime/index.js';
 import { build } from '../../support/build.js';
 import { incident, mount, openEngine, release } from '../../support/inbox.js';
 
@@ -86,6 +87,38 @@ test('a hold, a budget and a quorum are answered from their pages', async () => 
     await as('dana').submit(`${path(kind)}/answer`, { decision: 'approve', note: '' });
   expect((await engine.get(id)).requests.map(({ kind }) => kind).sort()).toEqual(['approval', 'suspend']);
   expect((await as('dana').get(path('approval'))).text).toMatch(/Your part is done.*1 of 2 yeses so far/s);
+});
+
+test('what was typed comes back when the session has ended, the engine is down, or the request has closed', async () => {
+  const engine = openEngine();
+  const [{ id }] = (await engine.start(release, { version: '1' })).requests;
+  const { as } = mount(engine, { drive: false });
+  const note = `<b>${'語'.repeat(262_000)}\nend`;
+  const fields = { decision: 'approve', note, 'form.rolloutPercent': '25' };
+  const carried = ({ text }) => ({ draft: /name="draft" value="(.*?)"/.exec(text)[1].replaceAll('&amp;', '&') });
+  const shown = note.replace('<b>', '&lt;b&gt;');
+
+  const signedOut = await as(undefined).submit(`/requests/${id}/answer`, fields);
+  const still = await as(undefined).submit(`/requests/${id}/draft`, carried(signedOut));
+  expect([signedOut.status, still.status]).toEqual([401, 401]);
+  const { request } = engine;
+  engine.request = () => Promise.reject(new RemandError('store-unavailable', 'down'));
+  const down = await as('dana').submit(`/requests/${id}/answer`, fields);
+  expect(down.status).toBe(503);
+  engine.request = request;
+  for (const page of [still, down]) {
+    const { text } = await as('dana').submit(`/requests/${id}/draft`, carried(page));
+    expect(text.includes(`${shown}</textarea>`)).toBe(true);
+    expect(text).toContain('value="25"');
+  }
+  expect((await engine.request(id)).answers).toEqual([]);
+
+  await engine.answer(id, { by: 'dana', approved: false, note: 'first' });
+  const late = await as('dana').submit(`/requests/${id}/draft`, carried(down));
+  expect(late.text.includes(`${shown}</blockquote>`)).toBe(true);
+  expect(late.text).toContain('rolloutPercent: 25');
+  const foreign = await as('dana').submit(`/requests/${id}/answer`, fields, { 'sec-fetch-site': 'cross-site' });
+  expect(foreign.text).not.toContain('name="draft"');
 });
 
 test('a no goes to the target that was picked', async () => {

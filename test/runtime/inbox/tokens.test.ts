@@ -91,7 +91,7 @@ test('signing in returns to the page that was asked for, and never leaves the in
     expect((await after(next)).get('location')).toBe('/');
   }
   expect((await after('/')).get('set-cookie')).toMatch(/^__Host-remand=\w+; .*HttpOnly; Secure; SameSite=Lax$/);
-  expect((await visitor.submit('/sign-in', { token: 'x'.repeat(20_000) })).status).toBe(413);
+  expect((await visitor.submit('/sign-in', { token: 'x'.repeat(5_000_000) })).status).toBe(413);
 });
 
 test("revoking by name ends all of a person's tokens, and a group cannot hold one", async () => {
