@@ -67,10 +67,16 @@ async function needsCredentials(authenticate: Authenticate, { url, method, heade
 }
 
 export function bodiesUpTo(maxSize: number): MiddlewareHandler {
-  return bodyLimit({
+  const limit = bodyLimit({
     maxSize,
     onError: () => {
       throw new Refusal(413, 'body-too-large', `the body is larger than the limit of ${maxSize} bytes`);
     },
   });
+  return (context, next) => {
+    // Hono copies a request of unknown length, which Node cannot do with the look-alike that a server may hand over.
+    const { url, method, headers, body } = context.req.raw;
+    if (body) context.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
+    return limit(context, next);
+  };
 }

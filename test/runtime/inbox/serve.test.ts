@@ -1,8 +1,10 @@
 import { request } from 'node:http';
 import { Webhook } from 'standardwebhooks';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { listen } from '../../../cli/serving/listen.js';
+import { createInbox } from '../../../runtime/inbox/index.js';
 import { createProject, eventually, launch } from '../../support/cli.js';
-import { serve, startReceiver } from '../../support/inbox.js';
+import { openEngine, release, serve, startReceiver } from '../../support/inbox.js';
 
 test('serve and token, as processes: answers, refusals, and webhooks across a kill', async () => {
   const project = createProject('examples/ship-it');
@@ -55,6 +57,22 @@ test('serve and token, as processes: answers, refusals, and webhooks across a ki
   expect(code).toBe(0);
   for (const hidden of [made.token, secret.trim(), 'password'])
     expect(first.output.stderr + stdout + stderr).not.toContain(hidden);
+});
+
+test('a body of unknown length, as a proxy or a stream sends it, is read and is held to the limit', async () => {
+  const engine = openEngine();
+  const [{ id }] = (await engine.start(release, { version: '1' })).requests;
+  const inbox = createInbox({ engine, authenticate: () => ({ name: 'dana' }), drive: false });
+  const { url, close } = await listen('127.0.0.1', 0, () => inbox);
+  onTestFinished(close);
+  const stream = async (call, text) => {
+    const init = { method: 'POST', body: new Blob([text]).stream(), duplex: 'half' };
+    return (await fetch(`${url}api/requests/${id}/${call}`, init)).status;
+  };
+  expect(await stream('answer', '{"approved":false,"note":"in chunks"}')).toBe(200);
+  expect((await engine.request(id)).answers).toMatchObject([{ note: 'in chunks' }]);
+  expect(await stream('claim', '')).toBe(409);
+  expect(await stream('answer', ' '.repeat(20 * 2 ** 20 + 1))).toBe(413);
 });
 
 test('a port in use and a bad address are one sentence each', async () => {
