@@ -22,7 +22,10 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const view = viewRequest(state, request);
   const { by, approved, note, target, form, value } = given;
   const refusal = whyNotApprover(view, given);
-  const isRepeat = request.answers.some((taken) => isSameAnswer(taken, given));
+  // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
+  const isRepeat = request.answers.some(
+    (taken) => isSameAnswer(taken, given) && (taken.by === by || request.state !== 'pending'),
+  );
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;
   if (refusal) throw new RemandError('not-approver', refusal);

@@ -20,8 +20,9 @@ export function approvers(test) {
     const { id } = run.requests[0];
     await engine.answer(id, yes('Dana Strauß'));
     engine = await restart(engine, review);
+    await engine.answer(id, yes('Dana Strauß'));
     for (const by of ['dana strauß ', 'DANA STRAUSS', 'Ｄana  Strauß', 'Da\u200bna\u00a0Strauß']) {
-      await engine.answer(id, yes(by));
+      await refusal(engine.answer(id, yes(by)), 'already-answered');
       await refusal(engine.answer(id, yes(by, { note: 'really' })), 'already-answered');
     }
     expect(await engine.resume(run.id)).toMatchObject({
