@@ -2,20 +2,29 @@ import type { Context, HonoRequest } from 'hono';
 import type { Environment } from './environment.js';
 import { bodiesUpTo, MEBIBYTE } from './guards.js';
 import type { Unsent } from './pages/draft.js';
+import { Refusal } from './refusal.js';
 
 /** What is read from someone who is not signed in: the longest note in any script, encoded twice, with room to spare. */
 export const STRANGER_BYTES = 4 * MEBIBYTE;
+const MOST_FIELDS = 20_000;
 
-/** The fields of a submitted form. A browser sends each line break as CRLF, whatever was typed. */
+/** A browser sends each line break as CRLF, whatever was typed. */
+export function fieldsIn(encoded: string): URLSearchParams {
+  if (encoded.split('&', MOST_FIELDS + 1).length > MOST_FIELDS) {
+    throw new Refusal(413, 'body-too-large', `the form has more than ${MOST_FIELDS} fields`);
+  }
+  return new URLSearchParams(encoded.replaceAll('%0D%0A', '%0A'));
+}
+
 export async function postedForm(request: HonoRequest): Promise<URLSearchParams> {
-  const fields = [...new URLSearchParams(await request.text())];
-  return new URLSearchParams(fields.map(([name, text]): [string, string] => [name, text.replaceAll('\r\n', '\n')]));
+  return fieldsIn(await request.text());
 }
 
 /** The fields of an answer, whether it was sent itself or carried by another form. */
 export async function postedAnswer(request: HonoRequest): Promise<URLSearchParams> {
   const form = await postedForm(request);
-  return new URLSearchParams(form.get('draft') ?? form);
+  const draft = form.get('draft');
+  return draft === null ? form : fieldsIn(draft);
 }
 
 /** The request that a form at this path answers. */

@@ -5,7 +5,7 @@ import type { Environment } from './environment.js';
 import { bodiesUpTo } from './guards.js';
 import type { Identity } from './identity.js';
 import { signInPage } from './pages/sign-in.js';
-import { answeredAt, postedForm, STRANGER_BYTES } from './posted.js';
+import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
 import { SESSION_MS, type Tokens } from './store/tokens.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
@@ -53,7 +53,7 @@ export class Sessions {
       const asked = form.get('next') ?? '';
       const next = PAGE_PATH.test(asked) ? asked : '/';
       const [requestId, draft] = [answeredAt(next), form.get('draft')];
-      const unsent = requestId && draft !== null ? { requestId, posted: new URLSearchParams(draft) } : undefined;
+      const unsent = requestId && draft !== null ? { requestId, posted: fieldsIn(draft) } : undefined;
       const session = this.#tokens.signIn(form.get('token')?.trim() ?? '');
       if (session === undefined) {
         const problem = 'That token is unknown, or has been revoked.';

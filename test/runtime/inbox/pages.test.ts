@@ -117,6 +117,7 @@ test('what was typed comes back when the session has ended, the engine is down, 
   const late = await as('dana').submit(`/requests/${id}/draft`, carried(down));
   expect(late.text.includes(`${shown}</blockquote>`)).toBe(true);
   expect(late.text).toContain('rolloutPercent: 25');
+  expect((await as(undefined).submit('/requests/abcd/answer', 'a=1&'.repeat(30_000))).text).not.toContain('draft');
   const foreign = await as('dana').submit(`/requests/${id}/answer`, fields, { 'sec-fetch-site': 'cross-site' });
   expect(foreign.text).not.toContain('name="draft"');
 });
