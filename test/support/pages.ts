@@ -13,7 +13,7 @@ export function writeFilesIn(page: string, folder: Folder) {
 
 /** The arguments of each `remand` command on a page. */
 export function commandsIn(page: string) {
-  return [...read(page).matchAll(/^(?:\$ )?(?:npx )?remand (.*)$/gm)].map(([, line = '']) => split(line));
+  return [...read(page).matchAll(/^(?:\$ )?(?:npx )?remand (.*?)(?: +# .*)?$/gm)].map(([, line = '']) => split(line));
 }
 
 /** Runs commands as a reader would, with the latest request in place of `<request>`, and gives what each printed. */
