@@ -20,8 +20,8 @@ export const MUTATIONS = {
   'the barred may answer': ['machine/permission.ts', 'includesName(barred, person.by)', 'false'],
   'a closed request takes answers': [
     'machine/answer.ts',
-    "request.state !== 'pending'",
-    "request.state === 'cancelled'",
+    "request.state !== 'pending') throw",
+    "request.state === 'cancelled') throw",
   ],
   'a claim is not checked': ['machine/answer.ts', 'checkClaim(request, given.tokenDigest);', ''],
   'a deadline has a second of slack': [
@@ -50,7 +50,7 @@ export const MUTATIONS = {
   'the key changes with the attempt': ['host/context.ts', 'runId, label, round])', 'runId, label, round, attempt])'],
   'a takeover does not recover': ['sqlite/session.ts', "{ type: 'recover' }", "{ type: 'tick' }"],
   'a failed commit is taken to be lost': ['sqlite/session.ts', "error.code === 'store-unavailable'", 'false'],
-  'a failed commit leaves its state in memory': ['sqlite/store.ts', 'this.#states.clear();', ''],
+  'a failed commit leaves its state in memory': ['sqlite/store.ts', 'not stored.\n      this.#states.clear();', ''],
   'a failed commit is acknowledged': [
     'sqlite/store.ts',
     'followUps = writes.map(',
@@ -71,7 +71,7 @@ export function runSimulation(seeds, folder = CHECKOUT) {
 export function mutate(name) {
   const [file, before, after] = MUTATIONS[name];
   const source = readFileSync(join(CHECKOUT, 'runtime', file), 'utf8');
-  if (!source.includes(before)) throw new Error(`runtime/${file} no longer has: ${before}`);
+  if (source.split(before).length !== 2) throw new Error(`runtime/${file} must have this exactly once: ${before}`);
   return { file, source: source.replace(before, after) };
 }
 
