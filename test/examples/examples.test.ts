@@ -81,7 +81,8 @@ test('release publishes the very bytes that two maintainers other than the start
   const [{ id, subject }] = (await project.json('pending')).value;
   const faultOf = async (name: string) => (await project.json('approve', id, '--as', name)).value.error?.code;
   expect(await faultOf('Ana')).toBe('not-approver');
-  expect(await project.json('approve', id, '--as', ' BEN')).toMatchObject({ value: { status: 'paused' } });
+  expect(await faultOf(' BEN')).toBe('already-answered');
+  expect(await project.json('approve', id, '--as', 'ben')).toMatchObject({ value: { status: 'paused' } });
 
   const bytes = readFileSync(subject.pack.path);
   appendFileSync(subject.pack.path, 'more');
