@@ -53,6 +53,8 @@ test('three outputs of 800 kB reach a person and a step, after the execution tha
   );
   const first = await openEngine({ ...place, workflows: [large] });
   const { id, requests } = await first.start(large);
+  // A workflow learns the size of its history one task late, so it is given more tasks in which to continue as new.
+  await first.release(requests[0].id, { claim: (await first.claim(requests[0].id, { by: 'router' })).token });
   const log = await first.events(id);
   await first.close();
 
