@@ -2,12 +2,15 @@ import ms from 'ms';
 import { z } from 'zod';
 import { LIMITS } from './limits.js';
 
-/** A number and a unit, such as `'30s'` or `'3d'`. */
-export type Duration = `${number}${'' | ' '}${'ms' | 's' | 'm' | 'h' | 'd' | 'w' | 'y'}`;
+type Word = 'millisecond' | 'second' | 'sec' | 'minute' | 'min' | 'hour' | 'hr' | 'day' | 'week' | 'year' | 'yr';
+type Unit = 'ms' | 's' | 'm' | 'h' | 'd' | 'w' | 'y' | Word | `${Word}s`;
 
-/** A bare number is refused: nobody can tell whether its author meant seconds or milliseconds. */
+/** A number and a unit, such as `'30s'`, `'3d'` or `'3 days'`. */
+export type Duration = `${number}${'' | ' '}${Unit}`;
+
+/** Refuses what can be read in two ways: a bare number (seconds or milliseconds) and `M` (months or minutes). */
 function hasUnit(text: unknown): text is Duration {
-  return typeof text === 'string' && /[a-z]$/i.test(text);
+  return typeof text === 'string' && /[a-z]$/i.test(text) && !text.endsWith('M');
 }
 
 const error = "expected a duration between '1ms' and '10y', such as '30s' or '3d'";

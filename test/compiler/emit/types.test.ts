@@ -107,6 +107,7 @@ workflow('a', { steps: [step('a'), gate('a'), approval('b', { question: '?', abo
 workflow('a', { steps: [...['a', 'b'].map((name) => step(\`do-\${name}\`)), step('c', { needs: ['do-a'] })] });
 workflow('a', { steps: [step('a'), approval('b', { question: '?', about: 'input', target: 'a' })] });
 workflow('a', { steps: [approval('b', { question: '?', about: 'input', final: true }), approval('c', { question: '?', about: ['input'], final: true })] });
+workflow('a', { steps: [step('a', { timeout: '3 days' }), step('b', { timeout: '1.5h' }), step('c', { timeout: '5min' })] });
 const computed: string[] = ['a'];
 workflow('a', { steps: [step('a'), step('b', { needs: computed }), check('c', { target: String('a') }), approval('d', { question: '?', about: computed })] });
 workflow('a', { steps: [step('do-a'), step('b', { needs: computed.map((name) => \`do-\${name}\` as const) })] });
@@ -127,6 +128,7 @@ ${[
   "approval('b', { question: '?', when: {} })",
   "approval('b', { question: '?', form: z.string() })",
   "step('b', { timeout: '30' })",
+  "step('b', { timeout: '1M' })",
 ]
   .map((node) => `// @ts-expect-error\nworkflow('a', { steps: [step('a'), ${node}] });`)
   .join('\n')}
