@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { CHECKOUT, createProject, eventually, Folder, launch, MAIN, requestIn } from '../../support/cli.js';
 import { startGateway } from './gateway.js';
-import { freePort, freshQueue, startServer } from './server.js';
+import { freePort, freshQueue, serverForThisFile } from './server.js';
 
-const { address, stop } = await startServer({ flags: ['--namespace', 'reports'] });
-afterAll(() => stop());
+const address = await serverForThisFile({ flags: ['--namespace', 'reports'] });
 
 test('ship-it runs unchanged, one short process after another, with no worker', async () => {
   const project = createProject('examples/ship-it');

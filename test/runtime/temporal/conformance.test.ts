@@ -1,11 +1,9 @@
-import { afterAll } from 'vitest';
 import { createTemporalEngine } from '../../../runtime/temporal/index.js';
 import { VALUE_BYTES } from '../../../runtime/temporal/sizes.js';
 import { conformance } from '../conformance/index.js';
-import { freshQueue, startServer } from './server.js';
+import { freshQueue, serverForThisFile } from './server.js';
 
-const { address, stop } = await startServer();
-afterAll(() => stop());
+const address = await serverForThisFile();
 
 conformance({
   valueBytes: VALUE_BYTES,

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
 import { ask, flow, text } from '../../support/flows.js';
 import { eventually, refusal, yes } from '../conformance/play.js';
-import { freshQueue, inspect, openEngine, startServer } from './server.js';
+import { freshQueue, inspect, openEngine, serverForThisFile } from './server.js';
 
-const { address, stop } = await startServer({
+const address = await serverForThisFile({
   // A deletion waits for this, and by default for half a minute.
   flags: [
     '--dynamic-config-value',
@@ -15,7 +15,6 @@ const { address, stop } = await startServer({
     'history.visibilityProcessorUpdateAckInterval="1s"',
   ],
 });
-afterAll(() => stop());
 
 const freshPlace = () => ({ address, taskQueue: freshQueue() });
 const labels = (count) => Array.from({ length: count }, (_, index) => `s${index}`);

@@ -1,11 +1,10 @@
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { sendWebhooks } from '../../../runtime/inbox/index.js';
 import { eventually } from '../../support/cli.js';
 import { mount, release, startReceiver } from '../../support/inbox.js';
-import { freshQueue, openEngine, startServer } from './server.js';
+import { freshQueue, openEngine, serverForThisFile } from './server.js';
 
-const { address, stop } = await startServer();
-afterAll(() => stop());
+const address = await serverForThisFile();
 
 test('a mounted inbox drives, replays and announces a run, though listings lag', async () => {
   const engine = await openEngine({ workflows: [release], address, taskQueue: freshQueue() });

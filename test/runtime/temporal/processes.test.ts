@@ -1,12 +1,11 @@
-import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { createProject, eventually, Folder } from '../../support/cli.js';
 import { reviewed } from '../../support/flows.js';
 import { logged, refusal, yes } from '../conformance/play.js';
-import { freshQueue, openEngine, startServer } from './server.js';
+import { freshQueue, openEngine, serverForThisFile, startServer } from './server.js';
 
-const { address, stop } = await startServer();
-afterAll(() => stop());
+const address = await serverForThisFile();
 
 const PATIENT = { timeout: 600_000, interval: 250 };
 

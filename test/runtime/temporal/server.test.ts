@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
 import { createTemporalEngine } from '../../../runtime/temporal/index.js';
 import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
 import { eventually, no, reaches, refusal, yes } from '../conformance/play.js';
-import { freePort, freshQueue, inspect, openEngine, startServer } from './server.js';
+import { freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
 
 const taken = ['A', 'B', 'C'].flatMap((name) => ['--search-attribute', `Taken${name}=KeywordList`]);
-const { address, stop } = await startServer({ flags: ['--namespace', 'other'] });
-afterAll(() => stop());
+const address = await serverForThisFile({ flags: ['--namespace', 'other'] });
 
 const freshPlace = () => ({ address, taskQueue: freshQueue() });
 const idsOf = (items) => items.map(({ id }) => id);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Client, Connection } from '@temporalio/client';
-import { onTestFinished } from 'vitest';
+import { beforeAll, onTestFinished } from 'vitest';
 import { createTemporalEngine } from '../../../runtime/temporal/index.js';
 import { keyOfRun } from '../../../runtime/temporal/keys.js';
 
@@ -38,6 +38,13 @@ export async function startServer({ port = undefined, flags = [] } = {}) {
       await exited;
     },
   };
+}
+
+/** Gives the address at once but starts in a hook, since nothing would stop the server of a file that is skipped. */
+export async function serverForThisFile(options = {}) {
+  const port = await freePort();
+  beforeAll(async () => (await startServer({ ...options, port })).stop);
+  return `127.0.0.1:${port}`;
 }
 
 /** A task queue that no other test uses. */
