@@ -6,13 +6,21 @@ import type { Person } from '../../schemas/people.js';
 import type { Request } from '../../schemas/run.js';
 import { same } from '../../schemas/same.js';
 import { RemandError } from '../errors.js';
-import { type ParsedAnswer, whyNotApprover } from '../machine/index.js';
+import { findRequest, type ParsedAnswer, type RunState, viewRequest, whyNotApprover } from '../machine/index.js';
 import { checkFiles } from './artifacts.js';
 import { type Codebase, formOf, type Pin } from './codebase.js';
+import { pinOf } from './preparation.js';
 import { invalid, parseArgument, parseValue } from './values.js';
 
 /** Does for an answer what the machine cannot: runs the author's schemas and reads files. */
-export async function parseAnswer(raw: unknown, request: Request, pin: Pin, codebase: Codebase): Promise<ParsedAnswer> {
+export async function parseAnswer(
+  raw: unknown,
+  state: RunState,
+  requestId: string,
+  codebase: Codebase,
+): Promise<ParsedAnswer> {
+  const request = viewRequest(state, findRequest(state, requestId));
+  const pin = pinOf(state);
   const parse = async (name: string, value: unknown): Promise<Json | undefined> => {
     const schema = formSchema(request, pin, codebase);
     if (!schema) {

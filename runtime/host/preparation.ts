@@ -12,8 +12,13 @@ export function pinOf({ started, plan }: RunState): Pin {
   return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
 }
 
+/** All that a new run holds was parsed by this very code. */
+export function prepareStart(code: Code): Prepared {
+  return { code, read: (_label, _part, stored) => stored };
+}
+
 /** Throws unless some loaded code may drive the run and can read its values. */
-export async function prepare(codebase: Codebase, state: RunState): Promise<Prepared> {
+async function prepare(codebase: Codebase, state: RunState): Promise<Prepared> {
   const pin = pinOf(state);
   const code = codebase.driver(pin);
   return { code, read: requireCompatible(pin.id, await reparse(code, storedValues(state))) };
@@ -27,6 +32,14 @@ export async function prepareResume(codebase: Codebase, state: RunState): Promis
   if (!needsDriver(state) && (state.end || !isCheckable)) return undefined;
   const prepared = await prepare(codebase, state);
   return needsDriver(state) ? prepared : undefined;
+}
+
+/**
+ * As `prepare`, before a retry is sent, so that a run which could not be driven afterwards stays as it is. Gives
+ * nothing for one that the machine will refuse to retry.
+ */
+export async function prepareRetry(codebase: Codebase, state: RunState): Promise<Prepared | undefined> {
+  return (state.end?.retryable ?? true) ? prepare(codebase, state) : undefined;
 }
 
 /** A session keeps to one version of the code, so it lets go of a run that was migrated under it. Another may go on. */

@@ -21,7 +21,7 @@ import { Codebase } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
 import { announce } from '../host/listener.js';
 import { engineFields, parseId, parseOptions } from '../host/options.js';
-import { pinOf, prepare } from '../host/preparation.js';
+import { pinOf, prepareRetry, prepareStart } from '../host/preparation.js';
 import { checkRepeatedStart, parseStart } from '../host/starts.js';
 import { readable, requirePinned } from '../host/stored-log.js';
 import { reparse } from '../host/stored-values.js';
@@ -99,9 +99,7 @@ export class SqliteEngine implements Engine {
       this.#store.insert(made, events);
       // Driving from within the write lets the first steps start in the same commit.
       const isDriven = drive && driver.codebase.canDrive(pinOf(made));
-      const first = isDriven
-        ? driver.drive(made, { code, read: (_label, _part, stored) => stored })
-        : Promise.resolve(made);
+      const first = isDriven ? driver.drive(made, prepareStart(code)) : Promise.resolve(made);
       first.catch(() => {});
       return { state: made, driving: first };
     });
@@ -113,12 +111,7 @@ export class SqliteEngine implements Engine {
   async answer(requestId: string, answer: Answer): Promise<Run> {
     const { id, runId } = this.#store.catalogue.request(parseId('request', requestId));
     const state = await this.#driver.current(runId);
-    const parsed = await parseAnswer(
-      answer,
-      viewRequest(state, findRequest(state, id)),
-      pinOf(state),
-      this.#driver.codebase,
-    );
+    const parsed = await parseAnswer(answer, state, id, this.#driver.codebase);
     return this.#driver.show(await this.#driver.send(runId, { type: 'answer', requestId: id, answer: parsed }));
   }
 
@@ -209,9 +202,7 @@ export class SqliteEngine implements Engine {
     const { by, drive } = parseOptions.retry(options);
     const before = await this.#driver.current(parseId('run', runId));
     const { id } = pinOf(before);
-    const drives = drive && (before.end?.retryable ?? true);
-    // If the run could not be driven afterwards, it stays as it is.
-    const prepared = drives ? await prepare(this.#driver.codebase, before) : undefined;
+    const prepared = drive ? await prepareRetry(this.#driver.codebase, before) : undefined;
     const state = await this.#driver.send(id, { type: 'retry', by });
     return this.#driver.show(prepared ? await this.#driver.drive(state, prepared) : state);
   }

@@ -18,7 +18,7 @@ import { parseAnswer } from '../host/answers.js';
 import type { Codebase } from '../host/codebase.js';
 import { randomId } from '../host/ids.js';
 import { parseId, parseOptions } from '../host/options.js';
-import { pinOf, prepare } from '../host/preparation.js';
+import { pinOf, prepareRetry, prepareStart } from '../host/preparation.js';
 import { checkRepeatedStart, parseStart } from '../host/starts.js';
 import { requirePinned } from '../host/stored-log.js';
 import { reparse } from '../host/stored-values.js';
@@ -71,7 +71,7 @@ export class TemporalEngine implements Engine {
         if (!isNew) checkRepeatedStart(run.state.started, start);
         if (!drive || !this.#codebase.canDrive(pinOf(run.state))) return run.state;
         if (!isNew) return this.#driver.resume(run);
-        return this.#driver.drive(run, { code, read: (_label, _part, stored) => stored });
+        return this.#driver.drive(run, prepareStart(code));
       };
       return this.#show(await (isAttended ? this.#driver.ready(go) : go()));
     });
@@ -80,12 +80,7 @@ export class TemporalEngine implements Engine {
   answer(requestId: string, answer: Answer): Promise<Run> {
     return this.#onRequest(requestId, async (run, id) => {
       const { state, replica } = run;
-      const parsed = await parseAnswer(
-        answer,
-        viewRequest(state, findRequest(state, id)),
-        pinOf(state),
-        this.#codebase,
-      );
+      const parsed = await parseAnswer(answer, state, id, this.#codebase);
       const problem = whyTooLarge(parsed.value ?? parsed.form, parsed, replica.bytes);
       const path = parsed.value !== undefined ? 'value' : parsed.form !== undefined ? 'form' : 'note';
       if (problem) throw invalid('answer-invalid', [{ path, message: problem }]);
@@ -185,9 +180,7 @@ export class TemporalEngine implements Engine {
   async retry(runId: string, options?: Parameters<Engine['retry']>[1]): Promise<Run> {
     const { by, drive } = parseOptions.retry(options);
     return this.#onRun(runId, async (run) => {
-      // If the run could not be driven afterwards, it stays as it is.
-      const drives = drive && (run.state.end?.retryable ?? true);
-      const prepared = drives ? await prepare(this.#codebase, run.state) : undefined;
+      const prepared = drive ? await prepareRetry(this.#codebase, run.state) : undefined;
       await this.#runs.send(run, { command: { type: 'retry', by } });
       return this.#show(prepared ? await this.#driver.drive(run, prepared) : run.state);
     });
