@@ -85,7 +85,7 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   app.use(ownSiteOnly(origin, hasSessions ? undefined : authenticate));
 
   let identify: (context: Context<Environment>) => ReturnType<Authenticate>;
-  if (authenticate instanceof Tokens) {
+  if (hasSessions) {
     const sessions = new Sessions(authenticate, origin);
     app.route('/', sessions.routes());
     identify = (context) => (isApi(context) ? sessions.bearer(context) : sessions.visitor(context));

@@ -15,7 +15,7 @@ export interface Place {
 export function locate(request: Request, basePath: string | undefined, isRoute: (path: string) => boolean): Place {
   const url = new URL(request.url);
   const { pathname } = url;
-  const base = basePath?.replace(/\/$/, '') ?? baseIn(request, isRoute);
+  const base = (basePath ?? baseIn(pathname, request.headers, isRoute)).replace(/\/$/, '');
   if (`${pathname}/`.startsWith(`${base}/`)) url.pathname = pathname.slice(base.length);
   if (basePath !== undefined || base !== '') return { base, url, links: new Links(base) };
 
@@ -33,13 +33,11 @@ export function locate(request: Request, basePath: string | undefined, isRoute: 
 }
 
 /** What stands before a route of the inbox. A path that ends in none is the mount itself. */
-function baseIn(request: Request, isRoute: (path: string) => boolean): string {
-  const { pathname } = new URL(request.url);
+function baseIn(pathname: string, headers: Headers, isRoute: (path: string) => boolean): string {
   const starts = [...pathname.matchAll(/\//g)].slice(0, DEEPEST_MOUNT + 1).map(({ index }) => index);
   // A program that misspells a call must get a 404, not the first page.
-  const isCall = (rest: string): boolean =>
-    rest.startsWith('/api/') && !request.headers.get('accept')?.includes('text/html');
+  const isCall = (rest: string): boolean => rest.startsWith('/api/') && !headers.get('accept')?.includes('text/html');
   const start =
     starts.find((index) => isRoute(pathname.slice(index))) ?? starts.findLast((index) => isCall(pathname.slice(index)));
-  return basePathSchema.safeParse(pathname.slice(0, start)).data?.replace(/\/$/, '') ?? '';
+  return basePathSchema.safeParse(pathname.slice(0, start)).data ?? '';
 }
