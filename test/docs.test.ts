@@ -1,11 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
 import { CHECKOUT, createProject, launch, typecheck } from './support/cli.js';
-import { commandsIn, follow, writeFilesIn } from './support/pages.js';
+import { commandsIn, follow, read, writeFilesIn } from './support/pages.js';
 
-const read = (page) => readFileSync(join(CHECKOUT, page), 'utf8');
 const pages = globSync(['*.md', 'docs/*.md', 'examples/*/README.md'], { cwd: CHECKOUT });
 
 test('the README works as written, and its error is what the compiler prints', async () => {

@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import {
   approvalOptionsSchema,
@@ -8,10 +6,8 @@ import {
   stepOptionsSchema,
   workflowOptionsSchema,
 } from '../../schemas/declaration.js';
-import { CHECKOUT, createProject, launch, typecheck } from '../support/cli.js';
-import { writeFilesIn } from '../support/pages.js';
-
-const read = (page) => readFileSync(join(CHECKOUT, page), 'utf8');
+import { createProject, launch, typecheck } from '../support/cli.js';
+import { read, writeFilesIn } from '../support/pages.js';
 
 test('docs/language.md lists every option', () => {
   const schemas = [

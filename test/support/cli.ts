@@ -104,8 +104,11 @@ export class Folder {
 
   /** Makes packages of the checkout importable here. */
   link(...names: string[]) {
-    for (const name of names)
-      symlinkSync(join(CHECKOUT, 'node_modules', name), this.path(`node_modules/${name}`), 'junction');
+    for (const name of names) {
+      const place = this.path(`node_modules/${name}`);
+      mkdirSync(dirname(place), { recursive: true });
+      symlinkSync(join(CHECKOUT, 'node_modules', name), place, 'junction');
+    }
   }
 
   /** Temporary files that handlers make land in the folder too. */

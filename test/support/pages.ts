@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { split } from 'shlex';
 import { CHECKOUT, type Folder, requestIn } from './cli.js';
 
-const read = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8');
+export const read = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8');
 
 /** Writes out each block of a page whose first line is a comment with a file name. */
 export function writeFilesIn(page: string, folder: Folder) {

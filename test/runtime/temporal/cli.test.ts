@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKOUT, createProject, eventually, Folder, launch, MAIN, requestIn } from '../../support/cli.js';
 import { startGateway } from './gateway.js';
@@ -103,16 +103,12 @@ test('the packed package says what to install, and with that builds its workflow
   const tarball = execFileSync('npm', ['pack', '--silent'], { cwd: source.root, encoding: 'utf8' }).trim();
 
   const project = new Folder();
-  const link = (names) => {
-    for (const name of names) mkdirSync(dirname(project.path(`node_modules/${name}`)), { recursive: true });
-    project.link(...names);
-  };
   project.write('package.json', '{}');
   mkdirSync(project.path('node_modules/remand'), { recursive: true });
   execFileSync('tar', ['-xzf', source.path(tarball), '--strip-components=1'], {
     cwd: project.path('node_modules/remand'),
   });
-  link([...Object.keys(manifest.dependencies), 'zod']);
+  project.link(...Object.keys(manifest.dependencies), 'zod');
   const node = (...words) => launch(process.execPath, words, project.root).ended;
   const remand = (...words) => node('node_modules/remand/dist/cli/main.js', ...words);
   await remand('init');
@@ -126,7 +122,7 @@ test('the packed package says what to install, and with that builds its workflow
     message: `Temporal needs its SDK: npm install ${sdk.map((name) => `${name}@1`).join(' ')}`,
   });
 
-  link(sdk);
+  project.link(...sdk);
   const paused = await remand('run', 'hello', ...flags);
   expect(paused).toMatchObject({ code: 3, stderr: '' });
   // A script that forgets to close its engine ends all the same, as it does on SQLite.
