@@ -1,8 +1,8 @@
 import type { BuildResult } from '../compiler/result.js';
-import type { LoggedEvent } from '../runtime/engine.js';
+import type { LoggedEvent } from '../runtime/engine/api.js';
 import { messageOf, RemandError } from '../runtime/errors.js';
 import { awaits } from '../runtime/machine/index.js';
-import type { Request, Run } from '../schemas/run.js';
+import type { Request, Run } from '../schemas/run/views.js';
 import { answerSchemas } from './answer-schemas.js';
 import { Progress } from './drive.js';
 import { withEngine } from './engine.js';

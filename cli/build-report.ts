@@ -5,7 +5,7 @@ import { toGithub } from '../compiler/diagnostics/formats/github.js';
 import { toJson } from '../compiler/diagnostics/formats/json.js';
 import { toSarif } from '../compiler/diagnostics/formats/sarif.js';
 import type { BuildResult } from '../compiler/result.js';
-import { counted } from '../schemas/counted.js';
+import { counted } from '../schemas/values/text.js';
 import type { BuildReportOptions } from './build-options.js';
 import { CommandError, EXIT } from './exit.js';
 import { print, printAside, printJson, useColour } from './output.js';

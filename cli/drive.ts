@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import type { Engine, LoggedEvent } from '../runtime/engine.js';
-import type { Run, RunStatus } from '../schemas/run.js';
+import type { Engine, LoggedEvent } from '../runtime/engine/api.js';
+import type { Run, RunStatus } from '../schemas/run/views.js';
 import { type OpenOptions, withEngine } from './engine.js';
 import { CommandError, EXIT, type ExitCode } from './exit.js';
 import { interruption } from './interruption.js';

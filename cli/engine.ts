@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Engine, EngineOptions } from '../runtime/engine.js';
+import type { Engine, EngineOptions } from '../runtime/engine/api.js';
 import { RemandError } from '../runtime/errors.js';
 import { CommandError, usageError } from './exit.js';
 import type { StoreOptions } from './options.js';
@@ -15,7 +15,7 @@ export interface OpenOptions extends EngineOptions {
 /** The one place where a command gets its engine. */
 async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
   if (store.temporal !== undefined) {
-    const { createTemporalEngine } = await import('../runtime/temporal/index.js');
+    const { createTemporalEngine } = await import('../runtime/stores/temporal/index.js');
     return createTemporalEngine({ ...options, ...(await temporalConnection(store.temporal, store)) });
   }
   if ((store.namespace ?? store.taskQueue) !== undefined)

@@ -1,7 +1,7 @@
 import { RemandError } from '../runtime/errors.js';
-import { fieldOf, fieldsOf } from '../runtime/reading/form-fields.js';
-import type { Json } from '../schemas/json.js';
-import type { Run } from '../schemas/run.js';
+import { fieldOf, fieldsOf } from '../runtime/presentation/form-fields.js';
+import type { Run } from '../schemas/run/views.js';
+import type { Json } from '../schemas/values/json.js';
 import { printAside } from './output.js';
 import type { Prompts } from './prompts.js';
 

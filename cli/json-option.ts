@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../runtime/errors.js';
-import { LIMITS } from '../schemas/limits.js';
+import { LIMITS } from '../schemas/values/limits.js';
 import { usageError } from './exit.js';
 
 /** Room for a value at the limit that was saved with indents, or as UTF-16. */

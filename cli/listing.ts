@@ -1,5 +1,5 @@
-import type { Engine, Page } from '../runtime/engine.js';
-import type { Request, Run } from '../schemas/run.js';
+import type { Engine, Page } from '../runtime/engine/api.js';
+import type { Request, Run } from '../schemas/run/views.js';
 import { missingDatabase } from './engine.js';
 import type { OutputOptions, PageOptions, StoreOptions } from './options.js';
 import { print, printAside, printJson } from './output.js';

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { PAGE_SIZE } from '../runtime/engine.js';
+import { PAGE_SIZE } from '../runtime/engine/api.js';
 import { usageError } from './exit.js';
 
 export interface OutputOptions {

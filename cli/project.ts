@@ -3,7 +3,7 @@ import { build } from '../compiler/build.js';
 import { toJson } from '../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
 import type { BuildRequest, BuildResult, CompiledWorkflow } from '../compiler/result.js';
-import { listed } from '../runtime/reading/names.js';
+import { listed } from '../runtime/presentation/names.js';
 import { CommandError, EXIT } from './exit.js';
 import type { OutputOptions } from './options.js';
 import { print, useColour } from './output.js';

@@ -1,6 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
-import { type Field, kindOf, typedValue } from '../runtime/reading/form-fields.js';
-import { printable } from '../schemas/printable.js';
+import { type Field, kindOf, typedValue } from '../runtime/presentation/form-fields.js';
+import { printable } from '../schemas/values/text.js';
 import { CommandError } from './exit.js';
 import { printAside } from './output.js';
 

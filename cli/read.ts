@@ -1,5 +1,5 @@
-import type { Engine } from '../runtime/engine.js';
-import { isOver, type Request, type Run } from '../schemas/run.js';
+import type { Engine } from '../runtime/engine/api.js';
+import { isOver, type Request, type Run } from '../schemas/run/views.js';
 import { withEngine } from './engine.js';
 import type { StoreOptions } from './options.js';
 

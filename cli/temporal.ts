@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { messageOf } from '../runtime/errors.js';
-import type { TemporalEngineOptions, TlsOptions } from '../runtime/temporal/index.js';
+import type { TemporalEngineOptions, TlsOptions } from '../runtime/stores/temporal/index.js';
 import { usageError } from './exit.js';
 import type { StoreOptions } from './options.js';
 import { STARTING_FOLDER } from './root.js';

@@ -8,7 +8,7 @@ import type { CompiledWorkflow } from '../compiler/result.js';
 import { declaredSchemas } from '../runtime/define-workflow.js';
 import { RemandError } from '../runtime/errors.js';
 import type { NodeSchemas, Workflow } from '../runtime/workflow.js';
-import type { Manifest } from '../schemas/manifest.js';
+import type { Manifest } from '../schemas/manifest/manifest.js';
 import { CommandError } from './exit.js';
 import { printAside } from './output.js';
 import { reportEarlyExit } from './report-error.js';

@@ -1,4 +1,4 @@
-import type { Declared } from '../schemas/declared.js';
+import type { Declared } from '../schemas/declaration/calls.js';
 import { analyseRuns, withResults } from './analysis/index.js';
 import { checkSemantics, checkStructure } from './checks/index.js';
 import { followsFromRuleFault } from './checks/rule-unproven.js';

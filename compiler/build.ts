@@ -1,4 +1,4 @@
-import type { Declared } from '../schemas/declared.js';
+import type { Declared } from '../schemas/declaration/calls.js';
 import { type Analysed, analyse } from './analyse.js';
 import { checkProject } from './checks/index.js';
 import { followsFromRuleFault } from './checks/rule-unproven.js';

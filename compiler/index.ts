@@ -3,7 +3,7 @@ import { build } from './build.js';
 import { hasImported } from './load/import-module.js';
 import type { BuildOptions, BuildResult } from './result.js';
 
-export type { Manifest } from '../schemas/manifest.js';
+export type { Manifest } from '../schemas/manifest/manifest.js';
 export type { Code } from './diagnostics/catalogue/index.js';
 export type { Diagnostic, Span } from './diagnostics/diagnostic.js';
 export { renderDiagnostics } from './diagnostics/formats/text.js';

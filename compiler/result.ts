@@ -1,4 +1,4 @@
-import type { Manifest } from '../schemas/manifest.js';
+import type { Manifest } from '../schemas/manifest/manifest.js';
 import type { Diagnostic } from './diagnostics/diagnostic.js';
 import type { WorkflowFiles } from './load/discover.js';
 

@@ -3,7 +3,7 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch as watchFiles } from 'chokidar';
-import { CONFIG_FILE, configsAbove } from '../schemas/stamp.js';
+import { CONFIG_FILE, configsAbove } from '../schemas/declaration/stamp.js';
 import { buildInFreshProcess, type Reply } from './fresh-process.js';
 import { DECLARATION_SUFFIX } from './load/discover.js';
 import type { BuildOptions } from './result.js';

@@ -1,9 +1,8 @@
 import { basename, dirname } from 'node:path';
-import { DECLARED, type Declared, framesOf, isDeclared } from '../schemas/declared.js';
-import type { Manifest } from '../schemas/manifest.js';
-import { noInputSchema } from '../schemas/no-input.js';
-import { configsAbove, stampOf } from '../schemas/stamp.js';
-import { isZodSchema } from '../schemas/zod-tree.js';
+import { DECLARED, type Declared, framesOf, isDeclared, noInputSchema } from '../schemas/declaration/calls.js';
+import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
+import { isZodSchema } from '../schemas/declaration/zod-tree.js';
+import type { Manifest } from '../schemas/manifest/manifest.js';
 import { RemandError } from './errors.js';
 import type { NodeSchemas, Workflow } from './workflow.js';
 

@@ -1,4 +1,4 @@
-import type { Request } from '../schemas/run.js';
+import type { Request } from '../schemas/run/views.js';
 
 export type ErrorCode =
   | 'option-invalid'
@@ -10,6 +10,8 @@ export type ErrorCode =
   | 'run-ended'
   | 'run-damaged'
   | 'nothing-to-retry'
+  | 'in-doubt'
+  | 'nothing-to-resolve'
   | 'request-unknown'
   | 'request-ambiguous'
   | 'request-closed'

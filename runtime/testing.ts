@@ -1,8 +1,8 @@
-import type { Answer } from '../schemas/answers.js';
-import type { Request, Run } from '../schemas/run.js';
-import type { EngineOptions } from './engine.js';
-import { IN_MEMORY } from './sqlite/database.js';
-import { createEngine } from './sqlite/engine.js';
+import type { Answer } from '../schemas/run/answers.js';
+import type { Request, Run } from '../schemas/run/views.js';
+import type { EngineOptions } from './engine/api.js';
+import { IN_MEMORY } from './stores/sqlite/database.js';
+import { createEngine } from './stores/sqlite/engine.js';
 import type { Workflow } from './workflow.js';
 
 type Unsigned<Given> = Given extends Answer ? Omit<Given, 'by'> & { by?: string } : never;

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import type { Artifact } from '../schemas/artifact.js';
-import type { JsonObject } from '../schemas/json.js';
-import type { Manifest } from '../schemas/manifest.js';
-import type { Finding } from '../schemas/run.js';
+import type { Manifest } from '../schemas/manifest/manifest.js';
+import type { Finding } from '../schemas/run/views.js';
+import type { Artifact } from '../schemas/values/artifact.js';
+import type { JsonObject } from '../schemas/values/json.js';
 
 /** The author's own schemas for one node. */
 export interface NodeSchemas {
@@ -47,10 +47,12 @@ export interface Context<Input, Outputs, Previous = undefined> {
 
 /** What a step that declares `suspend` has besides. */
 export interface SuspendContext<Detail, Value> {
-  /** Return its result to pause the step and ask. */
+  /** Pauses the step and asks. Return its result; if it is awaited instead, the handler goes no further. */
   readonly suspend: (detail: Detail) => Suspension;
   /** The reply, when the handler is called again after a pause. */
   readonly resumed: Value | undefined;
+  /** What has been asked and answered in this round so far. */
+  readonly replies: { detail: Detail; value: Value; by: string }[];
 }
 
 export const SUSPENSION: unique symbol = Symbol.for('remand.suspension');

@@ -14,16 +14,16 @@ const FORBIDDEN = [
   ['runtime', '../compiler/dsl/index.js'],
   ['runtime', 'ts-morph'],
   ['runtime', 'remand'],
-  ['runtime/sqlite', '@photostructure/sqlite'],
+  ['runtime/stores/sqlite', '@photostructure/sqlite'],
   ['runtime/inbox', '../../cli/exit.js'],
   ['runtime/machine', 'node:crypto'],
   ['runtime/machine', 'node:fs/promises'],
-  ['runtime/machine', '../sqlite/engine.js'],
+  ['runtime/machine', '../stores/sqlite/index.js'],
   ['runtime/machine', '../../compiler/index.js'],
 ];
 const ALLOWED = [
-  ['compiler', '../schemas/graph.js'],
-  ['runtime/machine', '../../schemas/graph.js'],
+  ['compiler', '../schemas/manifest/graph.js'],
+  ['runtime/machine', '../../schemas/manifest/graph.js'],
   ['cli', '../compiler/index.js'],
   ['cli', '../runtime/index.js'],
 ];

@@ -19,7 +19,7 @@ async function approve(requestId: string, options: ApproveOptions): Promise<void
   const { answerRequest, expectKind } = await import('../answer.js');
   const { fillIn } = await import('../fill-in.js');
   const { readJsonOption } = await import('../json-option.js');
-  const { templateOf } = await import('../../runtime/reading/form-fields.js');
+  const { templateOf } = await import('../../runtime/presentation/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--form', options.form);
   await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { counted } from '../../schemas/counted.js';
-import { printable } from '../../schemas/printable.js';
+import { counted, printable } from '../../schemas/values/text.js';
 import { addBuildOptions, type BuildReportOptions, warningCount } from '../build-options.js';
 import { EXIT } from '../exit.js';
 import { colours, reserveStdout } from '../output.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { BuildResult } from '../../compiler/result.js';
 import { messageOf } from '../../runtime/errors.js';
-import { printable } from '../../schemas/printable.js';
+import { printable } from '../../schemas/values/text.js';
 import { addBuildOptions, type BuildReportOptions } from '../build-options.js';
 import { EXIT } from '../exit.js';
 import { interruption } from '../interruption.js';

@@ -22,7 +22,7 @@ export function addGraph(program: Command): void {
 async function graph(name: string, { format, json }: GraphOptions): Promise<void> {
   reserveStdout();
   const { buildProject, findWorkflow, lookUp, requireSound } = await import('../project.js');
-  const { toDot, toMermaid, toSvg } = await import('../../runtime/diagram/index.js');
+  const { toDot, toMermaid, toSvg } = await import('../../runtime/presentation/diagram/index.js');
   const project = await buildProject([name], { write: false });
   // The picture is made from the declaration, so it is true whatever the generated files say.
   const errors = project.diagnostics.filter(({ severity, code }) => severity === 'error' && code !== 'output-stale');

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine.js';
+import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
-import type { Run } from '../../schemas/run.js';
+import type { Run } from '../../schemas/run/views.js';
 import { EXIT, usageError } from '../exit.js';
 import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
 import { print, printAside, printJson } from '../output.js';
@@ -69,7 +69,7 @@ function refused(run: Run, error: unknown): Result {
 }
 
 async function runsToMigrate(engine: Engine, loaded: ReadonlySet<string>): Promise<Run[]> {
-  const { isOver } = await import('../../schemas/run.js');
+  const { isOver } = await import('../../schemas/run/views.js');
   const found: Run[] = [];
   for (const status of ['running', 'paused', 'failed'] as const) {
     let page: Run[] = [];

@@ -17,7 +17,7 @@ async function reply(requestId: string, options: ReplyOptions): Promise<void> {
   const { answerRequest, expectKind } = await import('../answer.js');
   const { fillIn } = await import('../fill-in.js');
   const { readJsonOption } = await import('../json-option.js');
-  const { templateOf } = await import('../../runtime/reading/form-fields.js');
+  const { templateOf } = await import('../../runtime/presentation/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const given = await readJsonOption('--value', options.value);
   await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {

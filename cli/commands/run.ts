@@ -25,7 +25,7 @@ async function run(name: string, options: RunOptions): Promise<void> {
   const { importHandlers } = await import('../workflows.js');
   const { missingDatabase } = await import('../engine.js');
   const { exitCodeOf, Progress } = await import('../drive.js');
-  const { templateOf } = await import('../../runtime/reading/form-fields.js');
+  const { templateOf } = await import('../../runtime/presentation/form-fields.js');
   const { suggestOption } = await import('../missing-option.js');
   const input = await readJsonOption('--input', options.input);
   const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));
@@ -41,7 +41,7 @@ async function run(name: string, options: RunOptions): Promise<void> {
 
 /** Opening the engine makes the database, which a wrong input must not leave behind. */
 async function checkInput(workflow: Workflow, input: unknown): Promise<void> {
-  const { Codebase } = await import('../../runtime/host/codebase.js');
-  const { parseStart } = await import('../../runtime/host/starts.js');
-  await parseStart(new Codebase([]).add(workflow), input, {});
+  const { WorkflowRegistry } = await import('../../runtime/engine/registry.js');
+  const { parseStart } = await import('../../runtime/engine/values/starts.js');
+  await parseStart(new WorkflowRegistry([]).add(workflow), input, {});
 }

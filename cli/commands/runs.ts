@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { RunStatus } from '../../schemas/run.js';
+import type { RunStatus } from '../../schemas/run/views.js';
 import {
   addPageOptions,
   addStoreOptions,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Engine, LoggedEvent } from '../../runtime/engine.js';
+import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
-import type { Request, Run } from '../../schemas/run.js';
+import type { Request, Run } from '../../schemas/run/views.js';
 import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options.js';
 import { print, printJson } from '../output.js';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Token, Tokens } from '../../runtime/inbox/index.js';
-import { printable } from '../../schemas/printable.js';
+import { printable } from '../../schemas/values/text.js';
 import { CommandError } from '../exit.js';
 import { addStoreOptions, collect, type OutputOptions, type StoreOptions } from '../options.js';
 import { colours, print, printAside, printJson } from '../output.js';
@@ -47,7 +47,7 @@ async function revoke(which: string, options: TokenOptions): Promise<void> {
 
 async function table(tokens: readonly Token[]): Promise<string[]> {
   const { columns } = await import('../render/text.js');
-  const { fromNow } = await import('../../runtime/reading/time.js');
+  const { fromNow } = await import('../../runtime/presentation/time.js');
   const rows = tokens.map(({ id, name, groups, admin, createdAt, expiresAt }) => [
     id,
     printable(name),

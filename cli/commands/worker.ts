@@ -20,7 +20,7 @@ async function work(options: WorkerOptions): Promise<void> {
   const { compileProject } = await import('../project.js');
   const { importAllHandlers } = await import('../workflows.js');
   const { workerLog } = await import('../render/worker-log.js');
-  const { listed } = await import('../../runtime/reading/names.js');
+  const { listed } = await import('../../runtime/presentation/names.js');
   const workflows = await importAllHandlers((await compileProject([], options)).workflows);
   const names = workflows.map(({ name }) => name);
   const signal = interruption();

@@ -1,5 +1,5 @@
 import { join } from 'shlex';
-import { printable } from '../../schemas/printable.js';
+import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options.js';
 
 /** A command to paste into a shell, which reaches the same runs as the one that prints it. */

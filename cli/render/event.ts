@@ -1,7 +1,7 @@
 import ms from 'ms';
-import type { LoggedEvent } from '../../runtime/engine.js';
-import { describeEvent, type Telling } from '../../runtime/reading/event.js';
-import { printable } from '../../schemas/printable.js';
+import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { describeEvent, type EventDescription } from '../../runtime/presentation/event.js';
+import { printable } from '../../schemas/values/text.js';
 import { colours } from '../output.js';
 import { quoted } from './text.js';
 
@@ -30,7 +30,7 @@ export class Narrator {
   }
 }
 
-function lineOf({ tone, mark, person, sentence, aside }: Telling): string {
+function lineOf({ tone, mark, person, sentence, aside }: EventDescription): string {
   const words = [person && bold(printable(person)), printable(sentence), aside && dim(printable(aside))]
     .filter(Boolean)
     .join(' ');

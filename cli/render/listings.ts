@@ -1,8 +1,8 @@
-import { listed } from '../../runtime/reading/names.js';
-import { eligibleApprovers } from '../../runtime/reading/terms.js';
-import { fromNow } from '../../runtime/reading/time.js';
-import { printable } from '../../schemas/printable.js';
-import type { Request, Run } from '../../schemas/run.js';
+import { listed } from '../../runtime/presentation/names.js';
+import { eligibleApprovers } from '../../runtime/presentation/terms.js';
+import { fromNow } from '../../runtime/presentation/time.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import { printable } from '../../schemas/values/text.js';
 import { colours } from '../output.js';
 import { statusWord } from './outcome.js';
 import { columns, runName } from './text.js';

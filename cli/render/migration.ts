@@ -1,7 +1,7 @@
-import type { Migration } from '../../runtime/engine.js';
-import { listed } from '../../runtime/reading/names.js';
-import { printable } from '../../schemas/printable.js';
-import type { Run } from '../../schemas/run.js';
+import type { Migration } from '../../runtime/engine/api.js';
+import { listed } from '../../runtime/presentation/names.js';
+import type { Run } from '../../schemas/run/views.js';
+import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { outcomeLines } from './outcome.js';

@@ -1,7 +1,6 @@
-import { counted } from '../../schemas/counted.js';
-import type { Failure } from '../../schemas/events.js';
-import { printable } from '../../schemas/printable.js';
-import { isOver, type Run, type RunStatus } from '../../schemas/run.js';
+import type { Failure } from '../../schemas/run/events.js';
+import { isOver, type Run, type RunStatus } from '../../schemas/run/views.js';
+import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { command } from './command.js';

@@ -1,10 +1,10 @@
-import { fieldsOf, kindOf, templateOf } from '../../runtime/reading/form-fields.js';
-import { listed } from '../../runtime/reading/names.js';
-import { whatANoDoes, whoMayAnswer } from '../../runtime/reading/terms.js';
-import { moment } from '../../runtime/reading/time.js';
-import { includesName, isApprover, isGroup } from '../../schemas/people.js';
-import { printable } from '../../schemas/printable.js';
-import type { Request } from '../../schemas/run.js';
+import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
+import { listed } from '../../runtime/presentation/names.js';
+import { whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
+import { moment } from '../../runtime/presentation/time.js';
+import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
+import type { Request } from '../../schemas/run/views.js';
+import { printable } from '../../schemas/values/text.js';
 import { osUser, type StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { command } from './command.js';

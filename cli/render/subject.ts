@@ -1,6 +1,6 @@
-import { type Change, changesBetween, partsOf, valueText } from '../../runtime/reading/subject.js';
-import { printable } from '../../schemas/printable.js';
-import type { Request } from '../../schemas/run.js';
+import { type Change, changesBetween, partsOf, valueText } from '../../runtime/presentation/subject.js';
+import type { Request } from '../../schemas/run/views.js';
+import { printable } from '../../schemas/values/text.js';
 import { colours } from '../output.js';
 import { paragraphs, quoted } from './text.js';
 

@@ -1,7 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { counted } from '../../schemas/counted.js';
-import { printable, printableLines } from '../../schemas/printable.js';
+import { counted, printable, printableLines } from '../../schemas/values/text.js';
 import { colours } from '../output.js';
 
 /** Users' text behind a margin. A terminal would wrap a long line into the margin, so it is wrapped here. */

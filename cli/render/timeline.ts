@@ -1,9 +1,8 @@
-import type { LoggedEvent } from '../../runtime/engine.js';
-import { valueText } from '../../runtime/reading/subject.js';
-import { localTime, timeZone } from '../../runtime/reading/time.js';
-import { counted } from '../../schemas/counted.js';
-import { printable } from '../../schemas/printable.js';
-import type { Request, Run } from '../../schemas/run.js';
+import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { valueText } from '../../runtime/presentation/subject.js';
+import { localTime, timeZone } from '../../runtime/presentation/time.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options.js';
 import { colours } from '../output.js';
 import { command } from './command.js';

@@ -1,6 +1,6 @@
-import type { LoggedEvent } from '../../runtime/engine.js';
-import { localTime } from '../../runtime/reading/time.js';
-import { printable } from '../../schemas/printable.js';
+import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { localTime } from '../../runtime/presentation/time.js';
+import { printable } from '../../schemas/values/text.js';
 import { colours, print } from '../output.js';
 import { Narrator } from './event.js';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { secretSchema } from '../../runtime/inbox/webhooks/send.js';
+import { secretSchema } from '../../runtime/webhooks/send.js';
 import { usageError } from '../exit.js';
 
 const VARIABLE = 'REMAND_WEBHOOK_SECRET';

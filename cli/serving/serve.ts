@@ -1,11 +1,11 @@
-import type { Engine, LoggedEvent } from '../../runtime/engine.js';
+import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { messageOf } from '../../runtime/errors.js';
 import { isLoopback } from '../../runtime/inbox/guards.js';
 import { createInbox, openTokens, sendWebhooks, type Tokens, type WebhookSender } from '../../runtime/inbox/index.js';
 import { basePathSchema, Links, webAddressSchema } from '../../runtime/inbox/links.js';
-import { isNews } from '../../runtime/machine/index.js';
-import { listed } from '../../runtime/reading/names.js';
-import { printable } from '../../schemas/printable.js';
+import { changesListings } from '../../runtime/machine/index.js';
+import { listed } from '../../runtime/presentation/names.js';
+import { printable } from '../../schemas/values/text.js';
 import type { ServeOptions } from '../commands/serve.js';
 import { besideDatabase, inboxDatabase, withEngine } from '../engine.js';
 import { usageError } from '../exit.js';
@@ -30,7 +30,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const log = json ? undefined : workerLog();
   const senders: WebhookSender[] = [];
   const onEvent = (event: LoggedEvent): void => {
-    if (isNews(event)) for (const sender of senders) sender.wake();
+    if (changesListings(event)) for (const sender of senders) sender.wake();
     log?.(event);
   };
 

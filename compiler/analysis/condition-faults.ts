@@ -5,7 +5,7 @@ import {
   type Scalar,
   splitKey,
   testValue,
-} from '../../schemas/condition.js';
+} from '../../schemas/manifest/condition.js';
 import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
 import { hasType, type Shape, shapeAt } from './shape.js';

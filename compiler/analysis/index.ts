@@ -1,4 +1,4 @@
-import { Graph } from '../../schemas/graph.js';
+import { Graph } from '../../schemas/manifest/graph.js';
 import type { Lowered, LoweredRule } from '../lower/lowered.js';
 import { conditionFaults, sourcesOf } from './condition-faults.js';
 import { Kickbacks } from './kickbacks.js';

@@ -1,7 +1,7 @@
-import type { Condition } from '../../schemas/condition.js';
-import type { Graph } from '../../schemas/graph.js';
-import type { JsonObject } from '../../schemas/json.js';
-import type { ApprovalNode, ManifestNode } from '../../schemas/manifest.js';
+import type { Condition } from '../../schemas/manifest/condition.js';
+import type { Graph } from '../../schemas/manifest/graph.js';
+import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import type { JsonObject } from '../../schemas/values/json.js';
 import type { Lowered, ValueSchema } from '../lower/lowered.js';
 
 export interface SourceSchema {

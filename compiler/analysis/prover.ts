@@ -1,4 +1,4 @@
-import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { groupBy } from './group-by.js';
 import type { Kickbacks } from './kickbacks.js';
 import { conditionOf, type Model } from './model.js';

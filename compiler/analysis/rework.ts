@@ -1,4 +1,4 @@
-import type { GateNode, StepNode } from '../../schemas/manifest.js';
+import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
 import type { Kickbacks } from './kickbacks.js';
 import type { Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';

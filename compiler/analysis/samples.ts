@@ -1,5 +1,5 @@
-import type { Operators, Scalar } from '../../schemas/condition.js';
-import type { Json, JsonObject } from '../../schemas/json.js';
+import type { Operators, Scalar } from '../../schemas/manifest/condition.js';
+import type { Json, JsonObject } from '../../schemas/values/json.js';
 import { literalsOf } from './shape.js';
 
 /**

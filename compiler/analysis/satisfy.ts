@@ -1,4 +1,4 @@
-import type { Json } from '../../schemas/json.js';
+import type { Json } from '../../schemas/values/json.js';
 
 export type Value = Json | undefined;
 

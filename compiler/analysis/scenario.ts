@@ -6,8 +6,8 @@ import {
   splitKey,
   type Truth,
   testValue,
-} from '../../schemas/condition.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+} from '../../schemas/manifest/condition.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf, type Model } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, satisfy, type Value } from './satisfy.js';

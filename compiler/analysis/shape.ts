@@ -1,5 +1,5 @@
-import type { Scalar } from '../../schemas/condition.js';
-import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/json.js';
+import type { Scalar } from '../../schemas/manifest/condition.js';
+import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/values/json.js';
 import type { SourceSchema } from './model.js';
 
 /** What a schema allows at one path. Where the schema is too subtle to read, the shape allows more, never less. */

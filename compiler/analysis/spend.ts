@@ -1,4 +1,4 @@
-import type { GateNode, ManifestNode, StepNode } from '../../schemas/manifest.js';
+import type { GateNode, ManifestNode, StepNode } from '../../schemas/manifest/manifest.js';
 
 export interface Route {
   gate: GateNode;

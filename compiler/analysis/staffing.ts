@@ -1,5 +1,5 @@
-import type { ApprovalNode } from '../../schemas/manifest.js';
-import { countEligible, eventualApprovers, nameKey } from '../../schemas/people.js';
+import type { ApprovalNode } from '../../schemas/manifest/manifest.js';
+import { countEligible, eventualApprovers, nameKey } from '../../schemas/manifest/people.js';
 import { conditionOf, type Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 

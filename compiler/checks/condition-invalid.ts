@@ -1,4 +1,4 @@
-import { type Condition, splitKey } from '../../schemas/condition.js';
+import { type Condition, splitKey } from '../../schemas/manifest/condition.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { groupBy } from '../analysis/group-by.js';
 import { conditionOf, conditionOption, modelOf } from '../analysis/model.js';

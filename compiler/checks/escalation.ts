@@ -1,4 +1,4 @@
-import { countEligible } from '../../schemas/people.js';
+import { countEligible } from '../../schemas/manifest/people.js';
 import { optionsConflict } from '../diagnostics/catalogue/options.js';
 import type { Finding } from '../diagnostics/finding.js';
 import { quote } from '../diagnostics/words.js';

@@ -1,4 +1,4 @@
-import { Graph } from '../../schemas/graph.js';
+import { Graph } from '../../schemas/manifest/graph.js';
 import type { Analysis } from '../analysis/index.js';
 import type { Finding } from '../diagnostics/finding.js';
 import type { Lowered } from '../lower/lowered.js';

@@ -1,4 +1,4 @@
-import type { ApprovalNode, ManifestNode } from '../../schemas/manifest.js';
+import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { referenceUnsuitable, type Unsuitable } from '../diagnostics/catalogue/options.js';
 import type { Finding } from '../diagnostics/finding.js';
 import { nearest, quote } from '../diagnostics/words.js';

@@ -1,4 +1,4 @@
-import type { ManifestNode } from '../../schemas/manifest.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import * as say from '../diagnostics/catalogue/rules.js';
 import { type Finding, within } from '../diagnostics/finding.js';
 import { atRule, type Lowered, type RuleSource } from '../lower/lowered.js';

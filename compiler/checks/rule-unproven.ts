@@ -1,5 +1,5 @@
-import { isDeclared } from '../../schemas/declared.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+import { isDeclared } from '../../schemas/declaration/calls.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
 import type { Analysis } from '../analysis/index.js';
 import { conditionOption, type Model } from '../analysis/model.js';

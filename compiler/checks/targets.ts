@@ -1,4 +1,4 @@
-import type { GateNode } from '../../schemas/manifest.js';
+import type { GateNode } from '../../schemas/manifest/manifest.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
 import type { Finding, Message } from '../diagnostics/finding.js';

@@ -1,4 +1,4 @@
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import { CODES } from './catalogue/index.js';
 import { type Diagnostic, type FileFault, spanAt } from './diagnostic.js';
 import { argumentOf, type Finding, type Message } from './finding.js';

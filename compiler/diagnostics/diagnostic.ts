@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Frame } from '../../schemas/declared.js';
+import type { Frame } from '../../schemas/declaration/calls.js';
 import type { Code } from './catalogue/index.js';
 import type { Message } from './finding.js';
 

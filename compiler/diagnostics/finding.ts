@@ -1,4 +1,4 @@
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Code } from './catalogue/index.js';
 
 export type Path = readonly (string | number)[];

@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { type CallExpression, type Node, Project, type SourceFile } from 'ts-morph';
-import { DECLARED, type Frame, framesOf } from '../../schemas/declared.js';
+import { DECLARED, type Frame, framesOf } from '../../schemas/declaration/calls.js';
 import { isUsersFrame, readText, type Span, shownPath, spanAt } from './diagnostic.js';
 import type { Place } from './finding.js';
 import { callAt, syntaxOf } from './syntax.js';

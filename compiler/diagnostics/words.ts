@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { distance } from 'fastest-levenshtein';
-import { isZodSchema } from '../../schemas/zod-tree.js';
+import { isZodSchema } from '../../schemas/declaration/zod-tree.js';
 
 const LONGEST_TEXT = 80;
 

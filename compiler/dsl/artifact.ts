@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ARTIFACT_KEYWORD } from '../../schemas/artifact.js';
+import { ARTIFACT_KEYWORD } from '../../schemas/values/artifact.js';
 
 /** The output schema of a file. Make its value with `ctx.artifact(path)`; an approval of it is bound to its bytes. */
 export function artifact(): z.ZodObject<{ path: z.ZodString; sha256: z.ZodString; size: z.ZodInt }> {

@@ -1,6 +1,6 @@
-export type { Artifact } from '../../schemas/artifact.js';
-export type { Condition } from '../../schemas/condition.js';
-export type { Duration } from '../../schemas/duration.js';
+export type { Duration } from '../../schemas/declaration/duration.js';
+export type { Condition } from '../../schemas/manifest/condition.js';
+export type { Artifact } from '../../schemas/values/artifact.js';
 export { artifact } from './artifact.js';
 export type { ApprovalOptions, CheckOptions, Node, StepOptions } from './nodes.js';
 export { approval, check, step } from './nodes.js';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { Condition } from '../../schemas/condition.js';
-import type { Declared, NodeKind } from '../../schemas/declared.js';
-import type { Duration } from '../../schemas/duration.js';
+import type { Declared, NodeKind } from '../../schemas/declaration/calls.js';
+import type { Duration } from '../../schemas/declaration/duration.js';
+import type { Condition } from '../../schemas/manifest/condition.js';
 import { record } from './record.js';
 
 /** A node with its label, and the labels that it names. */

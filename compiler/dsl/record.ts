@@ -1,4 +1,4 @@
-import { type Builder, type CallSite, DECLARED, type Declared } from '../../schemas/declared.js';
+import { type Builder, type CallSite, DECLARED, type Declared } from '../../schemas/declaration/calls.js';
 
 /** Keeps a builder's arguments, and the place it was called from, for the compiler. */
 export function record<Kind extends Builder>(

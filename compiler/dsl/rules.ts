@@ -1,5 +1,5 @@
-import type { Condition } from '../../schemas/condition.js';
-import type { Declared, RuleKind } from '../../schemas/declared.js';
+import type { Declared, RuleKind } from '../../schemas/declaration/calls.js';
+import type { Condition } from '../../schemas/manifest/condition.js';
 import { record } from './record.js';
 
 export type Rule = Declared<RuleKind>;

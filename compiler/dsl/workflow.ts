@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Node } from './nodes.js';
 import { record } from './record.js';
 import type { Rule } from './rules.js';

@@ -1,6 +1,6 @@
-import { digest } from '../../schemas/digest.js';
-import type { ManifestNode, ManifestRule } from '../../schemas/manifest.js';
-import { nameKey } from '../../schemas/people.js';
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { approversKey } from '../../schemas/manifest/people.js';
+import { digest } from '../../schemas/values/digest.js';
 
 /**
  * Covers what decides how a run moves. Wording, schemas and derived facts are struck out rather than the rest
@@ -29,10 +29,10 @@ function nodeEssence(node: ManifestNode): object {
   };
   switch (node.kind) {
     case 'check':
-      return essence;
+      return { ...essence, approvers: approversKey(node.approvers) };
     case 'step': {
       const { suspend } = node;
-      const asking = suspend && { approvers: people(suspend.approvers), timeoutMs: suspend.timeoutMs };
+      const asking = suspend && { approvers: approversKey(suspend.approvers), timeoutMs: suspend.timeoutMs };
       return { ...essence, output: undefined, suspend: asking };
     }
     case 'approval':
@@ -41,9 +41,9 @@ function nodeEssence(node: ManifestNode): object {
         question: undefined,
         form: undefined,
         about: set(node.about),
-        approvers: people(node.approvers),
+        approvers: approversKey(node.approvers),
         distinctFrom: set(node.distinctFrom),
-        escalate: node.escalate && { ...node.escalate, to: people(node.escalate.to) },
+        escalate: node.escalate && { ...node.escalate, to: approversKey(node.escalate.to) },
       };
   }
 }
@@ -54,7 +54,7 @@ function ruleEssence(rule: ManifestRule): object {
     description: undefined,
     status: undefined,
     provedBy: undefined,
-    approvers: people(rule.approvers),
+    approvers: approversKey(rule.approvers),
     guards: set(rule.guards),
     earlier: 'earlier' in rule ? set(rule.earlier) : undefined,
     gates: 'gates' in rule ? set(rule.gates) : undefined,
@@ -63,8 +63,4 @@ function ruleEssence(rule: ManifestRule): object {
 
 function set(items: readonly string[] | undefined): string[] | undefined {
   return items && [...new Set(items)].sort();
-}
-
-function people(names: readonly string[] | undefined): string[] | undefined {
-  return set(names?.map(nameKey));
 }

@@ -1,4 +1,4 @@
-import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest.js';
+import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest/manifest.js';
 import { budgetsOnRoute } from '../lower/budgets.js';
 import { gatesOf, type Lowered } from '../lower/lowered.js';
 import { fingerprintOf } from './fingerprint.js';

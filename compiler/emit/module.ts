@@ -1,5 +1,5 @@
 import { IndentationText, Project, QuoteKind } from 'ts-morph';
-import type { Manifest } from '../../schemas/manifest.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Lowered } from '../lower/lowered.js';
 import { TypeNames } from './names.js';
 import { nodeTypes } from './node-types.js';

@@ -1,5 +1,5 @@
 import { type InterfaceDeclarationStructure, type StatementStructures, StructureKind } from 'ts-morph';
-import type { ManifestNode } from '../../schemas/manifest.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { type Lowered, sourceOf } from '../lower/lowered.js';
 import type { TypeNames } from './names.js';
 import { commentText } from './type-schema.js';

@@ -1,9 +1,8 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { child, type Json } from '../../schemas/json.js';
-import type { Manifest } from '../../schemas/manifest.js';
-import { same } from '../../schemas/same.js';
-import { stampOf } from '../../schemas/stamp.js';
+import { stampOf } from '../../schemas/declaration/stamp.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import { child, type Json, same } from '../../schemas/values/json.js';
 import { readText, shownPath } from '../diagnostics/diagnostic.js';
 import type { LoadedWorkflow } from '../load/project.js';
 import type { Lowered } from '../lower/lowered.js';

@@ -1,4 +1,4 @@
-import { digest } from '../../schemas/digest.js';
+import { digest } from '../../schemas/values/digest.js';
 import type { ModulePlan } from './module.js';
 
 /** Raise this when the text of generated modules changes in a way that matters, so that old ones count as stale. */

@@ -1,5 +1,5 @@
 import type { JSONSchema } from 'json-schema-to-typescript';
-import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/json.js';
+import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/values/json.js';
 
 /** The name of the type that a `$ref` stands for. */
 type NameOf = (reference: string) => string;

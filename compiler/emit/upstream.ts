@@ -1,5 +1,5 @@
-import type { Graph } from '../../schemas/graph.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+import type { Graph } from '../../schemas/manifest/graph.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 
 /** Past this many ancestors, a node is typed as seeing every output: longer chains of interfaces defeat `tsc`. */
 const MOST_ANCESTORS = 1000;

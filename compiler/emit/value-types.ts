@@ -1,5 +1,5 @@
 import { compile } from 'json-schema-to-typescript';
-import { child, type Json, type JsonObject } from '../../schemas/json.js';
+import { child, type Json, type JsonObject } from '../../schemas/values/json.js';
 import type { ValueSchema } from '../lower/lowered.js';
 import type { TypeNames } from './names.js';
 import { typeSchemaOf } from './type-schema.js';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CONFIG_FILE, configsAbove, foldersAbove } from '../../schemas/stamp.js';
+import { CONFIG_FILE, configsAbove, foldersAbove } from '../../schemas/declaration/stamp.js';
 import { configMisnamed } from '../diagnostics/catalogue/project.js';
 import { type FileFault, shownPath } from '../diagnostics/diagnostic.js';
 import type { Finding } from '../diagnostics/finding.js';

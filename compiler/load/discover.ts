@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { globSync, isDynamicPattern } from 'tinyglobby';
-import { CONFIG_FILE } from '../../schemas/stamp.js';
+import { CONFIG_FILE } from '../../schemas/declaration/stamp.js';
 
 export const DECLARATION_SUFFIX = '.workflow.ts';
 

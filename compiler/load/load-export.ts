@@ -1,5 +1,5 @@
 import { parse } from 'node:path';
-import { type Declared, type Frame, framesOf, isDeclared } from '../../schemas/declared.js';
+import { type Declared, type Frame, framesOf, isDeclared } from '../../schemas/declaration/calls.js';
 import { exportWrong, moduleThrew } from '../diagnostics/catalogue/project.js';
 import { type FileFault, isUsersFrame, readLines, shownPath } from '../diagnostics/diagnostic.js';
 import { describeValue } from '../diagnostics/words.js';

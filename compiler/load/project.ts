@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import type { FileFault } from '../diagnostics/diagnostic.js';
 import { Configs, type LoadedConfig } from './configs.js';
 import { discover, filesOf, type IncludeOf, inFolder, type WorkflowFiles } from './discover.js';

@@ -1,4 +1,4 @@
-import type { GateNode } from '../../schemas/manifest.js';
+import type { GateNode } from '../../schemas/manifest/manifest.js';
 import type { Lowered } from './lowered.js';
 
 interface Budget {

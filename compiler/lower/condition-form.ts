@@ -1,4 +1,4 @@
-import { conditionSchema } from '../../schemas/manifest.js';
+import { conditionSchema } from '../../schemas/manifest/manifest.js';
 import type { Path } from '../diagnostics/finding.js';
 
 /** The smallest part of a malformed condition that is wrong by itself. Zod would only blame the whole union. */

@@ -1,5 +1,5 @@
-import { configOptionsSchema } from '../../schemas/declaration.js';
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
+import { configOptionsSchema } from '../../schemas/declaration/options.js';
 import type { Finding } from '../diagnostics/finding.js';
 import type { RuleSource } from './lowered.js';
 import { Reader } from './reader.js';

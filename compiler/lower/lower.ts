@@ -1,9 +1,8 @@
-import { workflowOptionsSchema } from '../../schemas/declaration.js';
-import { type Declared, isDeclared } from '../../schemas/declared.js';
-import { Graph } from '../../schemas/graph.js';
-import { LIMITS } from '../../schemas/limits.js';
-import { LABEL_PATTERN } from '../../schemas/manifest.js';
-import { noInputSchema } from '../../schemas/no-input.js';
+import { type Declared, isDeclared, noInputSchema } from '../../schemas/declaration/calls.js';
+import { workflowOptionsSchema } from '../../schemas/declaration/options.js';
+import { Graph } from '../../schemas/manifest/graph.js';
+import { LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
+import { LIMITS } from '../../schemas/values/limits.js';
 import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { workflowEmpty, workflowTooLarge } from '../diagnostics/catalogue/project.js';

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import type { Selector } from '../../schemas/declaration.js';
-import type { Declared } from '../../schemas/declared.js';
-import type { Graph } from '../../schemas/graph.js';
-import type { JsonObject } from '../../schemas/json.js';
-import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
+import type { Selector } from '../../schemas/declaration/options.js';
+import type { Graph } from '../../schemas/manifest/graph.js';
+import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { JsonObject } from '../../schemas/values/json.js';
 import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/finding.js';
 
 /** A workflow as plain data. Its graph is always well formed: what could not be read has been left out. */

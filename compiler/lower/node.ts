@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import { approvalOptionsSchema, checkOptionsSchema, stepOptionsSchema } from '../../schemas/declaration.js';
-import type { Declared, NodeKind } from '../../schemas/declared.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+import type { Declared, NodeKind } from '../../schemas/declaration/calls.js';
+import { approvalOptionsSchema, checkOptionsSchema, stepOptionsSchema } from '../../schemas/declaration/options.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { valueInvalid } from '../diagnostics/catalogue/options.js';
 import { argumentOf, type Finding } from '../diagnostics/finding.js';
 import { quote } from '../diagnostics/words.js';

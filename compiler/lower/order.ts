@@ -1,5 +1,5 @@
-import { Graph } from '../../schemas/graph.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+import { Graph } from '../../schemas/manifest/graph.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
 import { type Finding, optionOf } from '../diagnostics/finding.js';
 import { nearest } from '../diagnostics/words.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Declared } from '../../schemas/declared.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import {
   type Conflict,
   conditionMalformed,

@@ -1,13 +1,13 @@
+import { type Declared, isDeclared, type RuleKind } from '../../schemas/declaration/calls.js';
 import {
   humanRuleOptionsSchema,
   roundsSchema,
   ruleOptionsSchema,
   type Selector,
   selectorSchema,
-} from '../../schemas/declaration.js';
-import { type Declared, isDeclared, type RuleKind } from '../../schemas/declared.js';
-import { digest } from '../../schemas/digest.js';
-import type { ManifestNode } from '../../schemas/manifest.js';
+} from '../../schemas/declaration/options.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { digest } from '../../schemas/values/digest.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { type Finding, optionOf } from '../diagnostics/finding.js';
 import { atRule, type LoweredRule, type RuleSource } from './lowered.js';
@@ -79,7 +79,7 @@ function idsFor(sources: readonly RuleSource[]): (source: RuleSource) => string 
   for (const { title } of sources) use(title);
   return ({ id, title, gate, options: { mode, when, approvers } }) => {
     if (id !== undefined || uses.get(title) === 1) return title;
-    const marked = `${title}#${digest([gate, mode, when, approvers?.toSorted()]).slice(0, 6)}`;
+    const marked = `${title}#${digest([gate, mode, when, approvers === 'starter' ? approvers : approvers?.toSorted()]).slice(0, 6)}`;
     const copy = use(marked);
     return copy === 1 ? marked : `${marked}-${copy}`;
   };

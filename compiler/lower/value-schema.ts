@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { JsonObject } from '../../schemas/json.js';
-import { DEEPEST_SCHEMA, partsOf, type SchemaPart } from '../../schemas/zod-tree.js';
+import { DEEPEST_SCHEMA, partsOf, type SchemaPart } from '../../schemas/declaration/zod-tree.js';
+import type { JsonObject } from '../../schemas/values/json.js';
 import { schemaInexpressible, schemaUnstorable, type Unstorable } from '../diagnostics/catalogue/options.js';
 import { optionOf } from '../diagnostics/finding.js';
 import type { ValueSchema } from './lowered.js';

@@ -1,7 +1,7 @@
-import type { Duration } from '../../schemas/duration.js';
-import type { EventOf } from '../../schemas/events.js';
-import type { Request, Run } from '../../schemas/run.js';
-import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine.js';
+import type { Duration } from '../../schemas/declaration/duration.js';
+import type { EventOf } from '../../schemas/run/events.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
 import { whyNotApprover } from '../machine/index.js';
 import type { AnswerBody } from './api/contract.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { identifierSchema, personSchema } from '../../schemas/answers.js';
-import type { Person } from '../../schemas/people.js';
+import type { Person } from '../../schemas/manifest/people.js';
+import { identifierSchema, personSchema } from '../../schemas/run/answers.js';
 
 export const identitySchema = z.object({
   name: personSchema,

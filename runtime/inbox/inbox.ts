@@ -1,12 +1,12 @@
 import { type Context, Hono } from 'hono';
 import { getPath } from 'hono/utils/url';
 import { z } from 'zod';
-import { LIMITS } from '../../schemas/limits.js';
-import type { Run } from '../../schemas/run.js';
-import type { Engine } from '../engine.js';
+import type { Run } from '../../schemas/run/views.js';
+import { LIMITS } from '../../schemas/values/limits.js';
+import type { Engine } from '../engine/api.js';
+import { warn } from '../engine/listener.js';
+import { describeIssues, issuesOf, parseArgument } from '../engine/values/parse.js';
 import { type ErrorCode, messageOf, RemandError } from '../errors.js';
-import { warn } from '../host/listener.js';
-import { describeIssues, issuesOf, parseArgument } from '../host/values.js';
 import { apiRoutes } from './api/routes.js';
 import { Desk } from './desk.js';
 import type { Environment } from './environment.js';

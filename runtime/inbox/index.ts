@@ -1,6 +1,6 @@
+export type { WebhookMessage } from '../webhooks/message.js';
+export { sendWebhooks, type WebhookOptions, type WebhookSender } from '../webhooks/send.js';
 export type { Authenticate, Identity } from './identity.js';
 export { createInbox, type InboxOptions } from './inbox.js';
 export { openTokens } from './store/open.js';
 export type { Token, Tokens } from './store/tokens.js';
-export type { WebhookMessage } from './webhooks/message.js';
-export { sendWebhooks, type WebhookOptions, type WebhookSender } from './webhooks/send.js';

@@ -1,8 +1,8 @@
-import type { Manifest } from '../../schemas/manifest.js';
-import type { Run } from '../../schemas/run.js';
-import type { Engine, LoggedEvent } from '../engine.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Run } from '../../schemas/run/views.js';
+import type { Engine, LoggedEvent } from '../engine/api.js';
 import { createPlan, fold, type Plan, viewRun } from '../machine/index.js';
-import { describeEvent } from '../reading/event.js';
+import { describeEvent } from '../presentation/event.js';
 
 const EVENTS_SHOWN = 200;
 

@@ -1,7 +1,7 @@
-import { eventSchema, type RunEvent } from '../../schemas/events.js';
-import { nameKey } from '../../schemas/people.js';
-import type { Request, Run } from '../../schemas/run.js';
-import type { LoggedEvent } from '../engine.js';
+import { nameKey } from '../../schemas/manifest/people.js';
+import { eventSchema, type RunEvent } from '../../schemas/run/events.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import type { LoggedEvent } from '../engine/api.js';
 import { whyNotApprover } from '../machine/index.js';
 import { personOf, type Viewer } from './identity.js';
 
@@ -35,7 +35,7 @@ export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
   const failures = run.failures.map(({ code, label }) => ({ code, label, message: '' }));
   return {
     ...{ id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration },
-    ...{ requests, failures, outputs: {}, withheld: true },
+    ...{ requests, failures, warnings: [], outputs: {}, withheld: true },
   };
 }
 

@@ -1,13 +1,13 @@
-import type { Artifact } from '../../schemas/artifact.js';
-import type { Failure, RunEvent } from '../../schemas/events.js';
-import type { Json } from '../../schemas/json.js';
-import type { Person } from '../../schemas/people.js';
-import type { Finding } from '../../schemas/run.js';
+import type { Person } from '../../schemas/manifest/people.js';
+import type { Failure, RunEvent } from '../../schemas/run/events.js';
+import type { Finding } from '../../schemas/run/views.js';
+import type { Artifact } from '../../schemas/values/artifact.js';
+import type { Json } from '../../schemas/values/json.js';
 import type { RemandError } from '../errors.js';
 import type { Plan } from './plan.js';
 
 /** What the machine may not find out for itself. */
-export interface Circumstances {
+export interface TransitionContext {
   /** Milliseconds since the epoch. */
   readonly now: number;
   /** Gives the id of each request that opens. */

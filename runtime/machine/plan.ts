@@ -1,5 +1,5 @@
-import { Graph } from '../../schemas/graph.js';
-import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest.js';
+import { Graph } from '../../schemas/manifest/graph.js';
+import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 
 /** A manifest, indexed once for all the runs that follow it. */
 export interface Plan {

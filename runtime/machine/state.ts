@@ -1,7 +1,7 @@
-import type { Artifact } from '../../schemas/artifact.js';
-import type { EventOf, Failure, RequestKind, TakenAnswer } from '../../schemas/events.js';
-import type { Json } from '../../schemas/json.js';
-import type { Finding, NodeStatus, Request } from '../../schemas/run.js';
+import type { EventOf, Failure, RequestKind, TakenAnswer } from '../../schemas/run/events.js';
+import type { Finding, NodeStatus, Request } from '../../schemas/run/views.js';
+import type { Artifact } from '../../schemas/values/artifact.js';
+import type { Json } from '../../schemas/values/json.js';
 import type { Plan } from './plan.js';
 
 /** All that is known of a run. Only the fold writes to it. */

@@ -5,7 +5,7 @@ import {
   configOptionsSchema,
   stepOptionsSchema,
   workflowOptionsSchema,
-} from '../../schemas/declaration.js';
+} from '../../schemas/declaration/options.js';
 import { createProject, launch, typecheck } from '../support/cli.js';
 import { read, writeFilesIn } from '../support/pages.js';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { approval, atMost, defineConfig, step, workflow } from '../../compiler/dsl/index.js';
 import { defineWorkflow, implementWorkflow } from '../../runtime/define-workflow.js';
-import { stampOf } from '../../schemas/stamp.js';
+import { stampOf } from '../../schemas/declaration/stamp.js';
 import { build } from '../support/build.js';
 
 const declare = ({ output = z.object({ size: z.enum(['s', 'm']) }), question = 'Fine?', more = [] } = {}) =>

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { durationSchema } from '../../schemas/duration.js';
+import { durationSchema } from '../../schemas/declaration/duration.js';
 
 test.each([
   ['1ms', 1],

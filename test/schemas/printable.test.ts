@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { printable, printableLines } from '../../schemas/printable.js';
+import { printable, printableLines } from '../../schemas/values/text.js';
 
 test.each([
   ['\u001b[2J', '\\u001b[2J'],

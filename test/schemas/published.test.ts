@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { approval, requireHumanBefore, step, workflow } from '../../compiler/dsl/index.js';
 import { createEngine } from '../../runtime/index.js';
-import { eventSchema } from '../../schemas/events.js';
-import { manifestSchema } from '../../schemas/manifest.js';
+import { manifestSchema } from '../../schemas/manifest/manifest.js';
+import { eventSchema } from '../../schemas/run/events.js';
 import { build } from '../support/build.js';
 
 const validator = (name) =>

@@ -4,7 +4,7 @@ import { CODES, isError } from '../../compiler/diagnostics/catalogue/index.js';
 import { manifestOf } from '../../compiler/emit/manifest.js';
 import { lowerConfig } from '../../compiler/lower/config.js';
 import { defineWorkflow, implementWorkflow } from '../../runtime/define-workflow.js';
-import { stampOf } from '../../schemas/stamp.js';
+import { stampOf } from '../../schemas/declaration/stamp.js';
 
 function inMemory(declaration, config) {
   const lowered = config ? [lowerConfig(config)] : [];

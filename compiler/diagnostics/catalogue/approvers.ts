@@ -1,5 +1,5 @@
-import type { ApprovalNode } from '../../../schemas/manifest.js';
-import { countEligible, eventualApprovers } from '../../../schemas/people.js';
+import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
+import { countEligible, eventualApprovers } from '../../../schemas/manifest/people.js';
 import type { Deadlock } from '../../analysis/staffing.js';
 import type { Message } from '../finding.js';
 import { quote, quoteList } from '../words.js';

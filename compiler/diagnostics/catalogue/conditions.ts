@@ -1,4 +1,4 @@
-import { splitKey } from '../../../schemas/condition.js';
+import { splitKey } from '../../../schemas/manifest/condition.js';
 import type { ConditionFault } from '../../analysis/condition-faults.js';
 import type { Scenario } from '../../analysis/scenario.js';
 import { fieldsOf, literalsOf, type Shape } from '../../analysis/shape.js';

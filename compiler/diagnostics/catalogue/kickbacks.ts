@@ -1,4 +1,4 @@
-import type { GateNode, StepNode } from '../../../schemas/manifest.js';
+import type { GateNode, StepNode } from '../../../schemas/manifest/manifest.js';
 import type { Rework } from '../../analysis/rework.js';
 import type { Scenario } from '../../analysis/scenario.js';
 import type { Remedy, Shortfall } from '../../analysis/starvation.js';

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../../schemas/limits.js';
-import { CONFIG_FILE } from '../../../schemas/stamp.js';
+import { CONFIG_FILE } from '../../../schemas/declaration/stamp.js';
+import { LIMITS } from '../../../schemas/values/limits.js';
 import type { Message } from '../finding.js';
 import { describeValue, quote } from '../words.js';
 

@@ -1,5 +1,5 @@
-import type { Selector } from '../../../schemas/declaration.js';
-import type { ManifestNode, ManifestRule } from '../../../schemas/manifest.js';
+import type { Selector } from '../../../schemas/declaration/options.js';
+import type { ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
 import { conditionOption } from '../../analysis/model.js';
 import type { Breach } from '../../analysis/prover.js';
 import type { Message } from '../finding.js';

@@ -1,4 +1,4 @@
-import { printable } from '../../../schemas/printable.js';
+import { printable } from '../../../schemas/values/text.js';
 import type { Diagnostic } from '../diagnostic.js';
 
 /** Workflow commands, which GitHub Actions shows as annotations. `pathOf` gives a file's path in the repository. */

@@ -1,6 +1,5 @@
-import { counted } from '../../../schemas/counted.js';
-import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest.js';
-import { printable } from '../../../schemas/printable.js';
+import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest/manifest.js';
+import { counted, printable } from '../../../schemas/values/text.js';
 
 /** A very large workflow is summed up here, and told in full by its manifest. */
 const MOST_LINES = 20;

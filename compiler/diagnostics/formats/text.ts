@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
-import { printable } from '../../../schemas/printable.js';
+import { printable } from '../../../schemas/values/text.js';
 import type { Diagnostic, Span } from '../diagnostic.js';
 
 type Paint = (text: string) => string;

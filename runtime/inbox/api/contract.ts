@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { decisionFields, replyFields } from '../../../schemas/answers.js';
-import { type Duration, durationSchema } from '../../../schemas/duration.js';
-import { eventSchema } from '../../../schemas/events.js';
-import { requestSchema, runSchema, runStatusSchema } from '../../../schemas/run.js';
-import { PAGE_SIZE } from '../../engine.js';
+import { type Duration, durationSchema } from '../../../schemas/declaration/duration.js';
+import { decisionFields, replyFields } from '../../../schemas/run/answers.js';
+import { eventSchema } from '../../../schemas/run/events.js';
+import { requestSchema, runSchema, runStatusSchema } from '../../../schemas/run/views.js';
+import { PAGE_SIZE } from '../../engine/api.js';
 
 const MOST_ITEMS = 500;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { webhookMessageSchema } from '../../webhooks/message.js';
 import { identitySchema } from '../identity.js';
-import { webhookMessageSchema } from '../webhooks/message.js';
 import * as contract from './contract.js';
 
 const RESULTS = {

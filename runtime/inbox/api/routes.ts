@@ -1,5 +1,5 @@
 import { Hono, type HonoRequest } from 'hono';
-import { parseArgument } from '../../host/values.js';
+import { parseArgument } from '../../engine/values/parse.js';
 import type { Environment } from '../environment.js';
 import { identitySchema } from '../identity.js';
 import { idOf } from '../links.js';

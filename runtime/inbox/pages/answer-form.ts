@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
-import { LIMITS } from '../../../schemas/limits.js';
-import type { Request } from '../../../schemas/run.js';
-import { whatANoDoes } from '../../reading/terms.js';
+import type { Request } from '../../../schemas/run/views.js';
+import { LIMITS } from '../../../schemas/values/limits.js';
+import { whatANoDoes } from '../../presentation/terms.js';
 import type { Links } from '../links.js';
 import { controlsView, type Draft, textarea } from './controls.js';
 import { controlOf } from './form-model.js';

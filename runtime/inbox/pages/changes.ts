@@ -1,8 +1,8 @@
 import { diffWordsWithSpace } from 'diff';
 import { html } from 'hono/html';
-import { printable } from '../../../schemas/printable.js';
-import type { Request } from '../../../schemas/run.js';
-import { type Change, changesBetween, partsOf } from '../../reading/subject.js';
+import type { Request } from '../../../schemas/run/views.js';
+import { printable } from '../../../schemas/values/text.js';
+import { type Change, changesBetween, partsOf } from '../../presentation/subject.js';
 import { type Html, inline, notice, section } from './text.js';
 import { MOST_CHARACTERS } from './value.js';
 

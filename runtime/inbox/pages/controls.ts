@@ -1,8 +1,7 @@
 import { html } from 'hono/html';
-import { child, type Json } from '../../../schemas/json.js';
-import { printable } from '../../../schemas/printable.js';
-import { same } from '../../../schemas/same.js';
-import type { Issue } from '../../host/values.js';
+import { child, type Json, same } from '../../../schemas/values/json.js';
+import { printable } from '../../../schemas/values/text.js';
+import type { Issue } from '../../engine/values/parse.js';
 import { type Control, isDemanded, isPlain, isTouched } from './form-model.js';
 import { type Html, inline } from './text.js';
 

@@ -1,7 +1,7 @@
-import type { Json } from '../../../schemas/json.js';
-import { child } from '../../../schemas/json.js';
-import type { Request } from '../../../schemas/run.js';
-import { type Field, fieldOf, fieldsOf, typedValue } from '../../reading/form-fields.js';
+import type { Request } from '../../../schemas/run/views.js';
+import type { Json } from '../../../schemas/values/json.js';
+import { child } from '../../../schemas/values/json.js';
+import { type Field, fieldOf, fieldsOf, typedValue } from '../../presentation/form-fields.js';
 import type { AnswerBody } from '../api/contract.js';
 import { Refusal } from '../refusal.js';
 

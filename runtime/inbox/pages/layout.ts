@@ -1,5 +1,5 @@
 import { html, raw } from 'hono/html';
-import { printable } from '../../../schemas/printable.js';
+import { printable } from '../../../schemas/values/text.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import type { Refusal } from '../refusal.js';

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { type Request, type Run, type RunStatus, runStatusSchema } from '../../../schemas/run.js';
+import { type Request, type Run, type RunStatus, runStatusSchema } from '../../../schemas/run/views.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import type { Links } from '../links.js';

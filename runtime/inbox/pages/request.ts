@@ -1,11 +1,11 @@
 import { html } from 'hono/html';
-import { counted } from '../../../schemas/counted.js';
-import type { TakenAnswer } from '../../../schemas/events.js';
-import type { Request } from '../../../schemas/run.js';
+import type { TakenAnswer } from '../../../schemas/run/events.js';
+import type { Request } from '../../../schemas/run/views.js';
+import { counted } from '../../../schemas/values/text.js';
 import { awaits, whyNotApprover } from '../../machine/index.js';
-import { listed } from '../../reading/names.js';
-import { partsOf } from '../../reading/subject.js';
-import { whoMayAnswer } from '../../reading/terms.js';
+import { listed } from '../../presentation/names.js';
+import { partsOf } from '../../presentation/subject.js';
+import { whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import { personOf, type Viewer } from '../identity.js';
 import type { Links } from '../links.js';

@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { parseArgument } from '../../host/values.js';
+import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
 import { requestsQuery, runsQuery } from '../api/contract.js';
 import type { Environment } from '../environment.js';

@@ -1,11 +1,11 @@
 import { html, raw } from 'hono/html';
-import { counted } from '../../../schemas/counted.js';
-import type { Run } from '../../../schemas/run.js';
-import { fitsSvg, toSvg } from '../../diagram/index.js';
-import type { LoggedEvent } from '../../engine.js';
-import { describeEvent } from '../../reading/event.js';
-import { partsOf } from '../../reading/subject.js';
-import { localTime, timeZone } from '../../reading/time.js';
+import type { Run } from '../../../schemas/run/views.js';
+import { counted } from '../../../schemas/values/text.js';
+import type { LoggedEvent } from '../../engine/api.js';
+import { fitsSvg, toSvg } from '../../presentation/diagram/index.js';
+import { describeEvent } from '../../presentation/event.js';
+import { partsOf } from '../../presentation/subject.js';
+import { localTime, timeZone } from '../../presentation/time.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import type { Links } from '../links.js';

@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
-import { printable, printableLines } from '../../../schemas/printable.js';
-import type { Request, RunStatus } from '../../../schemas/run.js';
-import type { Tone } from '../../reading/event.js';
-import { fromNow, localTime, timeZone } from '../../reading/time.js';
+import type { Request, RunStatus } from '../../../schemas/run/views.js';
+import { printable, printableLines } from '../../../schemas/values/text.js';
+import type { Tone } from '../../presentation/event.js';
+import { fromNow, localTime, timeZone } from '../../presentation/time.js';
 
 /** Markup. The `html` tag escapes every plain string that is put into it. */
 export type Html = ReturnType<typeof html>;

@@ -1,7 +1,6 @@
 import { html } from 'hono/html';
-import { child, isJsonObject, type Json } from '../../../schemas/json.js';
-import { same } from '../../../schemas/same.js';
-import { valueText } from '../../reading/subject.js';
+import { child, isJsonObject, type Json, same } from '../../../schemas/values/json.js';
+import { valueText } from '../../presentation/subject.js';
 import { type Html, inline, lines, notice } from './text.js';
 
 /** Past this, a value is slow to lay out and no longer read on a page. */

@@ -1,4 +1,4 @@
-import type { Format } from '../../sqlite/database.js';
+import type { Format } from '../../stores/sqlite/database.js';
 
 /** Tokens, links, sessions and the addresses of receivers are secrets, so only their digests are stored. */
 export const INBOX_FORMAT: Format = {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { parseArgument } from '../../host/values.js';
-import type { Database } from '../../sqlite/database.js';
+import { parseArgument } from '../../engine/values/parse.js';
+import type { Database } from '../../stores/sqlite/database.js';
 import { INBOX_FORMAT } from './format.js';
 import { Tokens } from './tokens.js';
 
@@ -10,7 +10,7 @@ const fileSchema = z.string({ error: "expected the path of the inbox's database"
 /** SQLite is loaded only here, so an inbox with its host's authentication never needs it. */
 export async function openStore(file: string): Promise<Database> {
   const path = parseArgument(fileSchema, file, 'option-invalid');
-  const { Database, IN_MEMORY } = await import('../../sqlite/database.js');
+  const { Database, IN_MEMORY } = await import('../../stores/sqlite/database.js');
   return new Database(path === IN_MEMORY ? path : resolve(path), INBOX_FORMAT);
 }
 

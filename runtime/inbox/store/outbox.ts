@@ -1,4 +1,4 @@
-import type { Database } from '../../sqlite/database.js';
+import type { Database } from '../../stores/sqlite/database.js';
 
 /** How far the log of a run has been read. `marks` counts the times that the run was seen to change. */
 export interface Progress {

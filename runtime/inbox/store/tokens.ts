@@ -1,8 +1,8 @@
-import { digest } from '../../../schemas/digest.js';
-import { nameKey } from '../../../schemas/people.js';
-import { randomId } from '../../host/ids.js';
-import { parseArgument } from '../../host/values.js';
-import type { Database } from '../../sqlite/database.js';
+import { nameKey } from '../../../schemas/manifest/people.js';
+import { digest } from '../../../schemas/values/digest.js';
+import { randomId } from '../../engine/ids.js';
+import { parseArgument } from '../../engine/values/parse.js';
+import type { Database } from '../../stores/sqlite/database.js';
 import { type Identity, identitySchema, type Viewer } from '../identity.js';
 
 const HOUR_MS = 60 * 60 * 1000;

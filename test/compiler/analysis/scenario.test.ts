@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { findScenario } from '../../../compiler/analysis/scenario.js';
-import { evaluate, isSkipped } from '../../../schemas/condition.js';
-import { Graph } from '../../../schemas/graph.js';
+import { evaluate, isSkipped } from '../../../schemas/manifest/condition.js';
+import { Graph } from '../../../schemas/manifest/graph.js';
 
 /** A chain of nodes, each given as its options. */
 function chain(input, options) {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { findDeadlocks } from '../../../compiler/analysis/staffing.js';
-import { Graph } from '../../../schemas/graph.js';
+import { Graph } from '../../../schemas/manifest/graph.js';
 
 function deadlocks(approvals) {
   const nodes = approvals.map((options, at) => ({

@@ -11,7 +11,7 @@ import {
   step,
   workflow,
 } from '../../../compiler/dsl/index.js';
-import { manifestSchema } from '../../../schemas/manifest.js';
+import { manifestSchema } from '../../../schemas/manifest/manifest.js';
 import { build } from '../../support/build.js';
 
 function manifestWith({ name = 'flow', top = {}, work = {}, test = {}, gate = {}, rule = {}, reverse = false } = {}) {

@@ -16,8 +16,8 @@ import {
   checkOptionsSchema,
   humanRuleOptionsSchema,
   stepOptionsSchema,
-} from '../../../schemas/declaration.js';
-import { manifestSchema } from '../../../schemas/manifest.js';
+} from '../../../schemas/declaration/options.js';
+import { manifestSchema } from '../../../schemas/manifest/manifest.js';
 import { build, diagnose } from '../../support/build.js';
 
 const work = () => step('work', { output: z.string() });

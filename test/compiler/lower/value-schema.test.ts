@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { approval, artifact, step, workflow } from '../../../compiler/dsl/index.js';
-import { artifactsIn } from '../../../schemas/artifact.js';
+import { artifactsIn } from '../../../schemas/values/artifact.js';
 import { build, diagnose } from '../../support/build.js';
 
 const giving = (output) => workflow('flow', { steps: [step('work', { output })] });

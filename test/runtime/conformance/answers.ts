@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
-import { LIMITS } from '../../../schemas/limits.js';
+import { LIMITS } from '../../../schemas/values/limits.js';
 import { ask, flow, reviewed } from '../../support/flows.js';
 import { decide, eventually, no, refusal, requestAt, yes } from './play.js';
 

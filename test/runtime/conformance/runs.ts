@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
-import { eventSchema } from '../../../schemas/events.js';
-import { runSchema } from '../../../schemas/run.js';
+import { eventSchema } from '../../../schemas/run/events.js';
+import { runSchema } from '../../../schemas/run/views.js';
 import { ask, flow, reviewed, shipIt, text } from '../../support/flows.js';
 import { aborted, asked, decide, eventually, logged, refusal, yes } from './play.js';
 

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import type { Engine, EngineOptions } from '../../../runtime/engine.js';
+import type { Engine, EngineOptions } from '../../../runtime/engine/api.js';
 
 /** All that the suite needs to know of an engine. */
 export interface Adapter {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { fitsSvg, toDot, toMermaid, toSvg } from '../../../runtime/diagram/index.js';
+import { fitsSvg, toDot, toMermaid, toSvg } from '../../../runtime/presentation/diagram/index.js';
 
 function manifestOf(nodes, rest = {}) {
   return {

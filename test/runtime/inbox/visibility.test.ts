@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { approval, check, step, workflow } from '../../../compiler/dsl/index.js';
-import { Database } from '../../../runtime/sqlite/database.js';
-import { RUNS_FORMAT } from '../../../runtime/sqlite/format.js';
+import { Database } from '../../../runtime/stores/sqlite/database.js';
+import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
 import { build } from '../../support/build.js';
 import { Folder } from '../../support/cli.js';
 import { mount, openEngine, release } from '../../support/inbox.js';

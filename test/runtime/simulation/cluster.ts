@@ -1,7 +1,7 @@
-import { Codebase } from '../../../runtime/host/codebase.js';
-import { Database, IN_MEMORY, storeError } from '../../../runtime/sqlite/database.js';
-import { SqliteEngine } from '../../../runtime/sqlite/engine.js';
-import { RUNS_FORMAT } from '../../../runtime/sqlite/format.js';
+import { WorkflowRegistry } from '../../../runtime/engine/registry.js';
+import { Database, IN_MEMORY, storeError } from '../../../runtime/stores/sqlite/database.js';
+import { SqliteEngine } from '../../../runtime/stores/sqlite/engine.js';
+import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
 
 /** Simulated processes, each with a real engine, on one real database that fails them when the dice say so. */
 export class Cluster {
@@ -38,7 +38,7 @@ export class Cluster {
     };
     const presence = { name: process.name, appear() {}, async leave() {}, isGone: (owner) => this.#isGone(owner) };
     process.engine = new SqliteEngine(options, {
-      codebase: new Codebase(workflows),
+      registry: new WorkflowRegistry(workflows),
       database: this.#connect(process),
       presence,
       now: universe.now,

@@ -24,11 +24,7 @@ export const MUTATIONS = {
     "request.state === 'cancelled') throw",
   ],
   'a claim is not checked': ['machine/answer.ts', 'checkClaim(request, given.tokenDigest);', ''],
-  'a deadline has a second of slack': [
-    'machine/timers.ts',
-    'due > turn.circumstances.now',
-    'due + 1000 > turn.circumstances.now',
-  ],
+  'a deadline has a second of slack': ['machine/timers.ts', 'due > turn.context.now', 'due + 1000 > turn.context.now'],
   'a yes is kept for another subject': [
     'machine/approvals.ts',
     'same(lastYes.subject, subjectOf(state, asked))',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { eventSchema, failureSchema, requestKindSchema } from '../../../schemas/events.js';
+import { eventSchema, failureSchema, requestKindSchema } from '../../../schemas/run/events.js';
 import { MUTATIONS, mutate, runMutant, runSimulation } from './mutations.js';
 
 test('300 seeds keep every invariant, and between them reach everything that a run can do', async () => {

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync } from 'no
 import { expect, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
 import { createEngine } from '../../../runtime/index.js';
-import { EVENTS_PER_RUN } from '../../../runtime/sqlite/format.js';
+import { EVENTS_PER_RUN } from '../../../runtime/stores/sqlite/format.js';
 import { flow, reviewed, text } from '../../support/flows.js';
 import { decide, eventually, no, reaches, refusal, yes } from '../conformance/play.js';
 import { Stage } from './stage.js';

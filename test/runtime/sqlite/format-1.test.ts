@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventSchema, requestKindSchema } from '../../../schemas/events.js';
+import { eventSchema, requestKindSchema } from '../../../schemas/run/events.js';
 import { decide, notesOf, yes } from '../conformance/play.js';
 import { expense } from './fixtures/format-1/workflow.js';
 import { Stage } from './stage.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PAGE_SIZE } from '../../../runtime/engine.js';
+import { PAGE_SIZE } from '../../../runtime/engine/api.js';
 import { reviewed } from '../../support/flows.js';
 import { eventually, refusal } from '../conformance/play.js';
 import { Stage } from './stage.js';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
-import { Heartbeat } from '../../../runtime/sqlite/presence.js';
+import { Heartbeat } from '../../../runtime/stores/sqlite/presence.js';
 import { eventually } from '../../support/cli.js';
 import { ask, text } from '../../support/flows.js';
 import { yes } from '../conformance/play.js';

@@ -1,5 +1,5 @@
-import { createTemporalEngine } from '../../../runtime/temporal/index.js';
-import { VALUE_BYTES } from '../../../runtime/temporal/sizes.js';
+import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
+import { VALUE_BYTES } from '../../../runtime/stores/temporal/sizes.js';
 import { conformance } from '../conformance/index.js';
 import { freshQueue, serverForThisFile } from './server.js';
 

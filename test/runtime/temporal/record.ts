@@ -3,8 +3,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
-import type { Engine } from '../../../runtime/engine.js';
-import { createTemporalEngine } from '../../../runtime/temporal/index.js';
+import type { Engine } from '../../../runtime/engine/api.js';
+import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
 import { SCENARIOS } from './scenarios.js';
 import { connect, executionsOf, startServer } from './server.js';
 

@@ -4,9 +4,9 @@ import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { viewRun } from '../../../runtime/machine/index.js';
-import { History } from '../../../runtime/temporal/history.js';
-import { workflowBundle } from '../../../runtime/temporal/polling/bundle.js';
-import { Replica } from '../../../runtime/temporal/replica.js';
+import { History } from '../../../runtime/stores/temporal/history.js';
+import { workflowBundle } from '../../../runtime/stores/temporal/polling/bundle.js';
+import { Replica } from '../../../runtime/stores/temporal/replica.js';
 import { SCENARIOS } from './scenarios.js';
 
 const folder = new URL('histories/', import.meta.url);

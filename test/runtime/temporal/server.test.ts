@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
-import { createTemporalEngine } from '../../../runtime/temporal/index.js';
+import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
 import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
 import { eventually, no, reaches, refusal, yes } from '../conformance/play.js';
 import { freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Client, Connection } from '@temporalio/client';
 import { beforeAll, onTestFinished } from 'vitest';
-import { createTemporalEngine } from '../../../runtime/temporal/index.js';
-import { keyOfRun } from '../../../runtime/temporal/keys.js';
+import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
+import { keyOfRun } from '../../../runtime/stores/temporal/keys.js';
 
 export async function freePort() {
   const listener = createServer().listen(0, '127.0.0.1');

@@ -13,7 +13,7 @@ const MOST_STATES = 3000;
 export function explore(manifest, valuesOf) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
-  const circumstances = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity, code: plan } };
+  const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity, code: plan } };
   const seen = {
     homeless: new Set(),
     starved: new Set(),
@@ -27,7 +27,7 @@ export function explore(manifest, valuesOf) {
 
   const step = (state, command) => {
     const next = copy(state, new Map([[plan, plan]]));
-    const { events, error } = transition(next, command, circumstances);
+    const { events, error } = transition(next, command, context);
     if (error) throw error;
     observe(next, events, seen);
     return next;
@@ -52,7 +52,7 @@ export function explore(manifest, valuesOf) {
     finished.add(key);
   };
   for (const input of valuesOf('input')) {
-    const { state, events } = begin({ runId: 'run', plan, input }, circumstances);
+    const { state, events } = begin({ runId: 'run', plan, input }, context);
     observe(state, events, seen);
     visit(state);
   }

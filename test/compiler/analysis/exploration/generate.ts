@@ -10,7 +10,7 @@ import {
   step,
   workflow,
 } from '../../../../compiler/dsl/index.js';
-import { clausesOf, evaluate, splitKey } from '../../../../schemas/condition.js';
+import { clausesOf, evaluate, splitKey } from '../../../../schemas/manifest/condition.js';
 
 /**
  * The kinds of random workflow. `crowded` has many gates on shared budgets that are near the point at which they

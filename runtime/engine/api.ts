@@ -1,0 +1,116 @@
+import type { Duration } from '../../schemas/declaration/duration.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Answer } from '../../schemas/run/answers.js';
+import type { RunEvent } from '../../schemas/run/events.js';
+import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
+import type { RemandError } from '../errors.js';
+import type { Workflow } from '../workflow.js';
+
+/** Every call that reads or changes a run fires its due timers first. A refused call throws `RemandError`. */
+export interface Engine {
+  /** Starts a run and drives it until it pauses or ends. The same id and input again returns that run. */
+  start<Input, Outputs>(
+    workflow: Workflow<Input, Outputs>,
+    input: NoInfer<Input>,
+    options?: StartOptions,
+  ): Promise<Run<Outputs>>;
+  /** Records a decision, durably, and returns the run without driving it. */
+  answer(requestId: string, answer: Answer): Promise<Run>;
+  /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
+  resume(runId: string): Promise<Run>;
+  /** Drives whatever becomes ready, fires timers and takes over from dead processes, until the signal or `close`. */
+  work(options?: WorkOptions): Promise<void>;
+
+  get(runId: string): Promise<Run>;
+  /** Newest first. */
+  runs(filter?: RunFilter): Promise<Run[]>;
+  /** Any request, open or closed, by its id or by a start of it (four characters or more) that fits no other. */
+  request(requestId: string): Promise<Request>;
+  /** Open requests, oldest first. */
+  requests(filter?: RequestFilter): Promise<Request[]>;
+  /** The log of a run: all of it, unless the page says otherwise. `after` is a `seq`. */
+  events(runId: string, page?: { after?: number; limit?: number }): Promise<LoggedEvent[]>;
+  /** The manifest that a run is pinned to, or an earlier one by the digest in its log. */
+  manifest(runId: string, digest?: string): Promise<Manifest>;
+  /**
+   * A page of the runs whose status or requests changed after `cursor`, each at least once. Without a cursor it
+   * lists none and gives the cursor for now.
+   */
+  changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }>;
+
+  /** Reserves a request: until the claim ends, only an answer that carries its token is taken. */
+  claim(requestId: string, options: { by: string; for?: Duration }): Promise<Claim>;
+  release(requestId: string, options: { claim: string }): Promise<void>;
+
+  /** Ends a run for good, also one that has failed and could be retried. */
+  cancel(runId: string, options?: { by?: string; note?: string }): Promise<Run>;
+  /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
+  retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
+  /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
+  resolve?(runId: string, label: string, resolution: Resolution): Promise<Run>;
+  /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
+  migrate(runId: string, options?: { by?: string; dryRun?: boolean }): Promise<Migration>;
+  /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */
+  close(): Promise<void>;
+}
+
+/** What every engine takes. */
+export interface EngineOptions {
+  workflows: readonly Workflow[];
+  /** The most handlers that run at once. */
+  concurrency?: number;
+  /** Called for each event that this engine writes, once it is stored. */
+  onEvent?: (event: LoggedEvent) => unknown;
+}
+
+export type LoggedEvent = RunEvent & { runId: string };
+
+export interface StartOptions {
+  id?: string;
+  by?: string;
+  /** `false` leaves the driving to a worker. */
+  drive?: boolean;
+}
+
+export interface WorkOptions {
+  signal?: AbortSignal;
+  /** Told of a run that cannot be driven, or a store that cannot be written. Default: a process warning. */
+  onError?: (error: RemandError) => void;
+}
+
+export const PAGE_SIZE = 100;
+
+export interface Page {
+  /** Default: 100. */
+  limit?: number;
+  /** The id of the last item of the page before. */
+  after?: string;
+}
+
+export interface RunFilter extends Page {
+  workflow?: string;
+  status?: RunStatus;
+}
+
+export interface RequestFilter extends Page {
+  /** Only what still waits for this person. */
+  for?: string;
+  /** The groups of that person. */
+  groups?: readonly string[];
+  runId?: string;
+  workflow?: string;
+}
+
+export interface Resolution {
+  by: string;
+  /** `true` passes the step with `output`, and `false` lets it run again. */
+  done: boolean;
+  output?: unknown;
+}
+
+export interface Claim {
+  token: string;
+  expiresAt: string;
+}
+
+export type { Migration };

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { durationSchema } from '../../../schemas/declaration/duration.js';
+import { identifierSchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
+import { runStatusSchema } from '../../../schemas/run/views.js';
+import { PAGE_SIZE } from '../api.js';
+import { invalid, parseArgument } from '../values/parse.js';
+
+const by = personSchema.optional();
+const drive = z.boolean().default(true);
+const limit = z.int().min(1);
+const page = { limit: limit.default(PAGE_SIZE), after: z.string().optional(), workflow: z.string().optional() };
+
+function parser<Shape extends z.ZodRawShape>(shape: Shape): (raw: unknown) => z.output<z.ZodObject<Shape>> {
+  const schema = z.object(shape).strict();
+  return (raw) => parseArgument<z.ZodType<z.output<z.ZodObject<Shape>>>>(schema, raw ?? {}, 'option-invalid');
+}
+
+/** The fields that the options of every engine have. */
+export const engineFields = {
+  workflows: z.array(z.looseObject({})),
+  concurrency: limit.optional(),
+  onEvent: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
+};
+
+/** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
+export const parseOptions = {
+  start: parser({ id: identifierSchema.optional(), by, drive }),
+  runs: parser({ ...page, status: runStatusSchema.optional() }),
+  requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
+  events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
+  claim: parser({ by: personSchema, for: durationSchema.prefault('5m') }),
+  release: parser({ claim: z.string() }),
+  cancel: parser({ by, note: noteSchema.optional() }),
+  retry: parser({ by, drive }),
+  migrate: parser({ by, dryRun: z.boolean().default(false) }),
+};
+
+export function parseId(name: string, id: unknown): string {
+  if (typeof id === 'string') return id.trim();
+  throw invalid('option-invalid', [{ path: '', message: `expected the id of a ${name}, as a string` }]);
+}

@@ -1,0 +1,102 @@
+import { nameKey } from '../../../schemas/manifest/people.js';
+import type { TakenAnswer } from '../../../schemas/run/events.js';
+import type { Request } from '../../../schemas/run/views.js';
+import { same } from '../../../schemas/values/json.js';
+import { RemandError } from '../../errors.js';
+import type { CommandOf, ParsedAnswer } from '../commands.js';
+import type { RequestState } from '../state.js';
+import { awaits, rulesFor, whyNotApprover } from '../views/permission.js';
+import { closedError, findRequest, viewRequest } from '../views/request.js';
+import { passApproval } from './approvals.js';
+import { checkClaim } from './claims.js';
+import { closeRequest, failRun } from './ending.js';
+import { changedFile } from './files.js';
+import { wrongTarget } from './outcomes.js';
+import { exhaust, keepLateNote, payForRefusal, refuse } from './refusal.js';
+import { nameRules } from './rules.js';
+import type { Turn } from './turn.js';
+
+export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answer'>): void {
+  const { state } = turn;
+  const request = findRequest(state, requestId);
+  const view = viewRequest(state, request);
+  const { by, approved, note, target, form, value } = given;
+  const refusal = whyNotApprover(view, given);
+  // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
+  const isRepeat = request.answers.some(
+    (taken) => isSameAnswer(taken, given) && (taken.by === by || request.state !== 'pending'),
+  );
+  // The same name can come back with a further group, and so authorise a further rule of a hold.
+  if (isRepeat && !awaits(view, given)) return;
+  if (refusal) throw new RemandError('not-approver', refusal);
+  if (request.state !== 'pending') throw closedError(view, keepNote(turn, request, given));
+  checkClaim(request, given.tokenDigest);
+  if (approved === false) checkTarget(turn, view, target);
+  else checkYes(view, given);
+
+  const rules = view.kind === 'hold' && approved ? rulesFor(view, given) : undefined;
+  turn.emit({ type: 'request-answered', requestId, label: view.label, by, approved, note, target, form, value, rules });
+  if (approved === false) takeNo(turn, request, given);
+  else takeYes(turn, request, by);
+}
+
+function isSameAnswer(taken: TakenAnswer, given: ParsedAnswer): boolean {
+  const content = ({ by, approved, note, target, form, value }: TakenAnswer | ParsedAnswer): object => ({
+    by: nameKey(by),
+    approved,
+    note,
+    target,
+    form,
+    value,
+  });
+  return same(content(taken), content(given));
+}
+
+function keepNote(turn: Turn, request: RequestState, { by, approved, note, target }: ParsedAnswer): boolean {
+  const { opened, targets, state, answers } = request;
+  const wasCutShort =
+    state === 'superseded' || state === 'expired' || answers.some((taken) => taken.approved === false);
+  if (approved !== false || note === undefined || opened.kind !== 'approval' || !wasCutShort) return false;
+  return keepLateNote(turn, { ...opened, targets }, { by, note, target });
+}
+
+function checkTarget(turn: Turn, { kind, label }: Request, target: string | undefined): void {
+  if (target === undefined) return;
+  const message =
+    kind === 'approval'
+      ? wrongTarget(turn.state, label, target)
+      : `a no to a ${kind} request ends the run, so it takes no target`;
+  if (message) throw new RemandError('answer-invalid', `target: ${message}`, { issues: [{ path: 'target', message }] });
+}
+
+function checkYes(view: Request, given: ParsedAnswer): void {
+  if (!awaits(view, given)) {
+    const message =
+      view.kind === 'hold'
+        ? `the rules that ${given.by} may authorise have their yes: "${view.label}" waits for other approvers`
+        : `${given.by} has already said yes to "${view.label}": it needs ${view.quorum} different people`;
+    throw new RemandError('already-answered', message, { request: view });
+  }
+  const change = changedFile(view.artifacts, given.files ?? []);
+  if (change) throw new RemandError('artifact-changed', `the yes was not taken: ${change} since it was submitted`);
+}
+
+function takeYes(turn: Turn, request: RequestState, by: string): void {
+  const { kind, label, quorum = 1, rules = [] } = request.opened;
+  const authorised = request.answers.flatMap((taken) => taken.rules ?? []);
+  if (request.answers.length < quorum || authorised.length < rules.length) return;
+  closeRequest(turn, request, 'answered');
+  if (kind === 'approval') passApproval(turn, request);
+  if (kind === 'budget') payForRefusal(turn, label, by);
+}
+
+function takeNo(turn: Turn, request: RequestState, { by, note = '', target }: ParsedAnswer): void {
+  const { kind, label, rules = [] } = request.opened;
+  closeRequest(turn, request, 'answered');
+  if (kind === 'approval') refuse(turn, label, { by, note, target });
+  else if (kind === 'budget') exhaust(turn, label);
+  else {
+    const message = `${by} did not let "${label}" break ${nameRules(rules)}: ${note}`;
+    failRun(turn, { code: 'rule-violated', label, message });
+  }
+}

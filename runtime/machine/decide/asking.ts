@@ -1,0 +1,46 @@
+import { countEligible, eventualApprovers } from '../../../schemas/manifest/people.js';
+import type { EventOf } from '../../../schemas/run/events.js';
+import { same } from '../../../schemas/values/json.js';
+import type { NodeState } from '../state.js';
+import { artifactsOf, subjectOf } from '../views/subject.js';
+import { failRun } from './ending.js';
+import type { Turn } from './turn.js';
+
+export interface Question
+  extends Pick<
+    EventOf<'request-opened'>,
+    'kind' | 'question' | 'about' | 'detail' | 'form' | 'approvers' | 'barred' | 'quorum' | 'rules'
+  > {
+  timeoutMs?: number;
+  escalate?: { afterMs: number; to: string[] };
+}
+
+/** Opens a request of any kind, or fails the run if nobody could answer it. */
+export function openRequest(turn: Turn, node: NodeState, question: Question): void {
+  const { state } = turn;
+  const { label, round } = node;
+  const { timeoutMs, escalate, ...asked } = question;
+  const { kind, about, barred = [], quorum = 1 } = asked;
+  const eligible = countEligible(eventualApprovers(question), barred);
+  if (eligible < quorum) {
+    const needs = quorum === 1 ? 'a yes' : `${quorum} yeses`;
+    const who = eligible === 0 ? 'none of its approvers' : `only ${eligible} of its approvers`;
+    const why = barred.length > 0 ? ` (barred: ${barred.join(', ')})` : '';
+    const message = `nobody can pass "${label}": it needs ${needs}, and ${who} may answer${why}`;
+    failRun(turn, { code: 'unanswerable', label, message });
+    return;
+  }
+  const previous = node.lastRequests[kind];
+  turn.emit({
+    type: 'request-opened',
+    requestId: turn.context.nextId(),
+    label,
+    round,
+    ...asked,
+    unchanged: (previous && same(previous.subject, subjectOf(state, asked))) || undefined,
+    // Paying for a no sends the files back, so it does not vouch for them.
+    artifacts: kind === 'budget' ? undefined : artifactsOf(state, about, turn.code),
+    expiresAt: timeoutMs === undefined ? undefined : turn.after(timeoutMs),
+    escalation: escalate && { at: turn.after(escalate.afterMs), to: escalate.to },
+  });
+}

@@ -1,0 +1,90 @@
+import { EVENT_FORMAT, type EventOf } from '../../../schemas/run/events.js';
+import { RemandError } from '../../errors.js';
+import type { Command, Start, Transition, TransitionContext } from '../commands.js';
+import { initialState } from '../fold/fold.js';
+import type { RunState } from '../state.js';
+import { missingStarter } from '../views/permission.js';
+import { answer } from './answer.js';
+import { claim, release } from './claims.js';
+import { cancel, conclude, retry } from './ending.js';
+import { migrate } from './migration.js';
+import { recover, settle } from './outcomes.js';
+import { schedule } from './schedule.js';
+import { fireTimers } from './timers.js';
+import { Turn, withoutUndefined } from './turn.js';
+
+/** Makes a run. Throws `RemandError` if it may not start. */
+export function begin(start: Start, context: TransitionContext): Transition & { readonly state: RunState } {
+  const { runId, plan, input, inputDigest, by } = start;
+  const problem = missingStarter(plan, by);
+  if (problem) throw new RemandError('starter-required', `${problem}: start it with "by"`);
+  const started: EventOf<'run-started'> = withoutUndefined({
+    seq: 1,
+    at: new Date(context.now).toISOString(),
+    type: 'run-started',
+    formatVersion: EVENT_FORMAT,
+    runId,
+    workflow: plan.manifest.name,
+    fingerprint: plan.manifest.fingerprint,
+    manifest: plan.digest,
+    input,
+    inputDigest,
+    by,
+  });
+  const state = initialState(started, plan);
+  const { events, effects } = transition(state, { type: 'tick' }, context);
+  return { state, events: [started, ...events], effects };
+}
+
+/** Decides what a command does, and advances `state` by the events that it returns. It performs nothing. */
+export function transition(state: RunState, command: Command, context: TransitionContext): Transition {
+  const turn = new Turn(state, context);
+  let error: RemandError | undefined;
+  fireTimers(turn);
+  conclude(turn, false);
+  try {
+    decide(turn, command);
+  } catch (thrown) {
+    if (!(thrown instanceof RemandError)) throw thrown;
+    error = thrown;
+  }
+  const { drive } = context;
+  const isDriven = drive?.code.manifest.fingerprint === state.plan.manifest.fingerprint;
+  if (isDriven) schedule(turn, drive.slots, command.type === 'verified' ? command : undefined);
+  conclude(turn, isDriven);
+  return { events: turn.events, effects: turn.effects, error };
+}
+
+function decide(turn: Turn, command: Command): void {
+  switch (command.type) {
+    case 'tick':
+    case 'verified':
+      break;
+    case 'recover':
+      recover(turn);
+      break;
+    case 'settle':
+      settle(turn, command);
+      break;
+    case 'answer':
+      answer(turn, command);
+      break;
+    case 'claim':
+      claim(turn, command);
+      break;
+    case 'release':
+      release(turn, command);
+      break;
+    case 'cancel':
+      cancel(turn, command);
+      break;
+    case 'retry':
+      retry(turn, command);
+      break;
+    case 'migrate':
+      migrate(turn, command);
+      break;
+    default:
+      command satisfies never;
+  }
+}

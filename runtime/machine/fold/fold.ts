@@ -1,0 +1,117 @@
+import type { EventOf, RunEvent } from '../../../schemas/run/events.js';
+import type { Plan } from '../plan.js';
+import { nodeOf, type RunState } from '../state.js';
+import * as nodes from './nodes.js';
+import * as requests from './requests.js';
+import * as run from './run.js';
+
+/** Finds the manifest that the log names by its digest. */
+type FindPlan = (digest: string) => Plan;
+
+/** Rebuilds a run from its log. Events record outcomes, so nothing is decided again. */
+export function fold(events: readonly RunEvent[], findPlan: FindPlan): RunState {
+  const [first, ...rest] = events;
+  if (first?.type !== 'run-started' || first.seq !== 1) throw new Error('the log does not begin with run-started');
+  const state = initialState(first, findPlan(first.manifest));
+  for (const event of rest) apply(state, event, findPlan);
+  return state;
+}
+
+export function initialState(started: EventOf<'run-started'>, plan: Plan): RunState {
+  const state: RunState = {
+    started,
+    plan,
+    seq: started.seq,
+    updatedAt: started.at,
+    nodes: new Map(),
+    ready: new Set(),
+    failed: new Set(),
+    bound: new Set(),
+    executions: new Map(),
+    draining: new Set(),
+    lost: new Map(),
+    requests: new Map(),
+    open: new Set(),
+    kickbacks: 0,
+  };
+  nodes.layOut(state);
+  return state;
+}
+
+/** Advances the state in place: copying it would make a long run cost the square of its length. */
+export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): void {
+  if (event.seq !== state.seq + 1) throw new Error(`event ${state.seq + 1} is missing`);
+  state.seq = event.seq;
+  state.updatedAt = event.at;
+  switch (event.type) {
+    case 'run-started':
+      throw new Error('the log has a second run-started');
+    case 'run-passed':
+    case 'run-failed':
+    case 'run-cancelled':
+      run.ended(state, event);
+      break;
+    case 'run-retried':
+      run.retried(state, event);
+      break;
+    case 'run-migrated':
+      run.migrated(state, event, findPlan(event.manifest));
+      break;
+    case 'node-started':
+    case 'node-resumed':
+      nodes.started(state, event);
+      break;
+    case 'node-suspended':
+    case 'node-interrupted':
+      nodes.stopped(state, event);
+      break;
+    case 'node-passed':
+    case 'node-skipped':
+    case 'approval-waived':
+      nodes.finished(state, event);
+      break;
+    case 'node-failed':
+      nodes.failed(state, event);
+      break;
+    case 'result-dropped':
+      nodes.forget(state, event.execution);
+      break;
+    case 'gate-refused':
+    case 'late-no':
+      nodes.refused(state, event);
+      break;
+    case 'kickback':
+      nodes.kickedBack(state, event);
+      break;
+    case 'rule-violated': {
+      const { current } = nodeOf(state, event.label);
+      current.loggedRules = (current.loggedRules ?? new Set<string>()).add(event.rule);
+      break;
+    }
+    case 'request-opened':
+      requests.opened(state, event);
+      break;
+    case 'request-answered':
+      requests.answered(state, event);
+      break;
+    case 'request-escalated':
+      requests.named(state, event).escalated = true;
+      break;
+    case 'request-claimed':
+      requests.named(state, event).claim = event;
+      break;
+    case 'request-released':
+      requests.named(state, event).claim = undefined;
+      break;
+    case 'request-closed':
+      requests.closed(state, event);
+      break;
+    case 'run-updated':
+    case 'backoff-ended':
+    case 'node-resolved':
+    case 'late-success':
+      break;
+    default:
+      event satisfies never;
+  }
+}

@@ -1,0 +1,50 @@
+import type { EventOf } from '../../../schemas/run/events.js';
+import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
+import { subjectOf } from '../views/subject.js';
+import { bind, markStarted, setStatus } from './nodes.js';
+
+export function named(state: RunState, { requestId }: { requestId: string }): RequestState {
+  const request = state.requests.get(requestId);
+  if (!request) throw new Error(`the run has no request "${requestId}"`);
+  return request;
+}
+
+export function opened(state: RunState, event: EventOf<'request-opened'>): void {
+  const node = nodeOf(state, event.label);
+  const request: RequestState = {
+    opened: event,
+    subject: subjectOf(state, event),
+    targets: targetsOf(state, event.label),
+    previous: node.lastRequests[event.kind],
+    state: 'pending',
+    answers: [],
+    escalated: false,
+  };
+  state.requests.set(event.requestId, request);
+  state.open.add(request);
+  node.lastRequests[event.kind] = request;
+  if (event.kind === 'approval') markStarted(node, event.seq);
+  setStatus(state, node, 'waiting');
+}
+
+export function answered(state: RunState, event: EventOf<'request-answered'>): void {
+  const { seq: _seq, type: _type, requestId: _requestId, label, ...answer } = event;
+  const request = named(state, event);
+  const node = nodeOf(state, label);
+  request.answers.push(answer);
+  for (const rule of answer.rules ?? []) {
+    node.current.grants = (node.current.grants ?? new Map<string, string>()).set(rule, answer.by);
+    bind(state, node, request.opened.artifacts);
+  }
+  if (request.opened.kind === 'suspend')
+    Object.assign(node.current, { reply: { value: answer.value }, resuming: true });
+}
+
+/** The node goes back to pending. If the closing decides anything, the next event of the same write says so. */
+export function closed(state: RunState, event: EventOf<'request-closed'>): void {
+  const request = named(state, event);
+  request.state = event.state;
+  request.claim = undefined;
+  state.open.delete(request);
+  setStatus(state, nodeOf(state, event.label), 'pending');
+}

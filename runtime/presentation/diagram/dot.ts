@@ -1,0 +1,53 @@
+import type { Manifest } from '../../../schemas/manifest/manifest.js';
+import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
+
+const FONT = 'fontname="Helvetica"';
+
+/** A workflow in Graphviz's DOT language. Its `class` attributes become CSS classes in an SVG. */
+export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {
+  const { title, boxes, needs, kickbacks } = pictureOf(manifest, options);
+  const kickbackStyle = `dir=back, style=dashed, color="${KICKBACK_COLOUR}", fontcolor="${KICKBACK_COLOUR}"`;
+  const statements = [
+    `graph [class="remand", label=<${escapeText(title)}>, labelloc=t, ${FONT}, fontsize=14, fontcolor="${INK_COLOUR}", pad=0.2, nodesep=0.4, ranksep=0.3]`,
+    `node [shape=box, ${FONT}, fontsize=13, fontcolor="${INK_COLOUR}", width=1.7, margin="0.2,0.1"]`,
+    `edge [${FONT}, fontsize=11, color="${COLOURS.step.stroke}", arrowsize=0.7]`,
+    ...boxes.map(nodeStatement),
+    ...needs.map(({ from, to }) => `${id(from)} -> ${id(to)} [class="needs", weight=8]`),
+    // Written from the target with the arrow reversed, so that a kickback never changes which node is drawn first.
+    ...kickbacks.map(
+      ({ gate, target, text }) =>
+        `${id(target)} -> ${id(gate)} [class="kickback", label=< ${escapeText(text)} >, ${kickbackStyle}]`,
+    ),
+  ];
+  return `digraph workflow {\n${statements.map((statement) => `  ${statement};\n`).join('')}}\n`;
+}
+
+function nodeStatement(box: Box): string {
+  const { fill, stroke } = COLOURS[box.status ?? box.kind];
+  const marks = (['conditional', 'irreversible', 'final'] as const).filter((mark) => box[mark]);
+  const classes = [box.kind, ...marks, ...(box.status ? [`status-${box.status}`] : [])];
+  const style = ['filled', ...(box.kind === 'step' ? [] : ['rounded']), ...(box.conditional ? ['dashed'] : [])];
+  const rows = [
+    `<b>${escapeText(box.label)}</b>`,
+    ...box.lines.map((line) => `<font point-size="10">${escapeText(line)}</font>`),
+  ].map((row) => `<tr><td>${row}</td></tr>`);
+  const attributes = [
+    `class="${classes.join(' ')}"`,
+    `label=<<table border="0" cellspacing="0" cellpadding="1">${rows.join('')}</table>>`,
+    `style="${style.join(',')}"`,
+    `fillcolor="${fill}"`,
+    `color="${stroke}"`,
+    `penwidth=${box.irreversible ? 3 : 1.2}`,
+  ];
+  return `${id(box.label)} [${attributes.join(', ')}]`;
+}
+
+/** Quoted, since `graph` and `node` are keywords and a hyphen is an operator. */
+function id(label: string): string {
+  return JSON.stringify(label);
+}
+
+/** Even in an HTML label, Graphviz replaces `\N` and its kin with names. */
+function escapeText(text: string): string {
+  return text.replaceAll('\\', '\\\\').replace(/[&<>"'\]]/g, (character) => `&#${character.codePointAt(0)};`);
+}

@@ -1,0 +1,36 @@
+import { structuredPatch } from 'diff';
+import { stringify } from 'yaml';
+import type { Request } from '../../schemas/run/views.js';
+import { isJsonObject, type Json, same } from '../../schemas/values/json.js';
+
+/** Past this many changed lines a diff is slow to find and no help to read. */
+const MOST_CHANGES = 2000;
+
+export interface Change {
+  /** The part of the subject. */
+  name: string;
+  /** Runs of lines, each line behind its `+`, `-` or space. Absent when there is too much to show. */
+  hunks: string[][] | undefined;
+}
+
+/** A JSON value for reading, and for comparing line by line: text keeps its own lines. */
+export function valueText(value: unknown): string {
+  if (typeof value === 'string' && value.trim() !== '') return value.endsWith('\n') ? value : `${value}\n`;
+  return stringify(value, { lineWidth: 0, blockQuote: 'literal', aliasDuplicateObjects: false }) ?? '';
+}
+
+/** The parts of a subject that have anything to read, by label. */
+export function partsOf(kind: Request['kind'], subject: Json): Map<string, Json> {
+  const parts = kind !== 'suspend' && isJsonObject(subject) ? subject : subject === null ? {} : { detail: subject };
+  return new Map(Object.entries(parts).filter(([name, value]) => name !== 'input' || !same(value, {})));
+}
+
+export function changesBetween(kind: Request['kind'], previousSubject: Json, subject: Json): Change[] {
+  const [before, after] = [partsOf(kind, previousSubject), partsOf(kind, subject)];
+  return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) => {
+    const [old, now] = [valueText(before.get(name)), valueText(after.get(name))];
+    if (old === now) return [];
+    const patch = structuredPatch('', '', old, now, '', '', { context: 2, maxEditLength: MOST_CHANGES });
+    return [{ name, hunks: patch?.hunks.map(({ lines }) => lines) }];
+  });
+}

@@ -1,0 +1,32 @@
+import { includesName } from '../../schemas/manifest/people.js';
+import type { Request } from '../../schemas/run/views.js';
+import { counted, printable } from '../../schemas/values/text.js';
+import { listed } from './names.js';
+
+/** Nothing when one yes from anyone will do. */
+export function whoMayAnswer(request: Request): string | undefined {
+  const { approvers, barred, quorum } = request;
+  if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
+  const eligible = eligibleApprovers(request);
+  const one = eligible ? listed(eligible, 'or') || 'nobody until it is escalated' : 'anyone';
+  const several = eligible
+    ? `${quorum} different people from ${printable(eligible.join(', '))}`
+    : `any ${quorum} people`;
+  return `${quorum > 1 ? several : one}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
+}
+
+/** The rest of a sentence that starts with "A no". */
+export function whatANoDoes({ kind, routes, onExhausted }: Request): string | undefined {
+  if (kind === 'suspend') return undefined;
+  if (kind !== 'approval' || routes.length === 0) return 'ends the run';
+  const spent = onExhausted === 'ask' ? 'asks for one more' : 'ends the run';
+  if (routes.every(({ kickbacksLeft }) => kickbacksLeft === 0)) return `${spent}, as no kickbacks are left`;
+  const homes = routes.map(({ target, kickbacksLeft }) =>
+    kickbacksLeft > 0 ? `${target} (${counted(kickbacksLeft, 'kickback')} left)` : `${target} (none left: ${spent})`,
+  );
+  return `goes back to ${listed(homes, 'or')}`;
+}
+
+export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
+  return approvers?.filter((name) => !includesName(barred, name));
+}

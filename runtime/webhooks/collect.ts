@@ -1,0 +1,88 @@
+import { digest } from '../../schemas/values/digest.js';
+import type { Engine } from '../engine/api.js';
+import { messageOf, RemandError } from '../errors.js';
+import type { Links } from '../inbox/links.js';
+import type { Letter, Outbox, Progress } from '../inbox/store/outbox.js';
+import { messageFor } from './message.js';
+import type { Pace } from './pace.js';
+
+const RUNS_AT_ONCE = 50;
+const DAMAGED_MS = 5 * 60_000;
+const UNREADABLE_MS = 5000;
+
+interface Source {
+  engine: Engine;
+  links: Links;
+  outbox: Outbox;
+  pace: Pace;
+  signal: AbortSignal;
+  report: (error: Error) => void;
+}
+
+/** Fixes where a new receiver starts. Of the past, it hears only of the requests that are still open. */
+export async function subscribe({ engine, outbox }: Source): Promise<void> {
+  const since = Date.now();
+  const { cursor } = await engine.changes();
+  const runIds = new Set<string>();
+  let page = await engine.requests();
+  for (; page.length > 0; page = await engine.requests({ after: page.at(-1)?.id })) {
+    for (const { runId } of page) runIds.add(runId);
+  }
+  outbox.begin(cursor, since, runIds);
+}
+
+/** Turns new events into stored messages. Returns whether there may be more at once. */
+export async function collect(source: Source): Promise<boolean> {
+  const { engine, outbox, pace, signal, report } = source;
+  const place = outbox.place();
+  if (!place) {
+    await subscribe(source);
+    return true;
+  }
+  if (pace.takeTurn()) {
+    const { runIds, cursor } = await engine.changes(place.cursor);
+    if (runIds.length > 0 || cursor !== place.cursor) outbox.advance(place.cursor, cursor, runIds);
+    if (runIds.length > 0) pace.quicken();
+  }
+  const unread = outbox.unread(RUNS_AT_ONCE);
+  for (const progress of unread) {
+    if (signal.aborted) break;
+    try {
+      await read(source, progress, place.since);
+    } catch (thrown) {
+      const code = thrown instanceof RemandError ? thrown.code : undefined;
+      if (code === 'engine-closed') throw thrown;
+      // One run must not hold back the others. If the engine no longer keeps it, waiting will not help.
+      if (code === 'run-unknown') outbox.post(progress, progress, []);
+      else outbox.readLater(progress, Date.now() + (code === 'run-damaged' ? DAMAGED_MS : UNREADABLE_MS));
+      report(
+        new Error(`the events of run ${progress.run} cannot be announced: ${messageOf(thrown)}`, { cause: thrown }),
+      );
+    }
+  }
+  return unread.length === RUNS_AT_ONCE;
+}
+
+async function read({ engine, links, outbox, report }: Source, progress: Progress, subscribed: number): Promise<void> {
+  const { run, seq, at: readUntil } = progress;
+  const tail = await engine.events(run, { after: Math.max(0, seq - 1) });
+  // A restore, or an id that is used again, puts other events where those that were read had been.
+  const isReplaced = readUntil !== null && tail[0]?.at !== readUntil;
+  if (isReplaced) report(new Error(`the log of run ${run} was restored or replaced: it is announced as it now stands`));
+  const events = isReplaced ? await engine.events(run) : tail.filter((event) => event.seq > seq);
+  const since = isReplaced ? Math.max(subscribed, Date.parse(readUntil) + 1) : subscribed;
+  const isPast = ({ at }: { at: string }): boolean => Date.parse(at) < since;
+  const over = new Set(
+    events.filter(isPast).flatMap((event) => (event.type === 'request-closed' ? [event.requestId] : [])),
+  );
+  const letters: Letter[] = [];
+  for (const event of events) {
+    if (isPast(event) && (event.type !== 'request-opened' || over.has(event.requestId))) continue;
+    const message = await messageFor(event, engine, links);
+    // The receiver may have been told that this request closed, and must not drop its reopening as a repeat.
+    const again = isReplaced && isPast(event) ? [readUntil] : [];
+    const id = `msg_${digest([event.runId, event.seq, event.at, ...again]).slice(0, 32)}`;
+    if (message) letters.push({ id, body: JSON.stringify(message) });
+  }
+  outbox.post(progress, events.at(-1) ?? progress, letters);
+}

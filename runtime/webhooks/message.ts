@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
+import { requestSchema, runStatusSchema } from '../../schemas/run/views.js';
+import type { Engine, LoggedEvent } from '../engine/api.js';
+import type { Links } from '../inbox/links.js';
+
+const timestamp = z.string().describe('When it happened, in ISO 8601.');
+const url = z.string().describe('The page for it. Opening it changes nothing.');
+const { runId, workflow, kind, label, round, question, approvers, quorum, expiresAt, state } = requestSchema.shape;
+const aboutRequest = { requestId: z.string(), runId, workflow, kind, label, round, question, url };
+const asking = z.object({ ...aboutRequest, approvers, quorum, expiresAt });
+
+function message<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {
+  return z.object({ type: z.literal(type), timestamp, data });
+}
+
+/** Parsing drops every other field, which is what keeps subjects, notes and values from a receiver. */
+export const webhookMessageSchema = z.discriminatedUnion('type', [
+  message('request.opened', asking),
+  message('request.escalated', asking.extend({ to: z.array(z.string()) })),
+  message(
+    'request.closed',
+    z.object({ ...aboutRequest, state, answers: z.array(takenAnswerSchema.pick({ by: true, approved: true })) }),
+  ),
+  message(
+    'run.ended',
+    z.object({
+      runId,
+      workflow,
+      status: runStatusSchema.extract(['passed', 'failed', 'cancelled']),
+      failure: failureSchema.omit({ message: true }).optional(),
+      url,
+    }),
+  ),
+]);
+
+export type WebhookMessage = z.infer<typeof webhookMessageSchema>;
+
+/** Nothing for an event that is not announced. */
+export async function messageFor(
+  event: LoggedEvent,
+  engine: Engine,
+  links: Links,
+): Promise<WebhookMessage | undefined> {
+  const announce = (data: object, type = event.type.replace('-', '.')): WebhookMessage =>
+    webhookMessageSchema.parse({ type, timestamp: event.at, data });
+  switch (event.type) {
+    case 'request-opened':
+    case 'request-escalated':
+    case 'request-closed': {
+      // The request may have moved on, so what the event says comes first.
+      const request = await engine.request(event.requestId);
+      return announce({ ...request, ...event, url: links.request(event.requestId) });
+    }
+    case 'run-passed':
+    case 'run-failed':
+    case 'run-cancelled': {
+      const run = await engine.get(event.runId);
+      const status = event.type.replace('run-', '');
+      return announce({ ...event, workflow: run.workflow, status, url: links.run(event.runId) }, 'run.ended');
+    }
+    default:
+      return undefined;
+  }
+}

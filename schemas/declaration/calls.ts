@@ -1,0 +1,45 @@
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+
+/** A loader may bring in a second copy of this package, so declarations are known by a shared symbol. */
+export const DECLARED: unique symbol = Symbol.for('remand.declared');
+
+export type NodeKind = 'step' | 'check' | 'approval';
+export type RuleKind = 'requireHumanBefore' | 'requireBefore' | 'neverAfter' | 'atMost';
+export type Builder = NodeKind | RuleKind | 'workflow' | 'defineConfig';
+
+/** The stack at a builder's call. V8 turns it into text, through the source maps, only when it is read. */
+export interface CallSite {
+  readonly stack?: string;
+}
+
+/** One call of a builder, as it was made. Nothing in it has been checked: that is the compiler's job. */
+export interface Declared<Kind extends Builder = Builder> {
+  readonly [DECLARED]: CallSite;
+  readonly kind: Kind;
+  readonly arguments: readonly unknown[];
+}
+
+export function isDeclared<Kind extends Builder>(value: unknown, ...kinds: Kind[]): value is Declared<Kind> {
+  if (typeof value !== 'object' || value === null || !(DECLARED in value) || !('kind' in value)) return false;
+  return kinds.length === 0 || kinds.some((kind) => kind === value.kind);
+}
+
+export interface Frame {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+/** The frames of a stack that lie in files, innermost first. */
+export function framesOf({ stack }: CallSite): Frame[] {
+  const frames = String(stack).matchAll(/^\s+at (?!async )(?:.*? \()??((?:file:|[A-Z]:)?[/\\].*):(\d+):(\d+)\)?$/gm);
+  return [...frames].map(([, place = '', line, column]) => ({
+    file: place.startsWith('file:') ? fileURLToPath(place) : place,
+    line: Number(line),
+    column: Number(column),
+  }));
+}
+
+/** The input of a workflow that declares none. Anything else is refused, since no handler could read it. */
+export const noInputSchema = z.strictObject({}).default({});

@@ -1,0 +1,124 @@
+import { isAbsolute } from 'node:path';
+import { z } from 'zod';
+import { conditionSchema } from '../manifest/manifest.js';
+import { nameKey } from '../manifest/people.js';
+import { identifierSchema } from '../run/answers.js';
+import { durationSchema } from './duration.js';
+import { isZodSchema } from './zod-tree.js';
+
+// The options of each builder. All are optional here, so that one bad option does not hide the others.
+
+const text = z.string({ error: 'expected text' });
+const wording = text.regex(/\S/, { error: 'expected text that is not blank' });
+const flag = z.boolean({ error: 'expected true or false' });
+const zodSchema = z.custom<z.core.$ZodType>(isZodSchema, { error: 'expected a zod 4 schema, such as z.string()' });
+const label = z.string({ error: 'expected a label' });
+const labels = z.array(label, { error: "expected a list of labels, such as ['build']" });
+const someLabels = labels.min(1, { error: 'expected at least one label' });
+const labelOrList = z.union([label, someLabels], { error: 'expected a label or a list of labels' });
+const list = z.custom<readonly unknown[]>(Array.isArray, { error: 'expected a list' });
+
+function wholeNumber(least: number): z.ZodInt {
+  const error = `expected a whole number, ${least} or more`;
+  return z.int({ error }).min(least, { error });
+}
+
+function oneOf<const Words extends readonly string[]>(...words: Words): z.ZodEnum<z.util.ToEnum<Words[number]>> {
+  return z.enum(words, { error: `expected one of ${words.map((word) => `'${word}'`).join(', ')}` });
+}
+
+const approver = text
+  .pipe(identifierSchema)
+  .refine((name) => !/^@(?:$|[ @])/.test(nameKey(name)), "expected the group's name right after the @");
+const approvers = z
+  .array(approver, { error: "expected a list of names and groups, such as ['dana', '@finance']" })
+  .min(1, { error: 'expected at least one name or @group' });
+
+const anyNode = {
+  needs: labels,
+  tags: z.array(wording, { error: "expected a list of tags, such as ['production']" }),
+  description: text,
+  maxKickbacks: wholeNumber(0),
+  timeout: durationSchema,
+};
+const handled = { when: conditionSchema, retries: wholeNumber(0) };
+const gate = { target: labelOrList, final: flag, onExhausted: oneOf('fail', 'ask') };
+
+function options<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.strictObject(shape, { error: 'expected an object of options' }).partial();
+}
+
+export const stepOptionsSchema = options({
+  ...anyNode,
+  ...handled,
+  output: zodSchema,
+  irreversible: flag,
+  suspend: z.strictObject(
+    {
+      question: wording,
+      detail: zodSchema.optional(),
+      value: zodSchema,
+      approvers: approvers.optional(),
+      timeout: durationSchema.optional(),
+    },
+    { error: 'expected { question, value }' },
+  ),
+});
+
+export const checkOptionsSchema = options({ ...anyNode, ...handled, ...gate });
+
+export const approvalOptionsSchema = options({
+  ...anyNode,
+  ...gate,
+  question: wording,
+  about: labelOrList,
+  waiveWhen: conditionSchema,
+  form: z.custom<z.core.$ZodType>((form) => isZodSchema(form) && form._zod.def.type === 'object', {
+    error: 'expected a zod object, such as z.object({ reason: z.string() })',
+  }),
+  approvers,
+  quorum: wholeNumber(1),
+  excludeStarter: flag,
+  distinctFrom: labelOrList,
+  onTimeout: oneOf('fail', 'refuse'),
+  escalate: z.strictObject({ after: durationSchema, to: approvers }, { error: 'expected { after, to }' }),
+  keepIfUnchanged: flag,
+});
+
+export const workflowOptionsSchema = options({
+  input: zodSchema,
+  steps: list,
+  rules: list,
+  description: text,
+  maxKickbacks: wholeNumber(0),
+});
+
+export const selectorSchema = z.union([label, z.strictObject({ tag: wording })], {
+  error: "expected a label or { tag: 'name' }",
+});
+export const roundsSchema = wholeNumber(0);
+
+export const ruleOptionsSchema = options({
+  id: text.pipe(identifierSchema),
+  description: text,
+  when: conditionSchema,
+  mode: oneOf('prove', 'suspend', 'block', 'warn'),
+  approvers,
+});
+export const humanRuleOptionsSchema = ruleOptionsSchema.extend({ gate: selectorSchema.optional() });
+
+/** A workflow finds its config by looking upwards, so a config cannot guard files outside its own folder. */
+const pattern = wording.refine(
+  (glob) => !isAbsolute(glob) && !glob.split('/').includes('..'),
+  "expected a pattern inside the config's folder",
+);
+
+export const configOptionsSchema = options({
+  rules: list,
+  include: z
+    .array(pattern, { error: "expected a list of patterns, such as ['flows/**/*.workflow.ts']" })
+    .min(1, { error: 'expected at least one pattern' }),
+  importExtension: oneOf('.js', '.ts', ''),
+});
+
+export type Selector = z.infer<typeof selectorSchema>;

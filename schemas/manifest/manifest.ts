@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import type { Json, JsonObject } from '../values/json.js';
+import type { Condition } from './condition.js';
+
+export const MANIFEST_FORMAT = 2;
+export const LABEL_PATTERN = /^[A-Za-z][A-Za-z0-9_-]{0,63}$/;
+
+/** For data that `JSON.parse` made. It is passed through as it is, since zod's own copy would drop some keys. */
+export const storedJsonSchema = z.custom<Json>((value) => value !== undefined);
+export const jsonSchemaSchema = z
+  .custom<JsonObject>((value) => typeof value === 'object' && value !== null && !Array.isArray(value))
+  .meta({ type: 'object', description: 'A JSON Schema.' });
+
+const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+const bound = z.number().optional();
+const operators = z
+  .strictObject({
+    not: scalar.optional(),
+    in: z.array(scalar).min(1).optional(),
+    gt: bound,
+    gte: bound,
+    lt: bound,
+    lte: bound,
+  })
+  .refine((test) => Object.values(test).some((value) => value !== undefined), 'expected at least one operator');
+const clause = z
+  .record(z.string(), z.union([scalar, operators]))
+  .refine((keys) => Object.keys(keys).length > 0, 'expected at least one key');
+export const conditionSchema: z.ZodType<Condition> = z.union([clause, z.array(clause).min(1)]);
+
+const label = z.string().regex(LABEL_PATTERN);
+const labels = z.array(label);
+const count = z.int().min(0);
+const milliseconds = z.int().min(1);
+const approvers = z
+  .union([z.array(z.string()).min(1), z.literal('starter')])
+  .optional()
+  .describe('Names and @groups, or whoever started the run. Without it, anyone.');
+
+const anyNode = {
+  label,
+  needs: labels,
+  maxRounds: z.int().min(1).nullable().describe('The most rounds it can start in; null if a person can pay for more.'),
+  tags: z.array(z.string()).optional(),
+  description: z.string().optional(),
+  maxKickbacks: count.optional().describe('Kickbacks that a step may receive, or that a gate may send.'),
+  timeoutMs: milliseconds.optional(),
+};
+const handled = { when: conditionSchema.optional(), retries: count.optional() };
+const gate = {
+  targets: labels.describe('Where a no may go. Empty for a final gate.'),
+  onExhausted: z.enum(['fail', 'ask']).optional(),
+};
+
+const stepSchema = z.strictObject({
+  kind: z.literal('step'),
+  ...anyNode,
+  ...handled,
+  irreversible: z.boolean().optional(),
+  output: jsonSchemaSchema.optional(),
+  suspend: z
+    .strictObject({
+      question: z.string(),
+      detail: jsonSchemaSchema.optional(),
+      value: jsonSchemaSchema.describe('What a person may reply, before defaults are filled in.'),
+      approvers,
+      timeoutMs: milliseconds.optional(),
+    })
+    .optional(),
+});
+
+const checkSchema = z.strictObject({ kind: z.literal('check'), ...anyNode, ...handled, ...gate, approvers });
+
+const approvalSchema = z.strictObject({
+  kind: z.literal('approval'),
+  ...anyNode,
+  ...gate,
+  question: z.string(),
+  about: labels.optional().describe('Labels or "input". Without it, the nearest outputs upstream.'),
+  waiveWhen: conditionSchema.optional(),
+  form: jsonSchemaSchema.optional().describe('What a person may fill in, before defaults are filled in.'),
+  approvers,
+  quorum: z.int().min(1).optional(),
+  excludeStarter: z.boolean().optional(),
+  distinctFrom: labels.optional(),
+  onTimeout: z.enum(['fail', 'refuse']).optional(),
+  escalate: z.strictObject({ afterMs: milliseconds, to: z.array(z.string()).min(1) }).optional(),
+  keepIfUnchanged: z.boolean().optional(),
+});
+
+const anyRule = {
+  id: z.string(),
+  description: z.string().optional(),
+  mode: z.enum(['prove', 'suspend', 'block', 'warn']),
+  when: conditionSchema.optional(),
+  approvers,
+  guards: labels.describe('The nodes whose start the rule guards.'),
+  status: z.enum(['proved', 'monitored']),
+  provedBy: labels.describe('The nodes, usually gates, on which the proof rests.'),
+};
+
+const ruleSchema = z.discriminatedUnion('kind', [
+  z.strictObject({
+    kind: z.literal('requireHumanBefore'),
+    ...anyRule,
+    gates: labels.optional().describe('The approvals whose yes counts. Without it, any upstream approval.'),
+  }),
+  z.strictObject({ kind: z.literal('requireBefore'), ...anyRule, earlier: labels }),
+  z.strictObject({ kind: z.literal('neverAfter'), ...anyRule, earlier: labels }),
+  z.strictObject({ kind: z.literal('atMost'), ...anyRule, rounds: count }),
+]);
+
+export const manifestSchema = z
+  .strictObject({
+    formatVersion: z.literal(MANIFEST_FORMAT),
+    name: z.string(),
+    description: z.string().optional(),
+    fingerprint: z.string().describe('Covers everything that decides how a run moves; not wording, not schemas.'),
+    input: jsonSchemaSchema,
+    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema])),
+    routes: z.array(
+      z.strictObject({
+        gate: label,
+        target: label,
+        maxKickbacks: count.describe('The least of the budgets on the route.'),
+      }),
+    ),
+    budgets: z.strictObject({
+      workflow: count.nullable(),
+      gates: z.record(label, count),
+      steps: z.record(label, count),
+    }),
+    rules: z.array(ruleSchema),
+  })
+  .meta({ title: 'Remand manifest' });
+
+export type Manifest = z.infer<typeof manifestSchema>;
+export type StepNode = z.infer<typeof stepSchema>;
+export type CheckNode = z.infer<typeof checkSchema>;
+export type ApprovalNode = z.infer<typeof approvalSchema>;
+export type GateNode = CheckNode | ApprovalNode;
+export type HandledNode = StepNode | CheckNode;
+export type ManifestNode = Manifest['nodes'][number];
+export type ManifestRule = z.infer<typeof ruleSchema>;

@@ -1,0 +1,61 @@
+import type { Condition } from './condition.js';
+import type { GateNode, HandledNode, ManifestNode } from './manifest.js';
+import type { DeclaredApprovers } from './people.js';
+
+// What each kind of node is. Every function here has a case for every kind, so a new kind does not compile until it
+// has been given its meaning. Other code asks these, or switches over all kinds itself; it never tests by negation.
+
+export type NodeKind = ManifestNode['kind'];
+
+/** Whether the node's work is done by a handler. */
+export function hasHandler(node: ManifestNode): node is HandledNode {
+  switch (node.kind) {
+    case 'step':
+    case 'check':
+      return true;
+    case 'approval':
+      return false;
+  }
+}
+
+/** Whether the node says yes or no. */
+export function isGate(node: ManifestNode): node is GateNode {
+  switch (node.kind) {
+    case 'check':
+    case 'approval':
+      return true;
+    case 'step':
+      return false;
+  }
+}
+
+/** Where a no at this node may go. */
+export function targetsOfNode(node: ManifestNode): readonly string[] {
+  return isGate(node) ? node.targets : [];
+}
+
+export function isIrreversible(node: ManifestNode | undefined): boolean {
+  return node?.kind === 'step' && node.irreversible === true;
+}
+
+/** The condition that decides whether the node is skipped or waived. */
+export function conditionOf(node: ManifestNode): Condition | undefined {
+  switch (node.kind) {
+    case 'step':
+    case 'check':
+      return node.when;
+    case 'approval':
+      return node.waiveWhen;
+  }
+}
+
+/** Who answers the questions that the node itself asks. A rule's hold has the rule's approvers. */
+export function approversOf(node: ManifestNode): DeclaredApprovers {
+  switch (node.kind) {
+    case 'step':
+      return node.suspend?.approvers;
+    case 'check':
+    case 'approval':
+      return node.approvers;
+  }
+}

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { isGroup, nameKey } from '../manifest/people.js';
+import { LIMITS } from '../values/limits.js';
+
+/** One line of text that can be stored, shown and compared. */
+export const identifierSchema = z
+  .string()
+  .trim()
+  .max(LIMITS.nameCharacters, { error: `is longer than the limit of ${LIMITS.nameCharacters} characters`, abort: true })
+  .refine((text) => nameKey(text) !== '', 'must not be empty')
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not contain control characters');
+
+export const personSchema = identifierSchema.refine((name) => !isGroup(name), 'must name a person, not a @group');
+
+export const noteSchema = z.string().max(LIMITS.noteCharacters, {
+  error: `is longer than the limit of ${LIMITS.noteCharacters} characters`,
+  abort: true,
+});
+
+const answerer = { by: personSchema, groups: z.array(identifierSchema).readonly().optional() };
+const claim = z.string().optional().describe('The token of the claim on this request, if there is one.');
+const decision = { approved: z.boolean(), note: noteSchema.optional(), target: z.string().optional() };
+
+function checkDecision(
+  { approved, note, target, form }: { approved: boolean; note?: string; target?: string; form?: unknown },
+  context: z.RefinementCtx,
+): void {
+  const fault = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
+  if (!approved && !note?.trim()) fault('note', 'a no needs a note that says what to fix');
+  if (!approved && form !== undefined) fault('form', 'only a yes fills in a form');
+  if (approved && target !== undefined) fault('target', 'only a no has a target');
+}
+
+/** What a check's handler returns. */
+export const verdictSchema = z
+  .object(decision, { error: 'expected { approved: true }, or { approved: false, note }' })
+  .superRefine(checkDecision);
+
+/** The fields of an answer apart from who gives it, for hosts that take identity from elsewhere. */
+export const decisionFields = { ...decision, form: z.unknown().optional(), claim };
+export const replyFields = { value: z.unknown().optional(), claim };
+
+/** The answer to an `approval`, `hold` or `budget` request. */
+export const decisionSchema = z.strictObject({ ...answerer, ...decisionFields }).superRefine(checkDecision);
+
+/** The answer to a `suspend` request. */
+export const replySchema = z.strictObject({ ...answerer, ...replyFields });
+
+export type Answer = z.input<typeof decisionSchema> | z.input<typeof replySchema>;

@@ -1,0 +1,189 @@
+import { z } from 'zod';
+import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
+
+export const EVENT_FORMAT = 2;
+
+const time = z.string().describe('ISO 8601, in UTC.');
+const count = z.int().min(1);
+const names = z.array(z.string());
+const value = storedJsonSchema.optional();
+const by = z.string().optional();
+const node = { label: z.string(), round: count };
+const request = { requestId: z.string(), label: z.string() };
+const pin = { fingerprint: z.string(), manifest: z.string().describe('The digest of the stored manifest.') };
+const refusal = {
+  by: z.string().nullable().describe('Null for a check and for a deadline.'),
+  note: z.string(),
+};
+
+const failure = {
+  code: z.enum([
+    'threw',
+    'timed-out',
+    'interrupted',
+    'output-invalid',
+    'artifact-changed',
+    'refused',
+    'budget-exhausted',
+    'rule-violated',
+    'unanswerable',
+    'irreversible-rework',
+  ]),
+  label: z.string(),
+  message: z.string(),
+  causes: z.array(z.string()).optional().describe('What lay behind a thrown error, outermost first.'),
+};
+
+const returned = z
+  .strictObject({ value })
+  .optional()
+  .describe('An irreversible step returned, but not a value that fits. This has the value, if it was JSON.');
+
+export const failureSchema = z.strictObject({
+  ...failure,
+  inDoubt: z.literal(true).optional().describe('An irreversible step may have taken effect: it waits for `resolve`.'),
+  returned,
+});
+
+/** A stored value, restated with the defaults of fields that its schema has gained. */
+const filledValueSchema = z.strictObject({
+  label: z.string().describe('A label, or "input".'),
+  part: z.enum(['input', 'output', 'form', 'value']),
+  reply: z.int().min(0).optional().describe('For a value, which reply of the round it is.'),
+  value: value.describe('Absent if the output of a voided round no longer fits, and is not offered as `previous`.'),
+});
+const filled = z.array(filledValueSchema).optional();
+
+export const requestKindSchema = z.enum(['approval', 'hold', 'budget', 'suspend']);
+export const artifactSchema = z.strictObject({ path: z.string(), sha256: z.string(), size: z.number() });
+
+/** An answer as it was taken. A reply to a `suspend` request has `value` in place of `approved`. */
+const answer = {
+  by: z.string(),
+  approved: z.boolean().optional(),
+  note: z.string().optional(),
+  target: z.string().optional(),
+  form: value,
+  value,
+  rules: names.optional().describe('The rules of a hold that this yes authorises.'),
+};
+export const takenAnswerSchema = z.strictObject({ ...answer, at: time });
+
+function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.strictObject({ seq: count, at: time, type: z.literal(type), ...shape });
+}
+
+export const eventSchema = z
+  .discriminatedUnion('type', [
+    event('run-started', {
+      formatVersion: z.literal([1, EVENT_FORMAT]).describe('The format in which the log began.'),
+      runId: z.string(),
+      workflow: z.string(),
+      ...pin,
+      input: value,
+      inputDigest: z.string().optional().describe('Of the input before it was parsed, to recognise a repeated start.'),
+      by,
+    }),
+    event('run-passed', {}),
+    event('run-failed', {
+      failure: z
+        .strictObject(failure)
+        .optional()
+        .describe('Set when the run ends for good; absent when failed nodes stop it.'),
+    }),
+    event('run-cancelled', { by, note: z.string().optional() }),
+    event('run-retried', { labels: names, by }),
+    event('run-migrated', {
+      ...pin,
+      voided: names,
+      revoked: names.describe('Rules whose holds no longer count.'),
+      filled,
+      by,
+    }),
+    // The code has other wording or schemas, under the same fingerprint.
+    event('run-updated', { manifest: pin.manifest, filled }),
+
+    event('node-started', { ...node, attempt: count }),
+    event('node-suspended', node),
+    event('node-resumed', { ...node, attempt: count }),
+    event('node-passed', {
+      ...node,
+      output: value,
+      note: z.string().optional(),
+      requestId: z.string().optional().describe('For an approval, the request whose yes this is.'),
+      kept: z.literal(true).optional().describe('The yes was given in an earlier round, to the same subject.'),
+    }),
+    event('node-skipped', node),
+    event('approval-waived', node),
+    event('node-failed', {
+      ...failure,
+      round: count,
+      stack: z.string().optional(),
+      retryAt: time.optional(),
+      noEffect: z.literal(true).optional().describe('The step is known not to have taken effect.'),
+      returned,
+    }),
+    event('backoff-ended', node),
+    event('node-interrupted', {
+      ...node,
+      crashed: z.literal(true).optional().describe('Its process died, and did not shut down.'),
+    }),
+    event('node-resolved', { ...node, by: z.string(), done: z.boolean() }),
+    // An irreversible step succeeded after a person had said that it did not, and it had started again.
+    event('late-success', { label: z.string(), execution: count, output: value }),
+    event('result-dropped', {
+      label: z.string(),
+      execution: count.describe('The seq of its start.'),
+      output: value,
+      message: z.string().optional().describe('How an irreversible step ended, if it was resolved in the meantime.'),
+    }),
+
+    event('gate-refused', { ...node, ...refusal, target: z.string().optional() }),
+    event('kickback', {
+      ...node,
+      target: z.string(),
+      voided: names,
+      spent: z.array(z.enum(['gate', 'target', 'workflow'])),
+      left: z.int().min(0).describe('Kickbacks left on this route afterwards.'),
+      paidBy: by.describe('Who paid for a no that had no budget left.'),
+    }),
+    event('late-no', { ...node, ...refusal, target: z.string().optional() }),
+    event('rule-violated', { ...node, rule: z.string(), authorisedBy: by }),
+
+    event('request-opened', {
+      ...request,
+      round: count,
+      kind: requestKindSchema,
+      question: z.string(),
+      about: names.describe('What makes the subject: labels or "input", each perhaps with a dotted path.'),
+      detail: value,
+      unchanged: z.literal(true).optional(),
+      form: jsonSchemaSchema.optional(),
+      artifacts: z.array(artifactSchema).optional(),
+      approvers: names.optional(),
+      barred: names.optional(),
+      quorum: count.optional(),
+      rules: z
+        .array(z.strictObject({ id: z.string(), description: z.string(), approvers: names.optional() }))
+        .optional(),
+      expiresAt: time.optional(),
+      escalation: z.strictObject({ at: time, to: names }).optional(),
+    }),
+    event('request-answered', { ...request, ...answer }),
+    event('request-escalated', { ...request, to: names }),
+    event('request-claimed', { ...request, by: z.string(), tokenDigest: z.string(), expiresAt: time }),
+    event('request-released', { ...request, expired: z.boolean() }),
+    event('request-closed', {
+      ...request,
+      state: z.enum(['answered', 'superseded', 'expired', 'cancelled']),
+      reason: z.string().optional().describe('Why it was superseded.'),
+    }),
+  ])
+  .meta({ title: 'Remand event' });
+
+export type RunEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
+export type Failure = z.infer<typeof failureSchema>;
+export type RequestKind = z.infer<typeof requestKindSchema>;
+export type TakenAnswer = z.infer<typeof takenAnswerSchema>;
+export type FilledValue = z.infer<typeof filledValueSchema>;

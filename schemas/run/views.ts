@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
+import { artifactSchema, failureSchema, requestKindSchema, takenAnswerSchema } from './events.js';
+
+const names = z.array(z.string());
+const needsMigration = z.boolean().describe('The code has another fingerprint now: the run waits for `migrate`.');
+
+const incompatible = z
+  .string()
+  .optional()
+  .describe('A stored value does not fit the schemas of the code, so the run is stopped. This says what to do.');
+
+export const runStatusSchema = z.enum(['running', 'paused', 'passed', 'failed', 'cancelled']);
+export const nodeStatusSchema = z.enum(['pending', 'running', 'waiting', 'passed', 'skipped', 'refused', 'failed']);
+
+export const findingSchema = z.object({
+  from: z.string().describe('The gate.'),
+  by: z.string().nullable().describe('Null for a check and for a deadline.'),
+  note: z.string(),
+  round: z.int().describe('The round of the gate in which it said no.'),
+});
+
+export const requestSchema = z.object({
+  id: z.string(),
+  runId: z.string(),
+  workflow: z.string(),
+  kind: requestKindSchema,
+  label: z.string(),
+  round: z.int(),
+  question: z.string(),
+  subject: storedJsonSchema.describe('Values by label; for a suspend request, the detail.'),
+  state: z.enum(['pending', 'claimed', 'answered', 'superseded', 'expired', 'cancelled']),
+  openedAt: z.string(),
+  startedBy: z.string().optional().describe('Who started the run.'),
+  unchanged: z.boolean().describe('The subject is as it was when this was last asked.'),
+  previousSubject: storedJsonSchema.optional().describe('The subject when this was last asked.'),
+  notes: z.array(findingSchema).describe('Earlier refusals by this gate, or sent to this step.'),
+  approvers: names.optional().describe('With those added by an escalation. Absent when anyone may answer.'),
+  barred: names,
+  quorum: z.int(),
+  answers: z.array(takenAnswerSchema),
+  targets: names.describe('Where a no may go; the first is the default. Empty when a no ends the run.'),
+  kickbacksLeft: z.int().optional().describe('On the route to the default target.'),
+  routes: z.array(z.object({ target: z.string(), kickbacksLeft: z.int() })),
+  onExhausted: z.enum(['fail', 'ask']).optional(),
+  form: jsonSchemaSchema.optional().describe('The JSON Schema of the form, or of the value of a suspend request.'),
+  artifacts: z.array(artifactSchema),
+  rules: names.describe('The ids of the rules that hold the step.'),
+  holds: z.array(
+    z.object({
+      id: z.string(),
+      description: z.string(),
+      approvers: names.optional(),
+      authorisedBy: z.string().optional(),
+    }),
+  ),
+  expiresAt: z.string().optional(),
+  escalation: z.object({ at: z.string(), to: names, done: z.boolean() }).optional(),
+  claim: z.object({ by: z.string(), expiresAt: z.string() }).optional(),
+  needsMigration,
+  incompatible,
+});
+
+export const runSchema = z.object({
+  id: z.string(),
+  workflow: z.string(),
+  status: runStatusSchema,
+  requests: z.array(requestSchema).describe('The open ones.'),
+  outputs: z.record(z.string(), storedJsonSchema).describe('The outputs that count now, by label.'),
+  failures: z.array(failureSchema),
+  warnings: z.array(z.object({ code: z.enum(['ran-twice']), label: z.string(), message: z.string() })),
+  input: storedJsonSchema.optional(),
+  nodes: z.array(z.object({ label: z.string(), status: nodeStatusSchema, round: z.int() })),
+  budgets: z.array(
+    z.object({ on: z.enum(['workflow', 'gate', 'step']), label: z.string().optional(), max: z.int(), left: z.int() }),
+  ),
+  fingerprint: z.string(),
+  startedBy: z.string().optional(),
+  startedAt: z.string(),
+  updatedAt: z.string(),
+  needsMigration,
+  incompatible,
+  damaged: z.string().optional().describe('In a listing: why the log of this run cannot be read.'),
+});
+
+export type Finding = z.infer<typeof findingSchema>;
+export type NodeStatus = z.infer<typeof nodeStatusSchema>;
+export type RunStatus = z.infer<typeof runStatusSchema>;
+export type Request = z.infer<typeof requestSchema>;
+export type Run<Outputs = z.infer<typeof runSchema>['outputs']> = Omit<z.infer<typeof runSchema>, 'outputs'> & {
+  outputs: Partial<Outputs>;
+};
+
+/** Whether a request can still be answered. */
+export function isOpen({ state }: Pick<Request, 'state'>): boolean {
+  return state === 'pending' || state === 'claimed';
+}
+
+const FINAL_FAILURES = ['refused', 'budget-exhausted', 'rule-violated', 'unanswerable', 'irreversible-rework'];
+
+/** Whether a run has ended for good. One that only has failed nodes can still be retried, and migrated first. */
+export function isOver({ status, failures }: Pick<Run, 'status' | 'failures'>): boolean {
+  return status === 'passed' || status === 'cancelled' || failures.some(({ code }) => FINAL_FAILURES.includes(code));
+}
+
+export interface Migration {
+  runId: string;
+  /** Fingerprints. */
+  from: string;
+  to: string;
+  /** Nodes whose work or open request still counts. */
+  kept: string[];
+  /** Nodes whose work no longer counts, and why. Those still in the workflow are redone. */
+  voided: { label: string; reason: string }[];
+  added: string[];
+  removed: string[];
+  dryRun: boolean;
+}

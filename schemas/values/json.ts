@@ -1,0 +1,19 @@
+import { stringify } from 'safe-stable-stringify';
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export function isJsonObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads an own property, so that a key such as `constructor` finds nothing inherited. */
+export function child(value: Json | undefined, key: string): Json | undefined {
+  if (Array.isArray(value)) return /^\d+$/.test(key) ? value[Number(key)] : undefined;
+  return isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/** Whether two pieces of JSON data are equal, whatever the order of their keys. */
+export function same(left: unknown, right: unknown): boolean {
+  return left === right || stringify(left) === stringify(right);
+}
