@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { messageOf } from '../runtime/errors.js';
-import { CommandError, EXIT } from './exit.js';
-import { flushAndExit, printAside, reserveStdout, wantsJson } from './output.js';
-import { createProgram } from './program.js';
-import { reportEarlyExit, reportError } from './report-error.js';
+import { createProgram } from './commands/index.js';
+import { CommandError, EXIT } from './process/exit.js';
+import { flushAndExit, printAside, reserveStdout, wantsJson } from './process/output.js';
+import { reportEarlyExit, reportError } from './process/report-error.js';
 
 if (wantsJson) reserveStdout();
 

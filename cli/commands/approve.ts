@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type AnswerOptions, addAnswerOptions } from '../options.js';
+import { type AnswerOptions, addAnswerOptions } from '../options/common.js';
 
 interface ApproveOptions extends AnswerOptions {
   note?: string;
@@ -16,11 +16,11 @@ export function addApprove(program: Command): void {
 }
 
 async function approve(requestId: string, options: ApproveOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answer.js');
-  const { fillIn } = await import('../fill-in.js');
-  const { readJsonOption } = await import('../json-option.js');
+  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { fillIn } = await import('../answering/fill-in.js');
+  const { readJsonOption } = await import('../options/json.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../missing-option.js');
+  const { suggestOption } = await import('../options/json.js');
   const given = await readJsonOption('--form', options.form);
   await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
     expectKind(request, 'decision');

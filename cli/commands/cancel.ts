@@ -1,5 +1,11 @@
 import type { Command } from 'commander';
-import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
+import {
+  addPersonOptions,
+  type OutputOptions,
+  type PersonOptions,
+  personOf,
+  type StoreOptions,
+} from '../options/common.js';
 
 interface CancelOptions extends OutputOptions, StoreOptions, PersonOptions {
   note?: string;
@@ -15,8 +21,8 @@ export function addCancel(program: Command): void {
 }
 
 async function cancel(runId: string, options: CancelOptions): Promise<void> {
-  const { withEngine } = await import('../engine.js');
-  const { Progress } = await import('../drive.js');
+  const { withEngine } = await import('../store/engine.js');
+  const { Progress } = await import('../runs/drive.js');
   const progress = new Progress(options, await withEngine(options, { workflows: [] }, (engine) => engine.get(runId)));
   const run = await withEngine(options, { workflows: [], onEvent: progress.onEvent }, (engine) =>
     engine.cancel(runId, { by: personOf(options), note: options.note }),

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { counted, printable } from '../../schemas/values/text.js';
-import { addBuildOptions, type BuildReportOptions, warningCount } from '../build-options.js';
-import { EXIT } from '../exit.js';
-import { colours, reserveStdout } from '../output.js';
+import { addBuildOptions, type BuildReportOptions, warningCount } from '../options/build.js';
+import { EXIT } from '../process/exit.js';
+import { colours, reserveStdout } from '../process/output.js';
 
 export function addCheck(program: Command): void {
   addBuildOptions(program.command('check'))
@@ -12,7 +12,7 @@ export function addCheck(program: Command): void {
       reserveStdout();
       const [{ build }, { reportBuild }, { describeProof }, { shownPath }] = await Promise.all([
         import('../../compiler/build.js'),
-        import('../build-report.js'),
+        import('../project/build-report.js'),
         import('../../compiler/diagnostics/formats/proof.js'),
         import('../../compiler/diagnostics/diagnostic.js'),
       ]);

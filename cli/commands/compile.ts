@@ -2,10 +2,10 @@ import type { Command } from 'commander';
 import type { BuildResult } from '../../compiler/result.js';
 import { messageOf } from '../../runtime/errors.js';
 import { printable } from '../../schemas/values/text.js';
-import { addBuildOptions, type BuildReportOptions } from '../build-options.js';
-import { EXIT } from '../exit.js';
-import { interruption } from '../interruption.js';
-import { colours, printAside, reserveStdout } from '../output.js';
+import { addBuildOptions, type BuildReportOptions } from '../options/build.js';
+import { EXIT } from '../process/exit.js';
+import { colours, printAside, reserveStdout } from '../process/output.js';
+import { interruption } from '../process/signals.js';
 
 export function addCompile(program: Command): void {
   addBuildOptions(program.command('compile'))
@@ -39,7 +39,7 @@ async function keepCompiling(paths: string[], options: BuildReportOptions): Prom
 
 async function report(result: BuildResult, options: BuildReportOptions): Promise<boolean> {
   const [{ reportBuild }, { shownPath }] = await Promise.all([
-    import('../build-report.js'),
+    import('../project/build-report.js'),
     import('../../compiler/diagnostics/diagnostic.js'),
   ]);
   const shown = (file: string): string => shownPath('.', file);

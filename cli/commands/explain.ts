@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
-import { usageError } from '../exit.js';
-import { print, printJson } from '../output.js';
+import { packagePath } from '../../runtime/roots.js';
+import { usageError } from '../process/exit.js';
+import { print, printJson } from '../process/output.js';
 
 export function addExplain(program: Command): void {
   program
@@ -36,8 +35,7 @@ export function addExplain(program: Command): void {
 
 /** The page ships with the package, and a test keeps it equal to what the compiler prints. */
 function sectionOf(code: string): string {
-  const root = dirname(createRequire(import.meta.url).resolve('remand/package.json'));
-  const sections = readFileSync(join(root, 'docs/diagnostics.md'), 'utf8').split(/^## /m);
+  const sections = readFileSync(packagePath('docs/diagnostics.md'), 'utf8').split(/^## /m);
   const section = sections.find((text) => text.startsWith(`${code}\n`));
   if (!section) throw new Error(`docs/diagnostics.md has no section on ${code}`);
   return section.slice(code.length).trim();

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { EXIT } from '../exit.js';
-import type { OutputOptions } from '../options.js';
-import { print, printAside, printJson, reserveStdout } from '../output.js';
+import type { OutputOptions } from '../options/common.js';
+import { EXIT } from '../process/exit.js';
+import { print, printAside, printJson, reserveStdout } from '../process/output.js';
 
 const FORMATS = ['mermaid', 'dot', 'svg'] as const;
 
@@ -21,7 +21,7 @@ export function addGraph(program: Command): void {
 /** A picture helps most when a workflow is wrong, so it is drawn whenever its graph can be read. */
 async function graph(name: string, { format, json }: GraphOptions): Promise<void> {
   reserveStdout();
-  const { buildProject, findWorkflow, lookUp, requireSound } = await import('../project.js');
+  const { buildProject, findWorkflow, lookUp, requireSound } = await import('../project/build.js');
   const { toDot, toMermaid, toSvg } = await import('../../runtime/presentation/diagram/index.js');
   const project = await buildProject([name], { write: false });
   // The picture is made from the declaration, so it is true whatever the generated files say.

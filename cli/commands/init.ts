@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import type { OutputOptions } from '../options.js';
-import { colours, print, printAside, printJson } from '../output.js';
+import type { OutputOptions } from '../options/common.js';
+import { colours, print, printAside, printJson } from '../process/output.js';
 
 export function addInit(program: Command): void {
   program.command('init').description('add a first workflow to this folder').action(init);
 }
 
 async function init(options: OutputOptions): Promise<void> {
-  const { STARTER, scaffold } = await import('../scaffold.js');
+  const { STARTER, scaffold } = await import('../project/scaffold.js');
   const { command } = await import('../render/command.js');
   const files = scaffold();
   if (options.json) printJson({ workflow: STARTER, files });

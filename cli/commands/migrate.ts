@@ -2,9 +2,15 @@ import type { Command } from 'commander';
 import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
 import type { Run } from '../../schemas/run/views.js';
-import { EXIT, usageError } from '../exit.js';
-import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
-import { print, printAside, printJson } from '../output.js';
+import {
+  addPersonOptions,
+  type OutputOptions,
+  type PersonOptions,
+  personOf,
+  type StoreOptions,
+} from '../options/common.js';
+import { EXIT, usageError } from '../process/exit.js';
+import { print, printAside, printJson } from '../process/output.js';
 
 interface MigrateOptions extends OutputOptions, StoreOptions, PersonOptions {
   all?: boolean;
@@ -25,9 +31,9 @@ export function addMigrate(program: Command): void {
 
 async function migrate(runId: string | undefined, options: MigrateOptions): Promise<void> {
   if ((runId === undefined) === !options.all) throw usageError('name one run to migrate, or give --all');
-  const { withEngine } = await import('../engine.js');
-  const { compileProject } = await import('../project.js');
-  const { importSchemas } = await import('../workflows.js');
+  const { withEngine } = await import('../store/engine.js');
+  const { compileProject } = await import('../project/build.js');
+  const { importSchemas } = await import('../project/workflows.js');
   const { migrationLines } = await import('../render/migration.js');
   const named =
     runId === undefined ? [] : [await withEngine(options, { workflows: [] }, (engine) => engine.get(runId))];

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { usageError } from '../exit.js';
 import {
   addPageOptions,
   addStoreOptions,
@@ -7,7 +6,8 @@ import {
   type OutputOptions,
   type PageOptions,
   type StoreOptions,
-} from '../options.js';
+} from '../options/common.js';
+import { usageError } from '../process/exit.js';
 
 interface PendingOptions extends OutputOptions, StoreOptions, PageOptions {
   for?: string;
@@ -28,7 +28,7 @@ export function addPending(program: Command): void {
 async function listPending(options: PendingOptions): Promise<void> {
   const { workflow, run: runId, group: groups } = options;
   if (groups && options.for === undefined) throw usageError('--group describes a person, so name one with --for');
-  const { printListing } = await import('../listing.js');
+  const { printListing } = await import('../runs/read.js');
   const { command } = await import('../render/command.js');
   const { requestList } = await import('../render/listings.js');
   await printListing(options, {

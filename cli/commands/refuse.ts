@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type AnswerOptions, addAnswerOptions } from '../options.js';
+import { type AnswerOptions, addAnswerOptions } from '../options/common.js';
 
 interface RefuseOptions extends AnswerOptions {
   note?: string;
@@ -16,8 +16,8 @@ export function addRefuse(program: Command): void {
 }
 
 async function refuse(requestId: string, options: RefuseOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answer.js');
-  const { suggestOption } = await import('../missing-option.js');
+  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { suggestOption } = await import('../options/json.js');
   await answerRequest(requestId, options, async ({ request, prompts, submit }) => {
     expectKind(request, 'decision');
     const { targets } = request;

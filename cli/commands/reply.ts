@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type AnswerOptions, addAnswerOptions } from '../options.js';
+import { type AnswerOptions, addAnswerOptions } from '../options/common.js';
 
 interface ReplyOptions extends AnswerOptions {
   value?: string;
@@ -14,11 +14,11 @@ export function addReply(program: Command): void {
 }
 
 async function reply(requestId: string, options: ReplyOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answer.js');
-  const { fillIn } = await import('../fill-in.js');
-  const { readJsonOption } = await import('../json-option.js');
+  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { fillIn } = await import('../answering/fill-in.js');
+  const { readJsonOption } = await import('../options/json.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../missing-option.js');
+  const { suggestOption } = await import('../options/json.js');
   const given = await readJsonOption('--value', options.value);
   await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
     expectKind(request, 'reply');

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options.js';
+import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options/common.js';
 
 export function addResume(program: Command): void {
   const command = program
@@ -7,7 +7,7 @@ export function addResume(program: Command): void {
     .description('drive a run until it pauses or ends')
     .argument('<run>', 'the id of a run');
   addStoreOptions(command).action(async (runId: string, options: OutputOptions & StoreOptions) => {
-    const { driveStoredRun } = await import('../drive.js');
+    const { driveStoredRun } = await import('../runs/drive.js');
     await driveStoredRun(runId, options, (engine, id) => engine.resume(id));
   });
 }

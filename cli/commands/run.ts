@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
 import type { Workflow } from '../../runtime/workflow.js';
-import { addPersonOptions, type OutputOptions, type PersonOptions, personOf, type StoreOptions } from '../options.js';
+import {
+  addPersonOptions,
+  type OutputOptions,
+  type PersonOptions,
+  personOf,
+  type StoreOptions,
+} from '../options/common.js';
 
 interface RunOptions extends OutputOptions, StoreOptions, PersonOptions {
   input?: string;
@@ -20,13 +26,13 @@ export function addRun(program: Command): void {
 }
 
 async function run(name: string, options: RunOptions): Promise<void> {
-  const { readJsonOption } = await import('../json-option.js');
-  const { compileProject, findWorkflow } = await import('../project.js');
-  const { importHandlers } = await import('../workflows.js');
-  const { missingDatabase } = await import('../engine.js');
-  const { exitCodeOf, Progress } = await import('../drive.js');
+  const { readJsonOption } = await import('../options/json.js');
+  const { compileProject, findWorkflow } = await import('../project/build.js');
+  const { importHandlers } = await import('../project/workflows.js');
+  const { missingDatabase } = await import('../store/engine.js');
+  const { exitCodeOf, Progress } = await import('../runs/drive.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../missing-option.js');
+  const { suggestOption } = await import('../options/json.js');
   const input = await readJsonOption('--input', options.input);
   const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));
   const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));

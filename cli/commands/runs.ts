@@ -6,7 +6,7 @@ import {
   type OutputOptions,
   type PageOptions,
   type StoreOptions,
-} from '../options.js';
+} from '../options/common.js';
 
 interface RunsOptions extends OutputOptions, StoreOptions, PageOptions {
   status?: RunStatus;
@@ -24,7 +24,7 @@ export function addRuns(program: Command): void {
 }
 
 async function listRuns(options: RunsOptions): Promise<void> {
-  const { printListing } = await import('../listing.js');
+  const { printListing } = await import('../runs/read.js');
   const { runTable } = await import('../render/listings.js');
   const { workflow, status } = options;
   await printListing(options, {

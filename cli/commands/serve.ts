@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { addStoreOptions, collect, type OutputOptions, positiveInteger, type StoreOptions } from '../options.js';
+import { addStoreOptions, collect, type OutputOptions, positiveInteger, type StoreOptions } from '../options/common.js';
 
 export interface ServeOptions extends OutputOptions, StoreOptions {
   port: number;

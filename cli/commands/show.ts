@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
 import type { Request, Run } from '../../schemas/run/views.js';
-import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options.js';
-import { print, printJson } from '../output.js';
+import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options/common.js';
+import { print, printJson } from '../process/output.js';
 
 export function addShow(program: Command): void {
   const command = program
@@ -14,7 +14,7 @@ export function addShow(program: Command): void {
 }
 
 async function show(id: string, options: OutputOptions & StoreOptions): Promise<void> {
-  const { readCurrent } = await import('../read.js');
+  const { readCurrent } = await import('../runs/read.js');
   const { requestPage, timelineLines } = await import('../render/timeline.js');
   const found = await readCurrent(
     options,

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Token, Tokens } from '../../runtime/inbox/index.js';
 import { printable } from '../../schemas/values/text.js';
-import { CommandError } from '../exit.js';
-import { addStoreOptions, collect, type OutputOptions, type StoreOptions } from '../options.js';
-import { colours, print, printAside, printJson } from '../output.js';
+import { addStoreOptions, collect, type OutputOptions, type StoreOptions } from '../options/common.js';
+import { CommandError } from '../process/exit.js';
+import { colours, print, printAside, printJson } from '../process/output.js';
 
 type TokenOptions = OutputOptions & StoreOptions;
 
@@ -63,7 +63,7 @@ async function withTokens<Result>(
   mode: 'create' | 'open',
   use: (tokens: Tokens) => Result,
 ): Promise<Result> {
-  const { inboxDatabase } = await import('../engine.js');
+  const { inboxDatabase } = await import('../store/engine.js');
   const { openTokens } = await import('../../runtime/inbox/store/open.js');
   const file = inboxDatabase(store);
   const tokens = await openTokens(mode === 'create' || existsSync(file) ? file : ':memory:');

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { interruption } from '../interruption.js';
-import { addStoreOptions, type OutputOptions, positiveInteger, type StoreOptions } from '../options.js';
-import { print, printAside, printJson } from '../output.js';
+import { addStoreOptions, type OutputOptions, positiveInteger, type StoreOptions } from '../options/common.js';
+import { print, printAside, printJson } from '../process/output.js';
+import { interruption } from '../process/signals.js';
 
 interface WorkerOptions extends OutputOptions, StoreOptions {
   concurrency?: number;
@@ -16,10 +16,10 @@ export function addWorker(program: Command): void {
 }
 
 async function work(options: WorkerOptions): Promise<void> {
-  const { withEngine } = await import('../engine.js');
-  const { compileProject } = await import('../project.js');
-  const { importAllHandlers } = await import('../workflows.js');
-  const { workerLog } = await import('../render/worker-log.js');
+  const { withEngine } = await import('../store/engine.js');
+  const { compileProject } = await import('../project/build.js');
+  const { importAllHandlers } = await import('../project/workflows.js');
+  const { workerLog } = await import('../render/event.js');
   const { listed } = await import('../../runtime/presentation/names.js');
   const workflows = await importAllHandlers((await compileProject([], options)).workflows);
   const names = workflows.map(({ name }) => name);

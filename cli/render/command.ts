@@ -1,6 +1,6 @@
 import { join } from 'shlex';
 import { printable } from '../../schemas/values/text.js';
-import type { StoreOptions } from '../options.js';
+import type { StoreOptions } from '../options/common.js';
 
 /** A command to paste into a shell, which reaches the same runs as the one that prints it. */
 export function command(store: StoreOptions, name: string, id?: string, ...flags: string[]): string {

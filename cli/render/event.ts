@@ -1,8 +1,9 @@
 import ms from 'ms';
 import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { describeEvent, type EventDescription } from '../../runtime/presentation/event.js';
+import { localTime } from '../../runtime/presentation/time.js';
 import { printable } from '../../schemas/values/text.js';
-import { colours } from '../output.js';
+import { colours, print } from '../process/output.js';
 import { quoted } from './text.js';
 
 const { bold, cyan, dim, green, red, yellow } = colours;
@@ -35,4 +36,14 @@ function lineOf({ tone, mark, person, sentence, aside }: EventDescription): stri
     .filter(Boolean)
     .join(' ');
   return tone === 'quiet' ? dim(`${mark} ${words}`) : `${PAINTS[tone](mark)} ${words}`;
+}
+
+/** Prints the events of many runs as they come, each with its time and its run. */
+export function workerLog(): (event: LoggedEvent) => void {
+  const narrator = new Narrator();
+  return (event) => {
+    const { day, clock } = localTime(event.at);
+    const lines = narrator.tell(event, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
+    if (lines.length > 0) print(lines);
+  };
 }

@@ -3,7 +3,7 @@ import { eligibleApprovers } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
-import { colours } from '../output.js';
+import { colours } from '../process/output.js';
 import { statusWord } from './outcome.js';
 import { columns, runName } from './text.js';
 

@@ -1,8 +1,8 @@
 import type { Failure } from '../../schemas/run/events.js';
 import { isOver, type Run, type RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
-import type { StoreOptions } from '../options.js';
-import { colours } from '../output.js';
+import type { StoreOptions } from '../options/common.js';
+import { colours } from '../process/output.js';
 import { command } from './command.js';
 import { answerLines, requestLines } from './request.js';
 import { paragraphs, quoted } from './text.js';

@@ -1,7 +1,7 @@
 import { type Change, changesBetween, partsOf, valueText } from '../../runtime/presentation/subject.js';
 import type { Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
-import { colours } from '../output.js';
+import { colours } from '../process/output.js';
 import { paragraphs, quoted } from './text.js';
 
 export function subjectLines({ kind, subject }: Request): string[] {

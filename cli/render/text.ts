@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { counted, printable, printableLines } from '../../schemas/values/text.js';
-import { colours } from '../output.js';
+import { colours } from '../process/output.js';
 
 /** Users' text behind a margin. A terminal would wrap a long line into the margin, so it is wrapped here. */
 export function quoted(text: string, indent = '  ', paint: (line: string) => string = String): string[] {

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf } from '../../runtime/errors.js';
-import { CommandError } from '../exit.js';
+import { CommandError } from '../process/exit.js';
 
 const GRACE_MS = 2000;
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { secretSchema } from '../../runtime/webhooks/send.js';
-import { usageError } from '../exit.js';
+import { usageError } from '../process/exit.js';
 
 const VARIABLE = 'REMAND_WEBHOOK_SECRET';
 

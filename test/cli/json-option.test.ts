@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readJsonOption } from '../../cli/json-option.js';
+import { readJsonOption } from '../../cli/options/json.js';
 import { Folder } from '../support/cli.js';
 
 const TEXT = '{\r\n  "name": "Zoë 😀"\r\n}\r\n';

@@ -1,9 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { messageOf } from '../runtime/errors.js';
-import { LIMITS } from '../schemas/values/limits.js';
-import { usageError } from './exit.js';
+import { messageOf, RemandError } from '../../runtime/errors.js';
+import { LIMITS } from '../../schemas/values/limits.js';
+import { usageError } from '../process/exit.js';
+import { shellLine } from '../render/command.js';
 
 /** Room for a value at the limit that was saved with indents, or as UTF-16. */
 const MOST_BYTES = 4 * LIMITS.valueBytes;
@@ -35,4 +36,14 @@ async function readText(flag: string, file: string): Promise<string> {
   } catch {
     throw usageError(`${flag} @${file} is not Unicode text: save it as UTF-8`);
   }
+}
+
+/** The engine names a field that is missing. If the command line left its option out, this names that option too. */
+export function suggestOption(given: unknown, flag: string, example: string): (error: unknown) => never {
+  return (error) => {
+    if (given !== undefined || !(error instanceof RemandError)) throw error;
+    const field = flag.replace('--', '');
+    if (!error.details.issues?.some(({ path }) => path.split('.')[0] === field)) throw error;
+    throw new RemandError(error.code, `${error.message} (add ${shellLine([flag, example])})`, error.details);
+  };
 }

@@ -1,14 +1,14 @@
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { shownPath } from '../compiler/diagnostics/diagnostic.js';
-import { toGithub } from '../compiler/diagnostics/formats/github.js';
-import { toJson } from '../compiler/diagnostics/formats/json.js';
-import { toSarif } from '../compiler/diagnostics/formats/sarif.js';
-import type { BuildResult } from '../compiler/result.js';
-import { counted } from '../schemas/values/text.js';
-import type { BuildReportOptions } from './build-options.js';
-import { CommandError, EXIT } from './exit.js';
-import { print, printAside, printJson, useColour } from './output.js';
+import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
+import { toGithub } from '../../compiler/diagnostics/formats/github.js';
+import { toJson } from '../../compiler/diagnostics/formats/json.js';
+import { toSarif } from '../../compiler/diagnostics/formats/sarif.js';
+import type { BuildResult } from '../../compiler/result.js';
+import { packageJson } from '../../runtime/roots.js';
+import { counted } from '../../schemas/values/text.js';
+import type { BuildReportOptions } from '../options/build.js';
+import { CommandError, EXIT } from '../process/exit.js';
+import { print, printAside, printJson, useColour } from '../process/output.js';
 
 /**
  * Prints what a build found, and says whether it passed. `success` gives the lines for a person after a build
@@ -28,12 +28,12 @@ export async function reportBuild(
 
   if (json || format === 'json') printJson({ ...toJson(diagnostics), ...fields });
   else if (format === 'sarif') {
-    const { version }: { version: string } = createRequire(import.meta.url)('remand/package.json');
+    const { version } = packageJson();
     printJson(toSarif(diagnostics, pathOf, version));
   } else {
     if (diagnostics.length > 0) {
       // Measuring the width of text is slow to load, and a clean build has no frame to line up.
-      const { renderDiagnostics } = await import('../compiler/diagnostics/formats/text.js');
+      const { renderDiagnostics } = await import('../../compiler/diagnostics/formats/text.js');
       print(
         ...(format === 'github'
           ? toGithub(diagnostics, pathOf)

@@ -1,18 +1,18 @@
-import type { BuildResult } from '../compiler/result.js';
-import type { LoggedEvent } from '../runtime/engine/api.js';
-import { messageOf, RemandError } from '../runtime/errors.js';
-import { awaits } from '../runtime/machine/index.js';
-import type { Request, Run } from '../schemas/run/views.js';
-import { answerSchemas } from './answer-schemas.js';
-import { Progress } from './drive.js';
-import { withEngine } from './engine.js';
-import { CommandError } from './exit.js';
-import { type AnswerOptions, personOf } from './options.js';
-import { printAside } from './output.js';
-import { buildProject, findWorkflow, requireSound } from './project.js';
+import type { BuildResult } from '../../compiler/result.js';
+import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { messageOf, RemandError } from '../../runtime/errors.js';
+import { awaits } from '../../runtime/machine/index.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import { type AnswerOptions, personOf } from '../options/common.js';
+import { CommandError } from '../process/exit.js';
+import { printAside } from '../process/output.js';
+import { buildProject, findWorkflow, requireSound } from '../project/build.js';
+import { importHandlers } from '../project/workflows.js';
+import { requestLines } from '../render/request.js';
+import { Progress } from '../runs/drive.js';
+import { withEngine } from '../store/engine.js';
 import { atTerminal, Prompts } from './prompts.js';
-import { requestLines } from './render/request.js';
-import { importHandlers } from './workflows.js';
+import { answerSchemas } from './schemas.js';
 
 type Content = { approved: boolean; note?: string; target?: string; form?: unknown } | { value: unknown };
 

@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { printable } from '../schemas/values/text.js';
+import { printable } from '../../schemas/values/text.js';
 
 const writeStdout = process.stdout.write.bind(process.stdout);
 

@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
-import { build } from '../compiler/build.js';
-import { toJson } from '../compiler/diagnostics/formats/json.js';
-import { renderDiagnostics } from '../compiler/diagnostics/formats/text.js';
-import type { BuildRequest, BuildResult, CompiledWorkflow } from '../compiler/result.js';
-import { listed } from '../runtime/presentation/names.js';
-import { CommandError, EXIT } from './exit.js';
-import type { OutputOptions } from './options.js';
-import { print, useColour } from './output.js';
-import { projectRoot, STARTING_FOLDER } from './root.js';
+import { build } from '../../compiler/build.js';
+import { toJson } from '../../compiler/diagnostics/formats/json.js';
+import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
+import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/result.js';
+import { listed } from '../../runtime/presentation/names.js';
+import { projectRoot } from '../../runtime/roots.js';
+import type { OutputOptions } from '../options/common.js';
+import { CommandError, EXIT } from '../process/exit.js';
+import { print, useColour } from '../process/output.js';
+import { STARTING_FOLDER } from './folders.js';
 
 /**
  * Builds the workflows under the current folder. If it has none, or lacks one that is wanted, the command moves to the
@@ -18,7 +19,7 @@ export async function buildProject(
   mode: Pick<BuildRequest, 'write' | 'dryRun'>,
 ): Promise<BuildResult> {
   const here = await build({ cwd: STARTING_FOLDER, paths: [], ...mode });
-  const root = projectRoot();
+  const root = projectRoot(STARTING_FOLDER);
   const isElsewhere = here.notFound !== undefined || (here.ok && wanted.some((name) => !lookUp(here, name)));
   if (!isElsewhere || root === STARTING_FOLDER) return here;
   process.chdir(root);

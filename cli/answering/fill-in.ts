@@ -1,8 +1,8 @@
-import { RemandError } from '../runtime/errors.js';
-import { fieldOf, fieldsOf } from '../runtime/presentation/form-fields.js';
-import type { Run } from '../schemas/run/views.js';
-import type { Json } from '../schemas/values/json.js';
-import { printAside } from './output.js';
+import { RemandError } from '../../runtime/errors.js';
+import { fieldOf, fieldsOf } from '../../runtime/presentation/form-fields.js';
+import type { Run } from '../../schemas/run/views.js';
+import type { Json } from '../../schemas/values/json.js';
+import { printAside } from '../process/output.js';
 import type { Prompts } from './prompts.js';
 
 interface Form {

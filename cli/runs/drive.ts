@@ -1,15 +1,15 @@
 import { once } from 'node:events';
-import type { Engine, LoggedEvent } from '../runtime/engine/api.js';
-import type { Run, RunStatus } from '../schemas/run/views.js';
-import { type OpenOptions, withEngine } from './engine.js';
-import { CommandError, EXIT, type ExitCode } from './exit.js';
-import { interruption } from './interruption.js';
-import type { OutputOptions, StoreOptions } from './options.js';
-import { print, printJson } from './output.js';
-import { command } from './render/command.js';
-import { Narrator } from './render/event.js';
-import { outcomeLines } from './render/outcome.js';
-import { headline } from './render/timeline.js';
+import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
+import type { Run, RunStatus } from '../../schemas/run/views.js';
+import type { OutputOptions, StoreOptions } from '../options/common.js';
+import { CommandError, EXIT, type ExitCode } from '../process/exit.js';
+import { print, printJson } from '../process/output.js';
+import { interruption } from '../process/signals.js';
+import { command } from '../render/command.js';
+import { Narrator } from '../render/event.js';
+import { outcomeLines } from '../render/outcome.js';
+import { headline } from '../render/timeline.js';
+import { type OpenOptions, withEngine } from '../store/engine.js';
 
 /** Only a run that has passed gives 0, so that `remand run x && announce` is safe. */
 const RUN_EXIT: Record<RunStatus, ExitCode> = {
@@ -73,8 +73,8 @@ export async function driveStoredRun(
 ): Promise<void> {
   const stored = await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
   const [{ compileProject, findWorkflow }, { importHandlers }] = await Promise.all([
-    import('./project.js'),
-    import('./workflows.js'),
+    import('../project/build.js'),
+    import('../project/workflows.js'),
   ]);
   const workflow = await importHandlers(
     findWorkflow(await compileProject([stored.workflow], options), stored.workflow),

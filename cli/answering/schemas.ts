@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { loadProject } from '../compiler/load/project.js';
-import type { BuildResult } from '../compiler/result.js';
-import { declaredSchemas } from '../runtime/define-workflow.js';
-import type { Workflow } from '../runtime/workflow.js';
-import type { Manifest } from '../schemas/manifest/manifest.js';
-import type { Request } from '../schemas/run/views.js';
-import { lookUp } from './project.js';
-import { projectRoot, STARTING_FOLDER } from './root.js';
-import { importSchemas, outline } from './workflows.js';
+import { loadProject } from '../../compiler/load/project.js';
+import type { BuildResult } from '../../compiler/result.js';
+import { declaredSchemas } from '../../runtime/define-workflow.js';
+import { projectRoot } from '../../runtime/roots.js';
+import type { Workflow } from '../../runtime/workflow.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Request } from '../../schemas/run/views.js';
+import { lookUp } from '../project/build.js';
+import { STARTING_FOLDER } from '../project/folders.js';
+import { importSchemas, outline } from '../project/workflows.js';
 
 interface AnswerSchemas {
   readonly workflow: Workflow;
@@ -32,7 +33,7 @@ export async function answerSchemas(
 
 async function ownSchema({ workflow, label, kind }: Request): Promise<{ schema?: z.core.$ZodType; missing?: string }> {
   let missing = `the project has no workflow "${workflow}"`;
-  for (const folder of new Set([STARTING_FOLDER, projectRoot()])) {
+  for (const folder of new Set([STARTING_FOLDER, projectRoot(STARTING_FOLDER)])) {
     const { workflows, faults } = await loadProject(folder, []);
     const [found, twin] = workflows.filter(({ call }) => call.arguments[0] === workflow);
     if (twin) return { missing: `two workflows are named "${workflow}"` };

@@ -1,8 +1,8 @@
 import { createInterface, type Interface } from 'node:readline';
-import { type Field, kindOf, typedValue } from '../runtime/presentation/form-fields.js';
-import { printable } from '../schemas/values/text.js';
-import { CommandError } from './exit.js';
-import { printAside } from './output.js';
+import { type Field, kindOf, typedValue } from '../../runtime/presentation/form-fields.js';
+import { printable } from '../../schemas/values/text.js';
+import { CommandError } from '../process/exit.js';
+import { printAside } from '../process/output.js';
 
 /** Whether there is a person to ask. Questions go to stderr, which leaves stdout to the result. */
 export function atTerminal(): boolean {

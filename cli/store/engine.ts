@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import type { Engine, EngineOptions } from '../runtime/engine/api.js';
-import { RemandError } from '../runtime/errors.js';
-import { CommandError, usageError } from './exit.js';
-import type { StoreOptions } from './options.js';
-import { projectRoot, STARTING_FOLDER } from './root.js';
+import { resolve } from 'node:path';
+import type { Engine, EngineOptions } from '../../runtime/engine/api.js';
+import { RemandError } from '../../runtime/errors.js';
+import { defaultDatabase } from '../../runtime/roots.js';
+import type { StoreOptions } from '../options/common.js';
+import { CommandError, usageError } from '../process/exit.js';
+import { STARTING_FOLDER } from '../project/folders.js';
 import { temporalConnection } from './temporal.js';
 
 export interface OpenOptions extends EngineOptions {
@@ -15,12 +16,12 @@ export interface OpenOptions extends EngineOptions {
 /** The one place where a command gets its engine. */
 async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
   if (store.temporal !== undefined) {
-    const { createTemporalEngine } = await import('../runtime/stores/temporal/index.js');
+    const { createTemporalEngine } = await import('../../runtime/stores/temporal/index.js');
     return createTemporalEngine({ ...options, ...(await temporalConnection(store.temporal, store)) });
   }
   if ((store.namespace ?? store.taskQueue) !== undefined)
     throw usageError('--namespace and --task-queue need --temporal');
-  const { createEngine } = await import('../runtime/index.js');
+  const { createEngine } = await import('../../runtime/index.js');
   return createEngine({ ...options, db: create || !missingDatabase(store) ? databasePath(store) : ':memory:' });
 }
 
@@ -48,7 +49,7 @@ export function missingDatabase(store: StoreOptions): string | undefined {
 }
 
 function databasePath({ db }: StoreOptions): string {
-  return db === undefined ? join(projectRoot(), '.remand', 'runs.db') : resolve(STARTING_FOLDER, db);
+  return db === undefined ? defaultDatabase(STARTING_FOLDER) : resolve(STARTING_FOLDER, db);
 }
 
 /** Holds the tokens, and the webhooks that are yet to be delivered. */

@@ -1,32 +1,32 @@
-import { createRequire } from 'node:module';
 import { Command } from 'commander';
-import { addApprove } from './commands/approve.js';
-import { addCancel } from './commands/cancel.js';
-import { addCheck } from './commands/check.js';
-import { addCompile } from './commands/compile.js';
-import { addExplain } from './commands/explain.js';
-import { addGraph } from './commands/graph.js';
-import { addInit } from './commands/init.js';
-import { addMigrate } from './commands/migrate.js';
-import { addPending } from './commands/pending.js';
-import { addRefuse } from './commands/refuse.js';
-import { addReply } from './commands/reply.js';
-import { addResume } from './commands/resume.js';
-import { addRetry } from './commands/retry.js';
-import { addRun } from './commands/run.js';
-import { addRuns } from './commands/runs.js';
-import { addServe } from './commands/serve.js';
-import { addShow } from './commands/show.js';
-import { addToken } from './commands/token.js';
-import { addWorker } from './commands/worker.js';
-import { print } from './output.js';
+import { packageJson } from '../../runtime/roots.js';
+import { print } from '../process/output.js';
+import { addApprove } from './approve.js';
+import { addCancel } from './cancel.js';
+import { addCheck } from './check.js';
+import { addCompile } from './compile.js';
+import { addExplain } from './explain.js';
+import { addGraph } from './graph.js';
+import { addInit } from './init.js';
+import { addMigrate } from './migrate.js';
+import { addPending } from './pending.js';
+import { addRefuse } from './refuse.js';
+import { addReply } from './reply.js';
+import { addResume } from './resume.js';
+import { addRetry } from './retry.js';
+import { addRun } from './run.js';
+import { addRuns } from './runs.js';
+import { addServe } from './serve.js';
+import { addShow } from './show.js';
+import { addToken } from './token.js';
+import { addWorker } from './worker.js';
 
 /**
  * Each file in `commands/` adds one command, and imports what is slow to load inside its action. The process ends
  * when the action does, so one that serves or watches returns only once it has been stopped.
  */
 export function createProgram(): Command {
-  const { version }: { version: string } = createRequire(import.meta.url)('remand/package.json');
+  const { version } = packageJson();
   const program = new Command('remand')
     .description('Workflows in which every no has a home and a budget')
     .version(version)

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { messageOf } from '../runtime/errors.js';
-import type { TemporalEngineOptions, TlsOptions } from '../runtime/stores/temporal/index.js';
-import { usageError } from './exit.js';
-import type { StoreOptions } from './options.js';
-import { STARTING_FOLDER } from './root.js';
+import { messageOf } from '../../runtime/errors.js';
+import type { TemporalEngineOptions, TlsOptions } from '../../runtime/stores/temporal/index.js';
+import type { StoreOptions } from '../options/common.js';
+import { usageError } from '../process/exit.js';
+import { STARTING_FOLDER } from '../project/folders.js';
 
 type Connection = Pick<TemporalEngineOptions, 'address' | 'namespace' | 'taskQueue' | 'tls' | 'apiKey'>;
 

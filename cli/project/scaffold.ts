@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, write
 import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
 import { up as findUp } from 'empathic/find';
-import { projectRoot } from './root.js';
+import { projectRoot } from '../../runtime/roots.js';
 
 export const STARTER = 'hello';
 

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { PAGE_SIZE } from '../runtime/engine/api.js';
-import { usageError } from './exit.js';
+import { PAGE_SIZE } from '../../runtime/engine/api.js';
+import { usageError } from '../process/exit.js';
 
 export interface OutputOptions {
   json?: boolean;

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { type ErrorCode, messageOf, RemandError } from '../runtime/errors.js';
+import { type ErrorCode, messageOf, RemandError } from '../../runtime/errors.js';
 import { CommandError, EXIT, type ExitCode, usageError } from './exit.js';
 import { printAside, printJson, wantsJson } from './output.js';
 

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { shownPath } from '../compiler/diagnostics/diagnostic.js';
-import { importModule } from '../compiler/load/import-module.js';
-import { causeOf, loadExport } from '../compiler/load/load-export.js';
-import type { CompiledWorkflow } from '../compiler/result.js';
-import { declaredSchemas } from '../runtime/define-workflow.js';
-import { RemandError } from '../runtime/errors.js';
-import type { NodeSchemas, Workflow } from '../runtime/workflow.js';
-import type { Manifest } from '../schemas/manifest/manifest.js';
-import { CommandError } from './exit.js';
-import { printAside } from './output.js';
-import { reportEarlyExit } from './report-error.js';
+import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
+import { importModule } from '../../compiler/load/import-module.js';
+import { causeOf, loadExport } from '../../compiler/load/load-export.js';
+import type { CompiledWorkflow } from '../../compiler/result.js';
+import { declaredSchemas } from '../../runtime/define-workflow.js';
+import { RemandError } from '../../runtime/errors.js';
+import type { NodeSchemas, Workflow } from '../../runtime/workflow.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import { CommandError } from '../process/exit.js';
+import { printAside } from '../process/output.js';
+import { reportEarlyExit } from '../process/report-error.js';
 
 /** A workflow that can drive its runs. One of approvals alone needs no handlers file. */
 export async function importHandlers(compiled: CompiledWorkflow): Promise<Workflow> {
