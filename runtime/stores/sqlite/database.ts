@@ -11,6 +11,8 @@ export interface Format {
   readonly version: number;
   /** The statements that make its tables and indexes, each named as `store.<name>`. */
   readonly tables: string;
+  /** Under `n`, the statements that take a file from format `n` to `n + 1`. */
+  readonly upgrades?: Readonly<Record<number, string>>;
 }
 
 type Parameter = string | number | null | Uint8Array;
@@ -18,6 +20,8 @@ type Parameter = string | number | null | Uint8Array;
 const BUSY_TIMEOUT_MS = 30_000;
 const READ_ONLY = /readonly database|unable to open/;
 const OWNER_WRITES = 0o200;
+const BLANK = 0;
+const UNBINDABLE = /[\0\p{Surrogate}]/u;
 
 /**
  * A durable SQLite file that many processes share. Every failure of it is a `RemandError`.
@@ -42,16 +46,16 @@ export class Database {
 
   /** The caller names the type of the rows: the tables are strict, so SQLite enforces it. */
   all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#attempt(() => this.#prepare(sql).all(...parameters));
+    return this.#attempt(() => this.#prepare(sql).all(...parameters.map(bindable)));
   }
 
   get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.#attempt(() => this.#prepare(sql).get(...parameters));
+    return this.#attempt(() => this.#prepare(sql).get(...parameters.map(bindable)));
   }
 
   /** Returns the key of the row that was inserted, if any. */
   run(sql: string, ...parameters: Parameter[]): number {
-    return this.#attempt(() => Number(this.#prepare(sql).run(...parameters).lastInsertRowid));
+    return this.#attempt(() => Number(this.#prepare(sql).run(...parameters.map(bindable)).lastInsertRowid));
   }
 
   /** Differs from its last value if anyone else may have written since. */
@@ -103,9 +107,10 @@ export class Database {
     try {
       connection.exec('PRAGMA store.synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 4000');
       connection.exec('BEGIN');
-      const isBlank = this.#isBlank();
+      const version = this.#storedVersion();
       connection.exec('COMMIT');
-      if (isBlank) this.#layOut();
+      if (version === BLANK) this.#startLog();
+      if (version < this.#format.version) this.#upgrade(version);
     } catch (thrown) {
       this.#rollBack();
       this.#detach();
@@ -139,20 +144,19 @@ export class Database {
   }
 
   /** Throws, having written nothing, if the file is not one that this release may use. */
-  #isBlank(): boolean {
+  #storedVersion(): number {
     const read = (sql: string): unknown => Object.values(this.#connection.prepare(sql).get())[0];
     const applicationId = read('PRAGMA store.application_id');
     const version = Number(read('PRAGMA store.user_version'));
-    if (applicationId === 0 && version === 0 && read('SELECT count(*) FROM store.sqlite_schema') === 0) return true;
-    if (applicationId !== this.#format.applicationId) throw this.#foreign();
-    if (version <= this.#format.version) return false;
+    if (applicationId === 0 && version === 0 && read('SELECT count(*) FROM store.sqlite_schema') === 0) return BLANK;
+    if (applicationId !== this.#format.applicationId || version <= BLANK) throw this.#foreign();
+    if (version <= this.#format.version) return version;
     const message = `${this.path} has format ${version}, and this release of Remand reads up to ${this.#format.version}: upgrade Remand`;
     throw new RemandError('store-newer', message);
   }
 
-  #layOut(): void {
+  #startLog(): void {
     const connection = this.#connection;
-    const { applicationId, version, tables } = this.#format;
     // A commit writes whole pages, and most commits change a few short rows in each of several.
     connection.exec('PRAGMA store.page_size = 1024');
     // Changing the journal mode does not wait for other processes that are making the same file.
@@ -165,13 +169,28 @@ export class Database {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
       }
     }
-    connection.exec('BEGIN IMMEDIATE');
-    if (this.#isBlank()) {
-      connection.exec(
-        `${tables}; PRAGMA store.application_id = ${applicationId}; PRAGMA store.user_version = ${version}`,
-      );
+  }
+
+  #upgrade(seen: number): void {
+    const connection = this.#connection;
+    const { applicationId, version, tables, upgrades } = this.#format;
+    try {
+      connection.exec('BEGIN IMMEDIATE');
+      // Another process may have done it while this one waited for the lock.
+      const stored = this.#storedVersion();
+      if (stored === BLANK) connection.exec(`${tables}; PRAGMA store.application_id = ${applicationId}`);
+      for (let from = stored; stored !== BLANK && from < version; from++) {
+        const statements = upgrades?.[from];
+        if (statements === undefined) throw new Error(`there is no upgrade from format ${from}`);
+        connection.exec(statements);
+      }
+      if (stored < version) connection.exec(`PRAGMA store.user_version = ${version}`);
+      connection.exec('COMMIT');
+    } catch (cause) {
+      if (seen === BLANK || cause instanceof RemandError) throw cause;
+      const reason = `it must be upgraded from format ${seen} to ${version}, which failed: ${messageOf(cause)}`;
+      throw storeError(this.path, new Error(reason, { cause }));
     }
-    connection.exec('COMMIT');
   }
 
   #attempt<Result>(action: () => Result): Result {
@@ -180,6 +199,8 @@ export class Database {
     } catch (thrown) {
       if (thrown instanceof RemandError) throw thrown;
       if (/not a database/.test(messageOf(thrown))) throw this.#foreign();
+      if (/cannot store BLOB value in TEXT/.test(messageOf(thrown)))
+        throw new RemandError('input-invalid', 'a name or an id cannot hold a NUL character or a lone surrogate');
       throw storeError(this.path, thrown);
     }
   }
@@ -187,6 +208,14 @@ export class Database {
   #foreign(): RemandError {
     return new RemandError('store-foreign', `${this.path} is not a database of Remand's, and was left as it is`);
   }
+}
+
+/**
+ * The driver cuts text at a NUL and replaces a lone surrogate, so two texts would become one. Bound as bytes, such a
+ * text equals no stored text, and a strict table refuses it.
+ */
+function bindable(parameter: Parameter): Parameter {
+  return typeof parameter === 'string' && UNBINDABLE.test(parameter) ? Buffer.from(parameter) : parameter;
 }
 
 export function storeError(path: string, cause: unknown): RemandError {
