@@ -1,13 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { addStoreOptions, collect, type OutputOptions, positiveInteger, type StoreOptions } from '../options/common.js';
-
-export interface ServeOptions extends OutputOptions, StoreOptions {
-  port: number;
-  host: string;
-  url?: string;
-  webhook?: string[];
-  concurrency?: number;
-}
+import { addStoreOptions, collect, positiveInteger } from '../options/common.js';
+import type { ServeOptions } from '../serving/serve.js';
 
 const DEFAULT_PORT = 7363;
 

@@ -64,7 +64,7 @@ async function withTokens<Result>(
   use: (tokens: Tokens) => Result,
 ): Promise<Result> {
   const { inboxDatabase } = await import('../store/engine.js');
-  const { openTokens } = await import('../../runtime/inbox/store/open.js');
+  const { openTokens } = await import('../../runtime/inbox/tokens.js');
   const file = inboxDatabase(store);
   const tokens = await openTokens(mode === 'create' || existsSync(file) ? file : ':memory:');
   try {

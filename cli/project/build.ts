@@ -3,7 +3,7 @@ import { build } from '../../compiler/build.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
 import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/result.js';
-import { listed } from '../../runtime/presentation/names.js';
+import { listed } from '../../runtime/presentation/terms.js';
 import { projectRoot } from '../../runtime/roots.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';

@@ -1,5 +1,4 @@
-import { listed } from '../../runtime/presentation/names.js';
-import { eligibleApprovers } from '../../runtime/presentation/terms.js';
+import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';

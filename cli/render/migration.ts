@@ -1,5 +1,5 @@
 import type { Migration } from '../../runtime/engine/api.js';
-import { listed } from '../../runtime/presentation/names.js';
+import { listed } from '../../runtime/presentation/terms.js';
 import type { Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';

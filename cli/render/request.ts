@@ -1,6 +1,5 @@
 import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
-import { listed } from '../../runtime/presentation/names.js';
-import { whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
+import { listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
 import type { Request } from '../../schemas/run/views.js';

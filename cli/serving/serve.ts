@@ -2,12 +2,11 @@ import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { messageOf } from '../../runtime/errors.js';
 import { isLoopback } from '../../runtime/inbox/guards.js';
 import { createInbox, openTokens, sendWebhooks, type Tokens, type WebhookSender } from '../../runtime/inbox/index.js';
-import { basePathSchema, Links, webAddressSchema } from '../../runtime/inbox/links.js';
 import { changesListings } from '../../runtime/machine/index.js';
-import { listed } from '../../runtime/presentation/names.js';
+import { basePathSchema, Links, webAddressSchema } from '../../runtime/presentation/links.js';
+import { listed } from '../../runtime/presentation/terms.js';
 import { printable } from '../../schemas/values/text.js';
-import type { ServeOptions } from '../commands/serve.js';
-import { osUser } from '../options/common.js';
+import { type OutputOptions, osUser, type StoreOptions } from '../options/common.js';
 import { usageError } from '../process/exit.js';
 import { colours, print, printAside, printJson } from '../process/output.js';
 import { interruption } from '../process/signals.js';
@@ -18,6 +17,14 @@ import { workerLog } from '../render/event.js';
 import { besideDatabase, inboxDatabase, withEngine } from '../store/engine.js';
 import { isEveryAddress, listen } from './listen.js';
 import { webhookSecret } from './secret.js';
+
+export interface ServeOptions extends OutputOptions, StoreOptions {
+  port: number;
+  host: string;
+  url?: string;
+  webhook?: string[];
+  concurrency?: number;
+}
 
 const onError = (error: unknown): void => printAside('warning', messageOf(error));
 

@@ -1,6 +1,6 @@
-import type { Desk } from './desk.js';
-import type { Links } from './links.js';
-import type { Place } from './mount.js';
+import type { Links } from '../presentation/links.js';
+import type { Mount } from './mount.js';
+import type { ViewerEngine } from './viewer-engine.js';
 
 /** What a page needs besides its own data. */
 export interface Site {
@@ -11,8 +11,8 @@ export interface Site {
   report: (error: unknown) => void;
 }
 
-/** What routes find on their context. There is a `desk` once someone has been authenticated. */
+/** What routes find on their context. There is a `engine` once someone has been authenticated. */
 export interface Environment {
-  Bindings: Place;
-  Variables: { site: Site; desk: Desk };
+  Bindings: Mount;
+  Variables: { site: Site; engine: ViewerEngine };
 }

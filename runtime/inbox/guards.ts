@@ -1,9 +1,9 @@
 import type { MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
+import { HttpError } from './http-error.js';
 import type { Authenticate } from './identity.js';
 import { STYLE_SOURCE } from './pages/style.js';
-import { Refusal } from './refusal.js';
 
 export const MEBIBYTE = 1024 * 1024;
 
@@ -37,7 +37,7 @@ export function ownSiteOnly(origin: URL | undefined, authenticate: Authenticate 
       !origin && authenticate !== undefined && named === hostname && needsCredentials(authenticate, context.req.raw);
     if (!(isOurs(hostname) && isOurs(named)) && !(await isHarmless())) {
       const advice = 'if that is its address, give it to "remand serve --url", or to createInbox as "origin"';
-      throw new Refusal(403, 'host-foreign', `this inbox does not answer to that host name: ${advice}`);
+      throw new HttpError(403, 'host-foreign', `this inbox does not answer to that host name: ${advice}`);
     }
     const [site, from] = [context.req.header('sec-fetch-site'), context.req.header('origin')];
     // Another port of the same host is `same-site`, and gets the cookie too. A program sends neither header.
@@ -45,7 +45,7 @@ export function ownSiteOnly(origin: URL | undefined, authenticate: Authenticate 
       ? site === 'same-origin' || site === 'none'
       : from === undefined || from === origin?.origin || URL.parse(from)?.host === host;
     if (!isOwnPage && !['GET', 'HEAD'].includes(context.req.method)) {
-      throw new Refusal(403, 'cross-site', 'this was sent from another site, so nothing was done');
+      throw new HttpError(403, 'cross-site', 'this was sent from another site, so nothing was done');
     }
     await next();
   };
@@ -70,7 +70,7 @@ export function bodiesUpTo(maxSize: number): MiddlewareHandler {
   const limit = bodyLimit({
     maxSize,
     onError: () => {
-      throw new Refusal(413, 'body-too-large', `the body is larger than the limit of ${maxSize} bytes`);
+      throw new HttpError(413, 'body-too-large', `the body is larger than the limit of ${maxSize} bytes`);
     },
   });
   return (context, next) => {

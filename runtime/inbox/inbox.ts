@@ -7,20 +7,20 @@ import type { Engine } from '../engine/api.js';
 import { warn } from '../engine/listener.js';
 import { describeIssues, issuesOf, parseArgument } from '../engine/values/parse.js';
 import { type ErrorCode, messageOf, RemandError } from '../errors.js';
+import { basePathSchema, webAddressSchema } from '../presentation/links.js';
 import { apiRoutes } from './api/routes.js';
-import { Desk } from './desk.js';
 import type { Environment } from './environment.js';
 import { bodiesUpTo, MEBIBYTE, ownSiteOnly, strictHeaders } from './guards.js';
+import { HttpError, httpErrorOf } from './http-error.js';
 import { type Authenticate, type Identity, identitySchema } from './identity.js';
-import { basePathSchema, webAddressSchema } from './links.js';
 import { locate } from './mount.js';
 import { errorPage } from './pages/layout.js';
 import { pageRoutes } from './pages/routes.js';
 import { signInPage } from './pages/sign-in.js';
 import { unsentIn } from './posted.js';
-import { Refusal, refusalOf } from './refusal.js';
 import { Sessions } from './sessions.js';
-import { Tokens } from './store/tokens.js';
+import { Tokens } from './tokens.js';
+import { ViewerEngine } from './viewer-engine.js';
 
 export interface InboxOptions {
   engine: Engine;
@@ -93,14 +93,14 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
 
   app.use(async (context, next) => {
     const identity = await identify(context);
-    if (!identity) throw new Refusal(401, 'unauthenticated', 'sign in, or send a valid token');
-    context.set('desk', new Desk(engine, viewerOf(identity), resume));
+    if (!identity) throw new HttpError(401, 'unauthenticated', 'sign in, or send a valid token');
+    context.set('engine', new ViewerEngine(engine, viewerOf(identity), resume));
     await next();
   });
   app.use(bodiesUpTo(BODY_BYTES));
   app.route('/api', apiRoutes());
   app.route('/', pageRoutes());
-  app.notFound((context) => refuse(new Refusal(404, 'not-found', 'there is nothing at this address'), context));
+  app.notFound((context) => refuse(new HttpError(404, 'not-found', 'there is nothing at this address'), context));
   app.onError(refuse);
   const isRoute = (path: string): boolean =>
     ['GET', 'POST'].some((method) => app.router.match(method, path)[0].some(([[, route]]) => route.method === method));
@@ -119,15 +119,15 @@ function viewerOf(identity: Identity): z.output<typeof identitySchema> {
 
 async function refuse(thrown: unknown, context: Context<Environment>): Promise<Response> {
   const { site } = context.var;
-  const refusal = refusalOf(thrown);
-  const { status, code, message, details } = refusal;
+  const error = httpErrorOf(thrown);
+  const { status, code, message, details } = error;
   if (status >= 500) site.report(thrown);
   if (status === 401 && site.hasSessions) context.header('WWW-Authenticate', 'Bearer');
   if (isApi(context)) return context.json({ error: { code, message, ...details } }, status);
   // What another site made a browser send is not the person's own.
   const unsent = status === 403 ? undefined : await unsentIn(context);
   if (status !== 401 || !site.hasSessions)
-    return context.html(errorPage(site, context.var.desk?.viewer, refusal, unsent), status);
+    return context.html(errorPage(site, context.var.engine?.viewer, error, unsent), status);
   const { pathname, search } = context.env.url;
   return context.html(signInPage(site, { next: `${pathname}${search}`, unsent }), status);
 }

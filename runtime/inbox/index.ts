@@ -2,5 +2,4 @@ export type { WebhookMessage } from '../webhooks/message.js';
 export { sendWebhooks, type WebhookOptions, type WebhookSender } from '../webhooks/send.js';
 export type { Authenticate, Identity } from './identity.js';
 export { createInbox, type InboxOptions } from './inbox.js';
-export { openTokens } from './store/open.js';
-export type { Token, Tokens } from './store/tokens.js';
+export { openTokens, type Token, type Tokens } from './tokens.js';

@@ -1,9 +1,9 @@
-import { basePathSchema, Links, PAGE_PARAMETER } from './links.js';
+import { basePathSchema, Links, PAGE_PARAMETER } from '../presentation/links.js';
 
 const DEEPEST_MOUNT = 10;
 
 /** Where a request has arrived. */
-export interface Place {
+export interface Mount {
   /** The path of the mount, as far as it is known. */
   base: string;
   /** The address that was asked for, as if the inbox stood at the root. */
@@ -12,7 +12,7 @@ export interface Place {
 }
 
 /** Some routers take the path of a mount off a request, and some leave it on. */
-export function locate(request: Request, basePath: string | undefined, isRoute: (path: string) => boolean): Place {
+export function locate(request: Request, basePath: string | undefined, isRoute: (path: string) => boolean): Mount {
   const url = new URL(request.url);
   const { pathname } = url;
   const base = (basePath ?? baseIn(pathname, request.headers, isRoute)).replace(/\/$/, '');

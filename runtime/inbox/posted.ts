@@ -1,8 +1,8 @@
 import type { Context, HonoRequest } from 'hono';
 import type { Environment } from './environment.js';
 import { bodiesUpTo, MEBIBYTE } from './guards.js';
+import { HttpError } from './http-error.js';
 import type { Unsent } from './pages/draft.js';
-import { Refusal } from './refusal.js';
 
 /** What is read from someone who is not signed in: the longest note in any script, encoded twice, with room to spare. */
 export const STRANGER_BYTES = 4 * MEBIBYTE;
@@ -11,7 +11,7 @@ const MOST_FIELDS = 20_000;
 /** A browser sends each line break as CRLF, whatever was typed. */
 export function fieldsIn(encoded: string): URLSearchParams {
   if (encoded.split('&', MOST_FIELDS + 1).length > MOST_FIELDS) {
-    throw new Refusal(413, 'body-too-large', `the form has more than ${MOST_FIELDS} fields`);
+    throw new HttpError(413, 'body-too-large', `the form has more than ${MOST_FIELDS} fields`);
   }
   return new URLSearchParams(encoded.replaceAll('%0D%0A', '%0A'));
 }
@@ -37,7 +37,7 @@ export async function unsentIn(context: Context<Environment>): Promise<Unsent | 
   const requestId = answeredAt(context.req.path);
   if (requestId === undefined || context.req.method !== 'POST') return undefined;
   try {
-    if (!context.var.desk) await bodiesUpTo(STRANGER_BYTES)(context, async () => {});
+    if (!context.var.engine) await bodiesUpTo(STRANGER_BYTES)(context, async () => {});
     return { requestId, posted: await postedAnswer(context.req) };
   } catch {
     return undefined;

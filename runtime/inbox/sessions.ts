@@ -6,7 +6,7 @@ import { bodiesUpTo } from './guards.js';
 import type { Identity } from './identity.js';
 import { signInPage } from './pages/sign-in.js';
 import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
-import { SESSION_MS, type Tokens } from './store/tokens.js';
+import { SESSION_MS, type Tokens } from './tokens.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
 const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;

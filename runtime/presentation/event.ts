@@ -1,7 +1,8 @@
-import type { EventOf, RunEvent } from '../../schemas/run/events.js';
+import type { EventOf, FilledValue, RequestKind, RunEvent } from '../../schemas/run/events.js';
 import { counted } from '../../schemas/values/text.js';
-import { listed } from './names.js';
+import { failureText } from './problems.js';
 import { valueText } from './subject.js';
+import { listed } from './terms.js';
 import { fromNow } from './time.js';
 
 export type Tone = 'news' | 'good' | 'bad' | 'caution' | 'quiet';
@@ -18,93 +19,121 @@ export interface EventDescription {
   quote?: string;
 }
 
-const ASKS = {
+const ASKS: Record<RequestKind, string> = {
   approval: 'asks for approval',
   hold: 'is held by a rule',
   budget: 'has no kickbacks left, and asks for one more',
   suspend: 'pauses to ask',
-} as const;
+};
 
-/** Nothing for an event that the one before or after it already tells. */
+/** Gives nothing for an event that would only repeat what its neighbour in the log says. */
 export function describeEvent(event: RunEvent): EventDescription | undefined {
   switch (event.type) {
     case 'run-started':
-      return tell('news', '●', `started${by(event.by)}`);
+      return described('news', '●', `started${by(event.by)}`);
     case 'run-passed':
-      return tell('good', '●', 'the run passed');
+      return described('good', '●', 'the run passed');
     case 'run-failed':
-      return tell('bad', '●', 'the run failed');
+      return described('bad', '●', 'the run failed');
     case 'run-cancelled':
-      return tell('bad', '●', `cancelled${by(event.by)}`, event.note);
+      return described('bad', '●', `cancelled${by(event.by)}`, event.note);
     case 'run-retried':
-      return tell('news', '↻', `${listed(event.labels)} retried${by(event.by)}`);
+      return described('news', '↻', `${listed(event.labels)} retried${by(event.by)}`);
     case 'run-migrated': {
       const voided = event.voided.length > 0 ? `, which voids ${listed(event.voided)}` : '';
-      return tell('news', '⇢', `migrated to the current workflow${by(event.by)}${voided}`);
+      return described(
+        'news',
+        '⇢',
+        `migrated to the current workflow${by(event.by)}${voided}`,
+        filledText(event.filled),
+      );
     }
     case 'node-started':
-      return tell('quiet', '…', `${node(event)}${event.attempt > 1 ? `, attempt ${event.attempt}` : ''}`);
+      return described('quiet', '…', `${node(event)}${event.attempt > 1 ? `, attempt ${event.attempt}` : ''}`);
     case 'node-resumed':
-      return tell('quiet', '…', `${node(event)} goes on with the reply`);
+      return described('quiet', '…', `${node(event)} goes on with the reply`);
     case 'node-passed':
-      return tell('good', '✓', `${node(event)}${event.kept ? ' keeps its yes: nothing has changed' : ''}`, event.note);
+      return described(
+        'good',
+        '✓',
+        `${node(event)}${event.kept ? ' keeps its yes: nothing has changed' : ''}`,
+        event.note,
+      );
     case 'node-skipped':
-      return tell('quiet', '–', `${node(event)} is skipped`);
+      return described('quiet', '–', `${node(event)} is skipped`);
     case 'approval-waived':
-      return tell('quiet', '–', `${node(event)} is waived`);
+      return described('quiet', '–', `${node(event)} is waived`);
     case 'node-failed': {
       const retry = event.retryAt === undefined ? '' : ', and will be tried again';
-      return tell('bad', '✗', `${node(event)} failed (${event.code})${retry}`, event.message);
+      const effect = event.noEffect ? ' and had no effect' : '';
+      const returned = event.returned?.value === undefined ? '' : `\nIt returned:\n${valueText(event.returned.value)}`;
+      return described(
+        'bad',
+        '✗',
+        `${node(event)} failed (${event.code})${effect}${retry}`,
+        `${failureText(event)}${returned}`,
+      );
     }
     case 'node-interrupted':
-      return tell('caution', '!', `${node(event)} was interrupted`);
+      return described('caution', '!', `${node(event)} was interrupted${event.crashed ? ': its process died' : ''}`);
     case 'result-dropped':
-      return tell('quiet', '–', `${event.label} ended after it was voided, so its result is dropped`);
+      return event.message === undefined
+        ? described('quiet', '–', `${event.label} ended after it was voided, so its result is dropped`)
+        : described(
+            'caution',
+            '!',
+            `an attempt of ${event.label} reported back after it was resolved`,
+            `${event.message}\n${valueText(event.output)}`.trim(),
+          );
     case 'gate-refused':
-      // A person's no has been told as their answer.
-      return event.by === null ? tell('bad', '✗', `${node(event)} says no`, event.note) : undefined;
+      // A person's no is described by their `request-answered`.
+      return event.by === null ? described('bad', '✗', `${node(event)} says no`, event.note) : undefined;
     case 'kickback': {
       const cost =
         event.paidBy === undefined ? `${counted(event.left, 'kickback')} left` : `paid for${by(event.paidBy)}`;
-      return { ...tell('caution', '↩', `back to ${event.target}`), aside: `(${cost})` };
+      return { ...described('caution', '↩', `back to ${event.target}`), aside: `(${cost})` };
     }
     case 'late-no': {
       const source = `a late no${by(event.by)} at ${event.label}`;
-      return tell('caution', '↩', `${source} costs nothing; its note goes to ${event.target}`, event.note);
+      const fate =
+        event.target === undefined
+          ? 'changes nothing; its note is logged'
+          : `costs nothing; its note goes to ${event.target}`;
+      return described('caution', '↩', `${source} ${fate}`, event.note);
     }
     case 'rule-violated': {
       const authority = event.authorisedBy === undefined ? '' : `, authorised${by(event.authorisedBy)}`;
-      return tell('caution', '!', `${node(event)} breaks rule ${event.rule}${authority}`);
+      return described('caution', '!', `${node(event)} breaks rule ${event.rule}${authority}`);
     }
     case 'request-opened':
-      return tell('news', '?', `${node(event)} ${ASKS[event.kind]}`);
+      return described('news', '?', `${node(event)} ${ASKS[event.kind]}`);
     case 'request-answered':
       return { ...describeAnswer(event), person: event.by };
     case 'request-escalated':
-      return tell('caution', '↑', `${event.label} is escalated to ${listed(event.to)}`);
+      return described('caution', '↑', `${event.label} is escalated to ${listed(event.to)}`);
     case 'request-claimed':
-      return tell('quiet', '·', `${event.label} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
+      return described('quiet', '·', `${event.label} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
     case 'request-released':
-      return tell('quiet', '·', `the claim on ${event.label} ${event.expired ? 'expired' : 'is released'}`);
+      return described('quiet', '·', `the claim on ${event.label} ${event.expired ? 'expired' : 'is released'}`);
     case 'request-closed':
       if (event.state === 'answered') return undefined;
-      return tell(
+      return described(
         'caution',
         '–',
         `the request at ${event.label} ${event.state === 'expired' ? 'has' : 'is'} ${event.state}`,
+        event.reason,
       );
     case 'run-updated':
-      return (
-        event.filled &&
-        tell('quiet', '·', `new defaults are filled in: ${listed(event.filled.map(({ label }) => label))}`)
-      );
+      return event.filled?.length
+        ? described('news', '⇢', 'stored values are brought up to date with their schemas', filledText(event.filled))
+        : undefined;
     case 'node-resolved':
       return {
-        ...tell('news', '»', `says that ${event.label} ${event.done ? 'took' : 'did not take'} effect`),
+        ...described('news', '»', `says that ${event.label} ${event.done ? 'took' : 'did not take'} effect`),
         person: event.by,
       };
     case 'late-success':
-      return tell(
+      return described(
         'bad',
         '!',
         `${event.label} ran twice: an attempt that was said to have had no effect has succeeded`,
@@ -117,12 +146,21 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
 }
 
 function describeAnswer({ label, approved, note, form, value }: EventOf<'request-answered'>): EventDescription {
-  if (approved === undefined) return tell('news', '»', `replies to ${label}`, valueText(value));
-  if (!approved) return tell('bad', '✗', `says no at ${label}`, note);
-  return tell('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
+  if (approved === undefined) return described('news', '»', `replies to ${label}`, valueText(value));
+  if (!approved) return described('bad', '✗', `says no at ${label}`, note);
+  return described('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
 }
 
-function tell(tone: Tone, mark: string, sentence: string, quote?: string): EventDescription {
+function filledText(filled: readonly FilledValue[] = []): string {
+  return filled
+    .map(({ label, part, value }) => {
+      const name = part === 'input' ? 'The input' : `The ${part === 'value' ? 'reply' : part} of ${label}`;
+      return value === undefined ? '' : `${name} is now:\n${valueText(value)}`;
+    })
+    .join('');
+}
+
+function described(tone: Tone, mark: string, sentence: string, quote?: string): EventDescription {
   return { tone, mark, sentence, quote };
 }
 

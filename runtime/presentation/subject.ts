@@ -6,6 +6,14 @@ import { isJsonObject, type Json, same } from '../../schemas/values/json.js';
 /** Past this many changed lines a diff is slow to find and no help to read. */
 const MOST_CHANGES = 2000;
 
+/** What the subject of each kind of request is: values by label, or whatever the step passed to `suspend`. */
+export const SUBJECTS: Record<Request['kind'], 'by label' | 'detail'> = {
+  approval: 'by label',
+  hold: 'by label',
+  budget: 'by label',
+  suspend: 'detail',
+};
+
 export interface Change {
   /** The part of the subject. */
   name: string;
@@ -21,7 +29,8 @@ export function valueText(value: unknown): string {
 
 /** The parts of a subject that have anything to read, by label. */
 export function partsOf(kind: Request['kind'], subject: Json): Map<string, Json> {
-  const parts = kind !== 'suspend' && isJsonObject(subject) ? subject : subject === null ? {} : { detail: subject };
+  const parts =
+    SUBJECTS[kind] === 'by label' && isJsonObject(subject) ? subject : subject === null ? {} : { detail: subject };
   return new Map(Object.entries(parts).filter(([name, value]) => name !== 'input' || !same(value, {})));
 }
 

@@ -1,7 +1,15 @@
 import { includesName } from '../../schemas/manifest/people.js';
+import type { RequestKind } from '../../schemas/run/events.js';
 import type { Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
-import { listed } from './names.js';
+
+/** How each kind of request is answered: with a yes or a no, or with a value. */
+export const ANSWERED_BY: Record<RequestKind, 'decision' | 'reply'> = {
+  approval: 'decision',
+  hold: 'decision',
+  budget: 'decision',
+  suspend: 'reply',
+};
 
 /** Nothing when one yes from anyone will do. */
 export function whoMayAnswer(request: Request): string | undefined {
@@ -16,9 +24,20 @@ export function whoMayAnswer(request: Request): string | undefined {
 }
 
 /** The rest of a sentence that starts with "A no". */
-export function whatANoDoes({ kind, routes, onExhausted }: Request): string | undefined {
-  if (kind === 'suspend') return undefined;
-  if (kind !== 'approval' || routes.length === 0) return 'ends the run';
+export function whatANoDoes(request: Request): string | undefined {
+  switch (request.kind) {
+    case 'approval':
+      return whereANoGoes(request);
+    case 'hold':
+    case 'budget':
+      return 'ends the run';
+    case 'suspend':
+      return undefined;
+  }
+}
+
+function whereANoGoes({ routes, onExhausted }: Request): string {
+  if (routes.length === 0) return 'ends the run';
   const spent = onExhausted === 'ask' ? 'asks for one more' : 'ends the run';
   if (routes.every(({ kickbacksLeft }) => kickbacksLeft === 0)) return `${spent}, as no kickbacks are left`;
   const homes = routes.map(({ target, kickbacksLeft }) =>
@@ -29,4 +48,10 @@ export function whatANoDoes({ kind, routes, onExhausted }: Request): string | un
 
 export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
   return approvers?.filter((name) => !includesName(barred, name));
+}
+
+/** Names or labels in a sentence, such as "a, b or c". */
+export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
+  const type = word === 'and' ? 'conjunction' : 'disjunction';
+  return new Intl.ListFormat('en-GB', { type }).format(names.map(printable));
 }

@@ -1,10 +1,10 @@
 import { digest } from '../../schemas/values/digest.js';
 import type { Engine } from '../engine/api.js';
 import { messageOf, RemandError } from '../errors.js';
-import type { Links } from '../inbox/links.js';
-import type { Letter, Outbox, Progress } from '../inbox/store/outbox.js';
+import type { Links } from '../presentation/links.js';
 import { messageFor } from './message.js';
-import type { Pace } from './pace.js';
+import type { NewMessage, Outbox, Progress } from './outbox.js';
+import type { PollInterval } from './poll-interval.js';
 
 const RUNS_AT_ONCE = 50;
 const DAMAGED_MS = 5 * 60_000;
@@ -14,7 +14,7 @@ interface Source {
   engine: Engine;
   links: Links;
   outbox: Outbox;
-  pace: Pace;
+  interval: PollInterval;
   signal: AbortSignal;
   report: (error: Error) => void;
 }
@@ -33,16 +33,16 @@ export async function subscribe({ engine, outbox }: Source): Promise<void> {
 
 /** Turns new events into stored messages. Returns whether there may be more at once. */
 export async function collect(source: Source): Promise<boolean> {
-  const { engine, outbox, pace, signal, report } = source;
+  const { engine, outbox, interval, signal, report } = source;
   const place = outbox.place();
   if (!place) {
     await subscribe(source);
     return true;
   }
-  if (pace.takeTurn()) {
+  if (interval.claimPoll()) {
     const { runIds, cursor } = await engine.changes(place.cursor);
     if (runIds.length > 0 || cursor !== place.cursor) outbox.advance(place.cursor, cursor, runIds);
-    if (runIds.length > 0) pace.quicken();
+    if (runIds.length > 0) interval.reset();
   }
   const unread = outbox.unread(RUNS_AT_ONCE);
   for (const progress of unread) {
@@ -75,14 +75,14 @@ async function read({ engine, links, outbox, report }: Source, progress: Progres
   const over = new Set(
     events.filter(isPast).flatMap((event) => (event.type === 'request-closed' ? [event.requestId] : [])),
   );
-  const letters: Letter[] = [];
+  const messages: NewMessage[] = [];
   for (const event of events) {
     if (isPast(event) && (event.type !== 'request-opened' || over.has(event.requestId))) continue;
     const message = await messageFor(event, engine, links);
     // The receiver may have been told that this request closed, and must not drop its reopening as a repeat.
     const again = isReplaced && isPast(event) ? [readUntil] : [];
     const id = `msg_${digest([event.runId, event.seq, event.at, ...again]).slice(0, 32)}`;
-    if (message) letters.push({ id, body: JSON.stringify(message) });
+    if (message) messages.push({ id, body: JSON.stringify(message) });
   }
-  outbox.post(progress, events.at(-1) ?? progress, letters);
+  outbox.post(progress, events.at(-1) ?? progress, messages);
 }

@@ -1,6 +1,6 @@
 import type { Webhook } from 'standardwebhooks';
 import { messageOf } from '../errors.js';
-import type { Outbox, Parcel } from '../inbox/store/outbox.js';
+import type { Outbox, QueuedMessage } from './outbox.js';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -17,16 +17,16 @@ interface Destination {
 /** Sends the next message that is due, and returns whether there was one. If that fails it throws, and is tried later. */
 export async function deliver(destination: Destination): Promise<boolean> {
   const { url, outbox, timeoutMs, signal } = destination;
-  const parcel = outbox.take(Date.now() + timeoutMs + SPARE_MS);
-  if (!parcel) return false;
-  const problem = await post(destination, parcel);
+  const message = outbox.take(Date.now() + timeoutMs + SPARE_MS);
+  if (!message) return false;
+  const problem = await post(destination, message);
   if (problem === undefined) {
-    outbox.delivered(parcel);
+    outbox.delivered(message);
     return true;
   }
   // Chance spreads out the messages that failed together.
-  const wait = Math.min(FIRST_WAIT_MS * 2 ** parcel.attempts, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
-  outbox.sendLater(parcel, Date.now() + (signal.aborted ? 0 : Math.round(wait)));
+  const wait = Math.min(FIRST_WAIT_MS * 2 ** message.attempts, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
+  outbox.sendLater(message, Date.now() + (signal.aborted ? 0 : Math.round(wait)));
   // The path of a receiver is often its password.
   throw new Error(`the webhook at ${url.origin} ${problem}; its messages are kept, and will be sent again`);
 }
@@ -34,7 +34,7 @@ export async function deliver(destination: Destination): Promise<boolean> {
 /** Says what went wrong, if anything did. */
 async function post(
   { url, signer, timeoutMs, signal }: Destination,
-  { id, body }: Parcel,
+  { id, body }: QueuedMessage,
 ): Promise<string | undefined> {
   const now = new Date();
   const headers = {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
 import { requestSchema, runStatusSchema } from '../../schemas/run/views.js';
 import type { Engine, LoggedEvent } from '../engine/api.js';
-import type { Links } from '../inbox/links.js';
+import type { Links } from '../presentation/links.js';
 
 const timestamp = z.string().describe('When it happened, in ISO 8601.');
 const url = z.string().describe('The page for it. Opening it changes nothing.');
@@ -20,7 +20,11 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
   message('request.escalated', asking.extend({ to: z.array(z.string()) })),
   message(
     'request.closed',
-    z.object({ ...aboutRequest, state, answers: z.array(takenAnswerSchema.pick({ by: true, approved: true })) }),
+    z.object({
+      ...aboutRequest,
+      state,
+      answers: z.array(takenAnswerSchema.pick({ by: true, approved: true }).strip()),
+    }),
   ),
   message(
     'run.ended',
@@ -28,7 +32,7 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
       runId,
       workflow,
       status: runStatusSchema.extract(['passed', 'failed', 'cancelled']),
-      failure: failureSchema.omit({ message: true }).optional(),
+      failure: failureSchema.pick({ code: true, label: true }).strip().optional(),
       url,
     }),
   ),

@@ -6,12 +6,12 @@ import type { Engine } from '../engine/api.js';
 import { warn } from '../engine/listener.js';
 import { parseArgument } from '../engine/values/parse.js';
 import { messageOf, RemandError } from '../errors.js';
-import { Links, webAddressSchema } from '../inbox/links.js';
-import { openStore } from '../inbox/store/open.js';
-import { Outbox } from '../inbox/store/outbox.js';
+import { Links, webAddressSchema } from '../presentation/links.js';
+import { openInboxDatabase } from '../stores/sqlite/inbox-database.js';
 import { collect, subscribe } from './collect.js';
 import { deliver } from './deliver.js';
-import { Pace } from './pace.js';
+import { Outbox } from './outbox.js';
+import { PollInterval } from './poll-interval.js';
 
 export interface WebhookOptions {
   engine: Engine;
@@ -81,15 +81,15 @@ export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSend
   );
   const { Webhook } = await import('standardwebhooks');
   const signer = new Webhook(secret);
-  const database = await openStore(db);
+  const database = await openInboxDatabase(db);
   const outbox = new Outbox(database, digest(`${engineName}${url.href}`));
   const stopping = new AbortController();
   const { signal } = stopping;
   const report = withoutRepeats(options.onError ?? (({ message }) => warn(message)));
-  const pace = new Pace(idle);
-  const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, pace, signal, report };
+  const interval = new PollInterval(idle);
+  const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, interval, signal, report };
   try {
-    outbox.hurry();
+    outbox.retryNow();
     if (!outbox.place()) await subscribe(source);
   } catch (thrown) {
     database.close();
@@ -110,12 +110,12 @@ export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSend
   };
   const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal });
   const loops = [
-    repeat(() => collect(source), pace.shortestMs),
+    repeat(() => collect(source), interval.shortestMs),
     ...Array.from({ length: SENDERS }, () => repeat(send, SENDER_IDLE_MS)),
   ];
   const stopped = Promise.all(loops).then(() => database.close());
   return {
-    wake: () => pace.quicken(),
+    wake: () => interval.reset(),
     stop() {
       stopping.abort();
       return stopped;

@@ -1,55 +1,65 @@
 import { Hono, type HonoRequest } from 'hono';
 import { parseArgument } from '../../engine/values/parse.js';
+import { idOf } from '../../presentation/links.js';
 import type { Environment } from '../environment.js';
+import { HttpError } from '../http-error.js';
 import { identitySchema } from '../identity.js';
-import { idOf } from '../links.js';
-import { paged } from '../paging.js';
-import { Refusal } from '../refusal.js';
-import { claimBody, decisionBody, eventsQuery, releaseBody, replyBody, requestsQuery, runsQuery } from './contract.js';
+import {
+  claimBody,
+  decisionBody,
+  eventsQuery,
+  paged,
+  releaseBody,
+  replyBody,
+  requestsQuery,
+  runsQuery,
+} from './contract.js';
 import { openApiDocument } from './openapi.js';
 
 export function apiRoutes(): Hono<Environment> {
   const app = new Hono<Environment>();
   app.get('/openapi.json', (context) => context.json(openApiDocument(context.var.site.links.to('/api'))));
-  app.get('/me', (context) => context.json(identitySchema.parse(context.var.desk.viewer)));
+  app.get('/me', (context) => context.json(identitySchema.parse(context.var.engine.viewer)));
 
   app.get('/requests', async (context) => {
     const query = parseArgument(requestsQuery, context.req.query(), 'option-invalid');
-    const { items, next = null } = await paged(query.limit, (limit) => context.var.desk.requests({ ...query, limit }));
+    const { items, next = null } = await paged(query.limit, (limit) =>
+      context.var.engine.requests({ ...query, limit }),
+    );
     return context.json<object>({ requests: items, next });
   });
   app.get('/requests/:id', async (context) =>
-    context.json<object>(await context.var.desk.request(idOf(context.req.param('id')))),
+    context.json<object>(await context.var.engine.request(idOf(context.req.param('id')))),
   );
   app.post('/requests/:id/answer', async (context) => {
-    const { desk } = context.var;
+    const { engine } = context.var;
     const [id, raw] = [idOf(context.req.param('id')), await jsonBody(context.req)];
-    const schema = (await desk.request(id)).kind === 'suspend' ? replyBody : decisionBody;
-    return context.json<object>(await desk.answer(id, parseArgument(schema, raw, 'answer-invalid')));
+    const schema = (await engine.request(id)).kind === 'suspend' ? replyBody : decisionBody;
+    return context.json<object>(await engine.answer(id, parseArgument(schema, raw, 'answer-invalid')));
   });
   app.post('/requests/:id/claim', async (context) => {
     const body = parseArgument(claimBody, await jsonBody(context.req), 'option-invalid');
-    return context.json(await context.var.desk.claim(idOf(context.req.param('id')), body.for));
+    return context.json(await context.var.engine.claim(idOf(context.req.param('id')), body.for));
   });
   app.post('/requests/:id/release', async (context) => {
     const { claim } = parseArgument(releaseBody, await jsonBody(context.req), 'option-invalid');
-    await context.var.desk.release(idOf(context.req.param('id')), claim);
+    await context.var.engine.release(idOf(context.req.param('id')), claim);
     return context.body(null, 204);
   });
 
   app.get('/runs', async (context) => {
     const query = parseArgument(runsQuery, context.req.query(), 'option-invalid');
-    const { items, next = null } = await paged(query.limit, (limit) => context.var.desk.runs({ ...query, limit }));
+    const { items, next = null } = await paged(query.limit, (limit) => context.var.engine.runs({ ...query, limit }));
     return context.json<object>({ runs: items, next });
   });
   app.get('/runs/:id', async (context) =>
-    context.json<object>(await context.var.desk.run(idOf(context.req.param('id')))),
+    context.json<object>(await context.var.engine.run(idOf(context.req.param('id')))),
   );
   app.get('/runs/:id/events', async (context) => {
     const query = parseArgument(eventsQuery, context.req.query(), 'option-invalid');
     const id = idOf(context.req.param('id'));
     const { items, next = null } = await paged(query.limit, (limit) =>
-      context.var.desk.events(id, { ...query, limit }),
+      context.var.engine.events(id, { ...query, limit }),
     );
     return context.json<object>({ events: items, next });
   });
@@ -61,6 +71,6 @@ async function jsonBody(request: HonoRequest): Promise<unknown> {
   try {
     return JSON.parse(text.trim() || '{}');
   } catch {
-    throw new Refusal(400, 'body-invalid', 'the body is not JSON');
+    throw new HttpError(400, 'body-invalid', 'the body is not JSON');
   }
 }

@@ -1,8 +1,8 @@
 import { html } from 'hono/html';
 import type { Request } from '../../../schemas/run/views.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
+import type { Links } from '../../presentation/links.js';
 import { whatANoDoes } from '../../presentation/terms.js';
-import type { Links } from '../links.js';
 import { controlsView, type Draft, textarea } from './controls.js';
 import { controlOf } from './form-model.js';
 import { type Html, sentence } from './text.js';

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import type { Links } from '../links.js';
+import type { Links } from '../../presentation/links.js';
 import { type Html, lines, notice, quote } from './text.js';
 
 /** An answer from a page that never reached its request: the session had ended, or the server failed. */

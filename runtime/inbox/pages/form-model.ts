@@ -3,7 +3,7 @@ import type { Json } from '../../../schemas/values/json.js';
 import { child } from '../../../schemas/values/json.js';
 import { type Field, fieldOf, fieldsOf, typedValue } from '../../presentation/form-fields.js';
 import type { AnswerBody } from '../api/contract.js';
-import { Refusal } from '../refusal.js';
+import { HttpError } from '../http-error.js';
 
 /** A field as a page asks for it. */
 export interface Control extends Field {
@@ -66,7 +66,7 @@ export function answerOf(request: Request, posted: URLSearchParams): AnswerBody 
   const [decision, note] = [posted.get('decision'), posted.get('note') ?? undefined];
   if (decision === 'approve') return { approved: true, note, form: filled };
   if (decision === 'refuse') return { approved: false, note, target: posted.get('target') ?? undefined };
-  throw new Refusal(422, 'answer-invalid', 'the form says neither yes nor no');
+  throw new HttpError(422, 'answer-invalid', 'the form says neither yes nor no');
 }
 
 function readControl(control: Control, posted: URLSearchParams): Json | undefined {

@@ -1,8 +1,8 @@
 import { html, raw } from 'hono/html';
 import { printable } from '../../../schemas/values/text.js';
 import type { Site } from '../environment.js';
+import type { HttpError } from '../http-error.js';
 import type { Viewer } from '../identity.js';
-import type { Refusal } from '../refusal.js';
 import { type Unsent, unsentView } from './draft.js';
 import { STYLE } from './style.js';
 import { type Html, inline, sentence } from './text.js';
@@ -48,7 +48,12 @@ export function layout(site: Site, { title, viewer, tab }: Frame, content: Html)
 </html>`;
 }
 
-export function errorPage(site: Site, viewer: Viewer | undefined, { status, message }: Refusal, unsent?: Unsent): Html {
+export function errorPage(
+  site: Site,
+  viewer: Viewer | undefined,
+  { status, message }: HttpError,
+  unsent?: Unsent,
+): Html {
   const title =
     status === 404
       ? 'Not found'

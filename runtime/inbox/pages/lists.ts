@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
 import { type Request, type Run, type RunStatus, runStatusSchema } from '../../../schemas/run/views.js';
+import type { Links } from '../../presentation/links.js';
+import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
-import type { Links } from '../links.js';
-import type { Paged } from '../paging.js';
 import { layout } from './layout.js';
 import { badge, type Html, inline, KIND_NAMES, statusBadge, when } from './text.js';
 

@@ -3,13 +3,12 @@ import type { TakenAnswer } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits, whyNotApprover } from '../../machine/index.js';
-import { listed } from '../../presentation/names.js';
+import type { Links } from '../../presentation/links.js';
 import { partsOf } from '../../presentation/subject.js';
-import { whoMayAnswer } from '../../presentation/terms.js';
+import { listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
+import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
-import type { Links } from '../links.js';
-import type { Refusal } from '../refusal.js';
 import type { Shown } from '../visibility.js';
 import { answerForm } from './answer-form.js';
 import { changesView } from './changes.js';
@@ -36,7 +35,7 @@ interface RequestPage {
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
   /** An answer that was refused, or that has yet to be sent. */
-  attempt?: { posted: URLSearchParams; refusal?: Refusal };
+  attempt?: { posted: URLSearchParams; error?: HttpError };
 }
 
 const ENDINGS = {
@@ -49,7 +48,7 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
   const { links } = site;
   const { question, workflow, runId, kind, round, withheld } = request;
   const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
-  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.refusal?.details.issues ?? [] };
+  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.error?.details.issues ?? [] };
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
       <h1>${inline(question)}</h1>
@@ -69,18 +68,17 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
 }
 
 /** Without a form to put it back in, what was typed is shown for copying. */
-function attemptView({ posted, refusal }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
+function attemptView({ posted, error }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
   const kept = !hasForm && typedView(posted);
-  if (!refusal) {
+  if (!error) {
     const advice = hasForm && ' It is filled in below, for you to send.';
     return notice('caution', html`<p><strong>Your answer has not been sent.</strong>${advice}</p>${kept}`);
   }
-  const verdict =
-    refusal.code === 'outcome-unknown' ? 'Your answer may not have arrived.' : 'Your answer was not taken.';
-  return notice('bad', html`<p><strong>${verdict}</strong> ${reasonOf(refusal)}</p>${kept}`);
+  const outcome = error.code === 'outcome-unknown' ? 'Your answer may not have arrived.' : 'Your answer was not taken.';
+  return notice('bad', html`<p><strong>${outcome}</strong> ${reasonOf(error)}</p>${kept}`);
 }
 
-function reasonOf({ code, message, details }: Refusal): Html | string {
+function reasonOf({ code, message, details }: HttpError): Html | string {
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
     const kept = details.noteKept && ' Your note still goes to the step that will be redone.';

@@ -2,13 +2,12 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
-import { requestsQuery, runsQuery } from '../api/contract.js';
+import { idOf } from '../../presentation/links.js';
+import { paged, requestsQuery, runsQuery } from '../api/contract.js';
 import type { Environment } from '../environment.js';
+import { httpErrorOf } from '../http-error.js';
 import { personOf } from '../identity.js';
-import { idOf } from '../links.js';
-import { paged } from '../paging.js';
 import { postedAnswer, postedForm } from '../posted.js';
-import { refusalOf } from '../refusal.js';
 import { answerOf } from './form-model.js';
 import { requestsPage, runsPage } from './lists.js';
 import { requestPage } from './request.js';
@@ -27,42 +26,42 @@ const queries = {
 export function pageRoutes(): Hono<Environment> {
   const app = new Hono<Environment>();
   app.get('/', async (context) => {
-    const { site, desk } = context.var;
+    const { site, engine } = context.var;
     const query = parseArgument(queries.requests, context.req.query(), 'option-invalid');
-    const page = await paged(ROWS, (limit) => desk.requests({ ...query, limit }));
-    return context.html(requestsPage(site, desk.viewer, page, query));
+    const page = await paged(ROWS, (limit) => engine.requests({ ...query, limit }));
+    return context.html(requestsPage(site, engine.viewer, page, query));
   });
 
   app.get('/requests/:id', async (context) => {
-    const { site, desk } = context.var;
-    const request = await desk.request(idOf(context.req.param('id')));
-    const others = awaits(request, personOf(desk.viewer)) ? [] : await desk.requests({ limit: UP_NEXT });
+    const { site, engine } = context.var;
+    const request = await engine.request(idOf(context.req.param('id')));
+    const others = awaits(request, personOf(engine.viewer)) ? [] : await engine.requests({ limit: UP_NEXT });
     return context.html(
-      requestPage(site, desk.viewer, { request, upNext: others.filter(({ id }) => id !== request.id) }),
+      requestPage(site, engine.viewer, { request, upNext: others.filter(({ id }) => id !== request.id) }),
     );
   });
 
   app.post('/requests/:id/answer', async (context) => {
-    const { site, desk } = context.var;
+    const { site, engine } = context.var;
     const posted = await postedForm(context.req);
-    const request = await desk.request(idOf(context.req.param('id')));
+    const request = await engine.request(idOf(context.req.param('id')));
     try {
-      await desk.answer(request.id, answerOf(request, posted));
+      await engine.answer(request.id, answerOf(request, posted));
       return context.redirect(site.links.request(request.id), 303);
     } catch (thrown) {
-      const refusal = refusalOf(thrown);
-      if (refusal.status >= 500) site.report(thrown);
+      const error = httpErrorOf(thrown);
+      if (error.status >= 500) site.report(thrown);
       // The engine is not asked again: if it is down, what was typed must still come back.
-      const page = { request: refusal.details.request ?? request, attempt: { posted, refusal } };
-      return context.html(requestPage(site, desk.viewer, page), refusal.status);
+      const page = { request: error.details.request ?? request, attempt: { posted, error } };
+      return context.html(requestPage(site, engine.viewer, page), error.status);
     }
   });
   // It only fills the form in again: whoever has signed in since may be someone else, or may think again.
   app.post('/requests/:id/draft', async (context) => {
-    const { site, desk } = context.var;
+    const { site, engine } = context.var;
     const attempt = { posted: await postedAnswer(context.req) };
-    const request = await desk.request(idOf(context.req.param('id')));
-    return context.html(requestPage(site, desk.viewer, { request, attempt }));
+    const request = await engine.request(idOf(context.req.param('id')));
+    return context.html(requestPage(site, engine.viewer, { request, attempt }));
   });
   // Where a browser returns to after a reload or a sign-in.
   app.on('GET', ['/requests/:id/answer', '/requests/:id/draft'], (context) =>
@@ -70,29 +69,29 @@ export function pageRoutes(): Hono<Environment> {
   );
 
   app.get('/runs', async (context) => {
-    const { site, desk } = context.var;
+    const { site, engine } = context.var;
     const query = parseArgument(queries.runs, context.req.query(), 'option-invalid');
-    const page = await paged(ROWS, (limit) => desk.runs({ ...query, limit }));
-    return context.html(runsPage(site, desk.viewer, page, query));
+    const page = await paged(ROWS, (limit) => engine.runs({ ...query, limit }));
+    return context.html(runsPage(site, engine.viewer, page, query));
   });
 
   app.get('/runs/:id', async (context) => {
-    const { site, desk } = context.var;
+    const { site, engine } = context.var;
     const { at } = parseArgument(queries.run, context.req.query(), 'option-invalid');
-    const run = await desk.run(idOf(context.req.param('id')));
-    return context.html(await runPage(site, desk.viewer, run, await desk.replay(run, at)));
+    const run = await engine.run(idOf(context.req.param('id')));
+    return context.html(await runPage(site, engine.viewer, run, await engine.replay(run, at)));
   });
 
   // What a page has to cut short. A session does not open the API, so these cannot link there.
   app.get('/requests/:id/json', async (context) =>
-    context.json<object>(await context.var.desk.request(idOf(context.req.param('id')))),
+    context.json<object>(await context.var.engine.request(idOf(context.req.param('id')))),
   );
   app.get('/runs/:id/json', async (context) =>
-    context.json<object>(await context.var.desk.run(idOf(context.req.param('id')))),
+    context.json<object>(await context.var.engine.run(idOf(context.req.param('id')))),
   );
   app.get('/runs/:id/events/:seq{[1-9][0-9]*}', async (context) => {
     const { id, seq } = context.req.param();
-    const [event] = await context.var.desk.events(idOf(id), { after: Number(seq) - 1, limit: 1 });
+    const [event] = await context.var.engine.events(idOf(id), { after: Number(seq) - 1, limit: 1 });
     return event ? context.json<object>(event) : context.notFound();
   });
   return app;

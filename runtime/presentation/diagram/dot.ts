@@ -2,6 +2,7 @@ import type { Manifest } from '../../../schemas/manifest/manifest.js';
 import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
 
 const FONT = 'fontname="Helvetica"';
+const CORNERS: Record<Box['kind'], string[]> = { step: [], check: ['rounded'], approval: ['rounded'] };
 
 /** A workflow in Graphviz's DOT language. Its `class` attributes become CSS classes in an SVG. */
 export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {
@@ -26,7 +27,7 @@ function nodeStatement(box: Box): string {
   const { fill, stroke } = COLOURS[box.status ?? box.kind];
   const marks = (['conditional', 'irreversible', 'final'] as const).filter((mark) => box[mark]);
   const classes = [box.kind, ...marks, ...(box.status ? [`status-${box.status}`] : [])];
-  const style = ['filled', ...(box.kind === 'step' ? [] : ['rounded']), ...(box.conditional ? ['dashed'] : [])];
+  const style = ['filled', ...CORNERS[box.kind], ...(box.conditional ? ['dashed'] : [])];
   const rows = [
     `<b>${escapeText(box.label)}</b>`,
     ...box.lines.map((line) => `<font point-size="10">${escapeText(line)}</font>`),

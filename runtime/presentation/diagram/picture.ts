@@ -1,6 +1,8 @@
 import { describeCondition } from '../../../schemas/manifest/condition-text.js';
 import type { Manifest, ManifestNode } from '../../../schemas/manifest/manifest.js';
+import { conditionOf, isGate, isIrreversible } from '../../../schemas/manifest/nodes.js';
 import type { NodeStatus } from '../../../schemas/run/views.js';
+import { counted } from '../../../schemas/values/text.js';
 
 export interface DiagramOptions {
   /** Colours each node by its state in a run, such as `run.nodes`. A node that is left out is pending. */
@@ -54,11 +56,11 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
     for (const label of guards) rules.set(label, [...(rules.get(label) ?? []), fact]);
   }
   const asking = new Set(
-    manifest.nodes.filter((node) => node.kind !== 'step' && node.onExhausted === 'ask').map(({ label }) => label),
+    manifest.nodes.filter((node) => isGate(node) && node.onExhausted === 'ask').map(({ label }) => label),
   );
   const { workflow } = manifest.budgets;
   return {
-    title: oneLine(workflow === null ? manifest.name : `${manifest.name} · ${kickbacks(workflow)} in all`),
+    title: oneLine(workflow === null ? manifest.name : `${manifest.name} · ${counted(workflow, 'kickback')} in all`),
     boxes: manifest.nodes.map((node) =>
       boxOf(node, statuses && (statuses.get(node.label) ?? 'pending'), rules.get(node.label) ?? []),
     ),
@@ -72,33 +74,36 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
 }
 
 function boxOf(node: ManifestNode, status: NodeStatus | undefined, rules: string[]): Box {
-  const irreversible = node.kind === 'step' && node.irreversible === true;
-  const final = node.kind !== 'step' && node.targets.length === 0;
-  const condition = node.kind === 'approval' ? node.waiveWhen : node.when;
+  const irreversible = isIrreversible(node);
+  const final = isGate(node) && node.targets.length === 0;
   const role = irreversible ? 'irreversible step' : node.kind;
-  const facts = [
-    status ? `${role} · ${status}` : role,
-    node.kind === 'approval' && `“${node.question}”`,
-    node.kind === 'approval' && (node.quorum ?? 1) > 1 && `needs ${node.quorum} yeses`,
-    condition && `${node.kind === 'approval' ? 'waived when' : 'when'} ${describeCondition(condition)}`,
-    node.kind === 'step' && node.suspend && 'may pause to ask',
-    node.kind === 'step' && node.maxKickbacks !== undefined && `takes ${kickbacks(node.maxKickbacks)} in all`,
-    final && 'a no ends the run',
-    ...rules,
-  ];
+  const facts = [status ? `${role} · ${status}` : role, ...factsOf(node), final && 'a no ends the run', ...rules];
   return {
     label: node.label,
     kind: node.kind,
     lines: facts.flatMap((fact) => (fact ? wrap(oneLine(fact)) : [])),
     status,
-    conditional: condition !== undefined,
+    conditional: conditionOf(node) !== undefined,
     irreversible,
     final,
   };
 }
 
-function kickbacks(count: number): string {
-  return `${count} ${count === 1 ? 'kickback' : 'kickbacks'}`;
+function factsOf(node: ManifestNode): (string | false | undefined)[] {
+  const condition = conditionOf(node);
+  const when = condition && `when ${describeCondition(condition)}`;
+  switch (node.kind) {
+    case 'step':
+      return [
+        when,
+        node.suspend && 'may pause to ask',
+        node.maxKickbacks !== undefined && `takes ${counted(node.maxKickbacks, 'kickback')} in all`,
+      ];
+    case 'check':
+      return [when];
+    case 'approval':
+      return [`“${node.question}”`, (node.quorum ?? 1) > 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];
+  }
 }
 
 /** Control characters are illegal in XML, act on a terminal, or reorder the text around them. */

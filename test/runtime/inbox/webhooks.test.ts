@@ -4,12 +4,12 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { approval, workflow } from '../../../compiler/dsl/index.js';
 import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
-import { openStore } from '../../../runtime/inbox/store/open.js';
-import { Outbox } from '../../../runtime/inbox/store/outbox.js';
 import { Database } from '../../../runtime/stores/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
+import { openInboxDatabase } from '../../../runtime/stores/sqlite/inbox-database.js';
 import { deliver } from '../../../runtime/webhooks/deliver.js';
-import { Pace } from '../../../runtime/webhooks/pace.js';
+import { Outbox } from '../../../runtime/webhooks/outbox.js';
+import { PollInterval } from '../../../runtime/webhooks/poll-interval.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { build } from '../../support/build.js';
 import { CHECKOUT, createProject, eventually, Folder, launch } from '../../support/cli.js';
@@ -112,7 +112,7 @@ test('the wait after each failure doubles, up to five minutes', async () => {
   onTestFinished(() => vi.useRealTimers());
   const receiver = await startReceiver();
   receiver.mood = () => 503;
-  const database = await openStore(':memory:');
+  const database = await openInboxDatabase(':memory:');
   onTestFinished(() => database.close());
   const outbox = new Outbox(database, 'receiver');
   outbox.begin('0', 0, ['r']);
@@ -202,16 +202,16 @@ test.each([0, 5])('after a restore of the runs alone, and %i runs unseen, nothin
 test('a quiet engine is asked less and less often, and at once after news', () => {
   vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => vi.useRealTimers());
-  const pace = new Pace(3000);
+  const interval = new PollInterval(3000);
   const looksIn = (milliseconds) =>
-    Array.from({ length: milliseconds / pace.shortestMs }).filter(() => {
-      vi.advanceTimersByTime(pace.shortestMs);
-      return pace.takeTurn();
+    Array.from({ length: milliseconds / interval.shortestMs }).filter(() => {
+      vi.advanceTimersByTime(interval.shortestMs);
+      return interval.claimPoll();
     }).length;
   expect(looksIn(3000)).toBe(10);
   looksIn(57_000);
   expect(looksIn(60_000)).toBe(20);
-  pace.quicken();
+  interval.reset();
   expect(looksIn(300)).toBe(1);
 });
 
@@ -227,7 +227,7 @@ test('a file of format 1 keeps its tokens and delivers its outbox', async () => 
   expect(tokens.list()).toHaveLength(1);
   tokens.close();
   // The receiver is at another port each time.
-  const database = await openStore(folder.path('inbox.db'));
+  const database = await openInboxDatabase(folder.path('inbox.db'));
   for (const column of ['receivers SET digest', 'progress SET receiver', 'outbox SET receiver'])
     database.run(`UPDATE ${column} = ?`, digest(receiver.url));
   database.close();

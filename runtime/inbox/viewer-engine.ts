@@ -5,13 +5,13 @@ import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from 
 import { RemandError } from '../errors.js';
 import { whyNotApprover } from '../machine/index.js';
 import type { AnswerBody } from './api/contract.js';
+import { DAMAGED } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
-import { DAMAGED } from './refusal.js';
 import { type Replay, replay } from './replay.js';
 import { mayReadRequest, mayReadRun, outlineEvent, outlineRequest, outlineRun, type Shown } from './visibility.js';
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
-export class Desk {
+export class ViewerEngine {
   readonly viewer: Viewer;
   readonly #engine: Engine;
   readonly #onAnswered: (run: Run) => void;
@@ -72,8 +72,8 @@ export class Desk {
 
   /** The engine checks this too, but for a closed request only after it has said what the form lacks. */
   async #admit(id: string): Promise<void> {
-    const refusal = whyNotApprover(await this.#engine.request(id), personOf(this.viewer));
-    if (refusal) throw new RemandError('not-approver', refusal);
+    const reason = whyNotApprover(await this.#engine.request(id), personOf(this.viewer));
+    if (reason) throw new RemandError('not-approver', reason);
   }
 
   /** The loser of a race is shown the request, as far as they may read it. */

@@ -1,4 +1,7 @@
-import type { Format } from '../../stores/sqlite/database.js';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { parseArgument } from '../../engine/values/parse.js';
+import type { Database, Format } from './database.js';
 
 /** Tokens, links, sessions and the addresses of receivers are secrets, so only their digests are stored. */
 export const INBOX_FORMAT: Format = {
@@ -42,3 +45,12 @@ export const INBOX_FORMAT: Format = {
     CREATE INDEX store.outbox_run ON outbox (receiver, run);
     CREATE INDEX store.outbox_due ON outbox (receiver, due) WHERE due IS NOT NULL`,
 };
+
+const fileSchema = z.string({ error: "expected the path of the inbox's database" }).min(1);
+
+/** The file of tokens and undelivered webhooks. SQLite is loaded only now, so an inbox without either never needs it. */
+export async function openInboxDatabase(file: string): Promise<Database> {
+  const path = parseArgument(fileSchema, file, 'option-invalid');
+  const { Database, IN_MEMORY } = await import('./database.js');
+  return new Database(path === IN_MEMORY ? path : resolve(path), INBOX_FORMAT);
+}

@@ -2,7 +2,7 @@
 const RATIO = 10;
 
 /** How often to ask the engine for changes, which may be a query on a server: often after news, then less and less. */
-export class Pace {
+export class PollInterval {
   readonly shortestMs: number;
   readonly #longestMs: number;
   #newsAt = performance.now();
@@ -14,14 +14,14 @@ export class Pace {
   }
 
   /** Whether it is time for a look, which is then counted. */
-  takeTurn(): boolean {
+  claimPoll(): boolean {
     const now = performance.now();
     if (now - this.#lookedAt < Math.min((now - this.#newsAt) / RATIO, this.#longestMs)) return false;
     this.#lookedAt = now;
     return true;
   }
 
-  quicken(): void {
+  reset(): void {
     this.#newsAt = performance.now();
   }
 }

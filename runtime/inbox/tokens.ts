@@ -1,9 +1,10 @@
-import { nameKey } from '../../../schemas/manifest/people.js';
-import { digest } from '../../../schemas/values/digest.js';
-import { randomId } from '../../engine/ids.js';
-import { parseArgument } from '../../engine/values/parse.js';
-import type { Database } from '../../stores/sqlite/database.js';
-import { type Identity, identitySchema, type Viewer } from '../identity.js';
+import { nameKey } from '../../schemas/manifest/people.js';
+import { digest } from '../../schemas/values/digest.js';
+import { randomId } from '../engine/ids.js';
+import { parseArgument } from '../engine/values/parse.js';
+import type { Database } from '../stores/sqlite/database.js';
+import { openInboxDatabase } from '../stores/sqlite/inbox-database.js';
+import { type Identity, identitySchema, type Viewer } from './identity.js';
 
 const HOUR_MS = 60 * 60 * 1000;
 export const SESSION_MS = 14 * 24 * HOUR_MS;
@@ -29,6 +30,11 @@ interface Row {
   once: number;
   created: number;
   expires: number | null;
+}
+
+/** The tokens in a file that `remand token` and any number of servers may share. It is made if it is missing. */
+export async function openTokens(file: string): Promise<Tokens> {
+  return new Tokens(await openInboxDatabase(file));
 }
 
 /** Every check reads the file, so a token that another process revokes stops working at once. */

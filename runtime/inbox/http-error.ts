@@ -2,7 +2,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { type ErrorCode, type ErrorDetails, RemandError } from '../errors.js';
 
 /** An error whose every word may be shown to the person who caused it. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: ContentfulStatusCode;
   readonly code: string;
   readonly details: ErrorDetails;
@@ -33,19 +33,19 @@ const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   'answer-invalid': 422,
 };
 
-export function refusalOf(thrown: unknown): Refusal {
-  if (thrown instanceof Refusal) return thrown;
+export function httpErrorOf(thrown: unknown): HttpError {
+  if (thrown instanceof HttpError) return thrown;
   const code = thrown instanceof RemandError ? thrown.code : 'unexpected';
   if (thrown instanceof RemandError) {
     const status = STATUSES[thrown.code];
-    if (status) return new Refusal(status, code, thrown.message, thrown.details);
+    if (status) return new HttpError(status, code, thrown.message, thrown.details);
   }
-  if (code === 'run-damaged') return new Refusal(500, code, DAMAGED);
+  if (code === 'run-damaged') return new HttpError(500, code, DAMAGED);
   if (code === 'outcome-unknown') {
-    return new Refusal(504, code, 'the engine did not confirm this in time, and it is safe to send it again');
+    return new HttpError(504, code, 'the engine did not confirm this in time, and it is safe to send it again');
   }
   if (code === 'store-unavailable' || code === 'engine-closed') {
-    return new Refusal(503, code, 'the runs cannot be reached just now, so try again in a moment');
+    return new HttpError(503, code, 'the runs cannot be reached just now, so try again in a moment');
   }
-  return new Refusal(500, code, 'the server could not do this, and its log says why');
+  return new HttpError(500, code, 'the server could not do this, and its log says why');
 }

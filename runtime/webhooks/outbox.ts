@@ -1,4 +1,4 @@
-import type { Database } from '../../stores/sqlite/database.js';
+import type { Database } from '../stores/sqlite/database.js';
 
 /** How far the log of a run has been read. `marks` counts the times that the run was seen to change. */
 export interface Progress {
@@ -9,12 +9,12 @@ export interface Progress {
   marks: number;
 }
 
-export interface Letter {
+export interface NewMessage {
   id: string;
   body: string;
 }
 
-export interface Parcel extends Letter {
+export interface QueuedMessage extends NewMessage {
   key: number;
   run: string;
   attempts: number;
@@ -61,13 +61,13 @@ export class Outbox {
   }
 
   /** Stores the messages for the events up to `last`. A run that changed again in the meantime stays unread. */
-  post(read: Progress, last: Pick<Progress, 'seq' | 'at'>, letters: readonly Letter[]): void {
+  post(read: Progress, last: Pick<Progress, 'seq' | 'at'>, messages: readonly NewMessage[]): void {
     const [database, receiver] = [this.#database, this.#receiver];
     database.transaction(() => {
       const sql = `UPDATE progress SET seq = ?, at = ?, due = iif(marks = ?, NULL, due)
                    WHERE receiver = ? AND run = ? AND seq = ? AND at IS ? RETURNING 1`;
       if (database.all(sql, last.seq, last.at, read.marks, receiver, read.run, read.seq, read.at).length === 0) return;
-      for (const { id, body } of letters) {
+      for (const { id, body } of messages) {
         database.run('INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 0, NULL, 0)', receiver, read.run, id, body);
       }
       this.#promote(read.run);
@@ -79,33 +79,33 @@ export class Outbox {
   }
 
   /** Reserves the next message until a time by which its sender has finished or died. */
-  take(until: number): Parcel | undefined {
+  take(until: number): QueuedMessage | undefined {
     const sql = 'SELECT * FROM outbox WHERE receiver = ? AND due <= ? AND taken <= ? ORDER BY due LIMIT 1';
-    const next = (): Parcel | undefined => this.#database.get(sql, this.#receiver, Date.now(), Date.now());
+    const next = (): QueuedMessage | undefined => this.#database.get(sql, this.#receiver, Date.now(), Date.now());
     if (!next()) return undefined;
     return this.#database.transaction(() => {
-      const parcel = next();
-      if (parcel) this.#database.run('UPDATE outbox SET taken = ? WHERE key = ?', until, parcel.key);
-      return parcel;
+      const message = next();
+      if (message) this.#database.run('UPDATE outbox SET taken = ? WHERE key = ?', until, message.key);
+      return message;
     });
   }
 
   /** A key may have been reused by the time a stalled sender reports, so the id is checked too. */
-  delivered({ key, id, run }: Parcel): void {
+  delivered({ key, id, run }: QueuedMessage): void {
     this.#database.transaction(() => {
       this.#database.run('DELETE FROM outbox WHERE key = ? AND id = ? AND receiver = ?', key, id, this.#receiver);
       this.#promote(run);
     });
   }
 
-  sendLater({ key, id }: Parcel, due: number): void {
+  sendLater({ key, id }: QueuedMessage, due: number): void {
     const sql =
       'UPDATE outbox SET attempts = attempts + 1, due = ?, taken = 0 WHERE key = ? AND id = ? AND receiver = ?';
     this.#database.run(sql, due, key, id, this.#receiver);
   }
 
   /** Ends every wait: whoever restarts the server has usually mended something. */
-  hurry(): void {
+  retryNow(): void {
     for (const table of ['outbox', 'progress']) {
       this.#database.run(`UPDATE ${table} SET due = 0 WHERE receiver = ? AND due > ?`, this.#receiver, Date.now());
     }

@@ -1,0 +1,48 @@
+import type { Failure } from '../../schemas/run/events.js';
+import { isOver, type Run } from '../../schemas/run/views.js';
+
+/** A command that gets a failed run moving again. */
+export interface Remedy {
+  /** When it is the right one, as the start of a sentence. */
+  when: string;
+  command: 'resolve' | 'retry';
+  /** What follows the command, not yet quoted for a shell. */
+  words: string[];
+}
+
+/** The message of a failure, then each of its causes on a line of its own. */
+export function failureText({ message, causes = [] }: Pick<Failure, 'message' | 'causes'>): string {
+  return [message, ...causes.map((cause) => `caused by: ${cause}`)].join('\n');
+}
+
+/** Why a failure that is in doubt needs a person. */
+export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned'>): string {
+  return returned
+    ? `${label} is irreversible and has taken effect, but what it returned does not fit its schema. It will not be run again.`
+    : `${label} is irreversible and may have taken effect. Find out whether it did: until someone says, it is not run again.`;
+}
+
+/** What can be done about one failure of a run. A step in doubt is never simply retried. */
+export function remediesFor(run: Pick<Run, 'id' | 'status' | 'failures'>, failure: Failure): Remedy[] {
+  if (isOver(run)) return [];
+  const retry = (when: string): Remedy => ({ when, command: 'retry', words: [run.id] });
+  const resolve = (when: string, flag: string): Remedy => ({
+    when,
+    command: 'resolve',
+    words: [run.id, failure.label, flag],
+  });
+  if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : [retry('To try it again')];
+  if (!failure.returned) return [resolve('If it took effect', '--done'), resolve('If it did not', '--not-done')];
+  const done = resolve('To pass it with an output that fits', '--done');
+  const reparse = retry('Or mend the schema, and have the value parsed again');
+  return [
+    { ...done, words: [...done.words, '--output', '<JSON>'] },
+    ...(failure.returned.value === undefined ? [] : [reparse]),
+  ];
+}
+
+/** Goes with `resolve --done`, since a failure does not say whether its step has an output. */
+export const OUTPUT_HINT = 'If the step has an output, add --output with its JSON.';
+
+/** The headline of each kind of warning. Its `message` has the details. */
+export const WARNINGS: Record<Run['warnings'][number]['code'], string> = { 'ran-twice': 'ran twice' };
