@@ -6,9 +6,10 @@ import {
   splitKey,
   testValue,
 } from '../../schemas/manifest/condition.js';
+import { readSchema } from '../../schemas/values/json-schema.js';
 import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
-import { hasType, type Shape, shapeAt } from './shape.js';
+import { type Shape, shapeAt } from './shape.js';
 
 export type ConditionFault = {
   /** Which clause of the condition, and which of its keys. */
@@ -26,7 +27,7 @@ type Fault =
   | { fault: 'impossible' };
 
 const BOUNDS = ['gt', 'gte', 'lt', 'lte'] as const;
-const ANY_SCALAR = ['string', 'number', 'boolean', 'null'].map((type) => ({ type }));
+const ANY_SCALAR = readSchema({ type: ['string', 'number', 'boolean', 'null'] }).variants;
 
 export function sourcesOf(condition: Condition): string[] {
   return clausesOf(condition).flatMap((clause) => Object.keys(clause).map((key) => splitKey(key).source));
@@ -51,17 +52,17 @@ function faultOf(model: Model, key: string, test: Scalar | Operators, readers: r
   const schema = model.schemaOf(source);
   if (!schema) return { fault: 'no-output' };
   const shape = shapeAt(schema, path);
-  if (shape.options.length > 0 || path.length === 0) return testFault(test, shape);
-  const depth = path.findIndex((_, index) => shapeAt(schema, path.slice(0, index + 1)).options.length === 0);
+  if (shape.variants.length > 0 || path.length === 0) return testFault(test, shape);
+  const depth = path.findIndex((_, index) => shapeAt(schema, path.slice(0, index + 1)).variants.length === 0);
   return { fault: 'no-field', depth, parent: shapeAt(schema, path.slice(0, depth)) };
 }
 
 function testFault(test: Scalar | Operators, shape: Shape): Fault | undefined {
-  const wrong = comparedValues(test).find(({ value }) => !shape.options.some((option) => hasType(option, value)));
+  const wrong = comparedValues(test).find(({ value }) => !shape.variants.some((variant) => variant.admits(value)));
   if (wrong) return { fault: 'wrong-value', ...wrong, shape };
   if (test === null || typeof test !== 'object') return undefined;
   const bound = BOUNDS.find((operator) => test[operator] !== undefined);
-  if (bound && !samplesOf(shape.options, []).some((sample) => typeof sample === 'number')) {
+  if (bound && !samplesOf(shape.variants, []).some((sample) => typeof sample === 'number')) {
     return { fault: 'not-number', within: [bound], shape };
   }
   const possible = samplesOf(ANY_SCALAR, [test]).some((sample) => testValue(test, sample) === true);

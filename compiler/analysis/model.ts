@@ -47,6 +47,6 @@ function approvalOutput({ quorum = 1 }: ApprovalNode, form: ValueSchema | undefi
   const text = { type: 'string' };
   const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
   const approvals = { type: 'array', items: yes, minItems: quorum };
-  const properties: JsonObject = form ? { approvals, form: { ...form.parsed, $id: 'form' } } : { approvals };
+  const properties: JsonObject = form ? { approvals, form: form.parsed } : { approvals };
   return { schema: { type: 'object', properties, required: Object.keys(properties) }, optional: false };
 }

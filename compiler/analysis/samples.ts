@@ -1,14 +1,16 @@
 import type { Operators, Scalar } from '../../schemas/manifest/condition.js';
-import type { Json, JsonObject } from '../../schemas/values/json.js';
-import { literalsOf } from './shape.js';
+import type { Json } from '../../schemas/values/json.js';
+import type { Variant } from '../../schemas/values/json-schema.js';
+
+const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
 
 /**
  * Values that stand for all that a schema allows: for any allowed value, one of these gives the same outcome in every
  * one of the tests. The plainest come first, since a witness shows the first that fits.
  */
-export function samplesOf(options: readonly JsonObject[], tests: readonly (Scalar | Operators)[]): Json[] {
+export function samplesOf(variants: readonly Variant[], tests: readonly (Scalar | Operators)[]): Json[] {
   const named = tests.flatMap(valuesIn);
-  return [...new Set(options.flatMap((option) => literalsOf(option) ?? samplesOfType(option, named)))];
+  return [...new Set(variants.flatMap((variant) => variant.choices ?? samplesOfType(variant, named)))];
 }
 
 function valuesIn(test: Scalar | Operators): (Scalar | undefined)[] {
@@ -16,8 +18,8 @@ function valuesIn(test: Scalar | Operators): (Scalar | undefined)[] {
   return [...(test.in ?? []), test.not, test.gt, test.gte, test.lt, test.lte];
 }
 
-function samplesOfType(option: JsonObject, named: (Scalar | undefined)[]): Json[] {
-  switch (option.type) {
+function samplesOfType(variant: Variant, named: (Scalar | undefined)[]): Json[] {
+  switch (variant.type) {
     case 'null':
       return [null];
     case 'boolean':
@@ -29,17 +31,19 @@ function samplesOfType(option: JsonObject, named: (Scalar | undefined)[]): Json[
       return [...strings, other];
     }
     case 'integer':
-      return numbers(option, named).filter(Number.isInteger);
+      return numbers(variant, named).filter(Number.isInteger);
     case 'number':
-      return numbers(option, named);
-    default:
-      return [option.type === 'array' ? [] : {}];
+      return numbers(variant, named);
+    case 'array':
+      return [[]];
+    case 'object':
+      return [{}];
   }
 }
 
 /** Each number that is named, and one from each gap between and beyond them. */
-function numbers(option: JsonObject, named: (Scalar | undefined)[]): number[] {
-  const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = option;
+function numbers(variant: Variant, named: (Scalar | undefined)[]): number[] {
+  const [minimum, maximum, exclusiveMinimum, exclusiveMaximum] = BOUNDS.map((bound) => variant.keyword(bound));
   const cuts = [...new Set([...named, 0, minimum, maximum, exclusiveMinimum, exclusiveMaximum])].filter(
     (value) => typeof value === 'number',
   );

@@ -116,7 +116,7 @@ class Problem {
     return new Map(
       variables.map((variable) => {
         const { shape, source, tests } = variable;
-        const samples = samplesOf(shape.options, tests);
+        const samples = samplesOf(shape.variants, tests);
         const mayBeMissing = shape.optional || source.skippable || samples.length === 0;
         return [variable, mayBeMissing ? [...samples, undefined] : samples];
       }),

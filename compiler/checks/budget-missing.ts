@@ -1,16 +1,13 @@
 import * as say from '../diagnostics/catalogue/routes.js';
 import type { Finding } from '../diagnostics/finding.js';
-import { budgetsOnRoute } from '../lower/budgets.js';
-import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
+import { atNode, budgetsOf, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
 export function budgetMissing(workflow: Lowered): Finding[] {
   if (workflow.source.unread.has('maxKickbacks')) return [];
   const mayHaveOne = (label: string): boolean =>
     workflow.ambiguous.has(label) || sourceOf(workflow, label).unread.has('maxKickbacks');
   return gatesOf(workflow).flatMap((gate) => {
-    const open = gate.targets.filter(
-      (target) => budgetsOnRoute(workflow, gate, target).length === 0 && !mayHaveOne(target),
-    );
+    const open = gate.targets.filter((target) => budgetsOf(workflow, gate, target).length === 0 && !mayHaveOne(target));
     if (open.length === 0 || mayHaveOne(gate.label)) return [];
     const at = atNode(workflow, gate.label, 'target');
     return { ...say.budgetMissing(gate.label, open), labels: [gate.label, ...open], at };

@@ -1,14 +1,13 @@
 import * as say from '../diagnostics/catalogue/routes.js';
 import type { Finding } from '../diagnostics/finding.js';
-import { budgetsOnRoute } from '../lower/budgets.js';
-import { atNode, atWorkflow, gatesOf, type Lowered } from '../lower/lowered.js';
+import { atNode, atWorkflow, budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 
 /** One finding for each budget of 0, however many routes it closes. */
 export function budgetZero(workflow: Lowered): Finding[] {
   const closed = new Map<string | undefined, Set<string>>();
   for (const gate of gatesOf(workflow)) {
-    for (const { holder, size } of gate.targets.flatMap((target) => budgetsOnRoute(workflow, gate, target))) {
-      if (size === 0) closed.set(holder, (closed.get(holder) ?? new Set<string>()).add(gate.label));
+    for (const { label: holder, max } of gate.targets.flatMap((target) => budgetsOf(workflow, gate, target))) {
+      if (max === 0) closed.set(holder, (closed.get(holder) ?? new Set<string>()).add(gate.label));
     }
   }
   return [...closed].map(([holder, gates]) => ({

@@ -1,6 +1,5 @@
 import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest/manifest.js';
-import { budgetsOnRoute } from '../lower/budgets.js';
-import { gatesOf, type Lowered } from '../lower/lowered.js';
+import { budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 import { fingerprintOf } from './fingerprint.js';
 
 export function manifestOf(workflow: Lowered): Manifest {
@@ -18,16 +17,13 @@ export function manifestOf(workflow: Lowered): Manifest {
       gate.targets.map((target) => ({
         gate: gate.label,
         target,
-        maxKickbacks: Math.min(
-          Number.MAX_SAFE_INTEGER,
-          ...budgetsOnRoute(workflow, gate, target).map(({ size }) => size),
-        ),
+        maxKickbacks: Math.min(Number.MAX_SAFE_INTEGER, ...budgetsOf(workflow, gate, target).map(({ max }) => max)),
       })),
     ),
     budgets: {
       workflow: workflow.maxKickbacks ?? null,
-      gates: budgetsOf(gates),
-      steps: budgetsOf(nodes.filter((node) => node.kind === 'step')),
+      gates: sizesOf(gates),
+      steps: sizesOf(nodes.filter((node) => node.kind === 'step')),
     },
     rules,
   };
@@ -35,7 +31,7 @@ export function manifestOf(workflow: Lowered): Manifest {
   return JSON.parse(JSON.stringify(manifest));
 }
 
-function budgetsOf(nodes: readonly ManifestNode[]): Record<string, number> {
+function sizesOf(nodes: readonly ManifestNode[]): Record<string, number> {
   return Object.fromEntries(
     nodes.flatMap(({ label, maxKickbacks }) => (maxKickbacks === undefined ? [] : [[label, maxKickbacks]])),
   );

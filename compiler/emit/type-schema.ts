@@ -1,5 +1,6 @@
 import type { JSONSchema } from 'json-schema-to-typescript';
-import { child, isJsonObject, type Json, type JsonObject } from '../../schemas/values/json.js';
+import { isJsonObject, type Json, type JsonObject } from '../../schemas/values/json.js';
+import { branchesOf, choicesOf } from '../../schemas/values/json-schema.js';
 
 /** The name of the type that a `$ref` stands for. */
 type NameOf = (reference: string) => string;
@@ -22,14 +23,15 @@ export function commentText(text: string): string {
 
 function shapeOf(schema: JsonObject, nameOf: NameOf): JSONSchema {
   const each = (parts: readonly Json[]): JSONSchema[] => parts.map((part) => typeSchemaOf(part, nameOf));
-  const { $ref, type, allOf, anyOf = schema.oneOf } = schema;
-  const values = valuesOf(schema);
+  const { $ref, type, allOf } = schema;
+  const anyOf = branchesOf(schema);
+  const values = choicesOf(schema);
   if (typeof $ref === 'string') return { tsType: nameOf($ref) };
   if (values)
     return values.length > 0
       ? { anyOf: values.map((value) => ({ tsType: JSON.stringify(value) })) }
       : { tsType: 'never' };
-  if (Array.isArray(anyOf)) return anyOf.length > 0 ? { anyOf: each(anyOf) } : { tsType: 'never' };
+  if (anyOf) return anyOf.length > 0 ? { anyOf: each(anyOf) } : { tsType: 'never' };
   if (Array.isArray(allOf)) return { allOf: each(allOf) };
   if (Array.isArray(type)) return { anyOf: type.map((one) => shapeOf({ ...schema, type: one }, nameOf)) };
   switch (type) {
@@ -49,12 +51,6 @@ function shapeOf(schema: JsonObject, nameOf: NameOf): JSONSchema {
   }
 }
 
-function valuesOf(schema: Json | undefined): Json[] | undefined {
-  const [only, listed] = [child(schema, 'const'), child(schema, 'enum')];
-  if (only !== undefined) return [only];
-  return Array.isArray(listed) ? listed : undefined;
-}
-
 function arrayOf({ prefixItems, items, minItems }: JsonObject, nameOf: NameOf): JSONSchema {
   if (!Array.isArray(prefixItems)) return { type: 'array', items: typeSchemaOf(items, nameOf) };
   const rest = isJsonObject(items) ? typeSchemaOf(items, nameOf) : undefined;
@@ -70,7 +66,7 @@ function arrayOf({ prefixItems, items, minItems }: JsonObject, nameOf: NameOf): 
 function objectOf(schema: JsonObject, nameOf: NameOf): JSONSchema {
   const { properties, propertyNames, additionalProperties = 'patternProperties' in schema } = schema;
   // A record whose keys are listed is an object with those keys.
-  const keys = valuesOf(propertyNames)?.map((key): [string, Json] => [String(key), additionalProperties]);
+  const keys = choicesOf(propertyNames)?.map((key): [string, Json] => [String(key), additionalProperties]);
   const fields = keys ?? Object.entries(isJsonObject(properties) ? properties : {});
   const named: JSONSchema = {
     type: 'object',

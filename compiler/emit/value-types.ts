@@ -1,5 +1,6 @@
 import { compile } from 'json-schema-to-typescript';
-import { child, type Json, type JsonObject } from '../../schemas/values/json.js';
+import type { Json, JsonObject } from '../../schemas/values/json.js';
+import { resolveReference } from '../../schemas/values/json-schema.js';
 import type { ValueSchema } from '../lower/lowered.js';
 import type { TypeNames } from './names.js';
 import { typeSchemaOf } from './type-schema.js';
@@ -50,8 +51,7 @@ export class ValueTypes {
       const id = reference.replace('#/$defs/', '');
       const part = this.#names.take(`${name} ${id.startsWith('__schema') ? 'Part' : id}`);
       references.set(reference, part);
-      const definitions = child(root, '$defs');
-      declare(part, child(definitions, id) ?? child(definitions, id.replaceAll('~1', '/').replaceAll('~0', '~')));
+      declare(part, resolveReference(root, reference));
       return part;
     };
     declare(name, root);

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Selector } from '../../schemas/declaration/options.js';
+import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import type { JsonObject } from '../../schemas/values/json.js';
@@ -76,6 +77,10 @@ export type LoweredRule = ManifestRule & { readonly source: RuleSource };
 
 export function gatesOf({ nodes }: Lowered): GateNode[] {
   return nodes.filter((node) => node.kind !== 'step');
+}
+
+export function budgetsOf({ graph, maxKickbacks }: Lowered, gate: GateNode, target: string): DeclaredBudget[] {
+  return budgetsOnRoute(gate, graph.get(target), maxKickbacks);
 }
 
 export function sourceOf({ sources }: Lowered, label: string): NodeSource {

@@ -1,7 +1,7 @@
 import { splitKey } from '../../../schemas/manifest/condition.js';
 import type { ConditionFault } from '../../analysis/condition-faults.js';
 import type { Scenario } from '../../analysis/scenario.js';
-import { fieldsOf, literalsOf, type Shape } from '../../analysis/shape.js';
+import { fieldsOf, type Shape } from '../../analysis/shape.js';
 import type { Message } from '../finding.js';
 import { nearest, quote, quoteList } from '../words.js';
 
@@ -68,9 +68,7 @@ function explain(found: ConditionFault, reader: ConditionReader): [fault: string
       return [`reads ${quote(key)}, which is not in the schema`, fieldHelp(source, path, found.depth, found.parent)];
     case 'wrong-value': {
       const { value, shape } = found;
-      const words = shape.options
-        .flatMap((option) => literalsOf(option) ?? [])
-        .filter((word) => typeof word === 'string');
+      const words = shape.variants.flatMap(({ choices }) => choices ?? []).filter((word) => typeof word === 'string');
       const meant = typeof value === 'string' ? nearest(value, words) : undefined;
       const inner = fieldsOf(shape).map((field) => `${key}.${field}`);
       const help = inner.length > 0 ? `compare a field: ${quoteList(inner, 'or')}` : valueHelp(shape);
@@ -98,13 +96,13 @@ function fieldHelp(source: string, path: readonly string[], depth: number, paren
   const meant = nearest(path[depth] ?? '', fields);
   if (meant) return `did you mean ${quote([source, ...path.with(depth, meant)].join('.'))}?`;
   if (fields.length > 0) return `${reached} has ${quoteList(fields, 'and')}`;
-  if (parent.options.some(({ type }) => type === 'object'))
+  if (parent.variants.some(({ type }) => type === 'object'))
     return `${reached} has no fields: add this one to its schema`;
   return `${reached} is ${kinds(parent)}: compute the value in a step, and read that`;
 }
 
 function valueHelp(shape: Shape): string {
-  const isList = shape.options.some(({ type }) => type === 'array' || type === 'object');
+  const isList = shape.variants.some(({ type }) => type === 'array' || type === 'object');
   return isList ? 'compute a single value in a step, and compare that' : `write ${kinds(shape)}`;
 }
 
@@ -116,10 +114,9 @@ const KINDS = new Map([
   ['array', 'a list'],
 ]);
 
-function kinds({ options }: Shape): string {
-  const each = options.flatMap(
-    (option) =>
-      literalsOf(option)?.map((value) => JSON.stringify(value)) ?? KINDS.get(String(option.type)) ?? `a ${option.type}`,
+function kinds({ variants }: Shape): string {
+  const each = variants.flatMap(
+    ({ type, choices }) => choices?.map((value) => JSON.stringify(value)) ?? KINDS.get(type) ?? `a ${type}`,
   );
   const distinct = [...new Set(each)];
   return (

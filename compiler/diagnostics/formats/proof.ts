@@ -1,3 +1,4 @@
+import { budgetsOnRoute } from '../../../schemas/manifest/budgets.js';
 import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest/manifest.js';
 import { counted, printable } from '../../../schemas/values/text.js';
 
@@ -8,10 +9,9 @@ const MOST_LINES = 20;
 export function describeProof({ nodes, budgets, rules }: Manifest): string[] {
   const sizes = new Map(nodes.map(({ label, maxKickbacks }) => [label, maxKickbacks]));
   const route = (gate: GateNode, target: string): string => {
-    const holders = { gate: gate.maxKickbacks, step: sizes.get(target), workflow: budgets.workflow ?? undefined };
-    const declared = Object.entries(holders).flatMap(([holder, size]) => (size === undefined ? [] : { holder, size }));
-    const least = Math.min(...declared.map(({ size }) => size));
-    const sources = declared.map(({ holder, size }) => `${holder} ${size}`).join(', ');
+    const declared = budgetsOnRoute(gate, { label: target, maxKickbacks: sizes.get(target) }, budgets.workflow);
+    const least = Math.min(...declared.map(({ max }) => max));
+    const sources = declared.map(({ on, max }) => `${on} ${max}`).join(', ');
     const then = gate.onExhausted === 'ask' ? 'a person may pay for more' : 'the run fails';
     return `a no at ${gate.label} → ${target}: at most ${counted(least, 'kickback')} (${sources}), then ${then}`;
   };
