@@ -1,11 +1,13 @@
 import type { ApprovalNode } from '../../schemas/manifest/manifest.js';
-import { countEligible, eventualApprovers, nameKey } from '../../schemas/manifest/people.js';
+import { escalatedTo, isGroup, nameKey } from '../../schemas/manifest/people.js';
 import { conditionOf, type Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 
 /** Approvals that one run can all ask, and that their approvers cannot all grant. */
 export interface Deadlock {
   gate: ApprovalNode;
+  /** How many different people could say yes to it. */
+  people: number;
   /** Those that take the people it needs; empty when it cannot make its quorum even alone. */
   others: ApprovalNode[];
   scenario: Scenario;
@@ -22,15 +24,30 @@ interface Panel {
   apart: Set<Panel>;
 }
 
+/** Stands for whoever starts the run. It has capitals, so it is the key of no name. */
+const STARTER = 'STARTER';
+
+/**
+ * The different people who could ever say yes, or undefined if there is no telling how many. The starter counts as a
+ * person whom no list names, which is the best case: a shortage found with it is a shortage in every run.
+ */
+export function candidatesOf(gate: ApprovalNode): Set<string> | undefined {
+  const { approvers, excludeStarter } = gate;
+  if (approvers === undefined) return undefined;
+  const names = [...(approvers === 'starter' ? [] : approvers), ...escalatedTo(gate)];
+  if (names.some(isGroup)) return undefined;
+  return new Set([...(approvers === 'starter' && !excludeStarter ? [STARTER] : []), ...names.map(nameKey)]);
+}
+
 export function findDeadlocks(model: Model): Deadlock[] {
   const panels = new Map<string, Panel>();
   const deadlocks: Deadlock[] = [];
   for (const gate of model.graph.sorted) {
     if (gate.kind !== 'approval') continue;
-    const approvers = eventualApprovers(gate);
-    if (approvers === undefined || countEligible(approvers) === Infinity) continue;
+    const people = candidatesOf(gate);
+    if (people === undefined) continue;
     const apart = new Set(gate.distinctFrom?.flatMap((label) => panels.get(label) ?? []));
-    const panel = { gate, people: new Set(approvers.map(nameKey)), quorum: gate.quorum ?? 1, apart };
+    const panel = { gate, people, quorum: gate.quorum ?? 1, apart };
     for (const other of apart) other.apart.add(panel);
     const deadlock = findDeadlock(model, panel, linkedTo(panel), LIMITS.waivers);
     if (deadlock) {
@@ -50,7 +67,8 @@ function linkedTo(panel: Panel): Panel[] {
 
 function findDeadlock(model: Model, panel: Panel, linked: Panel[], waivers: number): Deadlock | undefined {
   const { gate } = panel;
-  if (panel.people.size < panel.quorum) return { gate, others: [], scenario: { values: [], undecided: false } };
+  const people = panel.people.size;
+  if (people < panel.quorum) return { gate, people, others: [], scenario: { values: [], undecided: false } };
   if (canSeat([panel, ...linked])) return undefined;
   const core = linked.reduceRight((kept, other) => {
     const fewer = without(kept, other);
@@ -59,7 +77,7 @@ function findDeadlock(model: Model, panel: Panel, linked: Panel[], waivers: numb
   if (!canSeat(core)) return undefined;
   const others = core.map((other) => other.gate);
   const scenario = findScenario(model, { started: [gate, ...others] });
-  if (scenario && !scenario.undecided) return { gate, others, scenario };
+  if (scenario && !scenario.undecided) return { gate, people, others, scenario };
   // No run asks all of these, but a run that waives one of them may still be short of people.
   for (const waived of core.filter((other) => conditionOf(other.gate)).slice(0, waivers)) {
     const deadlock = findDeadlock(model, panel, without(linked, waived), waivers - 1);

@@ -1,4 +1,5 @@
-import { countEligible } from '../../schemas/manifest/people.js';
+import { escalatedTo } from '../../schemas/manifest/people.js';
+import { candidatesOf } from '../analysis/staffing.js';
 import { optionsConflict } from '../diagnostics/catalogue/options.js';
 import type { Finding } from '../diagnostics/finding.js';
 import { quote } from '../diagnostics/words.js';
@@ -8,8 +9,8 @@ import { atNode, type Lowered } from '../lower/lowered.js';
 export function escalation(workflow: Lowered): Finding[] {
   return workflow.nodes.flatMap((node) => {
     if (node.kind !== 'approval') return [];
-    const { label, escalate, timeoutMs = Number.POSITIVE_INFINITY, approvers, quorum = 1 } = node;
-    if (!escalate || escalate.afterMs < timeoutMs || countEligible(approvers) < quorum) return [];
+    const { label, escalate, quorum = 1 } = node;
+    if (!escalate || escalatedTo(node).length > 0 || (candidatesOf(node)?.size ?? quorum) < quorum) return [];
     return {
       ...optionsConflict(`approval ${quote(label)}`, 'escalate-late'),
       labels: [label],

@@ -13,7 +13,7 @@ export function gateUnanswerable(workflow: Lowered, { model, doubtful }: Analysi
     return {
       ...say.gateUnanswerable(deadlock),
       labels,
-      at: atNode(workflow, gate.label, other ? 'distinctFrom' : 'quorum'),
+      at: atNode(workflow, gate.label, other ? 'distinctFrom' : deadlock.people === 0 ? 'excludeStarter' : 'quorum'),
       related: other && { at: atNode(workflow, other.label, 'approvers'), message: 'draws on the same people' },
     };
   });

@@ -2,6 +2,8 @@ import { Graph } from '../../schemas/manifest/graph.js';
 import type { Analysis } from '../analysis/index.js';
 import type { Finding } from '../diagnostics/finding.js';
 import type { Lowered } from '../lower/lowered.js';
+import { approversMissing } from './approvers-missing.js';
+import { approversSuspicious, configApproversSuspicious } from './approvers-suspicious.js';
 import { budgetMissing } from './budget-missing.js';
 import { budgetStarved } from './budget-starved.js';
 import { budgetUnused } from './budget-unused.js';
@@ -32,6 +34,8 @@ const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
   budgetUnused,
   irreversibleRework,
   escalation,
+  approversMissing,
+  approversSuspicious,
   gateUnanswerable,
   ruleDuplicate,
   ruleUnmatched,
@@ -40,6 +44,7 @@ const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
 
 const PROJECT_CHECKS: readonly ProjectCheck[] = [
   workflowDuplicate,
+  configApproversSuspicious,
   configConditionInvalid,
   configRuleDuplicate,
   configRuleUnmatched,

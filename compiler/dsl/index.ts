@@ -2,7 +2,7 @@ export type { Duration } from '../../schemas/declaration/duration.js';
 export type { Condition } from '../../schemas/manifest/condition.js';
 export type { Artifact } from '../../schemas/values/artifact.js';
 export { artifact } from './artifact.js';
-export type { ApprovalOptions, CheckOptions, Node, StepOptions } from './nodes.js';
+export type { ApprovalOptions, Approvers, CheckOptions, Node, StepOptions } from './nodes.js';
 export { approval, check, step } from './nodes.js';
 export type { Rule, RuleOptions, Selector } from './rules.js';
 export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';

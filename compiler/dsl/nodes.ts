@@ -17,6 +17,12 @@ type Spelt<Named extends string> = Named extends unknown
     : Named
   : never;
 
+/**
+ * Who may answer: names and `'@group'`s that the host vouches for, whoever started the run, or anyone who can reach
+ * the engine. It defaults to `'anyone'` only while no node of the workflow names its approvers.
+ */
+export type Approvers = readonly string[] | 'starter' | 'anyone';
+
 interface NodeOptions<Named extends string> {
   /** The labels to wait for. Default: everything listed before this node. `[]` starts at once. */
   needs?: readonly Named[];
@@ -59,7 +65,7 @@ export interface StepOptions<Named extends string = string> extends NodeOptions<
     detail?: z.core.$ZodType;
     /** What the person replies. */
     value: z.core.$ZodType;
-    approvers?: readonly string[];
+    approvers?: Approvers;
     timeout?: Duration;
   };
 }
@@ -67,7 +73,10 @@ export interface StepOptions<Named extends string = string> extends NodeOptions<
 export interface CheckOptions<Named extends string = string>
   extends NodeOptions<Named>,
     HandlerOptions,
-    GateOptions<Named> {}
+    GateOptions<Named> {
+  /** Who may pay for a no that has no budget left. Requires `onExhausted: 'ask'`. */
+  approvers?: Approvers;
+}
 
 export interface ApprovalOptions<Named extends string = string, About extends string = Named>
   extends NodeOptions<Named>,
@@ -79,8 +88,8 @@ export interface ApprovalOptions<Named extends string = string, About extends st
   waiveWhen?: Condition;
   /** Filled in with a yes. Excludes a quorum above 1. */
   form?: z.core.$ZodObject;
-  /** Names, and `'@group'`s that the host vouches for. Default: anyone who can reach the engine. */
-  approvers?: readonly string[];
+  /** Names and `'@group'`s, `'starter'` or `'anyone'`. Required once any node of the workflow names its approvers. */
+  approvers?: Approvers;
   /** How many different people must say yes. Default: 1. One no refuses. */
   quorum?: number;
   /** Bars whoever started the run. */

@@ -1,5 +1,6 @@
 import type { Declared, RuleKind } from '../../schemas/declaration/calls.js';
 import type { Condition } from '../../schemas/manifest/condition.js';
+import type { Approvers } from './nodes.js';
 import { record } from './record.js';
 
 export type Rule = Declared<RuleKind>;
@@ -16,7 +17,7 @@ export interface RuleOptions {
   /** If the rule can be broken: fail the build (the default), ask a person, fail the run, or only log it. */
   mode?: 'prove' | 'suspend' | 'block' | 'warn';
   /** Who may answer its holds, in `'suspend'` mode. */
-  approvers?: readonly string[];
+  approvers?: Approvers;
 }
 
 /** `guarded` starts only with a person's yes that still counts, from an approval matching `gate` if that is given. */

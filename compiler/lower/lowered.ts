@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
-import type { Selector } from '../../schemas/declaration/options.js';
+import type { Selector, WrittenApprovers } from '../../schemas/declaration/options.js';
 import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
@@ -55,6 +55,8 @@ export interface WorkflowSource extends Source {
 export interface NodeSource extends Source {
   readonly schemas: { readonly [Role in 'output' | 'form' | 'detail' | 'value']?: ValueSchema };
   readonly final?: boolean;
+  /** As written: the node itself does not tell `'anyone'` from no `approvers`. */
+  readonly approvers?: WrittenApprovers;
 }
 
 /** A rule as written, before it meets a workflow. A config's rule is one object for all its workflows. */
@@ -69,11 +71,17 @@ export interface RuleSource {
   readonly earlier?: Selector;
   readonly gate?: Selector;
   readonly rounds?: number;
+  readonly approvers?: WrittenApprovers;
   readonly options: Pick<ManifestRule, 'description' | 'mode' | 'when' | 'approvers'>;
 }
 
 /** Lowering leaves `status` at 'monitored' and `provedBy` empty. */
 export type LoweredRule = ManifestRule & { readonly source: RuleSource };
+
+/** `'anyone'` becomes no list, so that spelling it out changes no fingerprint. */
+export function lowerApprovers(written: WrittenApprovers | undefined): string[] | 'starter' | undefined {
+  return written === 'anyone' ? undefined : written;
+}
 
 export function gatesOf({ nodes }: Lowered): GateNode[] {
   return nodes.filter((node) => node.kind !== 'step');
@@ -93,6 +101,12 @@ export function sourceOf({ sources }: Lowered, label: string): NodeSource {
 export function atNode(workflow: Lowered, label: string, ...path: Path): Place {
   const { call } = sourceOf(workflow, label);
   return path.length > 0 ? optionOf(call, ...path) : argumentOf(call, 0);
+}
+
+/** The `approvers` of a node. A step has them in its `suspend`. */
+export function atApprovers(workflow: Lowered, { kind, label }: ManifestNode): Place {
+  const paths = { step: ['suspend', 'approvers'], check: ['approvers'], approval: ['approvers'] };
+  return atNode(workflow, label, ...paths[kind]);
 }
 
 /** An option of the workflow. With no path, its name. */

@@ -5,7 +5,7 @@ import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { valueInvalid } from '../diagnostics/catalogue/options.js';
 import { argumentOf, type Finding } from '../diagnostics/finding.js';
 import { quote } from '../diagnostics/words.js';
-import type { NodeSource } from './lowered.js';
+import { lowerApprovers, type NodeSource } from './lowered.js';
 import { Reader } from './reader.js';
 import { lowerSchema, type SchemaCache } from './value-schema.js';
 
@@ -43,22 +43,36 @@ function lowerStep(label: string, reader: Reader, cache: SchemaCache): Draft {
         question: suspend.question,
         detail: detail?.parsed,
         value: value.given,
-        approvers: suspend.approvers,
+        approvers: lowerApprovers(suspend.approvers),
         timeoutMs: suspend.timeout,
       },
     },
     needs: options.needs,
-    source: { call: reader.call, unread: reader.unread, schemas: { output, detail, value } },
+    source: {
+      call: reader.call,
+      unread: reader.unread,
+      schemas: { output, detail, value },
+      approvers: suspend?.approvers,
+    },
   };
 }
 
 function lowerCheck(label: string, reader: Reader): Draft {
   const options = reader.options(checkOptionsSchema);
-  const { when, retries, needs, final } = options;
+  const { when, retries, needs, final, approvers, onExhausted } = options;
+  if (approvers && onExhausted !== 'ask' && !reader.unread.has('onExhausted'))
+    reader.conflict('approvers-onExhausted', 'approvers');
   return {
-    node: { kind: 'check', ...anyNode(label, options), when, retries, ...anyGate(options, reader) },
+    node: {
+      kind: 'check',
+      ...anyNode(label, options),
+      when,
+      retries,
+      ...anyGate(options, reader),
+      approvers: lowerApprovers(approvers),
+    },
     needs,
-    source: { call: reader.call, unread: reader.unread, schemas: {}, final },
+    source: { call: reader.call, unread: reader.unread, schemas: {}, final, approvers },
   };
 }
 
@@ -83,7 +97,7 @@ function lowerApproval(label: string, reader: Reader, cache: SchemaCache): Draft
       about: listOf(options.about),
       waiveWhen,
       form: form?.given,
-      approvers,
+      approvers: lowerApprovers(approvers),
       quorum,
       excludeStarter,
       distinctFrom: listOf(options.distinctFrom),
@@ -92,7 +106,7 @@ function lowerApproval(label: string, reader: Reader, cache: SchemaCache): Draft
       keepIfUnchanged,
     },
     needs: options.needs,
-    source: { call: reader.call, unread: reader.unread, schemas: { form }, final: options.final },
+    source: { call: reader.call, unread: reader.unread, schemas: { form }, final: options.final, approvers },
   };
 }
 

@@ -10,7 +10,7 @@ import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { digest } from '../../schemas/values/digest.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { type Finding, optionOf } from '../diagnostics/finding.js';
-import { atRule, type LoweredRule, type RuleSource } from './lowered.js';
+import { atRule, type LoweredRule, lowerApprovers, type RuleSource } from './lowered.js';
 import { Reader } from './reader.js';
 
 /** Reads the `rules` of a workflow or a config. A rule with an error is left out. */
@@ -43,8 +43,8 @@ function readRule(call: Declared<RuleKind>, origin: RuleSource['origin'], findin
     typeof part === 'object' ? `tag:${part.tag}` : (part ?? []),
   );
   const title = id ?? `${kind}(${written.join(', ')})`;
-  const options = { description, mode: mode ?? 'prove', when, approvers };
-  return { call, origin, id, title, guards, earlier, gate, rounds, options };
+  const options = { description, mode: mode ?? 'prove', when, approvers: lowerApprovers(approvers) };
+  return { call, origin, id, title, guards, earlier, gate, rounds, approvers, options };
 }
 
 export function selects(selector: Selector, node: ManifestNode): boolean {

@@ -9,7 +9,12 @@ export default workflow('expense', {
   steps: [
     step('submit', {
       output: expense,
-      suspend: { question: 'Finance sent this expense back. What should it say now?', detail: expense, value: expense },
+      suspend: {
+        question: 'Finance sent this expense back. What should it say now?',
+        detail: expense,
+        value: expense,
+        approvers: 'anyone',
+      },
     }),
     approval('finance', {
       question: 'Pay this expense?',

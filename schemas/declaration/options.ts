@@ -30,9 +30,20 @@ function oneOf<const Words extends readonly string[]>(...words: Words): z.ZodEnu
 const approver = text
   .pipe(identifierSchema)
   .refine((name) => !/^@(?:$|[ @])/.test(nameKey(name)), "expected the group's name right after the @");
-const approvers = z
+const people = z
   .array(approver, { error: "expected a list of names and groups, such as ['dana', '@finance']" })
   .min(1, { error: 'expected at least one name or @group' });
+
+// Not a union, which would blame the whole list for one bad name in it.
+const approvers = z.unknown().transform((given, context) => {
+  if (given === 'starter' || given === 'anyone') return given;
+  const { data, error } = people.safeParse(given);
+  for (const { message, path } of error?.issues ?? []) {
+    const hint = Array.isArray(given) ? '' : ", or 'starter' or 'anyone'";
+    context.issues.push({ code: 'custom', message: message + hint, path, input: given });
+  }
+  return data ?? z.NEVER;
+});
 
 const anyNode = {
   needs: labels,
@@ -65,7 +76,7 @@ export const stepOptionsSchema = options({
   ),
 });
 
-export const checkOptionsSchema = options({ ...anyNode, ...handled, ...gate });
+export const checkOptionsSchema = options({ ...anyNode, ...handled, ...gate, approvers });
 
 export const approvalOptionsSchema = options({
   ...anyNode,
@@ -81,7 +92,7 @@ export const approvalOptionsSchema = options({
   excludeStarter: flag,
   distinctFrom: labelOrList,
   onTimeout: oneOf('fail', 'refuse'),
-  escalate: z.strictObject({ after: durationSchema, to: approvers }, { error: 'expected { after, to }' }),
+  escalate: z.strictObject({ after: durationSchema, to: people }, { error: 'expected { after, to }' }),
   keepIfUnchanged: flag,
 });
 
@@ -121,4 +132,5 @@ export const configOptionsSchema = options({
   importExtension: oneOf('.js', '.ts', ''),
 });
 
+export type WrittenApprovers = z.output<typeof approvers>;
 export type Selector = z.infer<typeof selectorSchema>;

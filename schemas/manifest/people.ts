@@ -57,19 +57,22 @@ export function isApprover(approvers: Approvers, person: Person): boolean {
 }
 
 /** How many different people could say yes. Nobody knows the size of a group, so one always suffices. */
-export function countEligible(approvers: DeclaredApprovers, barred: readonly string[] = []): number {
-  if (approvers === 'starter') return 1;
+export function countEligible(approvers: Approvers, barred: readonly string[] = []): number {
   if (approvers === undefined || approvers.some(isGroup)) return Number.POSITIVE_INFINITY;
   return new Set(approvers.filter((name) => !includesName(barred, name)).map(nameKey)).size;
 }
 
-/** Everyone who gets a chance to answer: an escalation counts only if it comes before the deadline. */
-export function eventualApprovers(asking: {
-  approvers?: DeclaredApprovers;
+interface Deadlines {
   escalate?: { afterMs: number; to: readonly string[] };
   timeoutMs?: number;
-}): Approvers {
-  const { escalate, timeoutMs = Number.POSITIVE_INFINITY } = asking;
-  const approvers = resolveApprovers(asking.approvers, 'the starter');
-  return approvers && escalate && escalate.afterMs < timeoutMs ? [...approvers, ...escalate.to] : approvers;
+}
+
+/** Those whom an escalation adds. It adds nobody unless it comes before the deadline. */
+export function escalatedTo({ escalate, timeoutMs = Number.POSITIVE_INFINITY }: Deadlines): readonly string[] {
+  return escalate && escalate.afterMs < timeoutMs ? escalate.to : [];
+}
+
+/** Everyone who gets a chance to answer a request. */
+export function eventualApprovers(request: Deadlines & { approvers?: Approvers }): Approvers {
+  return request.approvers && [...request.approvers, ...escalatedTo(request)];
 }

@@ -27,10 +27,12 @@ export function diagnose(declaration, config = undefined) {
   }));
 }
 
-/** Compiles a declaration in memory. With `unchecked`, only structural errors stop it. */
-export function build(declaration, handlers = undefined, { config = undefined, unchecked = false } = {}) {
+/** Compiles a declaration in memory. With `unchecked`, only structural errors stop it. `tolerate` lists codes. */
+export function build(declaration, handlers = undefined, { config, unchecked = false, tolerate = [] } = {}) {
   const { workflow, structural, semantic } = inMemory(declaration, config);
-  const errors = [...structural, ...(unchecked ? [] : semantic)].filter(isError);
+  const errors = [...structural, ...(unchecked ? [] : semantic)].filter(
+    (error) => isError(error) && !tolerate.includes(error.code),
+  );
   if (errors.length > 0) throw new Error(errors.map(({ code, message }) => `${code}: ${message}`).join('\n'));
   const manifest = manifestOf(workflow);
   const configs = config ? [config] : [];

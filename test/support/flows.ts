@@ -7,10 +7,11 @@ export const text = { output: z.string() };
 
 /**
  * A workflow that remembers the context of every call, as `calls(label)`. Without a handler a check says yes, and a
- * step returns its label and round.
+ * step returns its label and round. A question without `approvers` is open to anyone, whatever other nodes name.
  */
 export function flow(declared, given = {}, { name = 'flow', ...options } = {}) {
-  const defined = build(workflow(name, Array.isArray(declared) ? { steps: declared } : declared), undefined, options);
+  const declaration = workflow(name, Array.isArray(declared) ? { steps: declared } : declared);
+  const defined = build(declaration, undefined, { tolerate: ['approvers-missing'], ...options });
   const contexts = [];
   const handlers = defined.manifest.nodes
     .filter(({ kind }) => kind !== 'approval')

@@ -1,15 +1,25 @@
 import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
-import { countEligible, eventualApprovers } from '../../../schemas/manifest/people.js';
+import { escalatedTo } from '../../../schemas/manifest/people.js';
 import type { Deadlock } from '../../analysis/staffing.js';
 import type { Message } from '../finding.js';
 import { quote, quoteList } from '../words.js';
 import { valuesLine } from './conditions.js';
 
 export const approverCodes = {
+  'approvers-missing': {
+    severity: 'error',
+    summary:
+      "One node names its approvers, and another question of the workflow does not say who answers. Anyone who can reach the engine could read that question and answer it. Questions are approvals, `suspend`s, checks with `onExhausted: 'ask'`, and the holds of rules in `'suspend'` mode, a config's included. `approvers: 'anyone'` leaves one open on purpose, and changes no fingerprint.",
+  },
+  'approvers-suspicious': {
+    severity: 'warning',
+    summary:
+      'An approver looks like a path, a template, a keyword or several names in one. It is matched as the name of one person or group, so a request may wait for somebody who does not exist.',
+  },
   'gate-unanswerable': {
     severity: 'error',
     summary:
-      'The named approvers of an approval are too few for its `quorum`, or for the different people that `distinctFrom` calls for, whoever answers. Two spellings of a name are one person, a group always suffices, and an escalation counts if it comes before the deadline.',
+      'The named approvers of an approval are too few for its `quorum`, or for the different people that `distinctFrom` calls for, whoever answers. Two spellings of a name are one person and so is the starter, a group always suffices, and an escalation counts if it comes before the deadline.',
   },
 } as const;
 
@@ -18,21 +28,70 @@ function yeses({ quorum = 1 }: ApprovalNode): string {
 }
 
 function needsLine(gate: ApprovalNode): string {
-  return `${quote(gate.label)} needs: ${yeses(gate)} from ${quoteList(eventualApprovers(gate) ?? [], 'or')}`;
+  const { approvers = [] } = gate;
+  const names = quoteList([...(approvers === 'starter' ? [] : approvers), ...escalatedTo(gate)], 'or');
+  const starter = gate.excludeStarter ? 'the starter (barred)' : 'the starter';
+  const people = approvers === 'starter' ? [starter, names].filter(Boolean).join(' or ') : names;
+  return `${quote(gate.label)} needs: ${yeses(gate)} from ${people}`;
 }
 
-export function gateUnanswerable({ gate, others, scenario }: Deadlock): Message {
-  const people = countEligible(eventualApprovers(gate));
-  const labels = others.map(({ label }) => label);
-  const reason =
-    others.length === 0
-      ? `it needs ${yeses(gate)}, and only ${people} ${people === 1 ? 'person' : 'different people'} may answer`
-      : `too few of its approvers are left once ${quoteList(labels, 'and')} ${others.length > 1 ? 'have' : 'has'} passed`;
-  const otherwise = others.length === 0 ? `lower \`quorum\` to ${people}` : 'drop a label from `distinctFrom`';
+export function gateUnanswerable(deadlock: Deadlock): Message {
+  const { gate, others, scenario } = deadlock;
+  const [reason, otherwise] = explainShortage(deadlock);
+  const label = quote(gate.label);
+  const widen =
+    gate.approvers === 'starter'
+      ? `give ${label} a list of \`approvers\``
+      : `add another person or a '@group' to the \`approvers\` of ${label}`;
   return {
     code: 'gate-unanswerable',
-    message: `nobody can pass ${quote(gate.label)}: ${reason}`,
+    message: `nobody can pass ${label}: ${reason}`,
     witness: [...[...others, gate].map(needsLine), ...valuesLine(scenario)],
-    help: `add another person or a '@group' to the \`approvers\` of ${quote(gate.label)}, or ${otherwise}`,
+    help: `${widen}, or ${otherwise}`,
+  };
+}
+
+function explainShortage({ gate, people, others }: Deadlock): [reason: string, fix: string] {
+  if (people === 0) return ['only the starter is asked, and `excludeStarter` bars them', 'remove `excludeStarter`'];
+  if (others.length === 0) {
+    const who = people === 1 ? '1 person' : `${people} different people`;
+    return [`it needs ${yeses(gate)}, and only ${who} may answer`, `lower \`quorum\` to ${people}`];
+  }
+  const labels = others.map(({ label }) => label);
+  const passed = `${quoteList(labels, 'and')} ${others.length > 1 ? 'have' : 'has'} passed`;
+  return [`too few of its approvers are left once ${passed}`, 'drop a label from `distinctFrom`'];
+}
+
+const OPEN_QUESTIONS = {
+  approval: (name: string) => `approval ${name}`,
+  step: (name: string) => `the \`suspend\` of ${name}`,
+  check: (name: string) => `the request to pay for a no at ${name}`,
+  rule: (name: string) => `a hold of rule ${name}`,
+};
+
+/** `name` is the label or the id of what asks, and `named` the label of a node that names its approvers. */
+export function approversMissing(asker: keyof typeof OPEN_QUESTIONS, name: string, named: string): Message {
+  return {
+    code: 'approvers-missing',
+    message: `anyone could read and answer ${OPEN_QUESTIONS[asker](quote(name))}, although ${quote(named)} names its approvers`,
+    help: `add \`approvers\` to ${asker === 'step' ? 'its `suspend`' : `the ${asker}`}: a list of names and '@group's, 'starter' or 'anyone'`,
+  };
+}
+
+const LOOKALIKES = {
+  path: ['is not read as a path', 'list the people themselves, or a group that holds them'],
+  template: ['is not filled in', 'list the people themselves, or a group that holds them'],
+  list: ['is not split into several', "give each an entry of its own, as in ['ana', 'ben']"],
+  keyword: ['has no special meaning in a list', "write approvers: 'starter' or approvers: 'anyone', without a list"],
+} as const;
+
+export type Lookalike = keyof typeof LOOKALIKES;
+
+export function approverSuspicious(owner: string, name: string, lookalike: Lookalike): Message {
+  const [fault, help] = LOOKALIKES[lookalike];
+  return {
+    code: 'approvers-suspicious',
+    message: `${owner} waits for someone named exactly ${quote(name)}, which ${fault}`,
+    help,
   };
 }

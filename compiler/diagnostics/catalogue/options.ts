@@ -115,6 +115,10 @@ const CONFLICTS = {
     'add `about`, naming the steps whose outputs the yes is for',
   ],
   'escalate-late': ['would escalate only once its deadline has passed', 'make `after` shorter than `timeout`'],
+  'approvers-onExhausted': [
+    "has `approvers`, but a check asks a person only with onExhausted: 'ask'",
+    "add onExhausted: 'ask', or make it an approval() if a person is to decide it",
+  ],
   'approvers-mode': [
     "has `approvers`, who answer its holds, but only mode: 'suspend' makes holds",
     "add mode: 'suspend', or put `approvers` on the approval and name that with `gate`",

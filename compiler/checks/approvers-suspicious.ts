@@ -1,0 +1,64 @@
+import { splitKey } from '../../schemas/manifest/condition.js';
+import { approversOf } from '../../schemas/manifest/nodes.js';
+import { type DeclaredApprovers, nameKey } from '../../schemas/manifest/people.js';
+import { approverSuspicious, type Lookalike } from '../diagnostics/catalogue/approvers.js';
+import { type Finding, type Place, within } from '../diagnostics/finding.js';
+import { quote } from '../diagnostics/words.js';
+import { atApprovers, atNode, atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
+import type { Project } from './check.js';
+
+/** One list of approvers, as it is written. */
+interface NameList {
+  readonly owner: string;
+  readonly labels: readonly string[];
+  readonly names: DeclaredApprovers;
+  readonly at: Place;
+}
+
+export function approversSuspicious(workflow: Lowered): Finding[] {
+  const ofNodes = workflow.nodes.flatMap((node): NameList[] => {
+    const { label } = node;
+    const asker = { owner: `${node.kind} ${quote(label)}`, labels: [label] };
+    const escalated = node.kind === 'approval' ? node.escalate?.to : undefined;
+    return [
+      { ...asker, names: approversOf(node), at: atApprovers(workflow, node) },
+      { ...asker, names: escalated, at: atNode(workflow, label, 'escalate', 'to') },
+    ];
+  });
+  const ofRules = workflow.rules.flatMap(({ source }) => (source.origin === 'workflow' ? listOf(source) : []));
+  return [...ofNodes, ...ofRules].flatMap((list) => warnings(list, [workflow]));
+}
+
+export function configApproversSuspicious({ workflows, configRules }: Project): Finding[] {
+  return configRules.flatMap((source) => warnings(listOf(source), workflows));
+}
+
+function listOf(rule: RuleSource): NameList {
+  return {
+    owner: `rule ${quote(rule.title)}`,
+    labels: [],
+    names: rule.options.approvers,
+    at: atRule(rule, 'approvers'),
+  };
+}
+
+function warnings({ owner, labels, names, at }: NameList, workflows: readonly Lowered[]): Finding[] {
+  if (names === undefined || names === 'starter') return [];
+  return names.flatMap((name, index) => {
+    const lookalike = lookalikeOf(name, workflows);
+    return lookalike ? { ...approverSuspicious(owner, name, lookalike), labels, at: within(at, index) } : [];
+  });
+}
+
+function lookalikeOf(name: string, workflows: readonly Lowered[]): Lookalike | undefined {
+  const key = nameKey(name);
+  if (['starter', 'anyone', '*'].includes(key)) return 'keyword';
+  if (/\$\{|\{\{/.test(key)) return 'template';
+  if (/[,;]| @/.test(key)) return 'list';
+  // An email address has dots too.
+  const { source, path } = splitKey(name.replace(/^@/, ''));
+  if (path.length === 0 || name.includes('@', 1)) return undefined;
+  return ['input', 'outputs'].includes(source) || workflows.some(({ graph }) => graph.find(source))
+    ? 'path'
+    : undefined;
+}
