@@ -9,7 +9,7 @@ import {
 import { readSchema } from '../../schemas/values/json-schema.js';
 import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
-import { type Shape, shapeAt } from './shape.js';
+import { isOpaque, type Shape, shapeAt } from './shape.js';
 
 export type ConditionFault = {
   /** Which clause of the condition, and which of its keys. */
@@ -21,6 +21,8 @@ type Fault =
   | { fault: 'unknown' | 'not-upstream' | 'no-output' }
   /** The path leaves the schema at `path[depth]`, after reaching `parent`. */
   | { fault: 'no-field'; depth: number; parent: Shape }
+  /** The first `depth` keys of the path lead to a part of unknown shape. */
+  | { fault: 'opaque'; depth: number }
   /** `within` leads from the key to the value. */
   | { fault: 'wrong-value'; within: (string | number)[]; value: Scalar; shape: Shape }
   | { fault: 'not-number'; within: string[]; shape: Shape }
@@ -51,6 +53,8 @@ function faultOf(model: Model, key: string, test: Scalar | Operators, readers: r
   }
   const schema = model.schemaOf(source);
   if (!schema) return { fault: 'no-output' };
+  const opaque = path.findIndex((_, index) => isOpaque(shapeAt(schema, path.slice(0, index)), path[index] ?? ''));
+  if (opaque >= 0) return { fault: 'opaque', depth: opaque };
   const shape = shapeAt(schema, path);
   if (shape.variants.length > 0 || path.length === 0) return testFault(test, shape);
   const depth = path.findIndex((_, index) => shapeAt(schema, path.slice(0, index + 1)).variants.length === 0);

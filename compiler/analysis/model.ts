@@ -39,14 +39,14 @@ export function conditionOption(node: ManifestNode): 'when' | 'waiveWhen' {
   return node.kind === 'approval' ? 'waiveWhen' : 'when';
 }
 
-function parsedSide({ parsed, zod }: ValueSchema): SourceSchema {
-  return { schema: parsed, optional: zod._zod.optout === 'optional' };
+function parsedSide({ readable, optional }: ValueSchema): SourceSchema {
+  return { schema: readable, optional };
 }
 
 function approvalOutput({ quorum = 1 }: ApprovalNode, form: ValueSchema | undefined): SourceSchema {
   const text = { type: 'string' };
   const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
   const approvals = { type: 'array', items: yes, minItems: quorum };
-  const properties: JsonObject = form ? { approvals, form: form.parsed } : { approvals };
+  const properties: JsonObject = form ? { approvals, form: form.readable } : { approvals };
   return { schema: { type: 'object', properties, required: Object.keys(properties) }, optional: false };
 }

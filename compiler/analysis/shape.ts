@@ -1,4 +1,5 @@
 import { readSchema, type Variant } from '../../schemas/values/json-schema.js';
+import { OPAQUE_KEYWORD } from '../lower/lowered.js';
 import type { SourceSchema } from './model.js';
 
 /** What a schema allows at one path. */
@@ -14,6 +15,10 @@ export function shapeAt(value: SourceSchema | undefined, path: readonly string[]
   for (const key of path) {
     const members = shape.variants.map((variant) => variant.member(key));
     const variants = members.flatMap((member) => member?.schema.variants ?? []);
+    // One branch has the key. Another that leaves its other keys open may have it too, with any value.
+    if (variants.length > 0 && shape.variants.some((variant, index) => !members[index] && isOpen(variant))) {
+      variants.push(...readSchema().variants);
+    }
     // Without this, each key of a path into a recursive union would multiply the list.
     const distinct = variants.filter(
       (variant, index) => variants.findIndex((other) => other.equals(variant)) === index,
@@ -26,6 +31,16 @@ export function shapeAt(value: SourceSchema | undefined, path: readonly string[]
 /** The names that can follow this shape in a path. */
 export function fieldsOf({ variants }: Shape): string[] {
   return [...new Set(variants.flatMap(({ properties }) => [...properties.keys()]))];
+}
+
+/** Whether this key could only be in a part whose shape the schema hides. */
+export function isOpaque({ variants }: Shape, key: string): boolean {
+  const holders = variants.filter((variant) => variant.member(key));
+  return holders.length > 0 && holders.every((variant) => variant.isUnknown && variant.keyword(OPAQUE_KEYWORD));
+}
+
+function isOpen(variant: Variant): boolean {
+  return variant.type === 'object' && variant.keyword('additionalProperties') === undefined;
 }
 
 /** A value of unknown type may be `undefined`, which is stored as no value at all. */

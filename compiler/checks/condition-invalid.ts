@@ -49,7 +49,7 @@ export function configConditionInvalid({ workflows, configRules, complete }: Pro
 
 /** The workflow that comes closest to having the path is the one that the rule was written for. */
 function closeness(fault: ConditionFault): number {
-  if ('shape' in fault) return Number.MAX_SAFE_INTEGER;
+  if ('shape' in fault || fault.fault === 'opaque') return Number.MAX_SAFE_INTEGER;
   if (fault.fault !== 'no-field') return fault.fault === 'unknown' ? 0 : 1;
   const isSlip = nearest(splitKey(fault.key).path[fault.depth] ?? '', fieldsOf(fault.parent)) !== undefined;
   return 2 + 2 * fault.depth + Number(isSlip);

@@ -1,6 +1,7 @@
 import type { JSONSchema } from 'json-schema-to-typescript';
 import { isJsonObject, type Json, type JsonObject } from '../../schemas/values/json.js';
 import { branchesOf, choicesOf } from '../../schemas/values/json-schema.js';
+import { NATIVE_KEYWORD, NATIVE_TYPES } from './declared-type.js';
 
 /** The name of the type that a `$ref` stands for. */
 type NameOf = (reference: string) => string;
@@ -26,6 +27,8 @@ function shapeOf(schema: JsonObject, nameOf: NameOf): JSONSchema {
   const { $ref, type, allOf } = schema;
   const anyOf = branchesOf(schema);
   const values = choicesOf(schema);
+  const native = NATIVE_TYPES.get(String(schema[NATIVE_KEYWORD]));
+  if (native) return { tsType: native };
   if (typeof $ref === 'string') return { tsType: nameOf($ref) };
   if (values)
     return values.length > 0

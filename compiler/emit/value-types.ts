@@ -2,6 +2,7 @@ import { compile } from 'json-schema-to-typescript';
 import type { Json, JsonObject } from '../../schemas/values/json.js';
 import { resolveReference } from '../../schemas/values/json-schema.js';
 import type { ValueSchema } from '../lower/lowered.js';
+import { type DeclaredType, declaredType } from './declared-type.js';
 import type { TypeNames } from './names.js';
 import { typeSchemaOf } from './type-schema.js';
 
@@ -10,6 +11,7 @@ const OPTIONS = { bannerComment: '', format: false, additionalProperties: false 
 /** The types of the author's schemas. Each distinct schema is written out once. */
 export class ValueTypes {
   readonly #names: TypeNames;
+  readonly #types = { given: new Map<ValueSchema, DeclaredType>(), parsed: new Map<ValueSchema, DeclaredType>() };
   readonly #firstNames = new Map<string, string>();
   readonly #declarations: (() => Promise<string> | string)[] = [];
 
@@ -20,9 +22,9 @@ export class ValueTypes {
   /** Declares a named type for one side of a schema, and returns the name. */
   declare(label: string, role: string, value: ValueSchema, side: 'given' | 'parsed'): string {
     const name = this.#names.take(label, role);
-    const schema = value[side];
+    const { schema, optional } = this.#types[side].get(value) ?? declaredType(value.zod, side);
+    this.#types[side].set(value, { schema, optional });
     const key = JSON.stringify(schema);
-    const optional = mayBeAbsent(value, side);
     const first = this.#firstNames.get(key);
     const base = first ?? (optional ? this.#names.take(name, 'Present') : name);
     if (first === undefined) {
@@ -56,9 +58,4 @@ export class ValueTypes {
     };
     declare(name, root);
   }
-}
-
-/** JSON Schema cannot say that a whole value is optional. */
-function mayBeAbsent({ zod }: ValueSchema, side: 'given' | 'parsed'): boolean {
-  return (side === 'given' ? zod._zod.optin : zod._zod.optout) !== undefined;
 }

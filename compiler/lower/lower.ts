@@ -14,7 +14,7 @@ import { type Draft, lowerNode } from './node.js';
 import { orderNodes } from './order.js';
 import { Reader } from './reader.js';
 import { applyRules, readRules } from './rules.js';
-import { lowerSchema, type SchemaCache } from './value-schema.js';
+import { anyValue, lowerSchema, type SchemaCache } from './values/value-schema.js';
 
 /** Turns a declaration into a plain graph, and reports what stands in the way of that. */
 export function lower(
@@ -49,7 +49,7 @@ export function lower(
     nodes,
     graph: new Graph(nodes),
     rules: applyRules(ruleSources, nodes),
-    source: { call, unread: reader.unread, input: reader.unread.has('input') ? { ...input, parsed: {} } : input },
+    source: { call, unread: reader.unread, input: reader.unread.has('input') ? anyValue(input.zod) : input },
     sources,
     broken: new Set([...misread, ...unordered]),
     unordered,

@@ -33,14 +33,21 @@ export interface Lowered {
   readonly complete: boolean;
 }
 
-/** One of the author's schemas, seen from both sides. They differ where it has defaults. */
+/** One of the author's schemas, seen from both sides. They differ where it has defaults or transforms. */
 export interface ValueSchema {
   readonly zod: z.core.$ZodType;
   /** What may be typed or returned. */
   readonly given: JsonObject;
-  /** What parsing makes of it: handlers and conditions read this. */
+  /** True of every value that parsing can give. */
   readonly parsed: JsonObject;
+  /** The same for conditions to read, with `OPAQUE_KEYWORD`. */
+  readonly readable: JsonObject;
+  /** JSON Schema cannot say that the whole result may be `undefined`. */
+  readonly optional: boolean;
 }
+
+/** Marks the result of a transform or a `z.custom()`. Unlike `z.unknown()`, it has a shape, which the compiler cannot see. */
+export const OPAQUE_KEYWORD = 'x-remand-opaque';
 
 interface Source {
   readonly call: Declared;

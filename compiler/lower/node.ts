@@ -7,7 +7,7 @@ import { argumentOf, type Finding } from '../diagnostics/finding.js';
 import { quote } from '../diagnostics/words.js';
 import { lowerApprovers, type NodeSource } from './lowered.js';
 import { Reader } from './reader.js';
-import { lowerSchema, type SchemaCache } from './value-schema.js';
+import { lowerSchema, type SchemaCache } from './values/value-schema.js';
 
 /** A node whose own options have been read. Its `needs` are still as written. */
 export interface Draft {

@@ -16,6 +16,23 @@ export const DEEPEST_SCHEMA = 200;
 
 /** Every distinct schema within a schema, itself first. */
 export function partsOf(root: unknown): SchemaPart[] {
+  return walk(root, innerSchemas);
+}
+
+/** The schemas that describe the result of parsing, so none that only says what goes into a pipe. */
+export function resultPartsOf(
+  root: unknown,
+  isLeftOut: (part: unknown, holder: z.core.$ZodTypes) => boolean = () => false,
+): SchemaPart[] {
+  return walk(root, (schema) => {
+    const { def } = schema._zod;
+    if (def.type === 'success') return [];
+    const inner: InnerSchema[] = def.type === 'pipe' ? [[undefined, def.out]] : innerSchemas(schema);
+    return inner.filter(([, part]) => !isLeftOut(part, schema));
+  });
+}
+
+function walk(root: unknown, innerOf: (schema: z.core.$ZodTypes) => InnerSchema[]): SchemaPart[] {
   const parts: SchemaPart[] = [];
   const seen = new Set<unknown>();
   const visit = (schema: unknown, path: readonly string[]): boolean => {
@@ -23,14 +40,16 @@ export function partsOf(root: unknown): SchemaPart[] {
     seen.add(schema);
     parts.push({ schema, path });
     if (path.length >= DEEPEST_SCHEMA) return false;
-    return innerSchemas(schema).every(([key, inner]) => visit(inner, key === undefined ? path : [...path, key]));
+    return innerOf(schema).every(([key, inner]) => visit(inner, key === undefined ? path : [...path, key]));
   };
   visit(root, []);
   return parts;
 }
 
-/** The schemas directly inside one, each with the key that leads to it if it describes a part of the value. */
-export function innerSchemas(schema: z.core.$ZodTypes): [key: string | undefined, schema: unknown][] {
+/** A schema directly inside another, with the key that leads to it if it describes a part of the value. */
+type InnerSchema = [key: string | undefined, schema: unknown];
+
+export function innerSchemas(schema: z.core.$ZodTypes): InnerSchema[] {
   const internals = schema._zod;
   const { def } = internals;
   switch (def.type) {

@@ -4,7 +4,7 @@ import { child, isJsonObject, type Json, type JsonObject, same } from './json.js
 // intersections into a flat list of variants, each of one JSON type. Where a schema is too subtle to read, the reader
 // allows more values than the schema does, never fewer.
 
-const JSON_TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'object', 'array'] as const;
+export const JSON_TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'object', 'array'] as const;
 export type JsonType = (typeof JSON_TYPES)[number];
 
 /** True on a value that parsing fills in when it is missing, even if `default` is left out because it varies. */

@@ -9,7 +9,7 @@ export const conditionCodes = {
   'condition-invalid': {
     severity: 'error',
     summary:
-      "A condition reads a node that is not upstream or a path that is not in the schema, or compares it with a value that it cannot have. Such a condition would come out the same way in every run. A config rule's key need only be right in one workflow that the rule guards.",
+      "A condition reads a node that is not upstream or a path that is not in the schema or leads into the result of a transform, or compares it with a value that it cannot have. Such a condition is likely to come out the same way in every run. A config rule's key need only be right in one workflow that the rule guards.",
   },
 } as const;
 
@@ -66,6 +66,11 @@ function explain(found: ConditionFault, reader: ConditionReader): [fault: string
       ];
     case 'no-field':
       return [`reads ${quote(key)}, which is not in the schema`, fieldHelp(source, path, found.depth, found.parent)];
+    case 'opaque':
+      return [
+        `reads into ${quote([source, ...path.slice(0, found.depth)].join('.'))}, whose shape is unknown: it comes from a transform or z.custom()`,
+        'say what that gives with .pipe(), as in .transform(…).pipe(z.object({ … }))',
+      ];
     case 'wrong-value': {
       const { value, shape } = found;
       const words = shape.variants.flatMap(({ choices }) => choices ?? []).filter((word) => typeof word === 'string');

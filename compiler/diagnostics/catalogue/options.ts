@@ -1,6 +1,6 @@
 import type { Flaw } from '../../lower/condition-form.js';
 import type { Message } from '../finding.js';
-import { describeValue, quote, quoteList } from '../words.js';
+import { describeValue, quote, quoteList, validatorOf } from '../words.js';
 
 export const optionCodes = {
   'option-invalid': {
@@ -11,7 +11,7 @@ export const optionCodes = {
   'schema-unrepresentable': {
     severity: 'error',
     summary:
-      'A schema allows a value that would not survive being stored as JSON and parsed again, such as a date, a map or the result of a transform. A handler must see the same value after a restart as before it.',
+      'A schema shows that its result is not JSON: it has a date, a map, a bigint or the like. The result of parsing is stored, and a handler must see the same value after a restart as before it. What goes into a transform may be anything.',
   },
 } as const;
 
@@ -43,10 +43,9 @@ export function optionUnknown(facts: {
 
 export function valueInvalid(owner: string, option: string, value: unknown, expected: string): Message {
   const fault = value === undefined ? 'is missing' : `cannot be ${describeValue(value)}`;
-  return invalid(
-    `\`${option}\` of ${owner} ${fault}`,
-    expected.replace(/^expected/, 'write').replace(/^(must|is) /, 'it $1 '),
-  );
+  const help = expected.replace(/^expected/, 'write').replace(/^(must|is) /, 'it $1 ');
+  const upgrade = validatorOf(value) === 'zod 3' && "; import { z } from 'zod' at version 4, or from 'zod/v4' in 3.25";
+  return invalid(`\`${option}\` of ${owner} ${fault}`, help + (upgrade || ''));
 }
 
 const OPERANDS = new Map([
@@ -170,9 +169,7 @@ const UNSTORABLE = {
   function: ['a function', 'store the data that the function needs'],
   promise: ['a promise', 'use the schema of the value it resolves to'],
   file: ['a File', 'write it to disk and use artifact()'],
-  undefined: ['undefined', 'use .optional(), or leave the schema out'],
-  custom: ['a custom type', 'describe it with z.object(), or use z.unknown().refine()'],
-  transform: ['a transform', 'do the conversion in a handler, and describe its result here'],
+  instance: ['an instance of a class', 'describe its data with z.object(), or turn it into JSON with .transform()'],
   endless: ['a schema without end', 'make a recursive schema refer to itself, not to a fresh copy'],
 } as const;
 
@@ -180,12 +177,23 @@ export type Unstorable = keyof typeof UNSTORABLE;
 
 export function schemaUnstorable(owner: string, option: string, path: readonly string[], kind: Unstorable): Message {
   const [what, help] = UNSTORABLE[kind];
-  const where = path.length > 0 ? ` at ${quote(path.join('.'))}` : '';
   return {
     code: 'schema-unrepresentable',
-    message: `\`${option}\` of ${owner} has ${what}${where}, which would not survive being stored and parsed again`,
+    message: `\`${option}\` of ${owner} has ${what}${atPath(path)}, which cannot be stored as JSON`,
     help,
   };
+}
+
+export function schemaMixed(owner: string, option: string, path: readonly string[], part: unknown): Message {
+  return {
+    code: 'schema-unrepresentable',
+    message: `\`${option}\` of ${owner} has ${describeValue(part)}${atPath(path)}, where zod 4 needs one of its own schemas`,
+    help: 'write that part with zod 4 too',
+  };
+}
+
+function atPath(path: readonly string[]): string {
+  return path.length > 0 ? ` at ${quote(path.join('.'))}` : '';
 }
 
 export function schemaInexpressible(owner: string, option: string, reason: string): Message {

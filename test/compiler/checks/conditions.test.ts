@@ -23,6 +23,12 @@ function findingsOf(when) {
     ]),
     both: z.intersection(z.object({ left: z.string() }), z.object({ right: z.number() })),
     anything: z.unknown(),
+    hidden: z.string().transform(JSON.parse).nullable(),
+    custom: z.custom(),
+    piped: z
+      .string()
+      .transform(JSON.parse)
+      .pipe(z.object({ size: z.int() })),
   });
   const steps = [
     step('triage', { output: z.string() }),
@@ -43,6 +49,7 @@ it.each([
   { 'input.extra.whatever': { in: ['x'] } },
   { 'input.either.size': { gt: 0.5 } },
   { 'input.both.right': 1 },
+  { 'input.piped.size': 1, 'input.hidden': { gt: 1 } },
   { 'input.anything.at.all': { lt: 1 } },
   { 'approve.form.next.next.size': 3, 'approve.approvals.0.by': 'ana' },
 ])('accepts %j', (when) => {
@@ -57,6 +64,8 @@ it.each([
   [{ 'test.approved': true }, 'has no output', 'return the value from a step with `output`'],
   [{ 'input.constructor': 1 }, 'is not in the schema', '"input" has "amount", "tier"'],
   [{ 'input.items.length': 1 }, 'is not in the schema', '"input.items" is a list: compute the value in a step'],
+  [{ 'input.hidden.size': 1 }, 'reads into "input.hidden", whose shape is unknown', '.pipe()'],
+  [{ 'input.custom.0.size': 1 }, 'reads into "input.custom"', '.pipe()'],
   [{ 'input.pair.2': 1 }, 'is not in the schema', '"input.pair" is a list'],
   [{ 'approve.form.next.sise': 1 }, 'is not in the schema', 'did you mean "approve.form.next.size"?'],
   [{ 'input.amount': '5' }, 'with "5", but it is a number', 'write a number'],

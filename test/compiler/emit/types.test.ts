@@ -32,6 +32,13 @@ export const schemas = {
   json: z.json(),
   unknown: z.unknown(),
   never: z.object({ a: z.never().optional() }),
+  piped: z.object({ n: z.string().transform(Number).pipe(z.number()), flag: z.stringbool().default(false) }),
+  dated: z.object({ at: z.date().transform(String).pipe(z.string()), big: z.bigint().transform(String).pipe(z.string()).optional() }),
+  preprocessed: z.object({ note: z.preprocess(String, z.string()) }),
+  hidden: z.string().transform((text): unknown => JSON.parse(text)),
+  custom: z.object({ data: z.custom<unknown>() }),
+  outside: z.object({ tags: z.array(z.string()).min(1).default([]), cc: z.email().default('') }),
+  absent: z.union([z.string(), z.undefined()]),
   file: artifact().describe('A file.'),
 };
 `;

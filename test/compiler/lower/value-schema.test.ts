@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import * as mini from 'zod/mini';
+import { z as z3 } from 'zod/v3';
 import { approval, artifact, step, workflow } from '../../../compiler/dsl/index.js';
 import { artifactsIn } from '../../../schemas/values/artifact.js';
 import { build, diagnose } from '../../support/build.js';
@@ -22,11 +23,10 @@ test.each([
   ['a set at "1"', z.tuple([z.string(), z.set(z.string())])],
   ['a bigint', z.union([z.string(), z.literal(1n)])],
   ['a bigint at "*"', z.record(z.string(), z.bigint())],
-  ['a transform', z.string().transform(Number).pipe(z.number())],
-  ['a transform', z.preprocess(String, z.string())],
-  ['a transform', z.stringbool()],
-  ['a custom type', z.instanceof(URL)],
-  ['undefined', z.void()],
+  ['a date', z.string().pipe(z.coerce.date())],
+  ['a date', z.codec(z.string(), z.date(), { decode: (text) => new Date(text), encode: String })],
+  ['an instance of a class', z.instanceof(URL).describe('A link.')],
+  ['an instance of a class', z.union([z.instanceof(URL), z.instanceof(Buffer)])],
   ['a date', z.lazy(() => z.date())],
   ['a schema without end', endless()],
 ])('a schema with %s is refused (%#)', (words, schema) => {
@@ -53,6 +53,23 @@ test.each([
   z.json(),
   z.unknown(),
   tree,
+  z.string().transform(Number),
+  z.preprocess(String, z.string()),
+  z.stringbool(),
+  z.custom((value) => typeof value === 'object'),
+  z.date().transform((date) => date.toISOString()),
+  z
+    .set(z.bigint())
+    .default(new Set([1n]))
+    .transform(String),
+  z.string().catch(({ issues }) => `${issues.length} issues`),
+  z.union([z.string(), z.instanceof(Uint8Array), z.undefined()]),
+  z
+    .string()
+    .refine(async () => true)
+    .default('a'),
+  z.object({ a: z.string().meta({ id: 'twice' }), b: z.number().meta({ id: 'twice' }) }),
+  z.void(),
   mini.object({ a: mini.string() }),
 ])('a schema of JSON values is accepted (%#)', (schema) => {
   expect(diagnose(giving(schema))).toEqual([]);
@@ -79,10 +96,33 @@ test('a default that is random or tells the time stays out of the manifest', () 
     id: z.string().default(randomUUID).describe('An id.'),
     key: z.string().prefault(randomUUID),
     at: z.number().default(Date.now),
+    piped: z.string().default(randomUUID).transform(Number),
     day: z.string().default(() => new Date().toISOString().slice(0, 10)),
   });
   const { manifest } = build(workflow('flow', { input, steps: [step('work', { output: input })] }));
-  expect(JSON.stringify(manifest)).not.toMatch(/default|prefault/);
+  expect(JSON.stringify(manifest)).not.toMatch(/"(default|_prefault)"/);
+  for (const { properties } of [manifest.input, manifest.nodes[0].output]) {
+    expect(Object.values(properties)).toMatchObject(Array(5).fill({ 'x-remand-default': true }));
+  }
+});
+
+test.each([
+  ['a schema of zod 3', z3.object({ a: z3.string() })],
+  ['a schema of valibot', { '~standard': { vendor: 'valibot', version: 1 } }],
+  ['a schema of arktype', Object.assign(() => {}, { '~standard': { vendor: 'arktype', version: 1 } })],
+  ['a schema of yup', { __isYupSchema__: true, type: 'object' }],
+  ['a schema of TypeBox', { [Symbol.for('TypeBox.Kind')]: 'String', type: 'string' }],
+  ['a JSON Schema', z.toJSONSchema(z.string())],
+])('%s is named as such', (words, schema) => {
+  expect(diagnose(giving(schema))).toMatchObject([
+    { code: 'option-invalid', message: expect.stringContaining(words), help: expect.stringContaining('zod 4') },
+  ]);
+});
+
+test('so is a zod 3 schema inside one of zod 4', () => {
+  expect(diagnose(giving(z.object({ a: z.array(z3.string()) })))).toMatchObject([
+    { code: 'schema-unrepresentable', message: expect.stringContaining('a schema of zod 3 at "a.*"') },
+  ]);
 });
 
 test('an artifact stays one however its schema is wrapped, and a look-alike is none', () => {
