@@ -1,11 +1,10 @@
 #!/usr/bin/env node
 import { messageOf } from '../runtime/errors.js';
-import { createProgram } from './commands/index.js';
+import { createProgram, RUNS_HANDLERS } from './commands/index.js';
 import { CommandError, EXIT } from './process/exit.js';
+import { isRelayed, relay } from './process/json-relay.js';
 import { flushAndExit, printAside, reserveStdout, wantsJson } from './process/output.js';
 import { reportEarlyExit, reportError } from './process/report-error.js';
-
-if (wantsJson) reserveStdout();
 
 // A reader that has seen enough, such as `head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) {
@@ -15,6 +14,12 @@ for (const stream of [process.stdout, process.stderr]) {
     process.exitCode = EXIT.failed;
   });
 }
+
+if (wantsJson && !isRelayed && RUNS_HANDLERS.includes(process.argv[2] ?? '')) {
+  process.exitCode = (await relay()) || process.exitCode;
+  await flushAndExit();
+}
+if (wantsJson) reserveStdout();
 
 // Node would print a warning as it came, and an error that nobody caught with its stack.
 const warnings = new Set<string>();

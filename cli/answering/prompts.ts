@@ -1,5 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
 import { type Field, kindOf, typedValue } from '../../runtime/presentation/form-fields.js';
+import { RoundedNumberError } from '../../schemas/values/json-text.js';
 import { printable } from '../../schemas/values/text.js';
 import { CommandError } from '../process/exit.js';
 import { printAside } from '../process/output.js';
@@ -9,19 +10,24 @@ export function atTerminal(): boolean {
   return process.stdin.isTTY === true && process.stderr.isTTY === true;
 }
 
+/** Lines of a paste follow each other faster than this, and lines that someone types do not. */
+const PASTE_GAP_MS = 30;
+
 /** Asks a person for what a command line left out. The terminal is only taken over once there is a question. */
 export class Prompts {
   readonly #introduction: () => string[];
-  #reader: { terminal: Interface; lines: AsyncIterator<string> } | undefined;
+  #terminal: Interface | undefined;
+  #isClosed = false;
 
   constructor(introduction: () => string[]) {
     this.#introduction = introduction;
   }
 
+  /** Text that is not blank, exactly as it was typed. */
   async text(question: string): Promise<string> {
     for (;;) {
-      const line = await this.#line(question);
-      if (line !== '') return line;
+      const text = await this.#ask(question);
+      if (text.trim() !== '') return text;
     }
   }
 
@@ -29,8 +35,8 @@ export class Prompts {
   async choice(question: string, choices: readonly string[]): Promise<string> {
     const menu = choices.map((choice, index) => `${index + 1}) ${choice}`).join('  ');
     for (;;) {
-      const line = await this.#line(`${question} ${menu} [1]`);
-      const choice = choices.includes(line) ? line : choices[Number(line || 1) - 1];
+      const text = (await this.#ask(`${question} ${menu} [1]`)).trim();
+      const choice = choices.includes(text) ? text : choices[Number(text || 1) - 1];
       if (choice !== undefined) return choice;
       printAside('error', `expected one of ${choices.join(', ')}, or its number`);
     }
@@ -38,29 +44,60 @@ export class Prompts {
 
   /** A value for a field, or nothing if it is optional and left blank. The engine judges whether it fits. */
   async field(field: Field): Promise<unknown> {
-    const { name, required, description, fallback, type } = field;
-    const kind = type === 'boolean' ? 'y/n' : kindOf(field);
+    const { name, required, description, fallback, type, choices, nullable } = field;
+    const kind = `${type === 'boolean' ? 'y/n' : kindOf(field)}${nullable ? ' or null' : ''}`;
     const blank = fallback === undefined ? 'optional' : `default ${JSON.stringify(fallback)}`;
     const question = `${name}${description ? `, ${description}` : ''} (${required ? kind : `${kind}, ${blank}`})`;
-    const line = await (required ? this.text(question) : this.#line(question));
-    return line === '' ? undefined : typedValue(line, field);
+    for (;;) {
+      const text = await (required ? this.text(question) : this.#ask(question));
+      if (text.trim() === '') return undefined;
+      try {
+        return typedValue(type === 'string' && !choices ? text : text.trim(), field);
+      } catch (error) {
+        if (!(error instanceof RoundedNumberError)) throw error;
+        printAside('error', error.message);
+      }
+    }
   }
 
   close(): void {
-    this.#reader?.terminal.close();
+    this.#terminal?.close();
   }
 
-  async #line(question: string): Promise<string> {
-    if (!this.#reader) {
-      process.stderr.write(`${this.#introduction().join('\n')}\n\n`);
-      const terminal = createInterface({ input: process.stdin, output: process.stderr });
-      this.#reader = { terminal, lines: terminal[Symbol.asyncIterator]() };
-    }
-    this.#reader.terminal.setPrompt(`${printable(question)}: `);
-    this.#reader.terminal.prompt();
-    const { done, value } = await this.#reader.lines.next();
-    if (!done) return value.trim();
-    process.stderr.write('\n');
-    throw new CommandError('interrupted', 'stopped before the answer was complete, so nothing was recorded');
+  /** All that was entered at one prompt. The lines of a paste are one answer, and never answers to later questions. */
+  #ask(question: string): Promise<string> {
+    const terminal = this.#open();
+    return new Promise((resolve, reject) => {
+      const lines: string[] = [];
+      let timer: NodeJS.Timeout | undefined;
+      const onLine = (line: string): void => {
+        lines.push(line);
+        terminal.setPrompt('');
+        clearTimeout(timer);
+        timer = setTimeout(() => {
+          // The last line of a paste may still be waiting for Enter.
+          if (terminal.line !== '') return;
+          terminal.off('line', onLine).off('close', onClose);
+          resolve(lines.join('\n'));
+        }, PASTE_GAP_MS);
+      };
+      const onClose = (): void => {
+        process.stderr.write('\n');
+        reject(new CommandError('interrupted', 'stopped before the answer was complete, so nothing was recorded'));
+      };
+      if (this.#isClosed) return onClose();
+      terminal.on('line', onLine).once('close', onClose);
+      terminal.setPrompt(`${printable(question)}: `);
+      terminal.prompt();
+    });
+  }
+
+  #open(): Interface {
+    if (this.#terminal) return this.#terminal;
+    process.stderr.write(`${this.#introduction().join('\n')}\n\n`);
+    this.#terminal = createInterface({ input: process.stdin, output: process.stderr }).once('close', () => {
+      this.#isClosed = true;
+    });
+    return this.#terminal;
   }
 }

@@ -16,15 +16,12 @@ export function addApprove(program: Command): void {
 }
 
 async function approve(requestId: string, options: ApproveOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { answerRequest } = await import('../answering/answer.js');
   const { fillIn } = await import('../answering/fill-in.js');
-  const { readJsonOption } = await import('../options/json.js');
+  const { readJsonOption, suggestOption } = await import('../options/json.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../options/json.js');
   const given = await readJsonOption('--form', options.form);
-  await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
-    expectKind(request, 'decision');
-    requireSchema();
+  await answerRequest(requestId, 'approve', options, ({ request, prompts, submit }) => {
     const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
     if (!prompts || !request.form) return sayYes(given).catch(suggestOption(given, '--form', templateOf(request.form)));
     return fillIn(prompts, { name: 'form', schema: request.form, given, submit: sayYes });

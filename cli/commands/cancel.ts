@@ -14,7 +14,7 @@ interface CancelOptions extends OutputOptions, StoreOptions, PersonOptions {
 export function addCancel(program: Command): void {
   const command = program
     .command('cancel')
-    .description('end a run for good')
+    .description('end a run for good, also one that has failed')
     .argument('<run>', 'the id of a run')
     .option('--note <text>', 'why, for the log');
   addPersonOptions(command).action(cancel);

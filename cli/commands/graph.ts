@@ -23,7 +23,7 @@ async function graph(name: string, { format, json }: GraphOptions): Promise<void
   reserveStdout();
   const { buildProject, findWorkflow, lookUp, requireSound } = await import('../project/build.js');
   const { toDot, toMermaid, toSvg } = await import('../../runtime/presentation/diagram/index.js');
-  const project = await buildProject([name], { write: false });
+  const project = await buildProject({ write: false });
   // The picture is made from the declaration, so it is true whatever the generated files say.
   const errors = project.diagnostics.filter(({ severity, code }) => severity === 'error' && code !== 'output-stale');
   if (!lookUp(project, name)) requireSound({ ...project, ok: errors.length === 0, diagnostics: errors });

@@ -21,8 +21,11 @@ import { addShow } from './show.js';
 import { addToken } from './token.js';
 import { addWorker } from './worker.js';
 
+/** The commands that may call users' handlers. */
+export const RUNS_HANDLERS = ['run', 'resume', 'retry', 'resolve', 'approve', 'refuse', 'reply', 'worker', 'serve'];
+
 /**
- * Each file in `commands/` adds one command, and imports what is slow to load inside its action. The process ends
+ * Each file in this folder adds one command, and imports what is slow to load inside its action. The process ends
  * when the action does, so one that serves or watches returns only once it has been stopped.
  */
 export function createProgram(): Command {

@@ -35,12 +35,9 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
   const { compileProject } = await import('../project/build.js');
   const { importSchemas } = await import('../project/workflows.js');
   const { migrationLines } = await import('../render/migration.js');
-  const named =
-    runId === undefined ? [] : [await withEngine(options, { workflows: [] }, (engine) => engine.get(runId))];
-  const project = await compileProject(
-    named.map(({ workflow }) => workflow),
-    options,
-  );
+  // An unknown run is reported before the project is compiled, which writes files.
+  if (runId !== undefined) await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
+  const project = await compileProject(options);
   const workflows = await Promise.all(project.workflows.map(importSchemas));
 
   await withEngine(options, { workflows }, async (engine) => {

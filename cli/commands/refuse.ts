@@ -16,10 +16,9 @@ export function addRefuse(program: Command): void {
 }
 
 async function refuse(requestId: string, options: RefuseOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { answerRequest } = await import('../answering/answer.js');
   const { suggestOption } = await import('../options/json.js');
-  await answerRequest(requestId, options, async ({ request, prompts, submit }) => {
-    expectKind(request, 'decision');
+  await answerRequest(requestId, 'refuse', options, async ({ request, prompts, submit }) => {
     const { targets } = request;
     const note = options.note ?? (await prompts?.text(targets.length > 0 ? 'What should be fixed' : 'Why not'));
     const target =

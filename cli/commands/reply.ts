@@ -14,15 +14,12 @@ export function addReply(program: Command): void {
 }
 
 async function reply(requestId: string, options: ReplyOptions): Promise<void> {
-  const { answerRequest, expectKind } = await import('../answering/answer.js');
+  const { answerRequest } = await import('../answering/answer.js');
   const { fillIn } = await import('../answering/fill-in.js');
-  const { readJsonOption } = await import('../options/json.js');
+  const { readJsonOption, suggestOption } = await import('../options/json.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../options/json.js');
   const given = await readJsonOption('--value', options.value);
-  await answerRequest(requestId, options, ({ request, prompts, submit, requireSchema }) => {
-    expectKind(request, 'reply');
-    requireSchema();
+  await answerRequest(requestId, 'reply', options, ({ request, prompts, submit }) => {
     const send = (value: unknown) => submit({ value });
     if (!prompts) return send(given).catch(suggestOption(given, '--value', templateOf(request.form)));
     return fillIn(prompts, { name: 'value', schema: request.form, given, submit: send });

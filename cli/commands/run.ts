@@ -26,15 +26,17 @@ export function addRun(program: Command): void {
 }
 
 async function run(name: string, options: RunOptions): Promise<void> {
-  const { readJsonOption } = await import('../options/json.js');
+  const { readJsonOption, suggestOption } = await import('../options/json.js');
   const { compileProject, findWorkflow } = await import('../project/build.js');
   const { importHandlers } = await import('../project/workflows.js');
   const { missingDatabase } = await import('../store/engine.js');
   const { exitCodeOf, Progress } = await import('../runs/drive.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { suggestOption } = await import('../options/json.js');
+  const { requireOwnWorkflow } = await import('../project/folders.js');
   const input = await readJsonOption('--input', options.input);
-  const workflow = await importHandlers(findWorkflow(await compileProject([name], options), name));
+  const compiled = findWorkflow(await compileProject(options), name);
+  if ((options.db ?? options.temporal) === undefined) requireOwnWorkflow(compiled.name, compiled.files.declaration);
+  const workflow = await importHandlers(compiled);
   const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));
   if (missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
   const progress = new Progress(options);

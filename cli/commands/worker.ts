@@ -21,7 +21,7 @@ async function work(options: WorkerOptions): Promise<void> {
   const { importAllHandlers } = await import('../project/workflows.js');
   const { workerLog } = await import('../render/event.js');
   const { listed } = await import('../../runtime/presentation/terms.js');
-  const workflows = await importAllHandlers((await compileProject([], options)).workflows);
+  const workflows = await importAllHandlers((await compileProject(options)).workflows);
   const names = workflows.map(({ name }) => name);
   const signal = interruption();
   const onEvent = options.json ? undefined : workerLog();

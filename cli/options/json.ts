@@ -1,9 +1,12 @@
 import { createReadStream } from 'node:fs';
+import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, RemandError } from '../../runtime/errors.js';
+import { parseJsonText, RoundedNumberError } from '../../schemas/values/json-text.js';
 import { LIMITS } from '../../schemas/values/limits.js';
-import { usageError } from '../process/exit.js';
+import { CommandError, EXIT, usageError } from '../process/exit.js';
+import { STARTING_FOLDER } from '../project/folders.js';
 import { shellLine } from '../render/command.js';
 
 /** Room for a value at the limit that was saved with indents, or as UTF-16. */
@@ -15,19 +18,24 @@ export async function readJsonOption(flag: string, argument: string | undefined)
   const file = argument.startsWith('@') ? argument.slice(1) : undefined;
   const text = file === undefined ? argument : await readText(flag, file);
   try {
-    return JSON.parse(text);
+    return parseJsonText(text, fieldFor(flag));
   } catch (error) {
+    if (error instanceof RoundedNumberError) {
+      throw new CommandError('usage', error.message, EXIT.usage, {
+        issues: [{ path: error.path, message: error.problem }],
+      });
+    }
     if (file !== undefined) throw usageError(`${flag} ${argument} is not JSON: ${messageOf(error)}`);
     throw usageError(`${flag} takes JSON or @file, and this is not JSON: ${messageOf(error)}`);
   }
 }
 
 async function readText(flag: string, file: string): Promise<string> {
-  const bytes = await buffer(file === '-' ? process.stdin : createReadStream(file, { end: MOST_BYTES })).catch(
-    (error: unknown) => {
-      throw usageError(`${flag} @${file} cannot be read: ${messageOf(error)}`);
-    },
-  );
+  const bytes = await buffer(
+    file === '-' ? process.stdin : createReadStream(resolve(STARTING_FOLDER, file), { end: MOST_BYTES }),
+  ).catch((error: unknown) => {
+    throw usageError(`${flag} @${file} cannot be read: ${messageOf(error)}`);
+  });
   if (bytes.length > MOST_BYTES) {
     throw usageError(`${flag} @${file} is larger than the limit of ${LIMITS.valueBytes / 2 ** 20} MiB for a value`);
   }
@@ -42,8 +50,13 @@ async function readText(flag: string, file: string): Promise<string> {
 export function suggestOption(given: unknown, flag: string, example: string): (error: unknown) => never {
   return (error) => {
     if (given !== undefined || !(error instanceof RemandError)) throw error;
-    const field = flag.replace('--', '');
+    const field = fieldFor(flag);
     if (!error.details.issues?.some(({ path }) => path.split('.')[0] === field)) throw error;
     throw new RemandError(error.code, `${error.message} (add ${shellLine([flag, example])})`, error.details);
   };
+}
+
+/** How the engine's errors name the value of an option. */
+function fieldFor(flag: string): string {
+  return flag.replace('--', '');
 }

@@ -1,7 +1,9 @@
 import picocolors from 'picocolors';
 import { printable } from '../../schemas/values/text.js';
+import { isRelayed, openRelayPipe } from './json-relay.js';
 
-const writeStdout = process.stdout.write.bind(process.stdout);
+const stdout: NodeJS.WritableStream = isRelayed ? openRelayPipe() : process.stdout;
+const writeStdout = stdout.write.bind(stdout);
 
 /** Read from the raw arguments, since a usage error must be JSON too. */
 export const wantsJson: boolean = process.argv.includes('--json');

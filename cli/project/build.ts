@@ -4,34 +4,19 @@ import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
 import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/result.js';
 import { listed } from '../../runtime/presentation/terms.js';
-import { projectRoot } from '../../runtime/roots.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';
 import { print, useColour } from '../process/output.js';
-import { STARTING_FOLDER } from './folders.js';
+import { enterProject, STARTING_FOLDER } from './folders.js';
 
-/**
- * Builds the workflows under the current folder. If it has none, or lacks one that is wanted, the command moves to the
- * root of the project and builds there, so that handlers never run in whatever subfolder someone happened to be in.
- */
-export async function buildProject(
-  wanted: readonly string[],
-  mode: Pick<BuildRequest, 'write' | 'dryRun'>,
-): Promise<BuildResult> {
-  const here = await build({ cwd: STARTING_FOLDER, paths: [], ...mode });
-  const root = projectRoot(STARTING_FOLDER);
-  const isElsewhere = here.notFound !== undefined || (here.ok && wanted.some((name) => !lookUp(here, name)));
-  if (!isElsewhere || root === STARTING_FOLDER) return here;
-  process.chdir(root);
-  return build({ cwd: root, paths: [], ...mode });
+/** Builds the whole project from its root, whatever subfolder the command was typed in. */
+export async function buildProject(mode: Pick<BuildRequest, 'write' | 'dryRun'>): Promise<BuildResult> {
+  return build({ cwd: enterProject(), paths: [], ...mode });
 }
 
 /** Compiles the project, and ends the command with its diagnostics if it has errors. */
-export async function compileProject(
-  wanted: readonly string[],
-  { json, dryRun }: OutputOptions & { dryRun?: boolean },
-): Promise<BuildResult> {
-  const project = await buildProject(wanted, { write: true, dryRun });
+export async function compileProject({ json, dryRun }: OutputOptions & { dryRun?: boolean }): Promise<BuildResult> {
+  const project = await buildProject({ write: true, dryRun });
   const { ok, diagnostics } = project;
   if (!ok && !json && diagnostics.length > 0) print(renderDiagnostics(diagnostics, { colour: useColour }), '');
   requireSound(project);

@@ -7,8 +7,9 @@ import { causeOf, loadExport } from '../../compiler/load/load-export.js';
 import type { CompiledWorkflow } from '../../compiler/result.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
 import { RemandError } from '../../runtime/errors.js';
-import type { NodeSchemas, Workflow } from '../../runtime/workflow.js';
+import type { Workflow } from '../../runtime/workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
+import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { CommandError } from '../process/exit.js';
 import { printAside } from '../process/output.js';
 import { reportEarlyExit } from '../process/report-error.js';
@@ -18,7 +19,7 @@ export async function importHandlers(compiled: CompiledWorkflow): Promise<Workfl
   const { name, manifest, files } = compiled;
   process.off('exit', reportEarlyExit).on('exit', reportEarlyExit);
   if (existsSync(files.handlers)) return importImplemented(compiled);
-  if (manifest.nodes.every(({ kind }) => kind === 'approval')) return importSchemas(compiled);
+  if (!manifest.nodes.some(hasHandler)) return importSchemas(compiled);
   const message = `"${name}" has no handlers: write ${shownPath('.', files.handlers)}, whose default export is implement({ … }) from ${basename(files.gen)}`;
   throw new CommandError('handler-missing', message);
 }
@@ -42,9 +43,9 @@ export async function importSchemas({ name, manifest, files }: CompiledWorkflow)
   return { name, manifest, schemas: declaredSchemas(call) };
 }
 
-/** A workflow that needs no generated file: enough for an engine to tell whether a run needs migration. */
-export function outline(manifest: Manifest, nodes: ReadonlyMap<string, NodeSchemas> = new Map()): Workflow {
-  return { name: manifest.name, manifest, schemas: { input: z.never(), nodes } };
+/** A workflow without schemas, for marking runs in a listing. An engine that changes a run must never be given one. */
+export function outline(manifest: Manifest): Workflow {
+  return { name: manifest.name, manifest, schemas: { input: z.never(), nodes: new Map() } };
 }
 
 async function importImplemented({ manifest, files }: CompiledWorkflow): Promise<Workflow> {

@@ -3,12 +3,12 @@ import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 
 /** A command to paste into a shell, which reaches the same runs as the one that prints it. */
-export function command(store: StoreOptions, name: string, id?: string, ...flags: string[]): string {
+export function command(store: StoreOptions, name: string, ids: string | string[] = [], ...flags: string[]): string {
   // A project's own copy is only on the PATH while npm runs it.
   const program = /node_modules[\\/]\.bin[\\/]/.test(process.argv[1] ?? '') ? ['npx', 'remand'] : ['remand'];
   const options = [...flags, ...storeFlags(store)];
-  const operands = id === undefined ? [] : [id];
-  const rest = id?.startsWith('-') ? [...options, '--', id] : [...operands, ...options];
+  const operands = [ids].flat();
+  const rest = operands.some((id) => id.startsWith('-')) ? [...options, '--', ...operands] : [...operands, ...options];
   return shellLine([...program, name, ...rest]);
 }
 

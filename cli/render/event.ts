@@ -19,11 +19,11 @@ export class Narrator {
     const startedAt = event.type === 'node-passed' ? this.#startedAt.get(key) : undefined;
     if (event.type === 'node-started' || event.type === 'node-resumed') this.#startedAt.set(key, event.at);
     else this.#startedAt.delete(key);
-    const telling = describeEvent(event);
-    if (!telling) return [];
-    const { quote } = telling;
+    const description = describeEvent(event);
+    if (!description) return [];
+    const { quote } = description;
     const line = lineOf(
-      event.type === 'request-opened' ? { ...telling, aside: `· request ${event.requestId}` } : telling,
+      event.type === 'request-opened' ? { ...description, aside: `· request ${event.requestId}` } : description,
     );
     const elapsed = startedAt === undefined ? 0 : Date.parse(event.at) - Date.parse(startedAt);
     const took = elapsed >= 100 ? dim(`  ${ms(elapsed)}`) : '';

@@ -1,5 +1,6 @@
 import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
+import type { RequestKind } from '../../schemas/run/events.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
@@ -7,7 +8,16 @@ import { statusWord } from './outcome.js';
 import { columns, runName } from './text.js';
 
 const { bold, cyan, dim, red, yellow } = colours;
-const NEEDS_MIGRATION = yellow('needs migration');
+
+/** A request of this kind says so in a listing. An approval is the usual one. */
+const KIND_REMARKS: Record<RequestKind, string | undefined> = {
+  approval: undefined,
+  hold: 'hold',
+  budget: 'budget',
+  suspend: 'suspend',
+};
+
+const WARNINGS: Record<Run['warnings'][number]['code'], string> = { 'ran-twice': 'ran twice' };
 
 export function runTable(runs: readonly Run[]): string[] {
   const rows = runs.map((run) => [
@@ -16,7 +26,7 @@ export function runTable(runs: readonly Run[]): string[] {
     run.damaged === undefined ? statusWord(run.status) : red('damaged'),
     run.damaged === undefined ? fromNow(run.startedAt) : '',
     printable(run.startedBy ?? ''),
-    remarks(placeOf(run), run.needsMigration && NEEDS_MIGRATION),
+    remarks(placeOf(run), ...cautions(run), changedCodeMark(run)),
   ]);
   return columns([['RUN', 'WORKFLOW', 'STATUS', 'STARTED', 'BY', ''].map(heading), ...rows]);
 }
@@ -36,7 +46,7 @@ export function requestList(requests: readonly Request[]): string[] {
     const approvers = eligibleApprovers(request)?.join(', ');
     const details = remarks(
       printable(`${workflow} › ${label}${round > 1 ? `, round ${round}` : ''}`),
-      request.kind !== 'approval' && request.kind,
+      KIND_REMARKS[request.kind],
       runName(runId),
       `asked ${fromNow(request.openedAt)}`,
       approvers && `for ${printable(approvers)}`,
@@ -46,9 +56,21 @@ export function requestList(requests: readonly Request[]): string[] {
     );
     return [
       `${cyan(printable(id))}  ${bold(printable(question))}`,
-      `${' '.repeat(id.length)}  ${remarks(dim(details), request.needsMigration && NEEDS_MIGRATION)}`,
+      `${' '.repeat(id.length)}  ${remarks(dim(details), changedCodeMark(request))}`,
     ];
   });
+}
+
+function cautions({ failures, warnings }: Run): string[] {
+  return [
+    ...failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => yellow(`${printable(label)} is in doubt`)),
+    ...warnings.map(({ code, label }) => red(`${printable(label)} ${WARNINGS[code]}`)),
+  ];
+}
+
+function changedCodeMark({ needsMigration, incompatible }: Run | Request): string | undefined {
+  if (incompatible !== undefined) return yellow(`incompatible: ${printable(incompatible)}`);
+  return needsMigration ? yellow('needs migration') : undefined;
 }
 
 function heading(title: string): string {

@@ -2,7 +2,8 @@ import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fi
 import { listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
-import type { Request } from '../../schemas/run/views.js';
+import type { RequestKind } from '../../schemas/run/events.js';
+import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { osUser, type StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
@@ -12,6 +13,14 @@ import { abridged, columns, paragraphs, quoted } from './text.js';
 
 const { bold, cyan, dim } = colours;
 const SHORT_BLOCK = 60;
+
+/** What a person fills in for each kind of request: the form that goes with a yes, or the value that is the reply. */
+export const ANSWER_PARTS: Record<RequestKind, 'form' | 'value'> = {
+  approval: 'form',
+  hold: 'form',
+  budget: 'form',
+  suspend: 'value',
+};
 
 /** All that a person needs to decide: the question, its subject, what was said before and what an answer does. */
 export function requestLines(request: Request, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
@@ -32,7 +41,7 @@ export function requestLines(request: Request, store: StoreOptions, length: 'sho
 export function answerLines(request: Request, store: StoreOptions): string[] {
   const answer = (name: string, ...flags: string[]): string =>
     `  ${cyan(command(store, name, request.id, ...flags, ...identityFlags(request)))}`;
-  if (request.kind === 'suspend') return [answer('reply', '--value', templateOf(request.form))];
+  if (ANSWER_PARTS[request.kind] === 'value') return [answer('reply', '--value', templateOf(request.form))];
   const needsForm = fieldsOf(request.form)?.some(({ required }) => required);
   const [target, ...others] = request.targets;
   return [
@@ -46,7 +55,7 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
   ];
 }
 
-/** A blank for the name, never an approver's own: a pasted command must not put a yes in someone else's mouth. */
+/** `--as` gets a placeholder, not an approver's name, so that pasting the command cannot answer as someone else. */
 function identityFlags({ approvers, barred, answers }: Request): string[] {
   const user = osUser() ?? '';
   const used = [...barred, ...answers.map(({ by }) => by)];
@@ -64,7 +73,7 @@ function noteLines({ notes }: Request): string[] {
 
 function factsOf(request: Request): [name: string, fact: string | undefined][] {
   const { holds, answers, escalation, expiresAt, claim, state } = request;
-  const open = state === 'pending' || state === 'claimed';
+  const open = isOpen(request);
   const said = answers.map(
     ({ by, approved }) => `${printable(by)} ${approved === undefined ? 'replied' : `said ${approved ? 'yes' : 'no'}`}`,
   );
@@ -81,7 +90,7 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
     [open ? 'So far' : 'Answers', said.join(', ')],
     ...(fieldsOf(request.form) ?? []).map((field, index): [string, string] => {
       const kind = `${kindOf(field)}${field.required ? '' : ', optional'}`;
-      const name = request.kind === 'suspend' ? 'Reply' : 'Form';
+      const name = ANSWER_PARTS[request.kind] === 'value' ? 'Reply' : 'Form';
       return [
         index === 0 ? name : '',
         printable(`${field.name} (${kind})${field.description ? `: ${field.description}` : ''}`),

@@ -1,13 +1,13 @@
 import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { valueText } from '../../runtime/presentation/subject.js';
 import { localTime, timeZone } from '../../runtime/presentation/time.js';
-import type { Request, Run } from '../../schemas/run/views.js';
+import { isOpen, isOver, type Request, type Run } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
 import { command } from './command.js';
 import { Narrator } from './event.js';
-import { migrationAdvice, outcomeLines, statusWord } from './outcome.js';
+import { changedCodeAdvice, outcomeLines, statusWord } from './outcome.js';
 import { answerLines, requestLines } from './request.js';
 import { abridged, columns, paragraphs, quoted, runName } from './text.js';
 
@@ -25,22 +25,22 @@ export function timelineLines(run: Run, events: readonly LoggedEvent[], store: S
     label === undefined ? 'the workflow' : `${on} ${printable(label)}`,
     `${left} of ${counted(max, 'kickback')} left`,
   ]);
+  const isSettled = isOver(run) && run.failures.length + run.warnings.length === 0;
   return paragraphs([
     [`${headline(run)} ${dim('·')} ${statusWord(run.status)}`],
     titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),
     eventLines(events),
     titled('Budgets', columns(budgets, '  ')),
-    run.status === 'passed' || run.status === 'cancelled' ? [] : outcomeLines(run, store, 'whole'),
+    isSettled ? [] : outcomeLines(run, store, 'whole'),
   ]);
 }
 
 export function requestPage(request: Request, store: StoreOptions): string[] {
-  const isOpen = request.state === 'pending' || request.state === 'claimed';
   return paragraphs([
     [headline({ workflow: request.workflow, id: request.runId })],
     requestLines(request, store, 'whole'),
-    isOpen ? answerLines(request, store) : [],
-    request.needsMigration ? migrationAdvice(request.runId, store) : [],
+    isOpen(request) ? answerLines(request, store) : [],
+    changedCodeAdvice(request, request.runId, store),
   ]);
 }
 

@@ -76,9 +76,7 @@ export async function driveStoredRun(
     import('../project/build.js'),
     import('../project/workflows.js'),
   ]);
-  const workflow = await importHandlers(
-    findWorkflow(await compileProject([stored.workflow], options), stored.workflow),
-  );
+  const workflow = await importHandlers(findWorkflow(await compileProject(options), stored.workflow));
   const progress = new Progress(options, stored);
   const run = await progress.drive({ workflows: [workflow] }, (engine) => go(engine, stored.id));
   progress.finish(run);

@@ -49,8 +49,7 @@ export async function readCurrent<Result>(
     import('../project/build.js'),
     import('../project/workflows.js'),
   ]);
-  const names = live.map(({ workflow }) => workflow);
-  const project = await buildProject(names, { write: false }).catch(() => undefined);
+  const project = await buildProject({ write: false }).catch(() => undefined);
   if (!project) return stored;
   return withEngine(store, { workflows: project.workflows.map(({ manifest }) => outline(manifest)) }, read);
 }

@@ -32,7 +32,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { host, port, concurrency, json } = options;
   const outside = publicAddress(options);
   const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
-  const workflows = await importAllHandlers((await compileProject([], options)).workflows);
+  const workflows = await importAllHandlers((await compileProject(options)).workflows);
   const signal = interruption();
   const log = json ? undefined : workerLog();
   const senders: WebhookSender[] = [];

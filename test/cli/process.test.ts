@@ -1,6 +1,6 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { createProject, eventually, launch, MAIN } from '../support/cli.js';
+import { createProject, eventually, launch, MAIN, requestIn } from '../support/cli.js';
 
 test('--json is one whole document, though a handler logs, leaves a timer and returns a lot', async () => {
   const project = createProject('test/cli/fixtures/ship');
@@ -8,6 +8,42 @@ test('--json is one whole document, though a handler logs, leaves a timer and re
   project.edit('ship.handlers.ts', 'return context.input.text', noisy);
   const { code, stderr, value } = await project.json('run', 'ship');
   expect([code, stderr, value.outputs.analyse.length]).toEqual([3, 'chatter\n', 2_000_000]);
+});
+
+test('--json stays one document when a handler writes to the descriptor, or has a child that does', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const noisy = `(await import('node:fs')).writeSync(1, 'logger\\n');
+    (await import('node:child_process')).execSync('echo child', { stdio: 'inherit' });
+    return context.input.text`;
+  project.edit('ship.handlers.ts', 'return context.input.text', noisy);
+  expect(await project.json('run', 'ship')).toMatchObject({
+    code: 3,
+    stderr: 'logger\nchild\n',
+    value: { status: 'paused' },
+  });
+});
+
+test('with --json, one Ctrl-C sees an irreversible step out, and a kill leaves no process behind', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  project.write('deploy.waits', '');
+  const approval = project.atTerminal(
+    'approve',
+    requestIn((await project.remand('run', 'ship', '--id', 'r')).stdout),
+    '--json',
+  );
+  await eventually(() => expect(project.lines('calls.log')).toContain('deploy'));
+  await approval.answer('', '\u0003');
+  await approval.answer('stopping', '');
+  rmSync(project.path('deploy.waits'));
+  expect((await approval.ended).code).toBe(0);
+  expect((await project.json('resume', 'r')).value.status).toBe('passed');
+
+  project.write('analyse.waits', '');
+  const { child, ended } = project.start(['run', 'ship', '--json']);
+  await eventually(() => expect(project.lines('calls.log').at(-1)).toBe('analyse'));
+  child.kill('SIGKILL');
+  // This waits for stderr to close, which a surviving process would hold open.
+  expect(await ended).toMatchObject({ code: null, stdout: '' });
 });
 
 test('a rejection that a handler leaves unhandled is one sentence, and the run can be resumed', async () => {
@@ -67,18 +103,6 @@ test('a worker drives what others leave to it, and on SIGTERM sees an irreversib
   rmSync(project.path('deploy.waits'));
   expect((await ended).code).toBe(0);
   expect(await project.json('resume', 'r')).toMatchObject({ code: 0, value: { status: 'passed' } });
-  expect(project.lines('calls.log')).toEqual(['analyse', 'implement', 'deploy']);
-});
-
-test('a subfolder shares the database of its project, and its handlers', async () => {
-  const project = createProject('test/cli/fixtures/ship');
-  mkdirSync(project.path('src/deep'), { recursive: true });
-  project.write('src/in.json', '{"text":"from a file"}');
-  const started = await project.start(['run', 'ship', '--input', '@in.json', '--json'], 'src').ended;
-  const { requests, outputs } = JSON.parse(started.stdout);
-  expect(outputs.analyse).toBe('from a file');
-  expect((await project.start(['approve', requests[0].id], 'src/deep').ended).stdout).toContain('passed');
-  expect([project.has('.remand/runs.db'), project.has('src/.remand')]).toEqual([true, false]);
   expect(project.lines('calls.log')).toEqual(['analyse', 'implement', 'deploy']);
 });
 
