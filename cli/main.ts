@@ -28,12 +28,14 @@ process.removeAllListeners('warning').on('warning', ({ message }) => {
   warnings.add(message);
 });
 const uncaught = new Promise<never>((_resolve, reject) => {
-  process.on('uncaughtException', (thrown) => {
-    const error = new CommandError(
-      'uncaught',
-      `an error was thrown where nothing could catch it: ${messageOf(thrown)}`,
-    );
-    reject(Object.assign(error, { cause: thrown }));
+  const fail = (thrown: unknown): void => {
+    const message = `an error was thrown where nothing could catch it: ${messageOf(thrown)}`;
+    reject(Object.assign(new CommandError('uncaught', message), { cause: thrown }));
+  };
+  // An open engine listens too: it fails the step that left an error behind, and throws any other error again once it
+  // has closed. It only does that as the sole listener, so this one joins at the last moment, when nobody else listens.
+  process.on('uncaughtExceptionMonitor', () => {
+    if (process.listenerCount('uncaughtException') === 0) process.once('uncaughtException', fail);
   });
 });
 

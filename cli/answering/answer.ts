@@ -1,10 +1,11 @@
 import { RemandError } from '../../runtime/errors.js';
 import { awaits } from '../../runtime/machine/index.js';
+import { ANSWERED_BY, listed } from '../../runtime/presentation/terms.js';
 import type { RequestKind } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import { type AnswerOptions, personOf } from '../options/common.js';
 import { CommandError } from '../process/exit.js';
-import { ANSWER_PARTS, requestLines } from '../render/request.js';
+import { requestLines } from '../render/request.js';
 import { recordThenDrive } from '../runs/record.js';
 import { withEngine } from '../store/engine.js';
 import { atTerminal, Prompts } from './prompts.js';
@@ -31,7 +32,7 @@ export async function answerRequest(
   });
   const { id, runId, label, kind, form } = stored;
   requireFit(id, kind, verb === 'reply');
-  const part = ANSWER_PARTS[kind];
+  const part = verb === 'reply' ? 'value' : 'form';
 
   await recordThenDrive(options, {
     kind: 'answer',
@@ -41,10 +42,7 @@ export async function answerRequest(
     drive: options.resume,
     record: async (engine, missing) => {
       const request = await engine.request(id);
-      if (missing !== undefined && isOpen(request)) {
-        const message = `request ${id} stays open, because its ${part} cannot be checked until this is mended: ${missing}`;
-        throw new CommandError('load-failed', message);
-      }
+      if (missing !== undefined) throw uncheckable(request, part, missing);
       const asks = atTerminal() && awaits(request, person);
       const prompts = asks ? new Prompts(() => requestLines(request, options)) : undefined;
       const submit = (content: Content): Promise<Run> =>
@@ -54,9 +52,19 @@ export async function answerRequest(
   });
 }
 
+function uncheckable(request: Request, part: string, missing: string): Error {
+  const { id, state, answers } = request;
+  const reason = `cannot be checked until this is mended: ${missing}`;
+  if (isOpen(request))
+    return new CommandError('load-failed', `request ${id} stays open, because its ${part} ${reason}`);
+  const by = state === 'answered' ? ` by ${listed(answers.map((answer) => answer.by))}` : '';
+  const message = `request ${id} is already ${state}${by}, and whether this is the same ${part} ${reason}`;
+  return new RemandError('request-closed', message, { request });
+}
+
 /** Turns down a command that does not fit the kind of request, and names the ones that do. */
 function requireFit(id: string, kind: RequestKind, isReply: boolean): void {
-  if ((ANSWER_PARTS[kind] === 'value') === isReply) return;
+  if ((ANSWERED_BY[kind] === 'reply') === isReply) return;
   const message = isReply
     ? `request ${id} asks for a yes or a no, not a value: use "remand approve" or "remand refuse"`
     : `request ${id} asks for a value, not a yes or a no: use "remand reply"`;

@@ -1,4 +1,5 @@
 import { join } from 'shlex';
+import type { Remedy } from '../../runtime/presentation/problems.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 
@@ -10,6 +11,11 @@ export function command(store: StoreOptions, name: string, ids: string | string[
   const operands = [ids].flat();
   const rest = operands.some((id) => id.startsWith('-')) ? [...options, '--', ...operands] : [...operands, ...options];
   return shellLine([...program, name, ...rest]);
+}
+
+export function remedyCommand({ command: name, words }: Remedy, store: StoreOptions): string {
+  const operands = { retry: 1, resolve: 2 }[name];
+  return command(store, name, words.slice(0, operands), ...words.slice(operands));
 }
 
 function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {

@@ -1,3 +1,4 @@
+import { WARNINGS } from '../../runtime/presentation/problems.js';
 import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import type { RequestKind } from '../../schemas/run/events.js';
@@ -16,8 +17,6 @@ const KIND_REMARKS: Record<RequestKind, string | undefined> = {
   budget: 'budget',
   suspend: 'suspend',
 };
-
-const WARNINGS: Record<Run['warnings'][number]['code'], string> = { 'ran-twice': 'ran twice' };
 
 export function runTable(runs: readonly Run[]): string[] {
   const rows = runs.map((run) => [

@@ -1,13 +1,14 @@
+import { doubtText, failureText, OUTPUT_HINT, remediesFor } from '../../runtime/presentation/problems.js';
 import type { Failure } from '../../schemas/run/events.js';
 import { isOver, type Request, type Run, type RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
-import { command } from './command.js';
+import { command, remedyCommand } from './command.js';
 import { answerLines, requestLines } from './request.js';
 import { paragraphs, quoted } from './text.js';
 
-const { bold, cyan, green, red, yellow } = colours;
+const { bold, cyan, dim, green, red, yellow } = colours;
 
 const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, failed: red, cancelled: red };
 const STANDINGS = {
@@ -57,7 +58,8 @@ export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'w
   const { id, status, failures, requests, warnings } = run;
   const waiting = requests.length > 1 ? ` with ${counted(requests.length, 'open request')}` : '';
   const changedCode = changedCodeAdvice(run, id, store);
-  const canRetry = status === 'failed' && !isOver(run) && !failures.some(({ inDoubt }) => inDoubt);
+  const canRetry =
+    status === 'failed' && !isOver(run) && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
   const canResume = status === 'running' && changedCode.length === 0;
   return paragraphs([
     [`The run ${bold(STATUS_COLOURS[status](STANDINGS[status]))}${waiting}.`],
@@ -70,35 +72,21 @@ export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'w
   ]);
 }
 
-/** The commands that settle a step that is in doubt. One that is known to have taken effect can only be done. */
-export function resolveCommands(runId: string, { label, returned }: Failure, store: StoreOptions): string[] {
-  const resolve = (...flags: string[]): string => command(store, 'resolve', [runId, label], ...flags);
-  if (!returned) return [resolve('--done'), resolve('--not-done')];
-  return [returned.value === undefined ? resolve('--done') : resolve('--done', '--output', '<JSON>')];
-}
-
-function failureLines({ code, label, message, causes = [] }: Failure): string[] {
-  const reasons = [message, ...causes.map((cause) => `caused by: ${cause}`)];
-  return [`${red('✗')} ${bold(printable(label))} ${FAILURES[code]}:`, ...quoted(reasons.join('\n'))];
+function failureLines(failure: Failure): string[] {
+  return [`${red('✗')} ${bold(printable(failure.label))} ${FAILURES[failure.code]}:`, ...quoted(failureText(failure))];
 }
 
 function doubtLines(run: Run, failure: Failure, store: StoreOptions): string[] {
-  const name = bold(printable(failure.label));
-  const commands = resolveCommands(run.id, failure, store);
   const { returned } = failure;
-  if (!returned) return advice(`${name} may have taken effect. Find out whether it did, then say so:`, ...commands);
-  const sentence = `${name} has taken effect, and will not be called again.`;
-  if (returned.value === undefined) return advice(`${sentence} Pass it with:`, ...commands);
+  const remedies = remediesFor(run, failure);
   return [
-    `${sentence} It returned:`,
-    ...quoted(JSON.stringify(returned.value, null, 2)),
-    ...advice('Give the output that it should have:', ...commands),
-    ...(isOver(run)
-      ? []
-      : advice('Or mend the schema, and have that value parsed again:', command(store, 'retry', run.id))),
+    yellow(printable(doubtText(failure))),
+    ...(returned?.value === undefined ? [] : ['It returned:', ...quoted(JSON.stringify(returned.value, null, 2))]),
+    ...remedies.flatMap((remedy) => advice(`${remedy.when}:`, remedyCommand(remedy, store))),
+    ...(remedies.length > 0 && !returned ? [dim(OUTPUT_HINT)] : []),
   ];
 }
 
-function advice(sentence: string, ...commands: string[]): string[] {
-  return [sentence, ...commands.map((line) => `  ${cyan(line)}`)];
+function advice(sentence: string, line: string): string[] {
+  return [sentence, `  ${cyan(line)}`];
 }

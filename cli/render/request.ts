@@ -1,8 +1,7 @@
 import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
-import { listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
+import { ANSWERED_BY, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
-import type { RequestKind } from '../../schemas/run/events.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { osUser, type StoreOptions } from '../options/common.js';
@@ -13,14 +12,6 @@ import { abridged, columns, paragraphs, quoted } from './text.js';
 
 const { bold, cyan, dim } = colours;
 const SHORT_BLOCK = 60;
-
-/** What a person fills in for each kind of request: the form that goes with a yes, or the value that is the reply. */
-export const ANSWER_PARTS: Record<RequestKind, 'form' | 'value'> = {
-  approval: 'form',
-  hold: 'form',
-  budget: 'form',
-  suspend: 'value',
-};
 
 /** All that a person needs to decide: the question, its subject, what was said before and what an answer does. */
 export function requestLines(request: Request, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
@@ -41,7 +32,7 @@ export function requestLines(request: Request, store: StoreOptions, length: 'sho
 export function answerLines(request: Request, store: StoreOptions): string[] {
   const answer = (name: string, ...flags: string[]): string =>
     `  ${cyan(command(store, name, request.id, ...flags, ...identityFlags(request)))}`;
-  if (ANSWER_PARTS[request.kind] === 'value') return [answer('reply', '--value', templateOf(request.form))];
+  if (ANSWERED_BY[request.kind] === 'reply') return [answer('reply', '--value', templateOf(request.form))];
   const needsForm = fieldsOf(request.form)?.some(({ required }) => required);
   const [target, ...others] = request.targets;
   return [
@@ -90,7 +81,7 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
     [open ? 'So far' : 'Answers', said.join(', ')],
     ...(fieldsOf(request.form) ?? []).map((field, index): [string, string] => {
       const kind = `${kindOf(field)}${field.required ? '' : ', optional'}`;
-      const name = ANSWER_PARTS[request.kind] === 'value' ? 'Reply' : 'Form';
+      const name = ANSWERED_BY[request.kind] === 'reply' ? 'Reply' : 'Form';
       return [
         index === 0 ? name : '',
         printable(`${field.name} (${kind})${field.description ? `: ${field.description}` : ''}`),

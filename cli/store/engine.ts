@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Engine, EngineOptions } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
 import { defaultDatabase } from '../../runtime/roots.js';
@@ -39,6 +40,8 @@ export async function withEngine<Result>(
     throw new CommandError(error.code, `${error.message} (${missing})`);
   } finally {
     await engine.close();
+    // If an uncaught error closed the engine, it is thrown again now, and must end the command before its result does.
+    await setImmediate();
   }
 }
 

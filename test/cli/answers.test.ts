@@ -118,7 +118,10 @@ test('while the declaration cannot be loaded, a value and a form wait, and a no 
   const refused = { code: 1, value: { error: { code: 'load-failed', message } } };
   expect(await whileBroken('reply', question, '--value', '1')).toMatchObject(refused);
   const request = requestIn((await project.remand('reply', question, '--value', '1')).stdout);
-  expect((await whileBroken('reply', question, '--value', '1')).stderr).toContain('already been recorded');
+  expect((await whileBroken('reply', question, '--value', '1')).value.error).toMatchObject({
+    code: 'request-closed',
+    message: expect.stringContaining('is already answered by'),
+  });
   expect(await whileBroken('approve', request, '--as', 'dana', '--form', '{"code":"x","limit":10}')).toMatchObject(
     refused,
   );
