@@ -16,7 +16,7 @@ import { command } from '../render/command.js';
 import { workerLog } from '../render/event.js';
 import { besideDatabase, inboxDatabase, withEngine } from '../store/engine.js';
 import { isEveryAddress, listen } from './listen.js';
-import { webhookSecret } from './secret.js';
+import { sharedSecretWarning, withSecrets } from './secret.js';
 
 export interface ServeOptions extends OutputOptions, StoreOptions {
   port: number;
@@ -90,19 +90,23 @@ function publicAddress({ url, host }: ServeOptions): URL | undefined {
 
 async function* startWebhooks(
   engine: Engine,
-  receivers: ReadonlySet<string>,
+  urls: ReadonlySet<string>,
   inbox: URL,
   options: ServeOptions,
 ): AsyncGenerator<WebhookSender> {
-  if (receivers.size === 0) return;
-  const { secret, source } = webhookSecret(besideDatabase(options, 'webhook-secret'));
-  printAside('note', `webhooks are signed with the secret in ${source}`);
+  if (urls.size === 0) return;
+  const receivers = withSecrets([...urls], besideDatabase(options, 'webhook-secret'));
+  for (const [index, { url, source }] of receivers.entries()) {
+    printAside('note', `webhook ${index + 1}, at ${new URL(url).origin}, is signed with the secret in ${source}`);
+  }
+  const warning = sharedSecretWarning(receivers);
+  if (warning) printAside('warning', warning);
   const { temporal, namespace, taskQueue } = options;
   const engineName = temporal === undefined ? '' : JSON.stringify([temporal, namespace, taskQueue]);
-  // On Temporal each look is a listing query.
+  // On Temporal each poll is a listing query.
   const idle = temporal === undefined ? undefined : '3s';
   const db = inboxDatabase(options);
-  for (const url of receivers) {
+  for (const { url, secret } of receivers) {
     yield sendWebhooks({ engine, engineName, url, secret, inboxUrl: inbox.href, db, idle, onError });
   }
 }

@@ -19,7 +19,7 @@ interface Source {
   report: (error: Error) => void;
 }
 
-/** Fixes where a new receiver starts. Of the past, it hears only of the requests that are still open. */
+/** Starts a new receiver at the present. Of earlier events, it is sent only the requests that are still open. */
 export async function subscribe({ engine, outbox }: Source): Promise<void> {
   const since = Date.now();
   const { cursor } = await engine.changes();
@@ -34,26 +34,28 @@ export async function subscribe({ engine, outbox }: Source): Promise<void> {
 /** Turns new events into stored messages. Returns whether there may be more at once. */
 export async function collect(source: Source): Promise<boolean> {
   const { engine, outbox, interval, signal, report } = source;
-  const place = outbox.place();
-  if (!place) {
+  const position = outbox.position();
+  if (!position) {
     await subscribe(source);
     return true;
   }
+  // The cursor stays where it is, so a receiver that comes back misses nothing and the outbox does not grow meanwhile.
+  if (outbox.isGone()) return false;
   if (interval.claimPoll()) {
-    const { runIds, cursor } = await engine.changes(place.cursor);
-    if (runIds.length > 0 || cursor !== place.cursor) outbox.advance(place.cursor, cursor, runIds);
+    const { runIds, cursor } = await engine.changes(position.cursor);
+    if (runIds.length > 0 || cursor !== position.cursor) outbox.advance(position.cursor, cursor, runIds);
     if (runIds.length > 0) interval.reset();
   }
   const unread = outbox.unread(RUNS_AT_ONCE);
   for (const progress of unread) {
     if (signal.aborted) break;
     try {
-      await read(source, progress, place.since);
+      await read(source, progress, position.since);
     } catch (thrown) {
       const code = thrown instanceof RemandError ? thrown.code : undefined;
       if (code === 'engine-closed') throw thrown;
       // One run must not hold back the others. If the engine no longer keeps it, waiting will not help.
-      if (code === 'run-unknown') outbox.post(progress, progress, []);
+      if (code === 'run-unknown') outbox.enqueue(progress, progress, []);
       else outbox.readLater(progress, Date.now() + (code === 'run-damaged' ? DAMAGED_MS : UNREADABLE_MS));
       report(
         new Error(`the events of run ${progress.run} cannot be announced: ${messageOf(thrown)}`, { cause: thrown }),
@@ -84,5 +86,5 @@ async function read({ engine, links, outbox, report }: Source, progress: Progres
     const id = `msg_${digest([event.runId, event.seq, event.at, ...again]).slice(0, 32)}`;
     if (message) messages.push({ id, body: JSON.stringify(message) });
   }
-  outbox.post(progress, events.at(-1) ?? progress, messages);
+  outbox.enqueue(progress, events.at(-1) ?? progress, messages);
 }

@@ -1,10 +1,15 @@
 import type { Webhook } from 'standardwebhooks';
 import { messageOf } from '../errors.js';
-import type { Outbox, QueuedMessage } from './outbox.js';
+import { NEVER, type Outbox, type QueuedMessage } from './outbox.js';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 5 * 60_000;
+const LONGEST_RETRY_AFTER_MS = 24 * 60 * 60_000;
 const SPARE_MS = 2000;
+
+const GONE = 410;
+/** These say that the receiver has too much to do, whichever message it is sent. */
+const OVERLOADED = [429, 502, 503, 504];
 
 interface Destination {
   url: URL;
@@ -14,28 +19,55 @@ interface Destination {
   signal: AbortSignal;
 }
 
+interface FailedPost {
+  /** The rest of a sentence that starts with "the webhook". */
+  problem: string;
+  status?: number;
+  /** The time that its `Retry-After` header names. */
+  retryAfter?: number;
+}
+
 /** Sends the next message that is due, and returns whether there was one. If that fails it throws, and is tried later. */
 export async function deliver(destination: Destination): Promise<boolean> {
   const { url, outbox, timeoutMs, signal } = destination;
   const message = outbox.take(Date.now() + timeoutMs + SPARE_MS);
   if (!message) return false;
-  const problem = await post(destination, message);
-  if (problem === undefined) {
+  const failed = await post(destination, message);
+  if (!failed) {
     outbox.delivered(message);
     return true;
   }
-  // Chance spreads out the messages that failed together.
-  const wait = Math.min(FIRST_WAIT_MS * 2 ** message.attempts, LONGEST_WAIT_MS) * (1 - Math.random() / 4);
-  outbox.sendLater(message, Date.now() + (signal.aborted ? 0 : Math.round(wait)));
-  // The path of a receiver is often its password.
-  throw new Error(`the webhook at ${url.origin} ${problem}; its messages are kept, and will be sent again`);
+  const { problem, status = 0, retryAfter } = failed;
+  const isOverloaded = OVERLOADED.includes(status) || retryAfter !== undefined;
+  const until = status === GONE ? NEVER : backOff(message.throttles);
+  const pause = status === GONE || isOverloaded ? { until, retryAfter: retryAfter ?? 0 } : undefined;
+  outbox.sendLater(message, signal.aborted ? Date.now() : backOff(message.attempts), pause);
+  const outlook =
+    status === GONE
+      ? ', so nothing more is sent to it. Remove it; or, if it is back, restart to send what it has missed'
+      : '; its messages are kept, and will be sent again';
+  // Only the origin is named, since the path of a receiver is often its password.
+  throw new Error(`the webhook at ${url.origin} ${problem}${outlook}`);
 }
 
-/** Says what went wrong, if anything did. */
+/** When to try again. The jitter spreads out messages that failed together. */
+function backOff(failures: number): number {
+  return Date.now() + Math.round(Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_WAIT_MS) * (1 - Math.random() / 4));
+}
+
+/** The header is a number of seconds or an HTTP date, which always starts with the name of a day. */
+function retryAfterOf(headers: Headers): number | undefined {
+  const text = headers.get('retry-after') ?? '';
+  const date = /^[a-z]{3}/i.test(text) ? Date.parse(text) : Number.NaN;
+  const time = /^\d+$/.test(text) ? Date.now() + Number(text) * 1000 : date;
+  return Number.isNaN(time) ? undefined : Math.min(time, Date.now() + LONGEST_RETRY_AFTER_MS);
+}
+
+/** Gives nothing if the receiver took the message. */
 async function post(
   { url, signer, timeoutMs, signal }: Destination,
   { id, body }: QueuedMessage,
-): Promise<string | undefined> {
+): Promise<FailedPost | undefined> {
   const now = new Date();
   const headers = {
     'content-type': 'application/json',
@@ -51,11 +83,12 @@ async function post(
   try {
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal: attempt.signal });
     await response.body?.cancel();
-    return response.ok ? undefined : `answered ${response.status}`;
+    const { ok, status } = response;
+    return ok ? undefined : { problem: `answered ${status}`, status, retryAfter: retryAfterOf(response.headers) };
   } catch (thrown) {
-    if (attempt.signal.aborted) return 'did not answer in time';
+    if (attempt.signal.aborted) return { problem: 'did not answer in time' };
     const cause = thrown instanceof Error ? (thrown.cause ?? thrown) : thrown;
-    return `cannot be reached (${messageOf(cause) || 'no connection'})`;
+    return { problem: `cannot be reached (${messageOf(cause) || 'no connection'})` };
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', giveUp);

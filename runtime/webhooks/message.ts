@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
-import { requestSchema, runStatusSchema } from '../../schemas/run/views.js';
+import { requestSchema, runSchema, runStatusSchema } from '../../schemas/run/views.js';
 import type { Engine, LoggedEvent } from '../engine/api.js';
 import type { Links } from '../presentation/links.js';
 
@@ -33,9 +33,11 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
       workflow,
       status: runStatusSchema.extract(['passed', 'failed', 'cancelled']),
       failure: failureSchema.pick({ code: true, label: true }).strip().optional(),
+      inDoubt: z.array(z.string()).optional().describe('Irreversible steps that may have taken effect.'),
       url,
     }),
   ),
+  message('run.warning', z.object({ runId, workflow, code: runSchema.shape.warnings.element.shape.code, label, url })),
 ]);
 
 export type WebhookMessage = z.infer<typeof webhookMessageSchema>;
@@ -61,7 +63,16 @@ export async function messageFor(
     case 'run-cancelled': {
       const run = await engine.get(event.runId);
       const status = event.type.replace('run-', '');
-      return announce({ ...event, workflow: run.workflow, status, url: links.run(event.runId) }, 'run.ended');
+      const doubts = run.failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => label);
+      const inDoubt = doubts.length > 0 ? doubts : undefined;
+      return announce({ ...event, workflow: run.workflow, status, inDoubt, url: links.run(event.runId) }, 'run.ended');
+    }
+    case 'late-success': {
+      const run = await engine.get(event.runId);
+      return announce(
+        { ...event, workflow: run.workflow, code: 'ran-twice', url: links.run(event.runId) },
+        'run.warning',
+      );
     }
     default:
       return undefined;

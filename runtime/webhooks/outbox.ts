@@ -4,7 +4,7 @@ import type { Database } from '../stores/sqlite/database.js';
 export interface Progress {
   run: string;
   seq: number;
-  /** The time of that event, by which it is known again. */
+  /** The time of event `seq`. If that event has another time later on, the log was restored or replaced. */
   at: string | null;
   marks: number;
 }
@@ -18,11 +18,25 @@ export interface QueuedMessage extends NewMessage {
   key: number;
   run: string;
   attempts: number;
+  /** How many times in a row the receiver had asked for less when this was taken. Above 0, this goes out alone. */
+  throttles: number;
 }
 
+/** When a receiver that has asked for less may be tried again. */
+export interface Pause {
+  /** By our own back-off, which a new start ends. */
+  until: number;
+  /** By its `Retry-After`, which holds through a restart. */
+  retryAfter: number;
+}
+
+/** The end of the pause of a receiver that has answered 410. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
+
 /**
- * What one receiver has yet to be told. Each write first checks that what was read still stands, so any number of
- * processes may share it. Only the oldest message of a run has a `due` time, which keeps that run's in order.
+ * The undelivered messages of one receiver, and how far the engine's changes and each run's log have been read for it.
+ * Each write first checks that what it read is unchanged, so any number of processes may share the outbox. Only the
+ * oldest message of a run has a `due` time, which keeps the messages of that run in order.
  */
 export class Outbox {
   readonly #database: Database;
@@ -33,15 +47,20 @@ export class Outbox {
     this.#receiver = receiver;
   }
 
-  /** Nothing until `begin`. */
-  place(): { cursor: string; since: number } | undefined {
+  /** The cursor for `engine.changes`, and when the receiver was subscribed. Nothing until `begin`. */
+  position(): { cursor: string; since: number } | undefined {
     return this.#database.get('SELECT cursor, since FROM receivers WHERE digest = ?', this.#receiver);
   }
 
   begin(cursor: string, since: number, runIds: Iterable<string>): void {
     this.#database.transaction(() => {
-      if (this.place()) return;
-      this.#database.run('INSERT INTO receivers VALUES (?, ?, ?)', this.#receiver, cursor, since);
+      if (this.position()) return;
+      this.#database.run(
+        'INSERT INTO receivers (digest, cursor, since) VALUES (?, ?, ?)',
+        this.#receiver,
+        cursor,
+        since,
+      );
       this.#mark(runIds);
     });
   }
@@ -49,7 +68,7 @@ export class Outbox {
   /** Moves the cursor and notes the runs that it passed in one write, so a crash loses none of them. */
   advance(from: string, to: string, runIds: readonly string[]): void {
     this.#database.transaction(() => {
-      if (this.place()?.cursor !== from) return;
+      if (this.position()?.cursor !== from) return;
       this.#database.run('UPDATE receivers SET cursor = ? WHERE digest = ?', to, this.#receiver);
       this.#mark(runIds);
     });
@@ -61,7 +80,7 @@ export class Outbox {
   }
 
   /** Stores the messages for the events up to `last`. A run that changed again in the meantime stays unread. */
-  post(read: Progress, last: Pick<Progress, 'seq' | 'at'>, messages: readonly NewMessage[]): void {
+  enqueue(read: Progress, last: Pick<Progress, 'seq' | 'at'>, messages: readonly NewMessage[]): void {
     const [database, receiver] = [this.#database, this.#receiver];
     database.transaction(() => {
       const sql = `UPDATE progress SET seq = ?, at = ?, due = iif(marks = ?, NULL, due)
@@ -80,35 +99,68 @@ export class Outbox {
 
   /** Reserves the next message until a time by which its sender has finished or died. */
   take(until: number): QueuedMessage | undefined {
-    const sql = 'SELECT * FROM outbox WHERE receiver = ? AND due <= ? AND taken <= ? ORDER BY due LIMIT 1';
-    const next = (): QueuedMessage | undefined => this.#database.get(sql, this.#receiver, Date.now(), Date.now());
+    const sql = `SELECT outbox.*, throttles FROM receivers CROSS JOIN outbox ON receiver = digest
+                 WHERE digest = ?1 AND max(paused_until, retry_after) <= ?2 AND due <= ?2 AND taken <= ?2
+                 ORDER BY due LIMIT 1`;
+    const next = (): QueuedMessage | undefined => this.#database.get(sql, this.#receiver, Date.now());
     if (!next()) return undefined;
     return this.#database.transaction(() => {
       const message = next();
-      if (message) this.#database.run('UPDATE outbox SET taken = ? WHERE key = ?', until, message.key);
+      if (!message) return undefined;
+      this.#database.run('UPDATE outbox SET taken = ? WHERE key = ?', until, message.key);
+      // After a pause, one message tests the receiver while the others keep waiting.
+      if (message.throttles > 0) this.#setPause(message.throttles, until);
       return message;
     });
   }
 
   /** A key may have been reused by the time a stalled sender reports, so the id is checked too. */
-  delivered({ key, id, run }: QueuedMessage): void {
+  delivered(message: QueuedMessage): void {
+    const { key, id, run } = message;
     this.#database.transaction(() => {
       this.#database.run('DELETE FROM outbox WHERE key = ? AND id = ? AND receiver = ?', key, id, this.#receiver);
       this.#promote(run);
+      this.#endPause(message);
     });
   }
 
-  sendLater({ key, id }: QueuedMessage, due: number): void {
-    const sql =
+  /** With a `pause`, the receiver's other messages wait too. */
+  sendLater(message: QueuedMessage, due: number, pause?: Pause): void {
+    const [database, receiver] = [this.#database, this.#receiver];
+    const requeue =
       'UPDATE outbox SET attempts = attempts + 1, due = ?, taken = 0 WHERE key = ? AND id = ? AND receiver = ?';
-    this.#database.run(sql, due, key, id, this.#receiver);
+    // Messages that were in flight together count as one throttle, and the longest of their pauses holds.
+    const throttle = `UPDATE receivers SET throttles = ?1 + 1, retry_after = max(retry_after, ?3),
+                      paused_until = iif(throttles > ?1, max(paused_until, ?2), ?2) WHERE digest = ?4`;
+    database.transaction(() => {
+      database.run(requeue, due, message.key, message.id, receiver);
+      if (pause) database.run(throttle, message.throttles, pause.until, pause.retryAfter, receiver);
+      else this.#endPause(message);
+    });
   }
 
-  /** Ends every wait: whoever restarts the server has usually mended something. */
+  /** Whether the receiver has answered 410 since the last `retryNow`. */
+  isGone(): boolean {
+    const sql = 'SELECT 1 FROM receivers WHERE digest = ? AND paused_until = ?';
+    return this.#database.get(sql, this.#receiver, NEVER) !== undefined;
+  }
+
+  /** Ends every wait but a `Retry-After`: whoever restarts the server has usually mended something. */
   retryNow(): void {
     for (const table of ['outbox', 'progress']) {
       this.#database.run(`UPDATE ${table} SET due = 0 WHERE receiver = ? AND due > ?`, this.#receiver, Date.now());
     }
+    this.#database.run('UPDATE receivers SET paused_until = 0 WHERE digest = ?', this.#receiver);
+  }
+
+  /** Only the message that tested the receiver ends its pause. One that was already in flight says nothing new. */
+  #endPause({ throttles }: QueuedMessage): void {
+    if (throttles > 0) this.#setPause(0, 0);
+  }
+
+  #setPause(throttles: number, until: number): void {
+    const sql = 'UPDATE receivers SET throttles = ?, paused_until = ? WHERE digest = ?';
+    this.#database.run(sql, throttles, until, this.#receiver);
   }
 
   #mark(runIds: Iterable<string>): void {

@@ -1,27 +1,28 @@
-/** The rest between two looks is this many times shorter than the quiet before it. */
+/** The interval is the time since the last change divided by this. */
 const RATIO = 10;
 
-/** How often to ask the engine for changes, which may be a query on a server: often after news, then less and less. */
+/** How often to ask the engine for changes, which may be a query on a server: often after one, then less and less. */
 export class PollInterval {
   readonly shortestMs: number;
   readonly #longestMs: number;
-  #newsAt = performance.now();
-  #lookedAt = Number.NEGATIVE_INFINITY;
+  #changedAt = performance.now();
+  #polledAt = Number.NEGATIVE_INFINITY;
 
   constructor(longestMs: number) {
     this.#longestMs = longestMs;
     this.shortestMs = longestMs / RATIO;
   }
 
-  /** Whether it is time for a look, which is then counted. */
+  /** Whether a poll is due. If it is, the next interval starts now. */
   claimPoll(): boolean {
     const now = performance.now();
-    if (now - this.#lookedAt < Math.min((now - this.#newsAt) / RATIO, this.#longestMs)) return false;
-    this.#lookedAt = now;
+    if (now - this.#polledAt < Math.min((now - this.#changedAt) / RATIO, this.#longestMs)) return false;
+    this.#polledAt = now;
     return true;
   }
 
+  /** Goes back to the shortest interval, because something has changed. */
   reset(): void {
-    this.#newsAt = performance.now();
+    this.#changedAt = performance.now();
   }
 }

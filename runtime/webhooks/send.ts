@@ -17,7 +17,7 @@ export interface WebhookOptions {
   engine: Engine;
   /** The receiver. */
   url: string;
-  /** `whsec_`, then 24 to 64 random bytes in base64. */
+  /** `whsec_`, then 24 to 64 random bytes in base64. Give each receiver its own. */
   secret: string;
   /** Where people reach the inbox, for the links in messages. */
   inboxUrl: string;
@@ -27,14 +27,14 @@ export interface WebhookOptions {
   engineName?: string;
   /** How long the receiver may take to answer. Default: `'15s'`. */
   timeout?: Duration;
-  /** The longest rest between two looks at an engine in which nothing happens. Default: `'1s'`. */
+  /** The longest interval between two polls of an engine in which nothing happens. Default: `'1s'`. */
   idle?: Duration;
   /** Told when a message cannot be made or delivered yet. Default: a process warning. */
   onError?: (error: Error) => void;
 }
 
 export interface WebhookSender {
-  /** Says that something has just happened, so that it is not left until the next look. */
+  /** Says that something has just happened, so that it is not left until the next poll. */
   wake(): void;
   stop(): Promise<void>;
 }
@@ -70,7 +70,7 @@ const optionsSchema = z.strictObject({
 });
 
 /**
- * Announces requests and ended runs, at least once each, until `stop` or until the engine is closed. Once this has
+ * Announces requests, ended runs and warnings, at least once each, until `stop` or until the engine is closed. Once this has
  * resolved for a receiver, it misses no later event, whichever process writes it and whether or not this one is up.
  */
 export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSender> {
@@ -90,7 +90,7 @@ export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSend
   const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, interval, signal, report };
   try {
     outbox.retryNow();
-    if (!outbox.place()) await subscribe(source);
+    if (!outbox.position()) await subscribe(source);
   } catch (thrown) {
     database.close();
     throw thrown;

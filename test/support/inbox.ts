@@ -98,16 +98,16 @@ export function mount(engine, options = {}) {
   return { inbox, as, errors };
 }
 
-/** A webhook receiver on loopback. Its `mood` says how it answers, and `accepted` holds what it took. */
+/** A webhook receiver on loopback. Its `mood` gives a status, or a status and headers, and `accepted` holds what it took. */
 export async function startReceiver() {
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
     const delivery = { body, headers: request.headers, message: JSON.parse(body) };
     receiver.attempts.push(delivery);
-    const status = receiver.mood(delivery.message);
+    const [status, headers] = [await receiver.mood(delivery.message)].flat();
     if (status === 'hang') return;
     if (status < 300) receiver.accepted.push(delivery);
-    response.writeHead(status, { location: '/elsewhere' }).end();
+    response.writeHead(status, { location: '/elsewhere', ...headers }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();

@@ -6,7 +6,7 @@ import type { Database, Format } from './database.js';
 /** Tokens, links, sessions and the addresses of receivers are secrets, so only their digests are stored. */
 export const INBOX_FORMAT: Format = {
   applicationId: 0x526d6e69,
-  version: 1,
+  version: 2,
   tables: `
     CREATE TABLE store.tokens (
       id TEXT PRIMARY KEY,
@@ -21,7 +21,14 @@ export const INBOX_FORMAT: Format = {
     ) STRICT;
     CREATE TABLE store.sessions (digest TEXT PRIMARY KEY, token TEXT NOT NULL, expires INTEGER NOT NULL) STRICT;
 
-    CREATE TABLE store.receivers (digest TEXT PRIMARY KEY, cursor TEXT NOT NULL, since INTEGER NOT NULL) STRICT;
+    CREATE TABLE store.receivers (
+      digest TEXT PRIMARY KEY,
+      cursor TEXT NOT NULL,
+      since INTEGER NOT NULL,
+      throttles INTEGER NOT NULL DEFAULT 0,
+      paused_until INTEGER NOT NULL DEFAULT 0,
+      retry_after INTEGER NOT NULL DEFAULT 0
+    ) STRICT;
     CREATE TABLE store.progress (
       receiver TEXT,
       run TEXT,
@@ -44,6 +51,14 @@ export const INBOX_FORMAT: Format = {
     ) STRICT;
     CREATE INDEX store.outbox_run ON outbox (receiver, run);
     CREATE INDEX store.outbox_due ON outbox (receiver, due) WHERE due IS NOT NULL`,
+  upgrades: {
+    // A session of format 1 was a cookie alone, which other ports of the host may have seen.
+    1: `
+      DELETE FROM store.sessions;
+      ALTER TABLE store.receivers ADD COLUMN throttles INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE store.receivers ADD COLUMN paused_until INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE store.receivers ADD COLUMN retry_after INTEGER NOT NULL DEFAULT 0`,
+  },
 };
 
 const fileSchema = z.string({ error: "expected the path of the inbox's database" }).min(1);

@@ -1,9 +1,11 @@
+import { readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { Webhook } from 'standardwebhooks';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { listen } from '../../../cli/serving/listen.js';
+import { sharedSecretWarning, withSecrets } from '../../../cli/serving/secret.js';
 import { createInbox } from '../../../runtime/inbox/index.js';
-import { createProject, eventually, launch } from '../../support/cli.js';
+import { createProject, eventually, Folder, launch } from '../../support/cli.js';
 import { openEngine, release, serve, startReceiver } from '../../support/inbox.js';
 
 test('serve and token, as processes: answers, refusals, and webhooks across a kill', async () => {
@@ -57,6 +59,43 @@ test('serve and token, as processes: answers, refusals, and webhooks across a ki
   expect(code).toBe(0);
   for (const hidden of [made.token, secret.trim(), 'password'])
     expect(first.output.stderr + stdout + stderr).not.toContain(hidden);
+});
+
+test('each receiver gets a secret of its own, which stays with it', async () => {
+  const project = createProject('examples/ship-it');
+  const [first, second] = [await startReceiver(), await startReceiver()];
+  await project.remand('run', 'ship-it', '--input', '{"ticket":"T-1"}');
+  const { output } = await serve(project, '--webhook', first.url, '--webhook', second.url);
+  await eventually(() => expect([first.accepted.length, second.accepted.length]).toEqual([1, 1]));
+  const files = [...output.stderr.matchAll(/the secret in (.*)/g)].map(([, file]) => file);
+  expect(files[0]).toBe(project.path('.remand/runs.webhook-secret'));
+  const [one, two] = files.map((file) => readFileSync(file, 'utf8').trim());
+  const verify = (secret, { accepted: [{ body, headers }] }) => new Webhook(secret).verify(body, headers).type;
+  expect([verify(one, first), verify(two, second)]).toEqual(['request.opened', 'request.opened']);
+  expect(() => verify(one, second)).toThrow('No matching signature');
+
+  const later = withSecrets([second.url, 'https://new.example.com/', first.url], files[0]).map(({ secret }) => secret);
+  expect(later).toEqual([two, expect.not.stringContaining(one), one]);
+});
+
+test('a secret from release 0.1 or from the environment still signs, and sharing one is reported', () => {
+  const folder = new Folder();
+  const [one, two] = ['a', 'b'].map((letter) => `whsec_${letter.repeat(44)}`);
+  const urls = ['https://a.example.com/', 'https://b.example.com/'];
+  const receivers = () => withSecrets(urls, folder.path('secret'));
+  folder.write('secret', `${one}\n`);
+  expect(receivers().map(({ secret }) => secret)).toEqual([one, one]);
+  expect(sharedSecretWarning(receivers())).toContain(`delete ${folder.path('secret')}`);
+  rmSync(folder.path('secret'));
+  expect(sharedSecretWarning(receivers())).toBeUndefined();
+
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv('REMAND_WEBHOOK_SECRET', one);
+  expect(sharedSecretWarning(receivers())).toContain('list one for each --webhook');
+  vi.stubEnv('REMAND_WEBHOOK_SECRET', `${one}, ${two}`);
+  expect(receivers().map(({ secret }) => secret)).toEqual([one, two]);
+  vi.stubEnv('REMAND_WEBHOOK_SECRET', `${one},${two},${one}`);
+  expect(receivers).toThrow('has 3 secrets for 2 receivers');
 });
 
 test('a body of unknown length, as a proxy or a stream sends it, is read and is held to the limit', async () => {

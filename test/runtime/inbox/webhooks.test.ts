@@ -6,7 +6,7 @@ import { approval, workflow } from '../../../compiler/dsl/index.js';
 import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
 import { Database } from '../../../runtime/stores/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
-import { openInboxDatabase } from '../../../runtime/stores/sqlite/inbox-database.js';
+import { INBOX_FORMAT, openInboxDatabase } from '../../../runtime/stores/sqlite/inbox-database.js';
 import { deliver } from '../../../runtime/webhooks/deliver.js';
 import { Outbox } from '../../../runtime/webhooks/outbox.js';
 import { PollInterval } from '../../../runtime/webhooks/poll-interval.js';
@@ -107,24 +107,110 @@ test.each([
   },
 );
 
-test('the wait after each failure doubles, up to five minutes', async () => {
-  vi.useFakeTimers({ toFake: ['Date'] });
+/** An outbox with one message for each run, under a clock that only `pass` moves. `posts` sends all that is due. */
+async function queued(runIds) {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date('2030-01-01T00:00:00Z') });
   onTestFinished(() => vi.useRealTimers());
   const receiver = await startReceiver();
-  receiver.mood = () => 503;
   const database = await openInboxDatabase(':memory:');
   onTestFinished(() => database.close());
   const outbox = new Outbox(database, 'receiver');
-  outbox.begin('0', 0, ['r']);
-  outbox.post(outbox.unread(1)[0], { seq: 1, at: '2030-01-01T00:00:00.000Z' }, [{ id: 'msg_1', body: '{}' }]);
+  outbox.begin('0', 0, runIds);
+  for (const progress of outbox.unread(100)) {
+    const body = JSON.stringify({ run: progress.run });
+    outbox.enqueue(progress, { seq: 1, at: new Date().toISOString() }, [{ id: `msg_${progress.run}`, body }]);
+  }
   const { signal } = new AbortController();
   const destination = { url: new URL(receiver.url), signer: new Webhook(secret), timeoutMs: 60_000, outbox, signal };
+  const sender = async () => {
+    while (await deliver(destination).catch(() => true));
+  };
+  const posts = async () => {
+    const before = receiver.attempts.length;
+    await Promise.all([sender(), sender(), sender(), sender()]);
+    return receiver.attempts.length - before;
+  };
+  return { receiver, outbox, posts, pass: (seconds) => vi.setSystemTime(Date.now() + seconds * 1000) };
+}
+
+const TEN_RUNS = [...'abcdefghij'];
+
+test('the wait after each failure doubles, up to five minutes', async () => {
+  const { receiver, posts, pass } = await queued(['r']);
+  receiver.mood = () => 500;
   for (const seconds of [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]) {
-    await expect(deliver(destination)).rejects.toThrow('answered 503');
-    vi.setSystemTime(Date.now() + seconds * 700);
-    expect(await deliver(destination)).toBe(false);
-    vi.setSystemTime(Date.now() + seconds * 300);
+    expect(await posts()).toBe(1);
+    pass(seconds * 0.7);
+    expect(await posts()).toBe(0);
+    pass(seconds * 0.3);
   }
+});
+
+test.each([429, 502, 503, 504])('after a %i every run waits, and one message at a time tries again', async (status) => {
+  const { receiver, posts, pass } = await queued(TEN_RUNS);
+  receiver.mood = () => status;
+  expect(await posts()).toBe(4);
+  for (const seconds of [1, 2, 4, 8]) {
+    pass(seconds * 0.7);
+    expect(await posts()).toBe(0);
+    pass(seconds * 0.3);
+    expect(await posts()).toBe(1);
+  }
+  receiver.mood = () => 204;
+  pass(16);
+  expect(await posts()).toBe(10);
+});
+
+test.each([
+  [429, '120', 120],
+  [503, 'Tue, 01 Jan 2030 01:00:00 GMT', 3600],
+  [500, '60', 60],
+  [429, '9'.repeat(400), 86_400],
+])('a %i with Retry-After holds every run until then, through a restart', async (status, header, seconds) => {
+  const { receiver, outbox, posts, pass } = await queued(TEN_RUNS);
+  receiver.mood = () => [status, { 'retry-after': header }];
+  expect(await posts()).toBe(4);
+  receiver.mood = () => 204;
+  pass(seconds - 1);
+  outbox.retryNow();
+  expect(await posts()).toBe(0);
+  pass(1);
+  expect(await posts()).toBe(10);
+});
+
+test('a message that always gets a 502 does not keep the others from a receiver', async () => {
+  const { receiver, posts, pass } = await queued(TEN_RUNS);
+  receiver.mood = ({ run }) => (run === 'a' ? 502 : 204);
+  await posts();
+  pass(1);
+  await posts();
+  expect(receiver.accepted).toHaveLength(9);
+});
+
+test('after a 410 nothing more is sent, whatever was in flight, and a restart tries one message', async () => {
+  const { receiver, outbox, posts, pass } = await queued(TEN_RUNS);
+  receiver.mood = ({ run }) =>
+    run === 'a' ? 410 : eventually(() => expect(outbox.isGone()).toBe(true)).then(() => (run === 'b' ? 429 : 204));
+  expect(await posts()).toBe(4);
+  pass(30 * 86_400);
+  expect(await posts()).toBe(0);
+  receiver.mood = () => 410;
+  outbox.retryNow();
+  expect(await posts()).toBe(1);
+});
+
+test('a receiver that was gone is reported, and misses nothing once it is back', async () => {
+  const { receiver, errors, send, finish, heard } = await setUp();
+  receiver.mood = () => 410;
+  const sender = await send();
+  await finish('before');
+  await eventually(() => expect(errors.join()).toContain('answered 410, so nothing more is sent'));
+  await finish('meanwhile');
+  await sender.stop();
+  expect(receiver.attempts).toHaveLength(1);
+  receiver.mood = () => 204;
+  await send();
+  for (const id of ['before', 'meanwhile']) await heard(id);
 });
 
 test('a first start announces only what is still open, and a later one all that happened in between', async () => {
@@ -233,6 +319,20 @@ test('a file of format 1 keeps its tokens and delivers its outbox', async () => 
   database.close();
   await send();
   await heard('stored');
+});
+
+test('an upgraded file has the tables of a new one, and none of the sessions that were a cookie alone', async () => {
+  const file = new Folder().path('inbox.db');
+  copyFileSync(new URL('fixtures/format-1.inbox.db', import.meta.url), file);
+  const old = new Database(file, { ...INBOX_FORMAT, version: 1 });
+  old.run("INSERT INTO sessions SELECT 'digest of ' || id, id, ? FROM tokens", Number.MAX_SAFE_INTEGER);
+  old.close();
+  const [upgraded, fresh] = [await openInboxDatabase(file), await openInboxDatabase(':memory:')];
+  const columns = `SELECT t.name AS owner, c.* FROM store.sqlite_schema t, pragma_table_info(t.name, 'store') c ORDER BY 1, 2`;
+  expect(upgraded.all(columns)).toEqual(fresh.all(columns));
+  expect(upgraded.all('SELECT * FROM sessions')).toEqual([]);
+  expect(upgraded.get('PRAGMA store.user_version')).toEqual({ user_version: 2 });
+  for (const database of [upgraded, fresh]) database.close();
 });
 
 test('a weak secret, an address with a password, and the database of the runs are each refused', async () => {
