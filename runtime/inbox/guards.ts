@@ -3,6 +3,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
 import { HttpError } from './http-error.js';
 import type { Authenticate } from './identity.js';
+import { SCRIPT_SOURCE } from './pages/session-script.js';
 import { STYLE_SOURCE } from './pages/style.js';
 
 export const MEBIBYTE = 1024 * 1024;
@@ -11,21 +12,24 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
-export const strictHeaders: MiddlewareHandler = secureHeaders({
-  contentSecurityPolicy: {
-    defaultSrc: ["'none'"],
-    styleSrc: [STYLE_SOURCE],
-    imgSrc: ['data:'],
-    formAction: ["'self'"],
-    frameAncestors: ["'none'"],
-    baseUri: ["'none'"],
-  },
-  // No path or query leaves in a Referer. With `no-referrer`, a browser would blank the Origin of our own forms too.
-  referrerPolicy: 'strict-origin',
-  xFrameOptions: 'DENY',
-  // That promise covers the whole host, so it is not the inbox's to make.
-  strictTransportSecurity: false,
-});
+export function strictHeaders(hasSessions: boolean): MiddlewareHandler {
+  return secureHeaders({
+    contentSecurityPolicy: {
+      defaultSrc: ["'none'"],
+      styleSrc: [STYLE_SOURCE],
+      scriptSrc: [hasSessions ? SCRIPT_SOURCE : "'none'"],
+      imgSrc: ['data:'],
+      formAction: ["'self'"],
+      frameAncestors: ["'none'"],
+      baseUri: ["'none'"],
+    },
+    // No path or query leaves in a Referer. With `no-referrer`, a browser would blank the Origin of our own forms too.
+    referrerPolicy: 'strict-origin',
+    xFrameOptions: 'DENY',
+    // HSTS would apply to every application on the host, so it is left to the proxy.
+    strictTransportSecurity: false,
+  });
+}
 
 /** Refuses what another site makes a browser send: by pointing its own name at this server, or by a form or script. */
 export function ownSiteOnly(origin: URL | undefined, authenticate: Authenticate | undefined): MiddlewareHandler {
@@ -52,8 +56,8 @@ export function ownSiteOnly(origin: URL | undefined, authenticate: Authenticate 
 }
 
 /**
- * A site that points its name at this server can make a browser send anything but our cookies and tokens. It gains
- * nothing, then, if the host takes the request for nobody's without them.
+ * By DNS rebinding, another site can make a browser send this server any request, but without our cookies and tokens.
+ * So a foreign host name is harmless if `authenticate` finds nobody in the request once those are removed.
  */
 async function needsCredentials(authenticate: Authenticate, { url, method, headers }: Request): Promise<boolean> {
   const bare = new Request(url, { method, headers });
@@ -74,7 +78,7 @@ export function bodiesUpTo(maxSize: number): MiddlewareHandler {
     },
   });
   return (context, next) => {
-    // Hono copies a request of unknown length, which Node cannot do with the look-alike that a server may hand over.
+    // Hono clones a request of unknown length. Node can only clone its own `Request`, and servers may pass an imitation.
     const { url, method, headers, body } = context.req.raw;
     if (body) context.req.raw = new Request(url, { method, headers, body, duplex: 'half' });
     return limit(context, next);

@@ -16,9 +16,8 @@ import { type Authenticate, type Identity, identitySchema } from './identity.js'
 import { locate } from './mount.js';
 import { errorPage } from './pages/layout.js';
 import { pageRoutes } from './pages/routes.js';
-import { signInPage } from './pages/sign-in.js';
 import { unsentIn } from './posted.js';
-import { Sessions } from './sessions.js';
+import { keyHandling, Sessions, signInPrompt } from './sessions.js';
 import { Tokens } from './tokens.js';
 import { ViewerEngine } from './viewer-engine.js';
 
@@ -77,8 +76,8 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   const app = new Hono<Environment>({
     getPath: (request, { env } = {}) => getPath(env ? new Request(env.url) : request),
   });
-  app.use(strictHeaders, (context, next) => {
-    context.set('site', { links: context.env.links, hasSessions, report });
+  app.use(strictHeaders(hasSessions), (context, next) => {
+    context.set('site', { links: context.env.links, session: hasSessions ? keyHandling(context) : undefined, report });
     context.header('Cache-Control', 'no-store');
     return next();
   });
@@ -122,12 +121,11 @@ async function refuse(thrown: unknown, context: Context<Environment>): Promise<R
   const error = httpErrorOf(thrown);
   const { status, code, message, details } = error;
   if (status >= 500) site.report(thrown);
-  if (status === 401 && site.hasSessions) context.header('WWW-Authenticate', 'Bearer');
+  if (status === 401 && site.session) context.header('WWW-Authenticate', 'Bearer');
   if (isApi(context)) return context.json({ error: { code, message, ...details } }, status);
-  // What another site made a browser send is not the person's own.
+  // A form that another site posted must not be offered back as the person's own draft.
   const unsent = status === 403 ? undefined : await unsentIn(context);
-  if (status !== 401 || !site.hasSessions)
+  if (status !== 401 || !site.session)
     return context.html(errorPage(site, context.var.engine?.viewer, error, unsent), status);
-  const { pathname, search } = context.env.url;
-  return context.html(signInPage(site, { next: `${pathname}${search}`, unsent }), status);
+  return context.html(signInPrompt(context, unsent), status);
 }

@@ -9,7 +9,7 @@ const EVENTS_SHOWN = 200;
 /** A moment in a run. Apart from `events`, it holds nothing that an outline would leave out. */
 export interface Replay extends Pick<Run, 'nodes' | 'budgets'> {
   manifest: Manifest;
-  /** A page of the events that have something to tell. */
+  /** A page of the events that have a description. */
   events: LoggedEvent[];
   /** The place of the current event among all of those, from 1, and their number. */
   position: number;
@@ -25,10 +25,10 @@ export interface Replay extends Pick<Run, 'nodes' | 'budgets'> {
 /** Folds the log up to the event `at`, or to its end. */
 export async function replay(engine: Engine, runId: string, at = Number.POSITIVE_INFINITY): Promise<Replay> {
   const log = await engine.events(runId);
-  const told = log.filter((event) => describeEvent(event) !== undefined);
-  const index = told.findLastIndex(({ seq }) => seq <= at);
-  const next = told[index + 1]?.seq;
-  // Events that tell nothing of their own finish what the one before them began.
+  const described = log.filter((event) => describeEvent(event) !== undefined);
+  const index = described.findLastIndex(({ seq }) => seq <= at);
+  const next = described[index + 1]?.seq;
+  // An event without a description belongs to the one before it, so it is folded in with that one.
   const past = log.filter(({ seq }) => next === undefined || seq < next);
 
   const plans = new Map<string, Plan>();
@@ -41,18 +41,18 @@ export async function replay(engine: Engine, runId: string, at = Number.POSITIVE
     return plan;
   });
   const { nodes, budgets } = viewRun(state);
-  const start = Math.max(0, Math.min(index - EVENTS_SHOWN / 2, told.length - EVENTS_SHOWN));
+  const start = Math.max(0, Math.min(index - EVENTS_SHOWN / 2, described.length - EVENTS_SHOWN));
   return {
     manifest: state.plan.manifest,
     nodes,
     budgets,
-    events: told.slice(start, start + EVENTS_SHOWN),
+    events: described.slice(start, start + EVENTS_SHOWN),
     position: index + 1,
-    count: told.length,
-    current: told[index]?.seq,
-    previous: told[index - 1]?.seq,
+    count: described.length,
+    current: described[index]?.seq,
+    previous: described[index - 1]?.seq,
     next,
-    earlier: told[start - 1]?.seq,
-    later: told[start + EVENTS_SHOWN]?.seq,
+    earlier: described[start - 1]?.seq,
+    later: described[start + EVENTS_SHOWN]?.seq,
   };
 }

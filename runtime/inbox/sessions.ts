@@ -1,19 +1,23 @@
 import { type Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import type { CookieOptions } from 'hono/utils/cookie';
-import type { Environment } from './environment.js';
+import type { Environment, Site } from './environment.js';
 import { bodiesUpTo } from './guards.js';
 import type { Identity } from './identity.js';
+import type { Unsent } from './pages/draft.js';
+import { KEY_PARAMETER, type KeyHandling } from './pages/session-script.js';
 import { signInPage } from './pages/sign-in.js';
+import type { Html } from './pages/text.js';
 import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
-import { SESSION_MS, type Tokens } from './tokens.js';
+import { SESSION_MS, type Session, type Tokens } from './tokens.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
 const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
 
 /**
- * Signs people in with tokens. A browser shows a host's cookies to every port of it, so the cookie holds a session,
- * which expires and does not open the API, and never the token.
+ * Signs people in with tokens. A browser sends a host's cookies to every port of it, so a cookie alone must open
+ * nothing. A session therefore has two secrets: the cookie, and a key that every link and form of its pages carries in
+ * its query. Another port gets the cookie but never the key, and whoever is shown an address gets no cookie.
  */
 export class Sessions {
   readonly #tokens: Tokens;
@@ -29,9 +33,15 @@ export class Sessions {
     return token === undefined ? undefined : this.#tokens.identify(token);
   }
 
+  /** For a valid session, this also makes the links of the page carry its key. */
   visitor(context: Context<Environment>): Identity | undefined {
-    const session = getCookie(context, this.#cookie(context).name);
-    return this.bearer(context) ?? (session === undefined ? undefined : this.#tokens.identifySession(session));
+    const session = this.#sessionOf(context);
+    const identity = session && this.#tokens.identifySession(session);
+    if (!identity) return this.bearer(context);
+    const { site } = context.var;
+    const links = site.links.carrying({ [KEY_PARAMETER]: session.key });
+    context.set('site', { ...site, links, session: { ...keyHandling(context), key: session.key } });
+    return this.bearer(context) ?? identity;
   }
 
   routes(): Hono<Environment> {
@@ -43,8 +53,8 @@ export class Sessions {
       if (code === undefined) return context.html(signInPage(site, {}));
       const name = this.#tokens.linkHolder(code);
       if (name !== undefined) return context.html(signInPage(site, { link: { code, name } }));
-      if (this.visitor(context)) return context.redirect(site.links.to('/'), 303);
-      return context.html(signInPage(site, { problem: 'That link has been used, or has expired.' }), 401);
+      if (this.visitor(context)) return context.redirect(context.var.site.links.to('/'), 303);
+      return context.html(signInPage(reloading(context), { problem: 'That link has been used, or has expired.' }), 401);
     });
 
     app.post('/sign-in', bodiesUpTo(STRANGER_BYTES), async (context) => {
@@ -60,19 +70,26 @@ export class Sessions {
         return context.html(signInPage(site, { next, problem, unsent }), 401);
       }
       const { name, options } = this.#cookie(context);
-      setCookie(context, name, session, { ...options, maxAge: SESSION_MS / 1000 });
+      setCookie(context, name, session.cookie, { ...options, maxAge: SESSION_MS / 1000 });
+      const links = site.links.carrying({ [KEY_PARAMETER]: session.key });
       // After a 307 the browser posts this form again, so the server need not keep the draft.
-      if (unsent) return context.redirect(site.links.request(unsent.requestId, '/draft'), 307);
-      return context.redirect(site.links.to(next), 303);
+      if (unsent) return context.redirect(links.request(unsent.requestId, '/draft'), 307);
+      return context.redirect(links.to(next), 303);
     });
 
     app.post('/sign-out', (context) => {
       const { name, options } = this.#cookie(context);
-      const session = deleteCookie(context, name, options);
-      if (session !== undefined) this.#tokens.signOut(session);
+      const session = this.#sessionOf(context);
+      deleteCookie(context, name, options);
+      if (session) this.#tokens.signOut(session);
       return context.redirect(context.var.site.links.to('/sign-in'), 303);
     });
     return app;
+  }
+
+  #sessionOf(context: Context<Environment>): Session | undefined {
+    const [cookie, key] = [getCookie(context, this.#cookie(context).name), context.req.query(KEY_PARAMETER)];
+    return cookie && key ? { cookie, key } : undefined;
   }
 
   /** Named after the port, so that two inboxes on one machine do not sign each other out. */
@@ -84,4 +101,20 @@ export class Sessions {
     // Lax, so that a link in a chat message opens signed in.
     return { name: `${prefix}remand${port}`, options: { path, secure, httpOnly: true, sameSite: 'Lax' } };
   }
+}
+
+export function keyHandling(context: Context<Environment>): KeyHandling {
+  return { storageName: `remand:${context.env.base}` };
+}
+
+/** The page for someone who is not signed in, which leads back to the address that they asked for. */
+export function signInPrompt(context: Context<Environment>, unsent: Unsent | undefined): Html {
+  const url = new URL(context.env.url);
+  url.searchParams.delete(KEY_PARAMETER);
+  return signInPage(reloading(context), { next: `${url.pathname}${url.search}`, unsent });
+}
+
+/** Lets the page try the key that the browser has saved. After a POST that would lose what was typed. */
+function reloading(context: Context<Environment>): Site {
+  return { ...context.var.site, session: { ...keyHandling(context), mayReload: context.req.method === 'GET' } };
 }

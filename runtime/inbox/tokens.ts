@@ -21,6 +21,12 @@ export interface Token extends Viewer {
   expiresAt?: string;
 }
 
+/** The two secrets of a signed-in browser. Neither is of any use without the other. */
+export interface Session {
+  cookie: string;
+  key: string;
+}
+
 interface Row {
   id: string;
   name: string;
@@ -89,14 +95,15 @@ export class Tokens {
   }
 
   /** Trades a token, or the code of a link, for a session. */
-  signIn(token: string): string | undefined {
-    // Strangers must not be able to take the lock on the file.
+  signIn(token: string): Session | undefined {
+    // Checked before the transaction too, so that a wrong token never takes the file's write lock.
     if (!this.#find(token)) return undefined;
     const database = this.#database;
     return database.transaction(() => {
       const row = this.#find(token);
       if (!row) return undefined;
-      const [session, expires] = [randomId(SECRET_LENGTH), Date.now() + SESSION_MS];
+      const session = { cookie: randomId(SECRET_LENGTH), key: randomId(SECRET_LENGTH) };
+      const expires = Date.now() + SESSION_MS;
       if (row.once) database.run('UPDATE tokens SET digest = NULL, expires = ? WHERE id = ?', expires, row.id);
       database.run('DELETE FROM sessions WHERE expires <= ?', Date.now());
       database.run('INSERT INTO sessions VALUES (?, ?, ?)', digest(session), row.id, expires);
@@ -104,14 +111,14 @@ export class Tokens {
     });
   }
 
-  identifySession(session: string): Token | undefined {
+  identifySession(session: Session): Token | undefined {
     const sql = `SELECT tokens.* FROM sessions JOIN tokens ON id = token
                  WHERE sessions.digest = ? AND sessions.expires > ? AND ${LIVE}`;
     const row = this.#database.get<Row>(sql, digest(session), Date.now(), Date.now());
     return row && tokenOf(row);
   }
 
-  signOut(session: string): void {
+  signOut(session: Session): void {
     this.#database.run('DELETE FROM sessions WHERE digest = ?', digest(session));
   }
 

@@ -8,7 +8,15 @@ import type { AnswerBody } from './api/contract.js';
 import { DAMAGED } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
 import { type Replay, replay } from './replay.js';
-import { mayReadRequest, mayReadRun, outlineEvent, outlineRequest, outlineRun, type Shown } from './visibility.js';
+import {
+  mayReadRequest,
+  mayReadRun,
+  outlineEvent,
+  outlineIncompatible,
+  outlineRequest,
+  outlineRun,
+  type Shown,
+} from './visibility.js';
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
 export class ViewerEngine {
@@ -47,6 +55,15 @@ export class ViewerEngine {
     return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
   }
 
+  /** Why a request was superseded, for those who may read it. */
+  async whySuperseded({ id, runId, state, withheld }: Shown<Request>): Promise<string | undefined> {
+    if (state !== 'superseded' || withheld) return undefined;
+    const closed = (await this.#engine.events(runId)).find(
+      (event) => event.type === 'request-closed' && event.requestId === id,
+    );
+    return closed?.type === 'request-closed' ? closed.reason : undefined;
+  }
+
   /** The run as it stood at an event, with the events around that one. */
   async replay(run: Run, at: number | undefined): Promise<Replay> {
     const found = await replay(this.#engine, run.id, at);
@@ -54,30 +71,30 @@ export class ViewerEngine {
   }
 
   async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
-    await this.#admit(id);
-    const run = await this.#contend(this.#engine.answer(id, { ...body, ...personOf(this.viewer) }));
+    await this.#requireApprover(id);
+    const run = await this.#redacting(this.#engine.answer(id, { ...body, ...personOf(this.viewer) }));
     this.#onAnswered(run);
     return this.#showRun(run);
   }
 
   /** A claim keeps others from answering, so it takes an approver or an admin. */
   async claim(id: string, duration: Duration | undefined): Promise<Claim> {
-    if (!this.viewer.admin) await this.#admit(id);
-    return this.#contend(this.#engine.claim(id, { by: this.viewer.name, for: duration }));
+    if (!this.viewer.admin) await this.#requireApprover(id);
+    return this.#redacting(this.#engine.claim(id, { by: this.viewer.name, for: duration }));
   }
 
   release(id: string, claim: string): Promise<void> {
-    return this.#contend(this.#engine.release(id, { claim }));
+    return this.#redacting(this.#engine.release(id, { claim }));
   }
 
-  /** The engine checks this too, but for a closed request only after it has said what the form lacks. */
-  async #admit(id: string): Promise<void> {
+  /** The engine checks this too, but for a closed request only after parsing the form, whose errors would reveal it. */
+  async #requireApprover(id: string): Promise<void> {
     const reason = whyNotApprover(await this.#engine.request(id), personOf(this.viewer));
     if (reason) throw new RemandError('not-approver', reason);
   }
 
-  /** The loser of a race is shown the request, as far as they may read it. */
-  async #contend<Result>(call: Promise<Result>): Promise<Result> {
+  /** An error that carries the request, as after a lost race, may show only as much of it as this person may read. */
+  async #redacting<Result>(call: Promise<Result>): Promise<Result> {
     try {
       return await call;
     } catch (thrown) {
@@ -97,9 +114,11 @@ export class ViewerEngine {
     return Promise.all(requests.map((request) => this.#showRequest(request)));
   }
 
-  async #showRequest(request: Request): Promise<Shown<Request>> {
-    if (!mayReadRequest(this.viewer, request)) return outlineRequest(request);
-    if (request.previousSubject === undefined || mayReadRun(this.viewer, request)) return request;
+  async #showRequest(whole: Request): Promise<Shown<Request>> {
+    if (mayReadRun(this.viewer, whole)) return whole;
+    if (!mayReadRequest(this.viewer, whole)) return outlineRequest(whole);
+    const request = { ...whole, incompatible: outlineIncompatible(whole) };
+    if (request.previousSubject === undefined) return request;
     // The previous subject is another request's, which an escalation or a migration may have put to other people.
     const asked = (await this.#engine.events(request.runId)).filter(
       (event): event is LoggedEvent & EventOf<'request-opened'> =>
@@ -110,13 +129,15 @@ export class ViewerEngine {
     return { ...request, previousSubject: undefined, unchanged: false };
   }
 
-  /** An approver reads the asking and the answers of their own requests, and the outline of the rest. */
+  /** An approver reads how their own requests were opened, answered and closed, and the outline of the rest. */
   async #showEvents(run: Run, events: readonly LoggedEvent[]): Promise<Shown<LoggedEvent>[]> {
     if (mayReadRun(this.viewer, run)) return [...events];
     const readable = new Map<string, boolean>();
     const shown: Shown<LoggedEvent>[] = [];
     for (const event of events) {
-      const id = event.type === 'request-opened' || event.type === 'request-answered' ? event.requestId : undefined;
+      const isOfRequest =
+        event.type === 'request-opened' || event.type === 'request-answered' || event.type === 'request-closed';
+      const id = isOfRequest ? event.requestId : undefined;
       if (id !== undefined && !readable.has(id)) readable.set(id, await this.#mayRead(id));
       shown.push(id !== undefined && readable.get(id) ? event : outlineEvent(event));
     }

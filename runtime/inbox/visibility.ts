@@ -25,18 +25,24 @@ export function outlineRequest(request: Request): Shown<Request> {
   return {
     ...{ id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration },
     ...{ approvers, barred, quorum, rules, holds, expiresAt, escalation, claim, answers },
-    ...{ targets, routes, kickbacksLeft, onExhausted },
+    ...{ targets, routes, kickbacksLeft, onExhausted, incompatible: outlineIncompatible(request) },
     ...{ subject: null, unchanged: false, notes: [], artifacts: [], withheld: true },
   };
 }
 
 export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
   const { id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration } = run;
-  const failures = run.failures.map(({ code, label }) => ({ code, label, message: '' }));
+  const failures = run.failures.map(({ code, label, inDoubt }) => ({ code, label, inDoubt, message: '' }));
+  const warnings = run.warnings.map(({ code, label }) => ({ code, label, message: '' }));
   return {
     ...{ id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration },
-    ...{ requests, failures, warnings: [], outputs: {}, withheld: true },
+    ...{ requests, failures, warnings, incompatible: outlineIncompatible(run), outputs: {}, withheld: true },
   };
+}
+
+/** The engine's own text may quote the stored value. */
+export function outlineIncompatible({ incompatible }: Run | Request): string | undefined {
+  return incompatible === undefined ? undefined : '"remand show" on the server says which value it is, and what to do';
 }
 
 type FieldOf<Event> = Event extends RunEvent ? keyof Event : never;
@@ -46,16 +52,21 @@ const KEPT: ReadonlySet<string> = new Set<FieldOf<RunEvent>>([
   ...(['label', 'labels', 'round', 'attempt', 'execution', 'code', 'retryAt', 'kept', 'voided', 'revoked'] as const),
   ...(['target', 'spent', 'left', 'paidBy', 'rule', 'rules', 'authorisedBy', 'approved', 'state', 'expired'] as const),
   ...(['requestId', 'kind', 'question', 'about', 'approvers', 'barred', 'quorum', 'expiresAt'] as const),
-  ...(['escalation', 'to'] as const),
+  ...(['escalation', 'to', 'done', 'crashed', 'noEffect'] as const),
 ]);
 
 /** Some events require these, so they are emptied rather than left out. */
 const EMPTIED: ReadonlySet<string> = new Set<FieldOf<RunEvent>>(['note', 'message', 'tokenDigest']);
 
 export function outlineEvent(event: LoggedEvent): Shown<LoggedEvent> {
-  const fields = Object.entries(event).flatMap(([name, value]) =>
+  const fields = Object.entries(event).flatMap(([name, value]): [string, unknown][] =>
     KEPT.has(name) ? [[name, value]] : EMPTIED.has(name) ? [[name, '']] : [],
   );
-  const failure = event.type === 'run-failed' && event.failure ? { ...event.failure, message: '' } : undefined;
-  return { ...eventSchema.parse({ ...Object.fromEntries(fields), failure }), runId: event.runId, withheld: true };
+  const failure = event.type === 'run-failed' && event.failure;
+  if (failure) fields.push(['failure', { code: failure.code, label: failure.label, message: '' }]);
+  const filled = 'filled' in event && event.filled;
+  if (filled) fields.push(['filled', filled.map(({ label, part, reply }) => ({ label, part, reply }))]);
+  // `runId` is part of the stored event only at the start of a run.
+  const stored = fields.filter(([name]) => name !== 'runId' || event.type === 'run-started');
+  return { ...eventSchema.parse(Object.fromEntries(stored)), runId: event.runId, withheld: true };
 }

@@ -1,53 +1,77 @@
-import { child, isJsonObject, type Json } from '../../schemas/values/json.js';
+import type { Json } from '../../schemas/values/json.js';
+import {
+  DEFAULT_KEYWORD,
+  type JsonType,
+  readSchema,
+  type SchemaReader,
+  type Variant,
+} from '../../schemas/values/json-schema.js';
+import { parseJsonText, parseNumberText } from '../../schemas/values/json-text.js';
 
 /** One thing to ask a person for. */
 export interface Field {
   name: string;
   required: boolean;
-  /** The JSON type, where the schema names exactly one. */
-  type: string | undefined;
+  /** The JSON type of its `variants`, if they have only one. */
+  type: JsonType | undefined;
+  /** Every value that it may have apart from null, if the schema lists them. */
   choices: Json[] | undefined;
   description: string | undefined;
+  /** Its default, if the schema shows it. */
   fallback: Json | undefined;
+  /** It has a default that is only known once the answer is parsed, such as a random id or the time. */
+  hasComputedDefault: boolean;
   nullable: boolean;
-  /** What it must be, unless it is null. */
-  schema: Json | undefined;
+  /** The empty string is a branch of its own, as in `z.url().or(z.literal(''))`. */
+  takesEmpty: boolean;
+  /** What it may be, apart from null and such an empty string. */
+  variants: readonly Variant[];
+  schema: SchemaReader;
 }
 
 /** The properties of an object's JSON Schema, or nothing if the schema is of another kind. */
 export function fieldsOf(schema: Json | undefined): Field[] | undefined {
-  const properties = child(schema, 'properties');
-  if (!isJsonObject(properties)) return undefined;
-  const required = child(schema, 'required');
-  return Object.entries(properties).map(([name, property]) =>
-    fieldOf(name, property, Array.isArray(required) && required.includes(name)),
-  );
+  return membersOf(fieldOf('', schema, true));
 }
 
-export function fieldOf(name: string, whole: Json | undefined, required: boolean): Field {
-  const { schema, nullable } = withoutNull(whole);
-  const [type, only] = [child(schema, 'type'), child(schema, 'const')];
-  const choices = only === undefined ? child(schema, 'enum') : [only];
-  const description = child(whole, 'description') ?? child(schema, 'description');
+export function fieldOf(name: string, schema: Json | undefined, required: boolean): Field {
+  return readField(name, readSchema(schema), required);
+}
+
+/** Nothing unless the field is one kind of object, with named properties. */
+export function membersOf({ variants: [only, ...others] }: Field): Field[] | undefined {
+  if (only?.type !== 'object' || others.length > 0) return undefined;
+  const { properties } = only;
+  if (properties.size === 0 && only.rest) return undefined;
+  return [...properties].map(([name, { schema, required }]) => readField(name, schema, required));
+}
+
+/** Nothing unless the field is one kind of list, whose items are all alike. */
+export function itemOf({ name, variants: [only, ...others] }: Field): Field | undefined {
+  const item = only?.type === 'array' && others.length === 0 && only.tupleLength === 0 ? only.rest : undefined;
+  return item && readField(name, item, true);
+}
+
+function readField(name: string, schema: SchemaReader, required: boolean): Field {
+  const listed = schema.choices?.filter((choice) => choice !== null);
+  const choices = listed?.length ? listed : undefined;
+  const isEmptyString = ({ choices: own }: Variant): boolean => !choices && own?.length === 1 && own[0] === '';
+  const variants = schema.variants.filter((variant) => variant.type !== 'null' && !isEmptyString(variant));
+  const [type, ...otherTypes] = new Set(variants.map((variant) => variant.type));
+  const [description, fallback] = [schema.keyword('description'), schema.keyword('default')];
   return {
     name,
     required,
-    type: typeof type === 'string' ? type : undefined,
-    choices: Array.isArray(choices) ? choices : undefined,
+    type: otherTypes.length === 0 ? type : undefined,
+    choices,
     description: typeof description === 'string' ? description : undefined,
-    fallback: child(whole, 'default'),
-    nullable,
+    fallback,
+    hasComputedDefault: fallback === undefined && schema.keyword(DEFAULT_KEYWORD) === true,
+    nullable: schema.nullable,
+    takesEmpty: schema.variants.some(isEmptyString),
+    variants,
     schema,
   };
-}
-
-/** Releases of zod write "this or null" in two ways. */
-function withoutNull(schema: Json | undefined): Pick<Field, 'schema' | 'nullable'> {
-  const [types, union] = [child(schema, 'type'), child(schema, 'anyOf')];
-  const options = Array.isArray(types) && isJsonObject(schema) ? types.map((type) => ({ ...schema, type })) : union;
-  if (!Array.isArray(options)) return { schema, nullable: false };
-  const others = options.filter((option) => child(option, 'type') !== 'null');
-  return { schema: others.length === 1 ? others[0] : schema, nullable: others.length < options.length };
 }
 
 /** What to type, in a word or two. */
@@ -62,17 +86,21 @@ export function templateOf(schema: Json | undefined): string {
   return `{${fields.map((field) => `${JSON.stringify(field.name)}: <${kindOf(field)}>`).join(', ')}}`;
 }
 
-/** Text needs no quotes, and what is not JSON is passed on as text for the schema to judge. */
-export function typedValue(line: string, { type, choices, nullable }: Field): Json {
+/**
+ * The value of what was typed for a field. Text needs no quotes, and what is not JSON is passed on as text for the
+ * schema to judge. Throws a `RoundedNumberError`, whose path starts with `path`, rather than round an integer.
+ */
+export function typedValue(line: string, field: Field, path = field.name): Json {
+  const { type, choices, nullable, takesEmpty } = field;
   if (nullable && line === 'null') return null;
+  if (takesEmpty && line === '""') return '';
   if (type === 'boolean' && /^(y|yes|n|no)$/i.test(line)) return /^y/i.test(line);
   if (type === 'string' && !choices?.some((choice) => JSON.stringify(choice) === line)) return line;
-  // People write `.5` and `007`, which JSON does not.
-  if ((type === 'number' || type === 'integer') && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(line))
-    return Number(line);
+  if (type === 'number' || type === 'integer') return parseNumberText(line, path) ?? line;
   try {
-    return JSON.parse(line);
-  } catch {
-    return line;
+    return parseJsonText(line, path);
+  } catch (thrown) {
+    if (thrown instanceof SyntaxError) return line;
+    throw thrown;
   }
 }

@@ -10,20 +10,32 @@ export const basePathSchema = z.string().regex(/^(\/[\w.~@-]+)*\/?$/, "expected 
 
 export const PAGE_PARAMETER = 'page';
 
-/** The addresses of the pages: under a path or a whole URL, or else named in the query of the current address. */
+type Query = Record<string, string | undefined>;
+
+/**
+ * Builds the addresses of the inbox's pages. In the `path` form they start with `base`, a path or a whole URL. The
+ * `query` form, such as `?page=/runs`, is for a mount whose path is not known.
+ */
 export class Links {
   readonly base: string;
   readonly #form: 'path' | 'query';
+  readonly #carried: Query;
 
-  constructor(base: string, form: 'path' | 'query' = 'path') {
+  constructor(base: string, form: 'path' | 'query' = 'path', carried: Query = {}) {
     this.base = base.replace(/\/+$/, '');
     this.#form = form;
+    this.#carried = carried;
+  }
+
+  /** The same addresses, each with these parameters as well. */
+  carrying(query: Query): Links {
+    return new Links(this.base, this.#form, query);
   }
 
   /** `address` may end in a query of its own. */
-  to(address: string, query: Record<string, string | undefined> = {}): string {
+  to(address: string, query: Query = {}): string {
     const [path = '', ...own] = address.split('?');
-    const pairs = Object.entries(query).flatMap(([name, value]) =>
+    const pairs = Object.entries({ ...query, ...this.#carried }).flatMap(([name, value]) =>
       value === undefined ? [] : [`${name}=${encodeURIComponent(value)}`],
     );
     const parts = [...own, ...pairs];

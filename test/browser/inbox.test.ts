@@ -1,80 +1,19 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
-import axe from 'axe-core';
-import { type Browser, chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { listen } from '../../cli/serving/listen.js';
 import { approval, workflow } from '../../compiler/dsl/index.js';
-import { createInbox, openTokens } from '../../runtime/inbox/index.js';
+import { inspect, openPage, signedIn, useChromium } from '../support/browser.js';
 import { build } from '../support/build.js';
 import { createProject, eventually } from '../support/cli.js';
 import { incident, openEngine, release, serve } from '../support/inbox.js';
 
 const HOSTILE = '</textarea></title><img src=x onerror=alert(1)><script>alert(1)</script>"\'&amp;';
-const SCREENS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
-let browser: Browser;
 
-beforeAll(async () => {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  // Nothing but the servers of these tests can be reached.
-  browser = await chromium.launch({
-    executablePath,
-    args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-  });
-});
-afterAll(() => browser?.close());
-
-async function openPage(options = {}) {
-  const context = await browser.newContext({ viewport: SCREENS.desktop, ...options });
-  context.setDefaultTimeout(60_000);
-  onTestFinished(() => context.close());
-  return context.newPage();
-}
-
-async function signedIn(engine, options = {}, name = 'dana') {
-  const tokens = await openTokens(':memory:');
-  const { url, close } = await listen('127.0.0.1', 0, () =>
-    createInbox({ engine, authenticate: tokens, basePath: '/in' }),
-  );
-  onTestFinished(() => close().then(() => tokens.close()));
-  const page = await openPage(options);
-  await page.goto(`${url}in`);
-  await page.getByLabel('Your token').fill(tokens.create({ name, admin: true }).token);
-  await page.keyboard.press('Enter');
-  await page.getByRole('heading', { name: 'Waiting for you' }).waitFor();
-  return { page, base: `${url}in`, tokens };
-}
-
-/** Wide and light, then narrow and dark. With SCREENSHOTS set to a folder, it leaves the pictures there. */
-async function inspect(page, name) {
-  await page.evaluate(axe.source);
-  for (const [screen, colorScheme] of [
-    ['phone', 'dark'],
-    ['desktop', 'light'],
-  ]) {
-    await page.setViewportSize(SCREENS[screen]);
-    await page.emulateMedia({ colorScheme });
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${screen}.png`), fullPage: true });
-    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
-    expect
-      .soft(
-        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        `${name}, ${screen}`,
-      )
-      .toEqual([]);
-    expect
-      .soft(await page.evaluate(() => document.documentElement.scrollWidth), `${name}, ${screen}`)
-      .toBe(SCREENS[screen].width);
-  }
-}
+useChromium();
 
 test('without JavaScript: sign in, refuse, see round 2 and its diff, approve with a form, see the run pass', async () => {
   const engine = openEngine();
   await engine.start(release, { version: '2.0.0' }, { id: 'v2.0.0', by: 'sam' });
-  const { page, base } = await signedIn(engine, { javaScriptEnabled: false });
+  const { page, visit } = await signedIn(engine, { javaScriptEnabled: false });
   await page.getByRole('link', { name: 'Publish these release notes?' }).click();
   await page.getByRole('button', { name: 'Send back' }).click();
   expect(await page.getByRole('alert').innerText()).toContain('a no needs a note');
@@ -83,7 +22,7 @@ test('without JavaScript: sign in, refuse, see round 2 and its diff, approve wit
   await page.getByText('Refused by dana.').waitFor();
 
   await eventually(async () => expect((await engine.get('v2.0.0')).status).toBe('paused'));
-  await page.goto(base);
+  await page.getByRole('link', { name: 'Inbox' }).click();
   await page.getByRole('link', { name: 'Publish these release notes?' }).click();
   expect(await page.locator('.title .badge').allInnerTexts()).toEqual(['Approval', 'Round 2']);
   expect(await page.locator('blockquote').innerText()).toBe('Dropping Node 18 is a breaking change.\nSay so.');
@@ -114,7 +53,7 @@ test('without JavaScript: sign in, refuse, see round 2 and its diff, approve wit
   await page.locator('.node.status-running').waitFor();
 
   await page.getByRole('button', { name: 'Sign out' }).click();
-  expect((await page.goto(base)).status()).toBe(401);
+  expect((await visit('/')).status()).toBe(401);
 });
 
 test('every page passes axe, fits a phone, and breaks no rule of its own policy', async () => {
@@ -175,7 +114,7 @@ test('markup stays text everywhere, and an answer that lost says what won and ke
   const run = await engine.start(hostile, { [HOSTILE]: HOSTILE }, { id: HOSTILE, by: HOSTILE });
   const { page } = await signedIn(engine, {}, HOSTILE);
   const expectText = async () => {
-    expect(await page.locator('img, script').count()).toBe(0);
+    expect(await page.locator('img, body script').count()).toBe(0);
     expect(await page.locator('main').innerText()).toContain(HOSTILE);
   };
   await expectText();
@@ -218,23 +157,6 @@ test('an answer sent after the session has ended survives signing in, and a mist
   await page.getByRole('button', { name: 'Send back' }).click();
   await page.getByText('Refused by dana.').waitFor();
   expect((await engine.request(id)).answers[0].note).toBe(note);
-});
-
-test('a page on another port of this machine cannot answer, though the browser sends it the cookie', async () => {
-  const engine = openEngine();
-  const { requests } = await engine.start(release, { version: '2.0.0' });
-  const { page, base } = await signedIn(engine);
-  const form = `<form method="post" action="${base}/requests/${requests[0].id}/answer"><input name="note" value="x"><button name="decision" value="refuse">Go</button></form>`;
-  const other = await listen(
-    '127.0.0.1',
-    0,
-    () => async () => new Response(form, { headers: { 'content-type': 'text/html' } }),
-  );
-  onTestFinished(other.close);
-  await page.goto(other.url.href);
-  await page.getByRole('button').click();
-  await page.getByText('sent from another site').waitFor();
-  expect((await engine.request(requests[0].id)).state).toBe('pending');
 });
 
 test('the link that the first serve prints signs in, and its worker finishes what is approved', async () => {

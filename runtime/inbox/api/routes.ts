@@ -1,6 +1,9 @@
 import { Hono, type HonoRequest } from 'hono';
-import { parseArgument } from '../../engine/values/parse.js';
+import { parseJsonText, RoundedNumberError } from '../../../schemas/values/json-text.js';
+import { invalid, parseArgument } from '../../engine/values/parse.js';
+import type { ErrorCode } from '../../errors.js';
 import { idOf } from '../../presentation/links.js';
+import { ANSWERED_BY } from '../../presentation/terms.js';
 import type { Environment } from '../environment.js';
 import { HttpError } from '../http-error.js';
 import { identitySchema } from '../identity.js';
@@ -33,8 +36,8 @@ export function apiRoutes(): Hono<Environment> {
   );
   app.post('/requests/:id/answer', async (context) => {
     const { engine } = context.var;
-    const [id, raw] = [idOf(context.req.param('id')), await jsonBody(context.req)];
-    const schema = (await engine.request(id)).kind === 'suspend' ? replyBody : decisionBody;
+    const [id, raw] = [idOf(context.req.param('id')), await jsonBody(context.req, 'answer-invalid')];
+    const schema = ANSWERED_BY[(await engine.request(id)).kind] === 'reply' ? replyBody : decisionBody;
     return context.json<object>(await engine.answer(id, parseArgument(schema, raw, 'answer-invalid')));
   });
   app.post('/requests/:id/claim', async (context) => {
@@ -66,11 +69,12 @@ export function apiRoutes(): Hono<Environment> {
   return app;
 }
 
-async function jsonBody(request: HonoRequest): Promise<unknown> {
+async function jsonBody(request: HonoRequest, code: ErrorCode = 'option-invalid'): Promise<unknown> {
   const text = await request.text();
   try {
-    return JSON.parse(text.trim() || '{}');
-  } catch {
+    return parseJsonText(text.trim() || '{}');
+  } catch (thrown) {
+    if (thrown instanceof RoundedNumberError) throw invalid(code, [{ path: thrown.path, message: thrown.problem }]);
     throw new HttpError(400, 'body-invalid', 'the body is not JSON');
   }
 }

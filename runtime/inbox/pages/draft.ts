@@ -26,7 +26,7 @@ export function unsentView(links: Links, unsent: Unsent): Html {
 
 /** What was typed, for copying. */
 export function typedView(posted: URLSearchParams, most?: number): Html {
-  const filled = [...posted].filter(([name, text]) => text.trim() !== '' && name !== 'decision' && name !== 'target');
+  const filled = [...posted].filter(([name, text]) => text.trim() !== '' && /^(note|form|value)(\.[^:]*)?$/.test(name));
   const isProse = ([name]: [string, string]): boolean => name === 'note' || name === 'value';
   const prose = filled.filter(isProse).map(([, text]) => text.trim());
   const fields = filled

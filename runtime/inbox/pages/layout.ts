@@ -4,6 +4,7 @@ import type { Site } from '../environment.js';
 import type { HttpError } from '../http-error.js';
 import type { Viewer } from '../identity.js';
 import { type Unsent, unsentView } from './draft.js';
+import { sessionScript } from './session-script.js';
 import { STYLE } from './style.js';
 import { type Html, inline, sentence } from './text.js';
 
@@ -16,7 +17,7 @@ interface Frame {
 }
 
 export function layout(site: Site, { title, viewer, tab }: Frame, content: Html): Html {
-  const { links, hasSessions } = site;
+  const { links, session } = site;
   const current = (name: Frame['tab']): string => (name === tab ? 'page' : 'false');
   return html`<!doctype html>
 <html lang="en">
@@ -27,6 +28,7 @@ export function layout(site: Site, { title, viewer, tab }: Frame, content: Html)
 <meta name="robots" content="noindex">
 <title>${printable(title)} · Remand</title>
 <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(MARK)}">
+${session && sessionScript(session)}
 <style>${raw(STYLE)}</style>
 </head>
 <body>
@@ -40,7 +42,7 @@ export function layout(site: Site, { title, viewer, tab }: Frame, content: Html)
     <a href="${links.to('/runs')}" aria-current="${current('runs')}">Runs</a>
   </nav>
   <span class="person">${inline(viewer.name)}</span>
-  ${hasSessions && html`<form method="post" action="${links.to('/sign-out')}"><button class="plain">Sign out</button></form>`}`
+  ${session?.key && html`<form method="post" action="${links.to('/sign-out')}"><button class="plain">Sign out</button></form>`}`
   }
 </header>
 <main id="main">${content}</main>

@@ -5,7 +5,11 @@ import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import { layout } from './layout.js';
+import { problemBadges, stoppedBadges } from './problems.js';
 import { badge, type Html, inline, KIND_NAMES, statusBadge, when } from './text.js';
+
+/** A row names its kind only if that is not the usual one. */
+const IS_USUAL: Record<Request['kind'], boolean> = { approval: true, hold: false, budget: false, suspend: false };
 
 export function requestsPage(
   site: Site,
@@ -36,7 +40,7 @@ export function requestRows(links: Links, requests: readonly Request[]): Html {
         <a href="${links.request(id)}">${inline(question)}</a>
         <p>${inline(workflow)} · ${inline(runId)}${startedBy && html` · from ${inline(startedBy)}`} · ${when(request.openedAt)}</p>
       </div><div class="badges">
-        ${kind !== 'approval' && badge('news', KIND_NAMES[kind])}
+        ${stoppedBadges(request)}${!IS_USUAL[kind] && badge('news', KIND_NAMES[kind])}
         ${round > 1 && badge('quiet', `Round ${round}`)}
         ${quorum > 1 && badge('quiet', `${answers.length} of ${quorum} yeses`)}
         ${claim && badge('quiet', 'Claimed')}
@@ -53,14 +57,15 @@ export function runsPage(
   query: { status?: RunStatus; after?: string },
 ): Html {
   const { links } = site;
-  const rows = page.items.map(
-    ({ id, workflow, status, startedBy, updatedAt, needsMigration, damaged }) => html`<li><div>
+  const rows = page.items.map((run) => {
+    const { id, workflow, status, startedBy, updatedAt, damaged } = run;
+    return html`<li><div>
         <a href="${links.run(id)}">${inline(id)}</a>
         <p>${inline(workflow)}${startedBy && html` · from ${inline(startedBy)}`}${updatedAt && html` · ${when(updatedAt)}`}</p>
       </div><div class="badges">
-        ${needsMigration && badge('caution', 'Needs migration')}${damaged ? badge('bad', 'Damaged') : statusBadge(status)}
-      </div></li>`,
-  );
+        ${problemBadges(run)}${damaged ? badge('bad', 'Damaged') : statusBadge(status)}
+      </div></li>`;
+  });
   const filters = [undefined, ...runStatusSchema.options].map(
     (status) => [status ?? 'all', links.to('/runs', { status }), status === query.status] as const,
   );

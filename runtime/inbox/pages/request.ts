@@ -1,20 +1,21 @@
 import { html } from 'hono/html';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
-import type { Request } from '../../../schemas/run/views.js';
+import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits, whyNotApprover } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
-import { partsOf } from '../../presentation/subject.js';
+import { partsOf, SUBJECTS } from '../../presentation/subject.js';
 import { listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
+import { answerForm } from '../forms/answer-form.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
 import type { Shown } from '../visibility.js';
-import { answerForm } from './answer-form.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
+import { incompatibleView } from './problems.js';
 import {
   badge,
   exactly,
@@ -34,30 +35,34 @@ interface RequestPage {
   request: Shown<Request>;
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
+  /** Why the request was superseded. */
+  reason?: string;
   /** An answer that was refused, or that has yet to be sent. */
   attempt?: { posted: URLSearchParams; error?: HttpError };
 }
 
-const ENDINGS = {
-  superseded: 'This no longer needs an answer: what it asked about is being redone.',
+const ENDINGS: Record<Exclude<Request['state'], 'answered'>, string | undefined> = {
+  pending: undefined,
+  claimed: undefined,
+  superseded: 'This no longer needs an answer: it has been superseded.',
   expired: 'The deadline passed before this was decided.',
   cancelled: 'The run ended before this was decided.',
 };
 
-export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], attempt }: RequestPage): Html {
+export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], reason, attempt }: RequestPage): Html {
   const { links } = site;
   const { question, workflow, runId, kind, round, withheld } = request;
   const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
-  const draft = { posted: attempt?.posted ?? new URLSearchParams(), issues: attempt?.error?.details.issues ?? [] };
+  const draft = { posted: attempt?.posted, issues: attempt?.error?.details.issues ?? [] };
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
       <h1>${inline(question)}</h1>
       <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
     </div>
-    ${attempt && attemptView(attempt, mayAnswer)}
+    ${attempt && attemptView(attempt, mayAnswer)}${incompatibleView(request)}
     <div class="split">
       <div class="stack">
-        ${!mayAnswer && standing(links, request, viewer)}
+        ${!mayAnswer && statusView(links, request, viewer, reason)}
         ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
         ${answersView(links, request)}${holdsView(request)}${notesView(request)}${changesView(request)}
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : subjectView(links, request)}
@@ -81,7 +86,7 @@ function attemptView({ posted, error }: NonNullable<RequestPage['attempt']>, has
 function reasonOf({ code, message, details }: HttpError): Html | string {
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
-    const kept = details.noteKept && ' Your note still goes to the step that will be redone.';
+    const kept = details.noteKept && ' Your note still goes to the step that is redone.';
     return html`${inline(winner.by)} ${verbOf(winner)} first.${kept}`;
   }
   // These start with a name, whose case is not ours to change.
@@ -89,7 +94,7 @@ function reasonOf({ code, message, details }: HttpError): Html | string {
 }
 
 /** Why there is no form. */
-function standing(links: Links, request: Request, viewer: Viewer): Html {
+function statusView(links: Links, request: Request, viewer: Viewer, reason: string | undefined): Html {
   const { state, answers, claim, runId } = request;
   const follow = html`<a href="${links.run(runId)}">Follow the run</a>`;
   if (state === 'answered') {
@@ -99,7 +104,9 @@ function standing(links: Links, request: Request, viewer: Viewer): Html {
     const people = inline(listed(answers.map(({ by }) => by)));
     return notice('good', html`<strong>${last?.approved ? 'Approved' : 'Answered'} by ${people}.</strong> ${follow}`);
   }
-  if (state !== 'pending' && state !== 'claimed') return notice('quiet', html`${ENDINGS[state]} ${follow}`);
+  if (reason) return notice('quiet', html`This no longer needs an answer: ${inline(reason)}. ${follow}`);
+  const ending = ENDINGS[state];
+  if (ending) return notice('quiet', html`${ending} ${follow}`);
   const bar = whyNotApprover(request, personOf(viewer));
   if (bar) return notice('quiet', inline(`${bar}.`));
   if (claim)
@@ -117,7 +124,7 @@ function answersView(links: Links, { id, state, answers, quorum }: Request): Htm
     const given = value !== undefined && valueView(value, links.request(id, '/json'));
     return html`<li><p><strong>${inline(by)}</strong> ${verbOf(answer)}${target && html`, back to ${target}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
   });
-  const isShort = quorum > 1 && (state === 'pending' || state === 'claimed');
+  const isShort = quorum > 1 && isOpen({ state });
   return section(
     isShort ? `${answers.length} of ${quorum} yeses so far` : 'Answers',
     html`<ul class="said">${items}</ul>`,
@@ -151,7 +158,7 @@ function notesView({ notes }: Request): Html {
 function subjectView(links: Links, { id, kind, subject, artifacts }: Request): Html {
   const parts = [...partsOf(kind, subject)].map(
     ([name, value]) =>
-      html`${kind !== 'suspend' && html`<h3>${inline(name)}</h3>`}${valueView(value, links.request(id, '/json'))}`,
+      html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(name)}</h3>`}${valueView(value, links.request(id, '/json'))}`,
   );
   const bound =
     artifacts.length > 0 &&
@@ -163,8 +170,7 @@ function subjectView(links: Links, { id, kind, subject, artifacts }: Request): H
 }
 
 function details(request: Request): Html {
-  const { state, label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
-  const isOpen = state === 'pending' || state === 'claimed';
+  const { label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
   const budget = routes.map(({ target, kickbacksLeft }) => `${kickbacksLeft} to ${target}`).join(', ');
   return facts([
     ['Asked', html`${when(openedAt)}, at ${label}`],
@@ -173,9 +179,11 @@ function details(request: Request): Html {
     ['Kickbacks left', budget],
     [
       'Escalates',
-      isOpen && escalation?.done === false && html`${when(escalation.at)}, to ${inline(listed(escalation.to))}`,
+      isOpen(request) &&
+        escalation?.done === false &&
+        html`${when(escalation.at)}, to ${inline(listed(escalation.to))}`,
     ],
-    ['Deadline', isOpen && expiresAt && html`${when(expiresAt)}<br>${exactly(expiresAt)}`],
+    ['Deadline', isOpen(request) && expiresAt && html`${when(expiresAt)}<br>${exactly(expiresAt)}`],
     ['Workflow', needsMigration && 'has changed: an answer is taken, and the run goes on once it is migrated'],
   ]);
 }

@@ -5,10 +5,10 @@ import { awaits } from '../../machine/index.js';
 import { idOf } from '../../presentation/links.js';
 import { paged, requestsQuery, runsQuery } from '../api/contract.js';
 import type { Environment } from '../environment.js';
+import { submit } from '../forms/submit.js';
 import { httpErrorOf } from '../http-error.js';
 import { personOf } from '../identity.js';
 import { postedAnswer, postedForm } from '../posted.js';
-import { answerOf } from './form-model.js';
 import { requestsPage, runsPage } from './lists.js';
 import { requestPage } from './request.js';
 import { runPage } from './run.js';
@@ -36,8 +36,9 @@ export function pageRoutes(): Hono<Environment> {
     const { site, engine } = context.var;
     const request = await engine.request(idOf(context.req.param('id')));
     const others = awaits(request, personOf(engine.viewer)) ? [] : await engine.requests({ limit: UP_NEXT });
+    const upNext = others.filter(({ id }) => id !== request.id);
     return context.html(
-      requestPage(site, engine.viewer, { request, upNext: others.filter(({ id }) => id !== request.id) }),
+      requestPage(site, engine.viewer, { request, upNext, reason: await engine.whySuperseded(request) }),
     );
   });
 
@@ -46,7 +47,7 @@ export function pageRoutes(): Hono<Environment> {
     const posted = await postedForm(context.req);
     const request = await engine.request(idOf(context.req.param('id')));
     try {
-      await engine.answer(request.id, answerOf(request, posted));
+      await submit(engine, request, posted);
       return context.redirect(site.links.request(request.id), 303);
     } catch (thrown) {
       const error = httpErrorOf(thrown);

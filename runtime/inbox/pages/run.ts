@@ -13,6 +13,7 @@ import type { Replay } from '../replay.js';
 import type { Shown } from '../visibility.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
+import { problemsView } from './problems.js';
 import { facts, type Html, inline, notice, quote, section, statusBadge, when } from './text.js';
 import { valueView } from './value.js';
 
@@ -24,7 +25,7 @@ const WIDEST_GRAPH = 480;
 
 export async function runPage(site: Site, viewer: Viewer, run: Shown<Run>, replay: Replay): Promise<Html> {
   const { links } = site;
-  const { id, workflow, status, startedBy, startedAt, requests, failures, withheld, needsMigration } = run;
+  const { id, workflow, status, startedBy, startedAt, requests, withheld } = run;
   const budgets = replay.budgets.map(
     ({ label = 'The whole run', left, max }) => [label, `${left} of ${counted(max, 'kickback')} left`] as const,
   );
@@ -33,8 +34,7 @@ export async function runPage(site: Site, viewer: Viewer, run: Shown<Run>, repla
       <h1>${inline(id)}</h1>
       <div class="badges">${statusBadge(status)}${status === 'running' && html`<a href="${links.run(id)}">Look again</a>`}</div>
     </div>
-    ${needsMigration && notice('caution', html`The workflow has changed. This run takes answers, and goes on after <code>remand migrate</code>.`)}
-    ${failures.map(({ label, code, message }) => notice('bad', html`<p><strong>Failed at ${label}</strong> (${code})</p>${message && quote(message, QUOTE_CHARACTERS.current)}`))}
+    ${problemsView(links, run)}
     ${requests.length > 0 && html`<section><h2>Waiting for an answer</h2>${requestRows(links, requests)}</section>`}
     <div class="split even">
       <section class="card replay" id="replay"><h2>Graph</h2>${stepper(links, id, replay)}${await graph(replay)}${budgets.length > 0 && facts(budgets)}</section>

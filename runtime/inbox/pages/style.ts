@@ -61,7 +61,7 @@ code, .literal { font: 0.8125rem/1.6 var(--mono); }
 .bar nav a:hover, .tabs a:hover { color: var(--ink); }
 .bar a[aria-current="page"] { color: var(--ink); background: var(--well); }
 .person { margin-left: auto; overflow: hidden; text-overflow: ellipsis; font-weight: 500; }
-.skip:not(:focus) { position: absolute; clip-path: inset(50%); }
+.skip:not(:focus), .unseen { position: absolute; clip-path: inset(50%); }
 main { max-width: 70rem; margin: 0 auto; padding: 2.25rem 1rem 4rem; }
 main, .stack, .column { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; align-content: start; }
 .column { width: 100%; max-width: 50rem; margin: 0 auto; }
@@ -144,15 +144,19 @@ fieldset { min-width: 0; border: 0; }
 label .faint, legend .faint { margin-left: 0.25rem; font-size: 0.8125rem; }
 .field .hint, .field .problem { margin-top: 0.3rem; }
 .group > :is(.field, .group) { margin: 0; padding: 0.375rem 0 0.375rem 0.875rem; border-left: 2px solid var(--line); }
+.group > fieldset > legend { float: left; width: 100%; }
+.group > fieldset > legend ~ * { clear: both; }
 .field > :is(input, select, textarea) { display: block; width: 100%; padding: 0.45rem 0.7rem; font: inherit; font-size: 1rem;
   color: inherit; background: var(--card); border: 1px solid var(--edge); border-radius: 0.5rem; outline-offset: -1px; }
 .field > [aria-invalid="true"] { border-color: var(--bad); outline-color: var(--bad); }
 textarea { resize: vertical; field-sizing: content; min-height: 5.5rem; max-height: 24rem; }
+.field > .toggle, .toggle { display: flex; align-items: center; margin-bottom: 0.3rem; font-size: 0.875rem; font-weight: 400; }
+.toggle:not(:has(:checked)) ~ :is(.field, .group, .choices, textarea) { display: none; }
 .choices { display: flex; flex-wrap: wrap; gap: 0.375rem; }
 .choices label { display: flex; align-items: center; padding: 0.35rem 0.7rem; font-size: 0.875rem; cursor: pointer;
   border: 1px solid var(--line); border-radius: 0.5rem; }
 .choices label:has(:checked) { border-color: var(--accent); background: var(--accent-wash); }
-.choices input { flex: none; margin: 0 0.45rem 0 0; accent-color: var(--button); }
+:is(.choices, .toggle) input { flex: none; margin: 0 0.45rem 0 0; accent-color: var(--button); }
 .choices .faint { margin-left: 0.45rem; }
 button, .button { padding: 0.55rem 1rem; font: inherit; font-weight: 600; text-align: center; text-decoration: none; cursor: pointer;
   color: var(--ink); background: var(--card); border: 1px solid var(--edge); border-radius: 0.5rem; }

@@ -22,7 +22,7 @@ function browse(app, start: string) {
     },
     click: (words) => tab.go(new RegExp(`href="([^"]*)"[^>]*>(<bdi>)?${words}`).exec(tab.text)[1]),
     submit: (ending, fields) =>
-      tab.go(new RegExp(`action="([^"]*${ending})"`).exec(tab.text)[1], {
+      tab.go(new RegExp(`action="([^"]*${ending}[^"]*)"`).exec(tab.text)[1], {
         method: 'POST',
         body: new URLSearchParams(fields),
       }),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { approval, step, workflow } from '../../../compiler/dsl/index.js';
 import { RemandError } from '../../../runtime/index.js';
 import { build } from '../../support/build.js';
+import { Folder } from '../../support/cli.js';
 import { incident, mount, openEngine, release } from '../../support/inbox.js';
 
 async function asking(value, detail = null) {
@@ -26,18 +27,28 @@ test.each([
   ['a choice', z.enum(['1', 'b']), 'value="1"', '1'],
   ['a choice of numbers', z.literal([1, 2]), 'value=2', 2],
   ['several choices', z.array(z.enum(['a', 'b'])), 'value="a"&value="b"', ['a', 'b']],
-  ['a list', z.array(z.string()), 'value=a b%0D%0A%0D%0A 2 %0D%0A', ['a b', '2']],
+  ['a list', z.array(z.string()), 'value=a b%0D%0A%0D%0A 2 %0D%0A', ['a b', ' 2 ']],
   ['a list of numbers', z.array(z.int()), 'value=1%0D%0A2', [1, 2]],
   ['no choice', z.array(z.enum(['a', 'b'])), '', []],
   ['a blank that may be null', z.string().nullable(), 'value=', null],
   ['the word null', z.string().nullable(), 'value=null', 'null'],
-  ['a default', z.int().default(3), 'value=', 3],
+  ['spaces', z.object({ a: z.string().optional() }), 'value.a=%20', { a: ' ' }],
+  ['a default that is cleared', z.string().default('x'), 'value=', ''],
+  ['none of the checkboxes of a default', z.array(z.enum(['a', 'b'])).default(['a']), '', []],
+  ['a union of literals', z.union([z.literal('small'), z.literal('large')]), 'value=small', 'small'],
+  ['a blank that is a branch of its own', z.url().or(z.literal('')), 'value=', ''],
+  ['a plain word where JSON may be text', z.union([z.string(), z.int()]), 'value=soon', 'soon'],
   ['JSON', z.record(z.string(), z.int()), 'value={"a":1}', { a: 1 }],
-  ['an optional part left blank', z.object({ period: period.optional() }), 'value.period.from=&value.period.open=', {}],
+  [
+    'an optional part left blank',
+    z.object({ period: period.optional() }),
+    'value.period.from=&value.period.open=true',
+    {},
+  ],
   [
     'an optional part',
     z.object({ period: period.optional() }),
-    'value.period.from=2030-01-02',
+    'value.period:given=on&value.period.from=2030-01-02',
     { period: { from: '2030-01-02', open: true, tags: [] } },
   ],
   [
@@ -62,6 +73,66 @@ test("a refused form keeps what was typed, with each of the author's complaints 
   expect(text).toContain('value="&quot;&gt;&lt;b&gt;"');
   expect(text).toContain('<div id="value.ticket:help"><p class="problem">must start with T-');
   expect(text).toContain('<div id="value.hours:help"><p class="problem">This is needed.');
+});
+
+const ID = '1234567890123456789';
+
+test.each([
+  ['a number', z.number(), ID, 'value.id', 'would be rounded'],
+  ['a list', z.array(z.number()), `1\n${ID}`, 'value.id.1', 'would be rounded'],
+  ['JSON', z.record(z.string(), z.number()), `{"order":${ID}}`, 'value.id.order', 'would be rounded'],
+  ['any value', z.unknown(), ID, 'value.id', 'would be rounded'],
+  ['broken JSON', z.unknown(), '{"order":1,}', 'value.id', 'is not JSON'],
+  ['a cleared default', z.int().default(3), '', 'value.id', 'This is needed'],
+])(
+  'what would be stored as something else is refused at its field: %s',
+  async (_name, schema, typed, path, problem) => {
+    const { engine, id, dana } = await asking(z.object({ id: schema }));
+    const { status, text } = await dana.submit(`/requests/${id}/answer`, { 'value.id': typed });
+    expect(status).toBe(422);
+    expect(/role="alert">(.*?)<\/div>/s.exec(text)[1].toLowerCase()).toContain(`${path}: `);
+    expect(/id="value.id:help">(.*?)<\/div>/s.exec(text)[1]).toContain(problem);
+    expect((await engine.request(id)).answers).toEqual([]);
+  },
+);
+
+test('the API refuses an integer that it would round, and names the field', async () => {
+  const { engine, id, dana } = await asking(z.object({ id: z.number() }));
+  const { status, json } = await dana.get(`/api/requests/${id}/answer`, {
+    method: 'POST',
+    body: `{"value":{"id":${ID}}}`,
+  });
+  expect([status, json.error.code, json.error.issues[0].path]).toEqual([422, 'answer-invalid', 'value.id']);
+  expect((await engine.request(id)).answers).toEqual([]);
+});
+
+test('a yes to a form that has changed since it was shown comes back with the new form, and a no is taken', async () => {
+  const version = (fields) =>
+    build(
+      workflow('flow', {
+        steps: [approval('gate', { question: 'Go?', final: true, form: z.object({ reason: z.string(), ...fields }) })],
+      }),
+      {},
+    );
+  const [before, after] = [version({}), version({ admin: z.boolean().default(true) })];
+  const db = new Folder().path('runs.db');
+  const old = openEngine([before], db);
+  const [[yes], [no]] = [(await old.start(before, {})).requests, (await old.start(before, {})).requests];
+  const digestIn = ({ text }) => ({ formDigest: /name="formDigest" value="(\w+)"/.exec(text)[1] });
+  const shown = digestIn(await mount(old).as('dana').get(`/requests/${yes.id}`));
+
+  const engine = openEngine([after], db);
+  const dana = mount(engine, { drive: false }).as('dana');
+  const fields = { decision: 'approve', 'form.reason': 'typed' };
+  const again = await dana.submit(`/requests/${yes.id}/answer`, { ...fields, ...shown });
+  expect(again.status).toBe(409);
+  expect(again.text).toMatch(/form has changed.*value="typed".*name="form.admin" value="true" checked/s);
+  expect((await engine.request(yes.id)).answers).toEqual([]);
+  await dana.submit(`/requests/${yes.id}/answer`, { ...fields, 'form.admin': 'false', ...digestIn(again) });
+  expect((await engine.request(yes.id)).answers[0].form).toEqual({ reason: 'typed', admin: false });
+  expect((await dana.submit(`/requests/${no.id}/answer`, { decision: 'refuse', note: 'x', ...shown })).status).toBe(
+    303,
+  );
 });
 
 test('a huge subject is cut with a warning and a way to the rest, and hidden characters are spelt out', async () => {

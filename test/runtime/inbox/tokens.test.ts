@@ -9,9 +9,13 @@ async function withTokens(options = {}) {
   const tokens = await openTokens(file);
   onTestFinished(() => tokens.close());
   const visitor = mount(openEngine(), { authenticate: tokens, ...options }).as(undefined);
-  const signIn = async (token) =>
-    (await visitor.submit('/sign-in', { token })).headers.get('set-cookie')?.split(';')[0];
-  const status = async (path, headers) => (await visitor.get(path, { headers })).status;
+  const signIn = async (token) => {
+    const { headers } = await visitor.submit('/sign-in', { token });
+    const cookie = headers.get('set-cookie')?.split(';')[0];
+    return cookie && { cookie, key: headers.get('location').split('key=')[1] };
+  };
+  const status = async (path, { key, ...headers }) =>
+    (await visitor.get(key ? `${path}?key=${key}` : path, { headers })).status;
   return { file, tokens, visitor, signIn, status };
 }
 
@@ -24,13 +28,13 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
     groups: ['ops'],
     admin: false,
   });
-  const cookie = await signIn(` ${token}\n`);
-  expect(await status('/', { cookie })).toBe(200);
+  const session = await signIn(` ${token}\n`);
+  expect(await status('/', session)).toBe(200);
 
   const other = await openTokens(file);
   expect(other.revoke(id)).toMatchObject([{ name: 'dana' }]);
   other.close();
-  expect([await status('/api/me', { authorization }), await status('/', { cookie }), await signIn(token)]).toEqual([
+  expect([await status('/api/me', { authorization }), await status('/', session), await signIn(token)]).toEqual([
     401,
     401,
     undefined,
@@ -38,22 +42,26 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
   tokens.close();
   const stored = readFileSync(file, 'latin1');
   expect(stored).toContain('dana');
-  for (const secret of [token, cookie.split('=')[1]]) expect(stored).not.toContain(secret);
+  for (const secret of [token, session.key, session.cookie.split('=')[1]]) expect(stored).not.toContain(secret);
 });
 
-test('a cookie is no token: it does not open the API, cannot be traded for another, and ends at sign-out', async () => {
+test('a session needs both its cookie and its key, is no token, and ends at sign-out', async () => {
   const { tokens, visitor, signIn, status } = await withTokens();
-  const cookie = await signIn(tokens.create({ name: 'dana' }).token);
-  const session = cookie.split('=')[1];
-  expect([
-    await status('/api/me', { cookie }),
-    await status('/api/me', { authorization: `Bearer ${session}` }),
-  ]).toEqual([401, 401]);
-  expect(await signIn(session)).toBeUndefined();
-  await visitor.get('/sign-out', { headers: { cookie } });
-  expect(await status('/', { cookie })).toBe(200);
+  const session = await signIn(tokens.create({ name: 'dana' }).token);
+  const other = await signIn(tokens.create({ name: 'lee' }).token);
+  const { cookie, key } = session;
+  for (const half of [{ cookie }, { key }, { cookie, key: other.key }, { cookie: other.cookie, key }])
+    expect(await status('/', half)).toBe(401);
+  expect(await status('/api/me', session)).toBe(401);
+  for (const secret of [cookie.split('=')[1], key]) {
+    expect(await status('/api/me', { authorization: `Bearer ${secret}` })).toBe(401);
+    expect(await signIn(secret)).toBeUndefined();
+  }
+  await visitor.get(`/sign-out?key=${key}`, { headers: { cookie } });
   await visitor.submit('/sign-out', {}, { cookie });
-  expect(await status('/', { cookie })).toBe(401);
+  expect(await status('/', session)).toBe(200);
+  await visitor.submit(`/sign-out?key=${key}`, {}, { cookie });
+  expect(await status('/', session)).toBe(401);
 });
 
 test('a link survives scanners, works once, and expires, as its session does', async () => {
@@ -67,20 +75,20 @@ test('a link survives scanners, works once, and expires, as its session does', a
   }
   expect(await status('/api/me', { authorization: `Bearer ${code}` })).toBe(401);
   expect(tokens.needsLink()).toBe(true);
-  const cookie = await signIn(code);
+  const session = await signIn(code);
   expect([await signIn(code), tokens.needsLink()]).toEqual([undefined, false]);
   vi.setSystemTime(Date.now() + 3600_000);
-  expect([await signIn(late), await status('/', { cookie })]).toEqual([undefined, 200]);
+  expect([await signIn(late), await status('/', session)]).toEqual([undefined, 200]);
   vi.setSystemTime(Date.now() + 14 * 24 * 3600_000);
-  expect([await status('/', { cookie }), tokens.needsLink()]).toEqual([401, true]);
+  expect([await status('/', session), tokens.needsLink()]).toEqual([401, true]);
 });
 
 test('signing in returns to the page that was asked for, and never leaves the inbox', async () => {
   const { tokens, visitor } = await withTokens({ origin: 'https://ops.example.com' });
   const { token } = tokens.create({ name: 'dana' });
-  expect((await visitor.get('/runs/a%2Fb?at=2')).text).toContain('name="next" value="/runs/a%2Fb?at=2"');
+  expect((await visitor.get('/runs/a%2Fb?key=stale&at=2')).text).toContain('name="next" value="/runs/a%2Fb?at=2"');
   const after = async (next) => (await visitor.submit('/sign-in', { token, next })).headers;
-  expect((await after('/runs/a%2Fb?at=2')).get('location')).toBe('/runs/a%2Fb?at=2');
+  expect((await after('/runs/a%2Fb?at=2')).get('location')).toMatch(/^\/runs\/a%2Fb\?at=2&key=\w+$/);
   for (const next of [
     '//other.example.com',
     '/\\other.example.com',
@@ -88,7 +96,7 @@ test('signing in returns to the page that was asked for, and never leaves the in
     '/runs\nx',
     '/runs/..//other.example.com',
   ]) {
-    expect((await after(next)).get('location')).toBe('/');
+    expect((await after(next)).get('location')).toMatch(/^\/\?key=\w+$/);
   }
   expect((await after('/')).get('set-cookie')).toMatch(/^__Host-remand=\w+; .*HttpOnly; Secure; SameSite=Lax$/);
   expect((await visitor.submit('/sign-in', { token: 'x'.repeat(5_000_000) })).status).toBe(413);

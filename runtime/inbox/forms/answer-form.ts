@@ -1,23 +1,45 @@
 import { html } from 'hono/html';
+import type { RequestKind } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
+import { digest } from '../../../schemas/values/digest.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
+import type { Issue } from '../../engine/values/parse.js';
 import type { Links } from '../../presentation/links.js';
-import { whatANoDoes } from '../../presentation/terms.js';
-import { controlsView, type Draft, textarea } from './controls.js';
-import { controlOf } from './form-model.js';
-import { type Html, sentence } from './text.js';
+import { ANSWERED_BY, whatANoDoes } from '../../presentation/terms.js';
+import { type Html, sentence } from '../pages/text.js';
+import { controlOf } from './controls.js';
+import { controlsView, textarea } from './controls-view.js';
+import { Entries } from './entries.js';
+import { DIGEST_FIELD } from './submit.js';
 
-const YES = { approval: 'Approve', hold: 'Let it run', budget: 'Allow one more round', suspend: 'Send reply' } as const;
+/** What a person has sent, if anything, and what was wrong with it. */
+interface Draft {
+  posted: URLSearchParams | undefined;
+  issues: readonly Issue[];
+}
+
+const YES: Record<RequestKind, string> = {
+  approval: 'Approve',
+  hold: 'Let it run',
+  budget: 'Allow one more round',
+  suspend: 'Send reply',
+};
+
+/**
+ * Enter on a control presses the first button of its form, and this one does nothing: the method `dialog` only closes
+ * a dialog around the form, and there is none. It is not disabled or hidden, since a browser may then press the next.
+ */
+const ENTER_TRAP = html`<button class="unseen" formmethod="dialog" formnovalidate tabindex="-1" aria-hidden="true"></button>`;
 
 export function answerForm(links: Links, request: Request, draft: Draft): Html {
-  const { id, kind } = request;
+  const { id, kind, form } = request;
   const root = controlOf(request);
-  // Enter in a field presses the first button, and does nothing if that is disabled: a yes must be meant.
   return html`<form class="card answer" id="answer" method="post" action="${links.request(id, '/answer')}">
+    ${ENTER_TRAP}
     <h2>Your answer</h2>
-    <button disabled hidden></button>
-    ${root && controlsView(root, draft)}
-    ${kind === 'suspend' ? html`<button class="primary">${YES[kind]}</button>` : decision(request, draft)}
+    <input type="hidden" name="${DIGEST_FIELD}" value="${digest(form)}">
+    ${root && controlsView(root, new Entries(draft.posted), draft.issues)}
+    ${ANSWERED_BY[kind] === 'reply' ? html`<button class="primary">${YES[kind]}</button>` : decision(request, draft)}
   </form>`;
 }
 
@@ -27,14 +49,14 @@ function decision(request: Request, { posted, issues }: Draft): Html {
   const attributes = html`id="note" name="note" maxlength="${LIMITS.noteCharacters}" aria-describedby="note:help" aria-invalid="${String(Boolean(issue))}" ${issue && 'autofocus'}`;
   const goesBack =
     routes.length > 0 && (onExhausted === 'ask' || routes.some(({ kickbacksLeft }) => kickbacksLeft > 0));
-  const chosen = posted.get('target') ?? routes[0]?.target;
+  const chosen = posted?.get('target') ?? routes[0]?.target;
   const targets = routes.map(
     ({ target, kickbacksLeft }) =>
       html`<label><input type="radio" name="target" value="${target}" ${target === chosen && 'checked'}>${target} <span class="faint">${kickbacksLeft} left</span></label>`,
   );
   return html`<div class="field">
       <label for="note">Note <span class="faint">needed for a no</span></label>
-      ${textarea(attributes, posted.get('note') ?? '')}
+      ${textarea(attributes, posted?.get('note') ?? '')}
       <div id="note:help">${issue && html`<p class="problem">${sentence(issue.message)}</p>`}</div>
     </div>
     ${routes.length > 1 && html`<fieldset class="field"><legend>Where a no goes</legend><div class="choices">${targets}</div></fieldset>`}

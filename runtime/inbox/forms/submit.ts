@@ -1,0 +1,112 @@
+import { isOpen, type Request } from '../../../schemas/run/views.js';
+import { digest } from '../../../schemas/values/digest.js';
+import { type Json, same } from '../../../schemas/values/json.js';
+import { parseJsonText, RoundedNumberError } from '../../../schemas/values/json-text.js';
+import { type Issue, invalid } from '../../engine/values/parse.js';
+import { RemandError } from '../../errors.js';
+import { typedValue } from '../../presentation/form-fields.js';
+import { ANSWERED_BY } from '../../presentation/terms.js';
+import type { AnswerBody } from '../api/contract.js';
+import { HttpError } from '../http-error.js';
+import type { ViewerEngine } from '../viewer-engine.js';
+import { type Control, controlOf } from './controls.js';
+import { Entries } from './entries.js';
+
+/** The hidden field that says which schema a form was drawn from. */
+export const DIGEST_FIELD = 'formDigest';
+export const NEEDED = 'This is needed.';
+
+interface Reading {
+  entries: Entries;
+  /** Collects what cannot be read. */
+  issues: Issue[];
+  /** What the engine said about the same form just before. */
+  refused: readonly Issue[];
+}
+
+/** Gives the answer that a posted form stands for. The engine judges whether it fits. */
+export async function submit(engine: ViewerEngine, request: Request, posted: URLSearchParams): Promise<void> {
+  const answer = answerOf(request, posted, []);
+  try {
+    await engine.answer(request.id, answer);
+  } catch (thrown) {
+    // A default may break its own field's checks, as in `z.email().default('')`. Left out, it is stored all the same.
+    const refused = (thrown instanceof RemandError && thrown.details.issues) || [];
+    const withoutDefaults = answerOf(request, posted, refused);
+    if (same(withoutDefaults, answer)) throw thrown;
+    await engine.answer(request.id, withoutDefaults);
+  }
+}
+
+function answerOf(request: Request, posted: URLSearchParams, refused: readonly Issue[]): AnswerBody {
+  if (ANSWERED_BY[request.kind] === 'reply') return { value: readForm(request, posted, refused) };
+  const [decision, note] = [posted.get('decision'), posted.get('note') ?? undefined];
+  if (decision === 'approve') return { approved: true, note, form: readForm(request, posted, refused) };
+  if (decision === 'refuse') return { approved: false, note, target: posted.get('target') ?? undefined };
+  throw new HttpError(422, 'answer-invalid', 'the form says neither yes nor no');
+}
+
+function readForm(request: Request, posted: URLSearchParams, refused: readonly Issue[]): Json | undefined {
+  const shown = posted.get(DIGEST_FIELD);
+  if (isOpen(request) && shown !== null && shown !== digest(request.form)) {
+    throw new HttpError(409, 'form-changed', 'the form has changed since it was shown: check it, and send it again');
+  }
+  const root = controlOf(request);
+  const reading: Reading = { entries: new Entries(posted), issues: [], refused };
+  const value = root && read(root, reading);
+  if (reading.issues.length > 0) throw invalid('answer-invalid', reading.issues);
+  return value;
+}
+
+function read(control: Control, reading: Reading): Json | undefined {
+  const { path, blank, fallback, kind } = control;
+  const isEmpty = !reading.entries.isGiven(control) && (kind !== 'group' || blank !== undefined);
+  if (isEmpty && !blank && fallback !== undefined) reading.issues.push({ path, message: NEEDED });
+  try {
+    const value = isEmpty ? blank?.value : readGiven(control, reading);
+    const wasRefused = reading.refused.some((issue) => `${issue.path}.`.startsWith(`${path}.`));
+    return wasRefused && same(value, fallback) ? undefined : value;
+  } catch (thrown) {
+    if (thrown instanceof RoundedNumberError) reading.issues.push({ path: thrown.path, message: thrown.problem });
+    else if (thrown instanceof SyntaxError) reading.issues.push({ path, message: `is not JSON: ${thrown.message}` });
+    else throw thrown;
+    return undefined;
+  }
+}
+
+function readGiven(control: Control, reading: Reading): Json {
+  const { path, initial } = control;
+  const texts = reading.entries.textsOf(control);
+  const [text = ''] = texts;
+  const pick = (options: readonly Json[], picked: string): Json => {
+    const option = options.find((each) => JSON.stringify(each) === picked);
+    return option === undefined ? picked : option;
+  };
+  switch (control.kind) {
+    case 'group': {
+      const members = control.members.map((member) => [member.name, read(member, reading)]);
+      return Object.fromEntries(members.filter(([, value]) => value !== undefined));
+    }
+    case 'choice':
+      return pick(control.options, text);
+    case 'checkboxes': {
+      const picked = texts.map((each) => pick(control.options, each));
+      // Checkboxes have no order, so a default that was left alone keeps its own.
+      return Array.isArray(initial) && same(initial.toSorted(), picked.toSorted()) ? initial : picked;
+    }
+    case 'lines': {
+      const lines = text.split('\n').filter((line) => line.trim() !== '');
+      const { item } = control;
+      return item.type === 'string' ? lines : lines.map((line, at) => typedValue(line.trim(), item, `${path}.${at}`));
+    }
+    case 'text':
+      return text;
+    case 'number':
+      return typedValue(text.trim(), control, path);
+    case 'json': {
+      // A plain word needs no quotes where text is allowed, but broken JSON must not be stored as text.
+      const mayBeText = control.variants.some(({ type }) => type === 'string') && !/^\s*["[{]/.test(text);
+      return mayBeText ? typedValue(text, control, path) : parseJsonText(text, path);
+    }
+  }
+}

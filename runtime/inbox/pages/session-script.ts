@@ -1,0 +1,50 @@
+import { createHash } from 'node:crypto';
+import { html, raw } from 'hono/html';
+import type { Html } from './text.js';
+
+/** The query parameter that carries the key of a session. */
+export const KEY_PARAMETER = 'key';
+
+/** What the script of a page does about the key of the session. */
+export interface KeyHandling {
+  /** Under which name it is kept in `localStorage`, which no other port can read. */
+  storageName: string;
+  /** Set on a signed-in page, which saves it. */
+  key?: string;
+  /** The page was asked for without a valid key, and may be asked for again with the saved one. */
+  mayReload?: boolean;
+}
+
+/**
+ * The only script of the inbox, and pages work without it. It lets an address that has no key, such as the link in a
+ * webhook, open signed in. It also takes the key out of the address bar, so that people do not pass it on. The key
+ * is put back once something is typed, since the browser restores a form on Back only if the page loads directly.
+ */
+const SCRIPT = `{
+  const { name, key, reload } = document.currentScript.dataset;
+  const address = (href, value) => {
+    const url = new URL(href);
+    if (value) url.searchParams.set('${KEY_PARAMETER}', value);
+    else url.searchParams.delete('${KEY_PARAMETER}');
+    return url;
+  };
+  if (key) {
+    localStorage.setItem(name, key);
+    history.replaceState(null, '', address(location.href));
+    addEventListener('input', () => history.replaceState(null, '', address(location.href, key)), { once: true });
+  } else {
+    const saved = localStorage.getItem(name);
+    const tried = new URL(location.href).searchParams.get('${KEY_PARAMETER}');
+    if (reload && saved && saved !== tried) location.replace(address(location.href, saved));
+    addEventListener('submit', ({ target }) => {
+      target.action = address(target.action, localStorage.getItem(name));
+    });
+  }
+}`;
+
+/** Lets a page run this script and no other. */
+export const SCRIPT_SOURCE = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`;
+
+export function sessionScript({ storageName, key, mayReload }: KeyHandling): Html {
+  return html`<script data-name="${storageName}" data-key="${key}" data-reload="${mayReload && 'true'}">${raw(SCRIPT)}</script>`;
+}
