@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createEngine } from 'remand/runtime';
 import { z } from 'zod';
@@ -36,6 +36,7 @@ const special = {
   start: (id, options) => engine.start(workflow, {}, { id, ...options }),
   work: () => void engine.work({ onError: ({ code }) => errors.push(code) }),
   errors: () => errors,
+  copy: (to) => cpSync('data', to, { recursive: true }),
   become: (user) => process.setuid(user),
 };
 
