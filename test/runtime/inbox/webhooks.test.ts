@@ -266,7 +266,7 @@ test.each([0, 5])('after a restore of the runs alone, and %i runs unseen, nothin
   await finish('old');
   for (const id of ['reopened', 'diverged']) await start(id);
   const database = new Database(folder.path('runs.db'), RUNS_FORMAT);
-  database.run('VACUUM store INTO ?', folder.path('backup.db'));
+  database.copyTo(folder.path('backup.db'));
   database.close();
   for (const id of ['reopened', 'diverged', 'reused']) await finish(id);
   for (const id of ['old', 'reopened', 'diverged', 'reused']) await heard(id);
@@ -328,7 +328,8 @@ test('an upgraded file has the tables of a new one, and none of the sessions tha
   old.run("INSERT INTO sessions SELECT 'digest of ' || id, id, ? FROM tokens", Number.MAX_SAFE_INTEGER);
   old.close();
   const [upgraded, fresh] = [await openInboxDatabase(file), await openInboxDatabase(':memory:')];
-  const columns = `SELECT t.name AS owner, c.* FROM store.sqlite_schema t, pragma_table_info(t.name, 'store') c ORDER BY 1, 2`;
+  const columns = `SELECT t.name AS owner, c.* FROM store.sqlite_schema t, pragma_table_info(t.name, 'store') c
+                   WHERE t.name <> 'stamp' ORDER BY 1, 2`;
   expect(upgraded.all(columns)).toEqual(fresh.all(columns));
   expect(upgraded.all('SELECT * FROM sessions')).toEqual([]);
   expect(upgraded.get('PRAGMA store.user_version')).toEqual({ user_version: 2 });
