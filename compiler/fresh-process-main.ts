@@ -2,14 +2,13 @@ import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { build } from './build.js';
 import type { Reply } from './fresh-process.js';
-import { observeImports } from './load/import-module.js';
+import { importedUrls } from './load/import-module.js';
 
-const imported = observeImports();
 const outcome = await build(JSON.parse(process.argv[2] ?? '')).then(
   (result) => ({ result }),
   (error: unknown) => ({ error: error instanceof Error ? error.message : String(error) }),
 );
-const urls = (await imported()).filter((url) => url.startsWith('file:'));
+const urls = (await importedUrls()).filter((url) => url.startsWith('file:'));
 const files = [...urls.map((url) => fileURLToPath(url)), ...Object.keys(createRequire(import.meta.url).cache)];
 const reply: Reply = { ...outcome, sources: [...new Set(files)].filter((file) => !file.includes('node_modules')) };
 // A declaration may have left a timer or a socket open.

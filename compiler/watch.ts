@@ -44,7 +44,8 @@ export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: Ab
       const matters = (file: string): boolean =>
         sources.has(file) ||
         file.endsWith(DECLARATION_SUFFIX) ||
-        [CONFIG_FILE, 'tsconfig.json'].includes(basename(file)) ||
+        basename(file) === CONFIG_FILE ||
+        /^tsconfig.*\.json$/.test(basename(file)) ||
         (!reply.result?.ok && /\.([cm]?[jt]sx?|json)$/.test(file));
       while (![...changed].some(matters)) {
         changed.clear();

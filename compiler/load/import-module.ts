@@ -1,16 +1,18 @@
-import { dirname, resolve } from 'node:path';
+import { once } from 'node:events';
+import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import type { HookData } from './esm-hooks.js';
 
 /** Node's hooks belong to the process, so every copy of this package must know that they are in place. */
 const HOOKS = Symbol.for('remand.hooks');
-const OBSERVER = Symbol.for('remand.observer');
 
 /**
  * Imports a TypeScript module of an ESM or a CommonJS project, with `default` as its author wrote it.
- * The tsconfig nearest to the first file imported gives the path aliases for the whole process.
+ * Each file is read with the path aliases and compiler options of its own tsconfig.
  */
 export async function importModule(file: string): Promise<Record<string, unknown>> {
-  if (!hasImported()) Reflect.set(globalThis, HOOKS, registerHooks(dirname(resolve(file))));
+  if (!hasImported()) Reflect.set(globalThis, HOOKS, registerHooks());
   await Reflect.get(globalThis, HOOKS);
   const exports = await import(pathToFileURL(file).href);
   return exports.default?.__esModule === true ? { ...exports.default } : { ...exports };
@@ -21,40 +23,21 @@ export function hasImported(): boolean {
   return HOOKS in globalThis;
 }
 
-/** Call it before the first import. The function that it returns ends the hooks, and lists the URLs they loaded. */
-export function observeImports(): () => Promise<string[]> {
-  const urls: string[] = [];
-  Reflect.set(globalThis, OBSERVER, (url: string) => urls.push(url));
-  return async () => {
-    // The hooks report from another thread. Ending them waits for all that they have sent.
-    await Reflect.get(globalThis, HOOKS)?.then(
-      (unregister: () => Promise<void>) => unregister(),
-      () => {},
-    );
-    return urls;
-  };
+/** The URLs of all that has been loaded with `import` since the first `importModule`. */
+export async function importedUrls(): Promise<string[]> {
+  const port: MessagePort | undefined = await Reflect.get(globalThis, HOOKS);
+  if (!port) return [];
+  port.postMessage('list');
+  const [urls] = await once(port, 'message');
+  return urls;
 }
 
-async function registerHooks(folder: string): Promise<() => Promise<void>> {
-  const [esm, commonJs, { getTsconfig }] = await Promise.all([
-    import('tsx/esm/api'),
-    import('tsx/cjs/api'),
-    import('get-tsconfig'),
-  ]);
-  let tsconfig: string | undefined;
-  try {
-    tsconfig = getTsconfig(folder)?.path;
-  } catch (cause) {
-    throw new Error(`its tsconfig.json cannot be read: ${cause instanceof Error ? cause.message : cause}`, { cause });
-  }
-  // The CommonJS hook takes its tsconfig only from the environment, which users' child processes must not inherit.
-  const before = process.env.TSX_TSCONFIG_PATH;
-  if (tsconfig) process.env.TSX_TSCONFIG_PATH = tsconfig;
-  try {
-    commonJs.register();
-  } finally {
-    if (before === undefined) delete process.env.TSX_TSCONFIG_PATH;
-    else process.env.TSX_TSCONFIG_PATH = before;
-  }
-  return esm.register({ tsconfig: tsconfig ?? false, onImport: Reflect.get(globalThis, OBSERVER) });
+async function registerHooks(): Promise<MessagePort> {
+  const { hookRequire } = await import('./commonjs-hooks.js');
+  const { port1, port2 } = new MessageChannel();
+  const data: HookData = { tsx: import.meta.resolve('tsx/esm'), port: port2 };
+  process.setSourceMapsEnabled(true);
+  hookRequire();
+  register('./esm-hooks.js', import.meta.url, { data, transferList: [port2] });
+  return port1;
 }
