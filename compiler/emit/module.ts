@@ -16,11 +16,10 @@ export interface ModulePlan {
 
 /** The text of a `*.gen.ts` below its header. It uses erasable syntax only, and nothing that CommonJS refuses. */
 export async function moduleText(workflow: Lowered, manifest: Manifest, plan: ModulePlan): Promise<string> {
-  const names = new TypeNames();
+  const names = new TypeNames(workflow.nodes.map(({ label }) => label));
   const values = new ValueTypes(names);
-  for (const name of ['Outputs', 'Handlers']) names.take(name);
-  values.declare('', 'Input', workflow.source.input, 'parsed');
-  values.declare('', 'StartInput', workflow.source.input, 'given');
+  values.declare('Input', workflow.source.input, 'parsed');
+  values.declare('StartInput', workflow.source.input, 'given');
   const statements = nodeTypes(workflow, names, values);
 
   const project = new Project({

@@ -20,13 +20,12 @@ export class ValueTypes {
   }
 
   /** Declares a named type for one side of a schema, and returns the name. */
-  declare(label: string, role: string, value: ValueSchema, side: 'given' | 'parsed'): string {
-    const name = this.#names.take(label, role);
+  declare(name: string, value: ValueSchema, side: 'given' | 'parsed'): string {
     const { schema, optional } = this.#types[side].get(value) ?? declaredType(value.zod, side);
     this.#types[side].set(value, { schema, optional });
     const key = JSON.stringify(schema);
     const first = this.#firstNames.get(key);
-    const base = first ?? (optional ? this.#names.take(name, 'Present') : name);
+    const base = first ?? (optional ? this.#names.helper(name, 'Present') : name);
     if (first === undefined) {
       this.#firstNames.set(key, base);
       this.#write(base, schema);
@@ -45,13 +44,17 @@ export class ValueTypes {
     const references = new Map([['#', name]]);
     const declare = (typeName: string, schema: Json | undefined): void => {
       const type = typeSchemaOf(schema, nameOf);
-      this.#declarations.push(() => compile(type, typeName, OPTIONS));
+      this.#declarations.push(async () => {
+        // The library would rewrite a name that has `_`, `$` or a letter after a digit.
+        const text = await compile(type, 'Placeholder', OPTIONS);
+        return text.replace(/(?<=^export \w+ )Placeholder/m, () => typeName);
+      });
     };
     const nameOf = (reference: string): string => {
       const known = references.get(reference);
       if (known) return known;
       const id = reference.replace('#/$defs/', '');
-      const part = this.#names.take(`${name} ${id.startsWith('__schema') ? 'Part' : id}`);
+      const part = this.#names.helper(name, id.startsWith('__schema') ? 'Part' : id);
       references.set(reference, part);
       declare(part, resolveReference(root, reference));
       return part;

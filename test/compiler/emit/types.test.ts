@@ -5,7 +5,7 @@ import { declarationText, importError } from '../../support/sources.js';
 const SCHEMAS = `import { artifact } from 'remand';
 import { z } from 'zod';
 const tree = z.object({ name: z.string(), get children() { return z.array(tree); } });
-const named = z.object({ a: z.int() }).meta({ id: 'a/b named', title: 'Handlers', tsType: 'never' });
+const named = z.object({ a: z.int() }).meta({ id: 'a/b named Result', title: 'Handlers', tsType: 'never' });
 export const schemas = {
   text: z.string().describe('ends */ a comment, \`ticks\`, \${dollars}, \\\\ and\\r\\nlines\\u2028'),
   maybe: z.string().optional(),
@@ -64,6 +64,8 @@ const FLOW = declarationText(
   step('a_b', { output: z.number(), when: { 'input.size': { gt: 1 } } }),
   step('class', { needs: [], output: z.boolean() }),
   step('v2x', { needs: [], suspend: { question: 'Size?', value: z.number().default(1) } }),
+  step('rollout-10', { needs: [], output: z.literal(10) }),
+  step('rollout-25', { needs: [], output: z.literal(25), suspend: { question: 'Go?', detail: z.stringbool(), value: z.stringbool() } }),
   check('test', { target: ['a-b', 'class'], maxKickbacks: 1 }),
   approval('approval', { question: 'Fine?', final: true, form: z.object({ limit: z.number().default(1) }) }),
   approval('waived', { question: 'Sure?', final: true, waiveWhen: { 'input.size': 1 } }),
@@ -73,12 +75,18 @@ const FLOW = declarationText(
 
 const HANDLERS = `import { createEngine } from 'remand/runtime';
 import { type Handlers, implement, workflow } from './flow.gen.js';
+import type * as named from './flow.gen.js';
+export const stable: [named.Rollout10Output, named.Rollout25Output, named.A$b_Output, named.A_b_Output] = [10, 25, 'x', 1];
+// @ts-expect-error
+export type Unclear = named.ABOutput;
 const handlers: Handlers = {
   constructor: ({ input }) => input.size.toFixed(),
   'a-b': async ({ outputs, previous }) => (outputs.constructor.length > 1 ? 'x' : (previous ?? 'y')),
   a_b: () => 1,
   class: () => true,
   v2x: ({ resumed, suspend }) => (resumed?.toFixed() ? undefined : suspend()),
+  'rollout-10': () => 10,
+  'rollout-25': ({ replies, suspend }) => (replies.some(({ detail, value, by }) => detail === true && value === true && by.trim()) ? 25 : suspend('yes')),
   test: ({ outputs }) => (outputs.class ? { approved: true } : { approved: false, note: 'no', target: 'class' }),
   start: async ({ outputs }) => {
     console.log(outputs.approval.form.limit.toFixed(), outputs.approval.approvals[0]?.by, outputs.waived?.approvals);
