@@ -56,7 +56,7 @@ function holdersOf(file: string, ids: readonly string[]): string[] {
   const record = `${file}.receivers`;
   if (existsSync(file)) writeOnce(record, ids.join('\n'));
   else writeFileSync(record, `${ids[0]}\n`);
-  return readFileSync(record, 'utf8').split('\n');
+  return readFileSync(record, 'utf8').split(/\s+/);
 }
 
 function receiver(url: string, text: string | undefined, source: string): Receiver {
