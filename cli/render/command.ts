@@ -13,9 +13,8 @@ export function command(store: StoreOptions, name: string, ids: string | string[
   return shellLine([...program, name, ...rest]);
 }
 
-export function remedyCommand({ command: name, words }: Remedy, store: StoreOptions): string {
-  const operands = { retry: 1, resolve: 2 }[name];
-  return command(store, name, words.slice(0, operands), ...words.slice(operands));
+export function remedyCommand({ command: name, operands, flags }: Remedy, store: StoreOptions): string {
+  return command(store, name, operands, ...flags);
 }
 
 function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {

@@ -6,8 +6,9 @@ export interface Remedy {
   /** When it is the right one, as the start of a sentence. */
   when: string;
   command: 'resolve' | 'retry';
-  /** What follows the command, not yet quoted for a shell. */
-  words: string[];
+  /** These are not yet quoted for a shell. */
+  operands: string[];
+  flags: string[];
 }
 
 /** The message of a failure, then each of its causes on a line of its own. */
@@ -25,20 +26,14 @@ export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
 export function remediesFor(run: Pick<Run, 'id' | 'status' | 'failures'>, failure: Failure): Remedy[] {
   if (isOver(run)) return [];
-  const retry = (when: string): Remedy => ({ when, command: 'retry', words: [run.id] });
-  const resolve = (when: string, flag: string): Remedy => ({
-    when,
-    command: 'resolve',
-    words: [run.id, failure.label, flag],
-  });
+  const retry = (when: string): Remedy => ({ when, command: 'retry', operands: [run.id], flags: [] });
+  const operands = [run.id, failure.label];
+  const resolve = (when: string, ...flags: string[]): Remedy => ({ when, command: 'resolve', operands, flags });
   if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : [retry('To try it again')];
   if (!failure.returned) return [resolve('If it took effect', '--done'), resolve('If it did not', '--not-done')];
-  const done = resolve('To pass it with an output that fits', '--done');
-  const reparse = retry('Or mend the schema, and have the value parsed again');
-  return [
-    { ...done, words: [...done.words, '--output', '<JSON>'] },
-    ...(failure.returned.value === undefined ? [] : [reparse]),
-  ];
+  const done = resolve('To pass it with an output that fits', '--done', '--output', '<JSON>');
+  if (failure.returned.value === undefined) return [done];
+  return [done, retry('Or mend the schema, and have the value parsed again')];
 }
 
 /** Goes with `resolve --done`, since a failure does not say whether its step has an output. */

@@ -64,8 +64,7 @@ function failureView(links: Links, run: Shown<Run>, failure: Failure): Html {
 }
 
 /** A run id may start with a hyphen, and must then not be read as a flag. */
-function commandLine({ command, words }: Remedy): string {
-  const count = command === 'resolve' ? 2 : 1;
-  const ordered = words[0]?.startsWith('-') ? [...words.slice(count), '--', ...words.slice(0, count)] : words;
-  return printable(join(['remand', command, ...ordered]));
+function commandLine({ command, operands, flags }: Remedy): string {
+  const words = operands[0]?.startsWith('-') ? [...flags, '--', ...operands] : [...operands, ...flags];
+  return printable(join(['remand', command, ...words]));
 }
