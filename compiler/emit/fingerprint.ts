@@ -40,6 +40,7 @@ function nodeEssence(node: ManifestNode): object {
         ...essence,
         question: undefined,
         form: undefined,
+        parsedForm: undefined,
         about: set(node.about),
         approvers: approversKey(node.approvers),
         distinctFrom: set(node.distinctFrom),

@@ -12,6 +12,7 @@ export function manifestOf(workflow: Lowered): Manifest {
     description,
     fingerprint: fingerprintOf({ name, maxKickbacks: workflow.maxKickbacks, nodes, rules }),
     input,
+    parsedInput: workflow.source.input.parsed,
     nodes: [...nodes],
     routes: gates.flatMap((gate) =>
       gate.targets.map((target) => ({

@@ -37,6 +37,8 @@ const approvers = z
   .optional()
   .describe('Names and @groups, or whoever started the run. Without it, anyone.');
 
+const parsedSide = jsonSchemaSchema.optional().describe('What is stored, once it has been parsed. Format 1 lacks it.');
+
 const anyNode = {
   label,
   needs: labels,
@@ -63,6 +65,7 @@ const stepSchema = z.strictObject({
       question: z.string(),
       detail: jsonSchemaSchema.optional(),
       value: jsonSchemaSchema.describe('What a person may reply, before defaults are filled in.'),
+      parsedValue: parsedSide,
       approvers,
       timeoutMs: milliseconds.optional(),
     })
@@ -79,6 +82,7 @@ const approvalSchema = z.strictObject({
   about: labels.optional().describe('Labels or "input". Without it, the nearest outputs upstream.'),
   waiveWhen: conditionSchema.optional(),
   form: jsonSchemaSchema.optional().describe('What a person may fill in, before defaults are filled in.'),
+  parsedForm: parsedSide,
   approvers,
   quorum: z.int().min(1).optional(),
   excludeStarter: z.boolean().optional(),
@@ -117,6 +121,7 @@ export const manifestSchema = z
     description: z.string().optional(),
     fingerprint: z.string().describe('Covers everything that decides how a run moves; not wording, not schemas.'),
     input: jsonSchemaSchema,
+    parsedInput: parsedSide,
     nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema])),
     routes: z.array(
       z.strictObject({

@@ -1,0 +1,25 @@
+import type { JsonObject } from '../values/json.js';
+import type { Manifest, ManifestNode } from './manifest.js';
+
+export type ValuePart = 'input' | 'output' | 'form' | 'value';
+
+/**
+ * The JSON Schema of a value as it is stored: the output side of its author's schema. For what people give, a manifest
+ * of format 1 has only the input side, which is close to it, since that format had no transforms.
+ */
+export function storedSchemaOf(
+  manifest: Manifest,
+  node: ManifestNode | undefined,
+  part: ValuePart,
+): JsonObject | undefined {
+  switch (part) {
+    case 'input':
+      return manifest.parsedInput ?? manifest.input;
+    case 'output':
+      return node?.kind === 'step' ? node.output : undefined;
+    case 'form':
+      return node?.kind === 'approval' ? (node.parsedForm ?? node.form) : undefined;
+    case 'value':
+      return node?.kind === 'step' ? (node.suspend?.parsedValue ?? node.suspend?.value) : undefined;
+  }
+}
