@@ -10,6 +10,12 @@ export type JsonType = (typeof JSON_TYPES)[number];
 /** True on a value that parsing fills in when it is missing, even if `default` is left out because it varies. */
 export const DEFAULT_KEYWORD = 'x-remand-default';
 
+/** True at the top of a stored value's schema if parsing can give no value at all, which JSON Schema cannot say. */
+export const OPTIONAL_KEYWORD = 'x-remand-optional';
+
+/** On an object, the keys that must be given, but are not `required` since a transform could make nothing of them. */
+export const GIVEN_KEYWORD = 'x-remand-given';
+
 /** A schema with the document in which its references are looked up. */
 interface Located<Schema = Json> {
   readonly schema: Schema;
@@ -99,6 +105,11 @@ export class Variant {
   /** The outermost value of a keyword, such as `minimum` or `format`. */
   keyword(name: string): Json | undefined {
     return this.#parts.find(({ schema }) => Object.hasOwn(schema, name))?.schema[name];
+  }
+
+  /** Every value of a keyword. All of them hold. */
+  keywords(name: string): Json[] {
+    return this.#parts.map(({ schema }) => child(schema, name)).filter((value) => value !== undefined);
   }
 
   /** Whether the value has this type and is one of the choices. Bounds, patterns and members are not looked at. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { innerSchemas, isZodSchema, partsOf } from '../../../schemas/declaration/zod-tree.js';
 import { ARTIFACT_KEYWORD } from '../../../schemas/values/artifact.js';
 import { type JsonObject, same } from '../../../schemas/values/json.js';
+import { DEFAULT_KEYWORD, GIVEN_KEYWORD, OPTIONAL_KEYWORD, readSchema } from '../../../schemas/values/json-schema.js';
 import { OPAQUE_KEYWORD, type ValueSchema } from '../lowered.js';
 import { type Amendment, convert, mayVary } from './convert.js';
 import { isInstance } from './unstorable.js';
@@ -17,6 +18,7 @@ export function parsedSchemas(zod: z.core.$ZodType): Pick<ValueSchema, 'parsed' 
   widen(readable);
   const parsed: JsonObject = structuredClone(readable);
   for (const schema of everySchemaIn(parsed)) delete schema[OPAQUE_KEYWORD];
+  if (mayBeAbsent(zod) && !readSchema(parsed).isUnknown) parsed[OPTIONAL_KEYWORD] = true;
   return { parsed, readable };
 }
 
@@ -24,6 +26,7 @@ const mark: Amendment = (schema, written) => {
   const { def } = schema._zod;
   const isRequired = (part: unknown): boolean => !mayBeAbsent(part);
   if (escapesChecks(schema)) written[UNCHECKED] = true;
+  if (def.type === 'catch') written[DEFAULT_KEYWORD] = true;
   switch (def.type) {
     case 'default':
     case 'catch': {
@@ -43,9 +46,12 @@ const mark: Amendment = (schema, written) => {
       // A file that goes into a transform may come out anywhere in its result.
       if (hasArtifact(def.in) && !hasArtifact(def.out)) written[ARTIFACT_KEYWORD] = true;
       break;
-    case 'object':
+    case 'object': {
+      const given = written.required?.filter((key) => !isRequired(def.shape[key]) && mustBeGiven(def.shape[key]));
+      if (given?.length) written[GIVEN_KEYWORD] = given;
       written.required &&= written.required.filter((key) => isRequired(def.shape[key]));
       break;
+    }
     case 'record':
       if (!isRequired(def.valueType)) delete written.required;
       if (def.mode === 'loose') {
@@ -90,6 +96,10 @@ export function mayBeAbsent(schema: unknown, seen = new Set<unknown>()): boolean
     default:
       return innerSchemas(schema).some(([key, inner]) => key === undefined && mayBeAbsent(inner, seen));
   }
+}
+
+function mustBeGiven(field: z.core.$ZodType | undefined): boolean {
+  return field !== undefined && field._zod.optin === undefined && !['any', 'unknown'].includes(field._zod.def.type);
 }
 
 /** The value of a default or a `.catch()`, unless it is computed. */
