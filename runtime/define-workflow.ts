@@ -3,6 +3,7 @@ import { DECLARED, type Declared, framesOf, isDeclared, noInputSchema } from '..
 import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
 import { isZodSchema } from '../schemas/declaration/zod-tree.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
+import { hasHandler } from '../schemas/manifest/nodes.js';
 import { RemandError } from './errors.js';
 import type { NodeSchemas, Workflow } from './workflow.js';
 
@@ -47,7 +48,7 @@ export function implementWorkflow<Input, Outputs>(
   workflow: Workflow<Input, Outputs>,
   given: object,
 ): Workflow<Input, Outputs> {
-  const handled = workflow.manifest.nodes.filter((node) => node.kind !== 'approval').map((node) => node.label);
+  const handled = workflow.manifest.nodes.filter(hasHandler).map((node) => node.label);
   const entries = new Map<string, unknown>(Object.entries(given ?? {}));
   const handlers = new Map<string, (context: never) => unknown>();
   for (const label of handled) {

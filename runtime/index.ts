@@ -8,5 +8,6 @@ export { LIMITS } from '../schemas/values/limits.js';
 export * from './define-workflow.js';
 export type * from './engine/api.js';
 export { type ErrorCode, RemandError } from './errors.js';
-export { createEngine, type SqliteEngineOptions } from './stores/sqlite/engine.js';
+export { StepError, type StepErrorOptions } from './step-error.js';
+export { createEngine, type SqliteEngineOptions } from './stores/sqlite/index.js';
 export type * from './workflow.js';

@@ -2,7 +2,7 @@ import type { Answer } from '../schemas/run/answers.js';
 import type { Request, Run } from '../schemas/run/views.js';
 import type { EngineOptions } from './engine/api.js';
 import { IN_MEMORY } from './stores/sqlite/database.js';
-import { createEngine } from './stores/sqlite/engine.js';
+import { createEngine } from './stores/sqlite/index.js';
 import type { Workflow } from './workflow.js';
 
 type Unsigned<Given> = Given extends Answer ? Omit<Given, 'by'> & { by?: string } : never;

@@ -57,8 +57,9 @@ export interface SuspendContext<Detail, Value> {
 
 export const SUSPENSION: unique symbol = Symbol.for('remand.suspension');
 
-export interface Suspension {
-  readonly [SUSPENSION]: { readonly detail: unknown };
+/** It never settles, so a handler that awaits it goes no further. */
+export interface Suspension extends PromiseLike<never> {
+  readonly [SUSPENSION]: true;
 }
 
 /** What a check returns. */

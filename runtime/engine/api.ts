@@ -47,7 +47,7 @@ export interface Engine {
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
   retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
-  resolve?(runId: string, label: string, resolution: Resolution): Promise<Run>;
+  resolve(runId: string, label: string, resolution: Resolution): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
   migrate(runId: string, options?: { by?: string; dryRun?: boolean }): Promise<Migration>;
   /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */

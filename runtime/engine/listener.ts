@@ -2,12 +2,14 @@ import { klona } from 'klona/json';
 import type { RunEvent } from '../../schemas/run/events.js';
 import { messageOf } from '../errors.js';
 import type { EngineOptions } from './api.js';
+import { detached } from './handlers/isolation.js';
 
 /** Tells `onEvent` of stored events. A listener that throws or changes what it is given cannot harm a run. */
 export function announce(onEvent: EngineOptions['onEvent'], runId: string, events: readonly RunEvent[]): void {
   if (!onEvent) return;
   const tell = async (event: RunEvent): Promise<unknown> => onEvent({ ...klona(event), runId });
-  for (const event of events) tell(event).catch((thrown) => warn(`onEvent threw: ${messageOf(thrown)}`));
+  for (const event of events)
+    detached(() => tell(event)).catch((thrown) => warn(`onEvent threw: ${messageOf(thrown)}`));
 }
 
 export function warn(message: string): void {

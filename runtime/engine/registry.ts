@@ -1,9 +1,9 @@
-import { klona } from 'klona/json';
 import { z } from 'zod';
-import { isOver, type Request, type Run } from '../../schemas/run/views.js';
+import { hasHandler } from '../../schemas/manifest/nodes.js';
+import type { Request, Run } from '../../schemas/run/views.js';
 import { digest } from '../../schemas/values/digest.js';
 import { RemandError } from '../errors.js';
-import { createPlan, type Plan } from '../machine/index.js';
+import { createPlan, type Plan, type RunState } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
 
 /** A workflow that this process has loaded. */
@@ -15,104 +15,89 @@ export interface LoadedWorkflow {
 /** What a run is pinned to. */
 export type Pin = Pick<Run, 'id' | 'workflow' | 'fingerprint'>;
 
+export function pinOf({ started, plan }: RunState): Pin {
+  return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
+}
+
 const compiledSchema = z.object({ manifest: z.object({ fingerprint: z.string() }), schemas: z.object({}) });
 
 /** The workflows of an engine. Several versions of one may stand side by side while old runs drain. */
 export class WorkflowRegistry {
-  readonly #loaded = new WeakMap<Workflow, LoadedWorkflow>();
   readonly #byFingerprint = new Map<string, LoadedWorkflow>();
   readonly #latest = new Map<string, LoadedWorkflow>();
 
   constructor(workflows: readonly Workflow[]) {
-    for (const workflow of workflows) this.#latest.set(workflow.name, this.add(workflow));
+    for (const workflow of workflows) {
+      const loaded = this.add(workflow);
+      this.#latest.set(workflow.name, loaded);
+    }
   }
 
   /** Makes a workflow known, and gives the code that will drive its runs. */
   add(workflow: Workflow): LoadedWorkflow {
-    const code = this.#loaded.get(workflow) ?? this.#load(workflow);
-    const { fingerprint } = workflow.manifest;
-    const known = this.#byFingerprint.get(fingerprint);
-    if (known && !workflow.handlers) return known;
-    this.#byFingerprint.set(fingerprint, code);
-    if (this.#latest.get(workflow.name) === known) this.#latest.set(workflow.name, code);
-    return code;
-  }
-
-  #load(workflow: Workflow): LoadedWorkflow {
     if (!compiledSchema.safeParse(workflow).success) {
       const message =
         'expected a compiled workflow: the default export of a handlers file, or "workflow" from a .gen file';
       throw new RemandError('option-invalid', message);
     }
-    const code = { workflow, plan: createPlan(workflow.manifest, digest(workflow.manifest)) };
-    this.#loaded.set(workflow, code);
-    return code;
+    const { name, manifest, handlers } = workflow;
+    const known = this.#byFingerprint.get(manifest.fingerprint);
+    if (known && (!handlers || handlers === known.workflow.handlers)) return known;
+    if (known?.workflow.handlers) {
+      const message = `this engine already has other handlers for this version of "${name}", and a run does not remember which it began with: implement it once, and tell runs apart by their input`;
+      throw new RemandError('option-invalid', message);
+    }
+    const loaded = { workflow, plan: createPlan(manifest, digest(manifest)) };
+    this.#byFingerprint.set(manifest.fingerprint, loaded);
+    if (this.#latest.get(name) === known) this.#latest.set(name, loaded);
+    return loaded;
   }
 
   find(fingerprint: string): LoadedWorkflow | undefined {
     return this.#byFingerprint.get(fingerprint);
   }
 
-  /** All the code that can drive a run. */
+  /** The code that may drive runs of this fingerprint, if there is any. */
+  findDriver(fingerprint: string): LoadedWorkflow | undefined {
+    const loaded = this.find(fingerprint);
+    return loaded && canDrive(loaded) ? loaded : undefined;
+  }
+
   drivers(): LoadedWorkflow[] {
     return [...this.#byFingerprint.values()].filter(canDrive);
   }
 
   /** The version that runs migrate to. */
   latest({ id, workflow }: Pin): LoadedWorkflow {
-    const code = this.#latest.get(workflow);
-    if (code) return code;
+    const loaded = this.#latest.get(workflow);
+    if (loaded) return loaded;
     throw new RemandError('workflow-unknown', `run ${id} belongs to the workflow "${workflow}", which is not loaded`);
+  }
+
+  /** The run's own version, with or without handlers. Throws if it is not loaded. */
+  own(pin: Pin): LoadedWorkflow {
+    const { id, workflow, fingerprint } = pin;
+    if (!this.needsMigration(pin)) return this.find(fingerprint) ?? this.latest(pin);
+    const message = `"${workflow}" has changed since run ${id} began: migrate the run (remand migrate), or resume it with the code that it began with`;
+    throw new RemandError('migration-needed', message);
   }
 
   /** The code that may drive a run. Throws if there is none. */
   driver(pin: Pin): LoadedWorkflow {
-    const { id, workflow, fingerprint } = pin;
-    const code = this.find(fingerprint) ?? this.latest(pin);
-    if (this.needsMigration(pin)) {
-      const message = `"${workflow}" has changed since run ${id} began: migrate the run (remand migrate), or resume it with the code that it began with`;
-      throw new RemandError('migration-needed', message);
-    }
-    if (canDrive(code)) return code;
-    throw new RemandError(
-      'handler-missing',
-      `run ${id} cannot be driven: "${workflow}" is loaded without its handlers`,
-    );
-  }
-
-  canDrive({ fingerprint }: Pin): boolean {
-    const code = this.find(fingerprint);
-    return code !== undefined && canDrive(code);
+    const loaded = this.own(pin);
+    if (canDrive(loaded)) return loaded;
+    const message = `run ${pin.id} cannot be driven: "${pin.workflow}" is loaded without its handlers`;
+    throw new RemandError('handler-missing', message);
   }
 
   needsMigration({ workflow, fingerprint }: Pin): boolean {
     return this.#latest.has(workflow) && !this.#byFingerprint.has(fingerprint);
   }
-
-  /** A copy for a caller, with what only the loaded code can tell. */
-  showRun(run: Run): Run {
-    const requests = run.requests.map((request) => this.#current(request, run));
-    return klona({ ...run, requests, needsMigration: !isOver(run) && this.needsMigration(run) });
-  }
-
-  showRequest(request: Request, pin: Pin): Request {
-    return klona(this.#current(request, pin));
-  }
-
-  /** Schemas may change under an open request, and the form that is shown must be the one that is checked. */
-  #current(request: Request, pin: Pin): Request {
-    if (request.state !== 'pending' && request.state !== 'claimed') return request;
-    const code = this.find(pin.fingerprint);
-    if (!code) return { ...request, needsMigration: this.needsMigration(pin) };
-    const { form: _stored, ...rest } = request;
-    const { json } = formOf(code, request);
-    return json ? { ...rest, form: json } : rest;
-  }
 }
 
 /** A workflow of approvals alone has no handlers to miss. */
 function canDrive({ workflow }: LoadedWorkflow): boolean {
-  return workflow.handlers !== undefined || workflow.manifest.nodes.every(({ kind }) => kind === 'approval');
+  return workflow.handlers !== undefined || !workflow.manifest.nodes.some(hasHandler);
 }
 
 /** What some code asks to be filled in for a request. */
@@ -122,7 +107,13 @@ export function formOf(
 ): { schema?: z.core.$ZodType; json?: Request['form'] } {
   const node = plan.graph.find(label);
   const schemas = workflow.schemas.nodes.get(label);
-  if (kind === 'approval' && node?.kind === 'approval') return { schema: schemas?.form, json: node.form };
-  if (kind === 'suspend' && node?.kind === 'step') return { schema: schemas?.value, json: node.suspend?.value };
-  return {};
+  switch (kind) {
+    case 'approval':
+      return node?.kind === 'approval' ? { schema: schemas?.form, json: node.form } : {};
+    case 'suspend':
+      return node?.kind === 'step' ? { schema: schemas?.value, json: node.suspend?.value } : {};
+    case 'hold':
+    case 'budget':
+      return {};
+  }
 }

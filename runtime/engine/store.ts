@@ -1,4 +1,5 @@
-import type { RequestKind, RunEvent } from '../../schemas/run/events.js';
+import type { RunEvent } from '../../schemas/run/events.js';
+import type { RequestIndex, RunIndex } from '../../schemas/run/listing.js';
 import type { RunStatus } from '../../schemas/run/views.js';
 import type { RemandError } from '../errors.js';
 
@@ -82,32 +83,6 @@ export interface Write {
   readonly isStarved: boolean;
 }
 
-/** What finds a run without its log. */
-export interface RunIndex {
-  readonly workflow: string;
-  readonly fingerprint: string;
-  readonly status: RunStatus;
-  readonly startedAt: string;
-  /** There is work that only an engine with the run's code can do. */
-  readonly needsDriver: boolean;
-  /** When its next timer is due. */
-  readonly due: number | undefined;
-  /** It has ended for good and no handler is running, so a store may let it expire. */
-  readonly isOver: boolean;
-}
-
-export interface RequestIndex {
-  readonly id: string;
-  readonly label: string;
-  readonly kind: RequestKind;
-  readonly openedAt: string;
-  readonly isOpen: boolean;
-  /** The keys of the names and groups that it waits for now. Absent if anyone may answer. */
-  readonly audience?: readonly string[];
-  /** The keys of the names that it does not wait for, whatever their groups. */
-  readonly excluded: readonly string[];
-}
-
 export interface LogTail {
   /** Differs if the run was removed and made again, or restored: what the engine knew of its log no longer holds. */
   readonly identity: string;
@@ -158,3 +133,5 @@ export interface Dispatch {
   /** Offers nothing more, and resolves once what was offered has been let go. */
   stop(): Promise<void>;
 }
+
+export type { RequestIndex, RunIndex };

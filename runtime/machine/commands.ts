@@ -1,10 +1,11 @@
 import type { Person } from '../../schemas/manifest/people.js';
-import type { Failure, RunEvent } from '../../schemas/run/events.js';
+import type { EventOf, FilledValue, RunEvent } from '../../schemas/run/events.js';
 import type { Finding } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
 import type { RemandError } from '../errors.js';
 import type { Plan } from './plan.js';
+import type { Reply } from './state.js';
 
 /** What the machine may not find out for itself. */
 export interface TransitionContext {
@@ -12,15 +13,17 @@ export interface TransitionContext {
   readonly now: number;
   /** Gives the id of each request that opens. */
   readonly nextId: () => string;
-  /** Only a host with the run's own code drives it. Without this, decisions are recorded and nothing new begins. */
+  /** Only an engine with the run's own code drives it. Without this, decisions are recorded and nothing new begins. */
   readonly drive?: Drive;
 }
 
 export interface Drive {
   /** How many handlers may start. */
   readonly slots: number;
-  /** The manifest of the code that drives: the same fingerprint as the run's, with today's wording and schemas. */
-  readonly code: Plan;
+  /** How many of them may be suspects. Default: any number. */
+  readonly suspectSlots?: number;
+  /** By label, what has just been found of the files that a `verify` effect named. */
+  readonly verified?: ReadonlyMap<string, readonly FileCheck[]>;
 }
 
 export interface Start {
@@ -33,10 +36,9 @@ export interface Start {
 
 export type Command =
   | { readonly type: 'tick' }
-  /** Whoever ran the unfinished handlers is gone. */
-  | { readonly type: 'recover' }
+  /** Whoever ran the unfinished handlers is gone, apart from those that are `alive`. */
+  | { readonly type: 'recover'; readonly alive?: ReadonlySet<number> }
   | { readonly type: 'settle'; readonly execution: number; readonly outcome: Outcome }
-  | { readonly type: 'verified'; readonly label: string; readonly files: readonly FileCheck[] }
   | { readonly type: 'answer'; readonly requestId: string; readonly answer: ParsedAnswer }
   | {
       readonly type: 'claim';
@@ -47,12 +49,26 @@ export type Command =
     }
   | { readonly type: 'release'; readonly requestId: string; readonly tokenDigest: string }
   | { readonly type: 'cancel'; readonly by?: string; readonly note?: string }
-  | { readonly type: 'retry'; readonly by?: string }
+  | {
+      readonly type: 'retry';
+      readonly by?: string;
+      /** By label, what irreversible steps returned that did not fit then and does now. */
+      readonly outputs?: ReadonlyMap<string, Json | undefined>;
+    }
+  | {
+      readonly type: 'resolve';
+      readonly label: string;
+      readonly by: string;
+      readonly done: boolean;
+      readonly output?: Json;
+    }
+  | { readonly type: 'update'; readonly plan: Plan; readonly filled: readonly FilledValue[]; readonly valueSeq: number }
   | {
       readonly type: 'migrate';
       readonly plan: Plan;
-      /** Why a stored value no longer parses, by label or `input`. */
+      /** Why a stored value no longer fits, by label or `input`. */
       readonly incompatible: ReadonlyMap<string, string>;
+      readonly filled: readonly FilledValue[];
       readonly by?: string;
     };
 
@@ -63,13 +79,14 @@ export type Outcome =
   | { readonly kind: 'passed'; readonly output?: Json; readonly note?: string }
   | { readonly kind: 'refused'; readonly note: string; readonly target?: string }
   | { readonly kind: 'suspended'; readonly detail?: Json }
-  | {
-      readonly kind: 'failed';
-      readonly code: Extract<Failure['code'], 'threw' | 'timed-out' | 'output-invalid'>;
-      readonly message: string;
-      readonly stack?: string;
-    }
-  | { readonly kind: 'interrupted' };
+  | ({ readonly kind: 'failed' } & Failed)
+  | { readonly kind: 'interrupted'; readonly crashed?: true };
+
+export interface Failed
+  extends Readonly<Pick<EventOf<'node-failed'>, 'code' | 'message' | 'causes' | 'stack' | 'noEffect' | 'returned'>> {
+  /** The handler's own word on its retries: none, or the milliseconds to wait. */
+  readonly retry?: false | number;
+}
 
 /** An answer whose shape, form and value have been parsed. */
 export interface ParsedAnswer extends Person {
@@ -90,22 +107,28 @@ export interface FileCheck {
   readonly sha256: string | null;
 }
 
-export type Effect = Job | Verification;
+export type Effect = StartExecution | Verification;
 
 /** Run a handler, then send `settle`. Abort it when `isWanted` says so. */
-export interface Job {
+export interface StartExecution {
   readonly type: 'execute';
+  /** The seq of its start. */
   readonly execution: number;
+  readonly plan: Plan;
   readonly label: string;
   readonly round: number;
   readonly attempt: number;
+  readonly input?: Json;
   readonly findings: readonly Finding[];
   readonly history: readonly Finding[];
   readonly previous?: Json;
-  readonly reply?: { readonly value?: Json };
+  readonly replies: readonly Reply[];
+  /** The last of the replies is the one that it is resumed with. */
+  readonly isReplied: boolean;
+  readonly isSuspect: boolean;
 }
 
-/** Hash these files, then send `verified`. It is asked for again on every command until then. */
+/** Hash these files, then drive with them as `verified`. It is asked for again until then. */
 export interface Verification {
   readonly type: 'verify';
   readonly label: string;

@@ -18,7 +18,3 @@ export function createPlan(manifest: Manifest, digest: string): Plan {
   }
   return { manifest, digest, graph: new Graph(manifest.nodes), guards };
 }
-
-export function isIrreversible(node: ManifestNode | undefined): boolean {
-  return node?.kind === 'step' && node.irreversible === true;
-}

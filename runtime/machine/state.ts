@@ -1,19 +1,34 @@
+import { targetsOfNode } from '../../schemas/manifest/nodes.js';
 import type { EventOf, Failure, RequestKind, TakenAnswer } from '../../schemas/run/events.js';
 import type { Finding, NodeStatus, Request } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
 import type { Plan } from './plan.js';
 
-/** All that is known of a run. Only the fold writes to it. */
+/** How long a new round waits for a voided step that ignores its abort signal. */
+export const GRACE_MS = 5000;
+
+/** All that is known of a run. Only the fold writes to it, but for `unexamined`. */
 export interface RunState {
   readonly started: EventOf<'run-started'>;
   plan: Plan;
   seq: number;
   updatedAt: string;
+  input?: Json;
+  /** The last event that stored or restated a value. */
+  valueSeq: number;
+  /** Steps that began under an earlier manifest and passed under this one, so that its schemas never saw their output. */
+  readonly parsedUnder: Map<string, Plan>;
   /** Nodes that a migration removed stay here, so that rules and budgets see the whole history. */
   readonly nodes: Map<string, NodeState>;
-  /** Pending nodes whose needs are all done. */
+  /** Pending nodes whose needs are all done, and that wait for no timer. */
   readonly ready: Set<NodeState>;
+  /** The ready nodes that the scheduler has not looked at. It removes them itself; to look again is harmless. */
+  readonly unexamined: Set<NodeState>;
+  /** Pending nodes that wait for a timer. */
+  readonly delayed: Set<NodeState>;
+  /** Nodes that are still to run and were running in two crashes: one of them may be the cause. */
+  readonly suspects: Set<NodeState>;
   readonly failed: Set<NodeState>;
   /** Nodes whose standing yes is bound to files. */
   readonly bound: Set<NodeState>;
@@ -26,8 +41,21 @@ export interface RunState {
   readonly requests: Map<string, RequestState>;
   readonly open: Set<RequestState>;
   kickbacks: number;
-  end?: { status: 'passed' | 'failed' | 'cancelled'; retryable: boolean; failures: Failure[] };
+  /** Soonest first. The first is always still pending. */
+  readonly timers: Timer[];
+  /** Irreversible steps that succeeded after they had been started again. */
+  readonly ranTwice: Set<string>;
+  /** A person has resolved a step, and nothing has started or ended since. */
+  isJustResolved: boolean;
+  end?: { status: 'passed' | 'failed' | 'cancelled'; isOver: boolean; failure?: Failure };
 }
+
+export type Timer = { readonly due: number } & (
+  | { readonly kind: 'deadline' | 'escalation'; readonly request: RequestState }
+  | { readonly kind: 'claim'; readonly request: RequestState; readonly seq: number }
+  | { readonly kind: 'backoff'; readonly node: NodeState }
+  | { readonly kind: 'grace'; readonly execution: Execution }
+);
 
 export interface NodeState {
   readonly label: string;
@@ -39,14 +67,15 @@ export interface NodeState {
   current: RoundState;
   startedRounds: number;
   firstStartSeq?: number;
-  lastStartSeq: number;
+  /** The start of the last execution that passed, which had seen every note before it. */
+  passedStartSeq: number;
   /** It has started as an irreversible step, whatever a later manifest calls it. */
   irreversible: boolean;
   /** Its output each time it passed or was skipped. The last one counts, and only while the status says so. */
   readonly results: { readonly seq: number; readonly output?: Json }[];
   previous?: Json;
-  readonly received: Refusal[];
-  readonly sent: Refusal[];
+  readonly received: FindingState[];
+  readonly sent: FindingState[];
   kickbacksReceived: number;
   kickbacksSent: number;
   readonly lastRequests: Partial<Record<RequestKind, RequestState>>;
@@ -66,7 +95,17 @@ export interface RoundState {
   /** It was interrupted, so its next start carries on what the rules have already let begin. */
   continues?: boolean;
   failure?: Failure;
-  reply?: { value?: Json };
+  /** Processes that have died under it since it last reported back. */
+  crashes: number;
+  /** Its last attempt failed after the handler was called, and did not say that nothing happened. */
+  mayHaveActed?: boolean;
+  /** An attempt took effect, but gave no output that counts. */
+  returned?: Failure['returned'];
+  /** What a person said of its last attempt. */
+  resolution?: { by: string; done: boolean };
+  readonly replies: Reply[];
+  /** The last of the replies answers its latest question. */
+  isReplied?: boolean;
   /** The reply has not reached the handler yet. */
   resuming?: boolean;
   /** The no that waits for someone to pay for it. */
@@ -77,9 +116,16 @@ export interface RoundState {
   artifacts?: Artifact[];
 }
 
-export interface Refusal {
+export interface Reply {
+  readonly detail?: Json;
+  readonly value?: Json;
+  readonly by: string;
+}
+
+export interface FindingState {
   readonly finding: Finding;
   readonly seq: number;
+  readonly isLate: boolean;
   /** Its gate has not decided again since. */
   open: boolean;
 }
@@ -91,7 +137,8 @@ export interface Execution {
   readonly isCheck: boolean;
   /** For a check, the targets that had run when it started. */
   readonly targets: readonly string[];
-  voidedAt?: number;
+  /** What the run was pinned to when it started. */
+  readonly plan: Plan;
 }
 
 export interface RequestState {
@@ -102,6 +149,8 @@ export interface RequestState {
   readonly previous?: RequestState;
   state: Exclude<Request['state'], 'claimed'>;
   readonly answers: TakenAnswer[];
+  /** Why it was superseded. */
+  reason?: string;
   escalated: boolean;
   claim?: EventOf<'request-claimed'>;
 }
@@ -116,20 +165,29 @@ export function isDone(node: NodeState): boolean {
   return node.status === 'passed' || node.status === 'skipped';
 }
 
+/** Whether the run would move without a person, now or after a timer. */
+export function hasWorkLeft({ ready, delayed, executions }: RunState): boolean {
+  return ready.size > 0 || delayed.size > 0 || executions.size > 0;
+}
+
 /** Whether there is anything of this node to void. */
 export function isTouched(node: NodeState): boolean {
   return node.status !== 'pending' || node.current.started || node.current.grants !== undefined;
 }
 
+/** Whether a person must say if it took effect before anything more happens to it. */
+export function isInDoubt({ status, irreversible, current }: NodeState): boolean {
+  return status === 'failed' && irreversible && (current.mayHaveActed === true || current.returned !== undefined);
+}
+
 /** The input, or the output of a node if it counts. */
 export function readValue(state: RunState, source: string): Json | undefined {
-  if (source === 'input') return state.started.input;
+  if (source === 'input') return state.input;
   const node = state.nodes.get(source);
   return node?.status === 'passed' ? node.results.at(-1)?.output : undefined;
 }
 
 /** Where a no at this gate may go now, the default first. */
 export function targetsOf(state: RunState, label: string): string[] {
-  const gate = state.plan.graph.get(label);
-  return gate.kind === 'step' ? [] : gate.targets.filter((target) => nodeOf(state, target).status === 'passed');
+  return targetsOfNode(state.plan.graph.get(label)).filter((target) => nodeOf(state, target).status === 'passed');
 }

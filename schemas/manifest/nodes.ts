@@ -38,6 +38,10 @@ export function isIrreversible(node: ManifestNode | undefined): boolean {
   return node?.kind === 'step' && node.irreversible === true;
 }
 
+export function retriesOf(node: ManifestNode): number {
+  return hasHandler(node) ? (node.retries ?? 0) : 0;
+}
+
 /** The condition that decides whether the node is skipped or waived. */
 export function conditionOf(node: ManifestNode): Condition | undefined {
   switch (node.kind) {

@@ -31,8 +31,10 @@ test.each([
   ['manifest', manifestSchema],
   ['event', eventSchema],
 ])('%s.schema.json is what schemas/ says', async (name, schema) => {
-  // The input side leaves objects open, so that a reader with this schema accepts fields added later.
-  const published = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+  // Objects are left open: `engine.events` adds `runId`, and a tool that only looks may pass over a newer field.
+  const override = ({ jsonSchema }) =>
+    jsonSchema.additionalProperties === false && delete jsonSchema.additionalProperties;
+  const published = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any', override });
   await expect(`${JSON.stringify(published, null, 2)}\n`).toMatchFileSnapshot(`../../schemas/${name}.schema.json`);
 });
 

@@ -3,7 +3,7 @@ import { durationSchema } from '../../../schemas/declaration/duration.js';
 import { identifierSchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
 import { runStatusSchema } from '../../../schemas/run/views.js';
 import { PAGE_SIZE } from '../api.js';
-import { invalid, parseArgument } from '../values/parse.js';
+import { parseArgument } from '../values/parse.js';
 
 const by = personSchema.optional();
 const drive = z.boolean().default(true);
@@ -32,10 +32,6 @@ export const parseOptions = {
   release: parser({ claim: z.string() }),
   cancel: parser({ by, note: noteSchema.optional() }),
   retry: parser({ by, drive }),
+  resolve: parser({ by: personSchema, done: z.boolean(), output: z.unknown().optional() }),
   migrate: parser({ by, dryRun: z.boolean().default(false) }),
 };
-
-export function parseId(name: string, id: unknown): string {
-  if (typeof id === 'string') return id.trim();
-  throw invalid('option-invalid', [{ path: '', message: `expected the id of a ${name}, as a string` }]);
-}

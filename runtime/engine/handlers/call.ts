@@ -1,11 +1,13 @@
-import { verdictSchema } from '../../../schemas/run/answers.js';
-import { LIMITS } from '../../../schemas/values/limits.js';
+import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { messageOf } from '../../errors.js';
-import { GRACE_MS, isIrreversible, type Outcome } from '../../machine/index.js';
-import { SUSPENSION } from '../../workflow.js';
-import { describeIssues, type Issue, issuesOf, parseValue } from '../values/parse.js';
+import { type Failed, GRACE_MS, type Outcome } from '../../machine/index.js';
+import { SUSPENSION, type Suspension } from '../../workflow.js';
+import { warn } from '../listener.js';
 import { createContext } from './context.js';
-import type { Task } from './task.js';
+import type { ExecutionContext } from './execution.js';
+import { isolated } from './isolation.js';
+import { parseDetail, parseReturned } from './results.js';
+import { describeThrown } from './thrown.js';
 
 interface Result {
   readonly outcome: Outcome;
@@ -14,67 +16,79 @@ interface Result {
 }
 
 /** Runs one attempt of a handler, within its timeout. It never rejects. */
-export function runHandler(task: Task, controller: AbortController): Promise<Result> {
-  const { label } = task.job;
-  const node = task.code.plan.graph.get(label);
+export function runHandler(execution: ExecutionContext, controller: AbortController): Promise<Result> {
+  const { label, plan } = execution;
+  const node = plan.graph.get(label);
   const { timeoutMs } = node;
-  if (timeoutMs === undefined) return call(task, controller.signal).then((outcome) => ({ outcome }));
+  if (timeoutMs === undefined) return call(execution, controller).then((outcome) => ({ outcome }));
 
   const message = `"${label}" timed out after ${timeoutMs % 1000 ? `${timeoutMs}ms` : `${timeoutMs / 1000}s`}`;
-  const timedOut = (text: string): Outcome => ({ kind: 'failed', code: 'timed-out', message: text });
+  const timedOut = (text: string, more?: Failed): Outcome => ({
+    ...more,
+    kind: 'failed',
+    code: 'timed-out',
+    message: text,
+  });
   return new Promise((resolve) => {
     let isLate = false;
     let cancel = after(timeoutMs, () => {
       isLate = true;
       if (isIrreversible(node)) {
-        const outcome = timedOut(`${message} and may still take effect: find out before you retry the run`);
+        const outcome = timedOut(`${message}, and is still running`);
         cancel = after(GRACE_MS, () => resolve({ outcome, late: running }));
       } else resolve({ outcome: timedOut(message) });
       controller.abort(new DOMException(message, 'TimeoutError'));
     });
-    const running = call(task, controller.signal);
+    const running = call(execution, controller);
     void running.then((outcome) => {
       cancel();
-      resolve({ outcome: isLate && outcome.kind === 'failed' ? timedOut(`${message}: ${outcome.message}`) : outcome });
+      const hasGivenUp = isLate && outcome.kind === 'failed' && outcome.code === 'threw';
+      resolve({ outcome: hasGivenUp ? timedOut(`${message}: ${outcome.message}`, outcome) : outcome });
     });
   });
 }
 
-async function call(task: Task, signal: AbortSignal): Promise<Outcome> {
-  try {
-    const handler = task.code.workflow.handlers?.get(task.job.label);
-    if (!handler) throw new Error(`"${task.job.label}" has no handler`);
-    return await interpret(task, await Reflect.apply(handler, undefined, [createContext(task, signal)]));
-  } catch (thrown) {
-    const stack =
-      thrown instanceof Error && typeof thrown.stack === 'string' ? thrown.stack.slice(0, STACK_CHARACTERS) : undefined;
-    return { kind: 'failed', code: 'threw', message: messageOf(thrown).slice(0, LIMITS.noteCharacters), stack };
-  }
-}
-
-const STACK_CHARACTERS = 4000;
-
-async function interpret({ code, job: { label } }: Task, returned: unknown): Promise<Outcome> {
-  const invalid = (what: string, issues: Issue[]): Outcome => ({
-    kind: 'failed',
-    code: 'output-invalid',
-    message: `"${label}" returned an invalid ${what}: ${describeIssues(issues)}`.slice(0, LIMITS.noteCharacters),
+/** The first of these decides: the handler ends, awaits its suspension, or leaves a stray error. */
+function call(execution: ExecutionContext, controller: AbortController): Promise<Outcome> {
+  const { workflow, plan, label, state } = execution;
+  return new Promise((resolve) => {
+    let hasEnded = false;
+    let asked: { detail: unknown } | undefined;
+    // Once it has called `suspend` it pauses, whatever it goes on to return or throw.
+    const end = (outcome?: () => Outcome | Promise<Outcome>): void => {
+      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : outcome());
+      hasEnded = true;
+    };
+    const fail = (thrown: unknown): void => end(() => ({ kind: 'failed', ...describeThrown(thrown) }));
+    const suspend = (detail: unknown): Suspension => {
+      asked ??= { detail };
+      const then = (): Promise<never> => new Promise(() => end());
+      return { [SUSPENSION]: true, then };
+    };
+    const onStray = (error: unknown): void => {
+      if (hasEnded || asked || isIrreversible(plan.graph.get(label))) {
+        warn(`"${label}" of run ${state.started.runId} left an error unhandled: ${messageOf(error)}`);
+        return;
+      }
+      const failed = describeThrown(error);
+      end(() => ({ kind: 'failed', ...failed, message: `"${label}" left an error unhandled: ${failed.message}` }));
+      controller.abort(new DOMException('this step left an error unhandled', 'AbortError'));
+    };
+    isolated(async () => {
+      try {
+        const handler = workflow.handlers?.get(label);
+        if (!handler) throw new Error(`"${label}" has no handler`);
+        const returned = await Reflect.apply(handler, undefined, [
+          createContext(execution, controller.signal, suspend),
+        ]);
+        end(() =>
+          parseReturned(execution, returned).catch((thrown) => ({ kind: 'failed', ...describeThrown(thrown) })),
+        );
+      } catch (thrown) {
+        fail(thrown);
+      }
+    }, onStray);
   });
-  if (code.plan.graph.get(label).kind === 'check') {
-    const { data, error } = verdictSchema.safeParse(returned);
-    if (!data) return invalid('verdict', issuesOf(error));
-    const { approved, note, target } = data;
-    return approved ? { kind: 'passed', note } : { kind: 'refused', note: note ?? '', target };
-  }
-  const schemas = code.workflow.schemas.nodes.get(label);
-  if (typeof returned === 'object' && returned !== null && SUSPENSION in returned) {
-    if (!schemas?.detail) return { kind: 'suspended' };
-    const parsed = await parseValue(schemas.detail, Reflect.get(Object(returned[SUSPENSION]), 'detail'), 'detail');
-    return parsed.issues ? invalid('suspension', parsed.issues) : { kind: 'suspended', detail: parsed.value };
-  }
-  if (!schemas?.output) return { kind: 'passed' };
-  const parsed = await parseValue(schemas.output, returned, 'output');
-  return parsed.issues ? invalid('value', parsed.issues) : { kind: 'passed', output: parsed.value };
 }
 
 /** `setTimeout` fires at once when given more than 24 days. Returns a function that cancels. */

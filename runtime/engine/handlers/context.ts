@@ -1,22 +1,24 @@
 import { klona } from 'klona/json';
 import { digest } from '../../../schemas/values/digest.js';
-import { type Context, SUSPENSION, type SuspendContext } from '../../workflow.js';
+import type { Context, SuspendContext } from '../../workflow.js';
 import { lazy } from '../lazy.js';
 import { describeFile } from '../values/files.js';
+import type { ExecutionContext } from './execution.js';
 import { copyOutputs } from './outputs.js';
-import type { Task } from './task.js';
+
+type AnyContext = Context<unknown, unknown, unknown> & SuspendContext<unknown, unknown>;
 
 /** Every value is the handler's own copy, made when it is first read: most handlers read little of a long run. */
 export function createContext(
-  task: Task,
+  execution: ExecutionContext,
   signal: AbortSignal,
-): Context<unknown, unknown, unknown> & SuspendContext<unknown, unknown> {
-  const { code, state, job, read } = task;
+  suspend: AnyContext['suspend'],
+): AnyContext {
+  const { workflow, state, label, round, attempt, findings, history, replies, isReplied } = execution;
   const { runId } = state.started;
-  const { label, round, attempt, reply } = job;
-  const input = lazy(() => klona(read('input', 'input', state.started.input)));
-  const outputs = lazy(() => copyOutputs(task));
-  const previous = lazy(() => klona(read(label, 'output', job.previous)));
+  const input = lazy(() => klona(execution.input));
+  const outputs = lazy(() => copyOutputs(execution));
+  const previous = lazy(() => klona(execution.previous));
   return {
     get input() {
       return input();
@@ -28,18 +30,18 @@ export function createContext(
       return previous();
     },
     get idempotencyKey() {
-      return digest([code.workflow.name, runId, label, round]).slice(0, 32);
+      return digest([workflow.name, runId, label, round]).slice(0, 32);
     },
-    findings: job.findings.map((finding) => ({ ...finding })),
-    history: job.history.map((finding) => ({ ...finding })),
+    findings: findings.map((finding) => ({ ...finding })),
+    history: history.map((finding) => ({ ...finding })),
     label,
     runId,
     round,
     attempt,
     signal,
     artifact: describeFile,
-    suspend: (detail) => ({ [SUSPENSION]: { detail } }),
-    replies: [],
-    resumed: reply && klona(read(label, 'value', reply.value)),
+    suspend,
+    replies: replies.map(({ detail, value, by }) => klona({ detail, value, by })),
+    resumed: isReplied ? klona(replies.at(-1)?.value) : undefined,
   };
 }

@@ -1,12 +1,15 @@
-import { isIrreversible, isWanted, type Outcome, type RunState } from '../../machine/index.js';
-import type { Slots } from '../sessions/slots.js';
+import { isIrreversible } from '../../../schemas/manifest/nodes.js';
+import { isWanted, type Outcome, type RunState } from '../../machine/index.js';
+import type { Capacity } from '../sessions/slots.js';
 import { runHandler } from './call.js';
-import type { Task } from './task.js';
+import type { ExecutionContext } from './execution.js';
 
-interface Attempt {
+interface Running {
   readonly controller: AbortController;
   readonly isIrreversible: boolean;
   isInterrupted: boolean;
+  /** It holds the slot for suspects, until this timer gives it back. */
+  probation?: NodeJS.Timeout;
 }
 
 interface Reports {
@@ -15,14 +18,18 @@ interface Reports {
   late(execution: number, outcome: Outcome): void;
 }
 
-/** The handlers of one run that are running in this process. Each holds a slot, taken when its start was written. */
-export class Attempts {
-  readonly #running = new Map<number, Attempt>();
-  readonly #slots: Slots;
-  readonly #reports: Reports;
+/** A suspect that has run this long without a crash lets the next one start. */
+const PROBATION_MS = 15_000;
 
-  constructor(slots: Slots, reports: Reports) {
-    this.#slots = slots;
+/** The handlers of one run that are running in this process. Each holds a slot, taken when its start was decided. */
+export class Executions {
+  readonly #running = new Map<number, Running>();
+  readonly #capacity: Capacity;
+  readonly #reports: Reports;
+  #reconciledAt: number | undefined;
+
+  constructor(capacity: Capacity, reports: Reports) {
+    this.#capacity = capacity;
     this.#reports = reports;
   }
 
@@ -30,33 +37,34 @@ export class Attempts {
     return this.#running.size;
   }
 
-  has(execution: number): boolean {
-    return this.#running.has(execution);
+  get running(): Iterable<number> {
+    return this.#running.keys();
   }
 
-  start(task: Task): void {
-    const { execution, label } = task.job;
+  start(context: ExecutionContext): void {
+    const { execution, plan, label, isSuspect } = context;
     const controller = new AbortController();
-    const attempt = {
+    const running: Running = {
       controller,
-      isIrreversible: isIrreversible(task.code.plan.graph.get(label)),
+      isIrreversible: isIrreversible(plan.graph.get(label)),
       isInterrupted: false,
     };
-    this.#running.set(execution, attempt);
-    // The same commit that started it may have voided it.
-    if (!isWanted(task.state, execution)) {
-      this.#settle(execution, { kind: 'interrupted' });
-      return;
-    }
-    void runHandler(task, controller).then(({ outcome, late }) => {
+    if (isSuspect) running.probation = setTimeout(() => this.#endProbation(running), PROBATION_MS);
+    this.#running.set(execution, running);
+    void runHandler(context, controller).then(({ outcome, late }) => {
+      if (this.#running.get(execution) !== running) return;
       // What a handler returns after it was told to stop may be half of the work.
-      this.#settle(execution, attempt.isInterrupted ? { kind: 'interrupted' } : outcome);
+      this.#settle(execution, running.isInterrupted ? { kind: 'interrupted' } : outcome);
       void late?.then((final) => this.#reports.late(execution, final));
     });
   }
 
-  /** Aborts what the run no longer wants, and forgets what it no longer waits for. */
-  reconcile(state: RunState): void {
+  /** Aborts what the run no longer wants, and forgets what it no longer waits for. `unstored` counts those that have ended. */
+  reconcile(state: RunState, { revision, unstored }: { revision: number; unstored: number }): void {
+    // Going through every handler at every step would cost the square of their number.
+    const isAsExpected = state.draining.size === 0 && state.executions.size === this.#running.size + unstored;
+    if (isAsExpected && revision === this.#reconciledAt) return;
+    this.#reconciledAt = revision;
     for (const [execution, { controller }] of this.#running) {
       if (isWanted(state, execution)) continue;
       controller.abort(new DOMException('the result of this step is no longer wanted', 'AbortError'));
@@ -66,10 +74,10 @@ export class Attempts {
 
   /** Tells all but irreversible handlers to stop. */
   interrupt(): void {
-    for (const attempt of this.#running.values()) {
-      if (attempt.isIrreversible) continue;
-      attempt.isInterrupted = true;
-      attempt.controller.abort(new DOMException('the engine is shutting down', 'AbortError'));
+    for (const running of this.#running.values()) {
+      if (running.isIrreversible) continue;
+      running.isInterrupted = true;
+      running.controller.abort(new DOMException('the engine is shutting down', 'AbortError'));
     }
   }
 
@@ -80,13 +88,28 @@ export class Attempts {
     }
   }
 
-  #settle(execution: number, outcome: Outcome): void {
-    if (this.#forget(execution)) this.#reports.settled(execution, outcome);
+  /** Reports no outcome of any handler that is running now. */
+  disown(): void {
+    this.interrupt();
+    for (const execution of this.#running.keys()) this.#forget(execution);
   }
 
-  #forget(execution: number): boolean {
-    const wasRunning = this.#running.delete(execution);
-    if (wasRunning) this.#slots.give(1);
-    return wasRunning;
+  #settle(execution: number, outcome: Outcome): void {
+    this.#forget(execution);
+    this.#reports.settled(execution, outcome);
+  }
+
+  #forget(execution: number): void {
+    const running = this.#running.get(execution);
+    this.#running.delete(execution);
+    this.#capacity.handlers.give(1);
+    if (running?.probation) this.#endProbation(running);
+  }
+
+  #endProbation(running: Running): void {
+    clearTimeout(running.probation);
+    running.probation = undefined;
+    this.#capacity.suspects.give(1);
+    this.#capacity.suspects.wakeWaiters();
   }
 }

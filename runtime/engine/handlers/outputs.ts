@@ -1,23 +1,21 @@
 import { inspect } from 'node:util';
 import { klona } from 'klona/json';
-import { child, isJsonObject, type Json } from '../../../schemas/values/json.js';
+import type { Json } from '../../../schemas/values/json.js';
 import { outputAt } from '../../machine/index.js';
 import { lazy } from '../lazy.js';
-import type { Task } from './task.js';
+import type { ExecutionContext } from './execution.js';
 
 /** In a larger workflow, listing every upstream node for each step would cost the square of its length. */
 const MOST_NODES_LISTED = 100;
 
 /** A handler's own copy of the outputs upstream of it. Each is copied when it is first read. */
-export function copyOutputs(task: Task): object {
-  const { graph } = task.plan;
-  const { label } = task.job;
+export function copyOutputs({ plan: { graph }, state, label, execution }: ExecutionContext): object {
   const outputs: Record<string, unknown> = {};
   const added = new Set<string>();
   const add = (source: string | symbol): object => {
     if (typeof source === 'string' && !added.has(source) && graph.isUpstream(source, label)) {
       added.add(source);
-      define(outputs, source, readOutput(task, source));
+      define(outputs, source, outputAt(state, source, execution));
     }
     return outputs;
   };
@@ -53,12 +51,4 @@ function define(outputs: Record<string, unknown>, label: string, value: Json | u
       read = () => replacement;
     },
   });
-}
-
-function readOutput({ state, job, plan, read }: Task, label: string): Json | undefined {
-  const stored = outputAt(state, label, job.execution);
-  if (stored === undefined) return undefined;
-  if (!isJsonObject(stored) || plan.graph.get(label).kind !== 'approval') return read(label, 'output', stored);
-  const form = read(label, 'form', child(stored, 'form'));
-  return form === undefined ? stored : { ...stored, form };
 }

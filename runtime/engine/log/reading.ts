@@ -1,56 +1,44 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { type Manifest, manifestSchema } from '../../../schemas/manifest/manifest.js';
-import { EVENT_FORMAT, eventSchema, type RunEvent } from '../../../schemas/run/events.js';
-import type { Run } from '../../../schemas/run/views.js';
+import { eventSchema, type RunEvent } from '../../../schemas/run/events.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { messageOf, RemandError } from '../../errors.js';
+import { upgradeEvent, upgradeManifest } from './upgrade.js';
 
-const newerSchema = z.object({ formatVersion: z.number().gt(EVENT_FORMAT) });
+// Readers are strict: what has a field, a type or a format that this release does not know is never read without it.
 
-/** Throws a plain `Error` for what is not an event. */
-export function parseStoredEvent(stored: unknown, seq: number): RunEvent {
-  const { data } = eventSchema.safeParse(stored);
+export function readEvent(runId: string, stored: unknown, seq: number): RunEvent {
+  const { data, error } = eventSchema.safeParse(upgradeEvent(Object(stored)));
   if (data) return data;
-  if (newerSchema.safeParse(stored).success) throw new Error('it was written by a newer release of Remand');
-  throw new Error(`event ${seq} is not one that this release of Remand knows`);
+  const [issue] = error.issues.filter(isUnknown);
+  if (issue && typeof Object(stored).type === 'string') throw newerError(runId, `event ${seq}`, issue);
+  throw damagedError(runId, `event ${seq} is not an event`);
 }
 
-/** Throws a plain `Error` for what is not the manifest with this digest. */
-export function parseStoredManifest(stored: unknown, name: string): Manifest {
-  const { data } = manifestSchema.safeParse({ ...Object(stored), formatVersion: 2 });
-  if (!data || digest(stored) !== name) throw new Error('its manifest is not as it was stored');
-  return data;
+export function readManifest(runId: string, stored: unknown, name: string): Manifest {
+  if (stored === undefined) throw damagedError(runId, 'its manifest is missing');
+  if (digest(stored) !== name) throw damagedError(runId, 'its manifest is not as it was stored');
+  const { data, error } = manifestSchema.safeParse(upgradeManifest(Object(stored)));
+  if (data) return data;
+  throw newerError(runId, 'its manifest', error.issues[0]);
 }
 
-/** A run shows only the manifests that its own log names. */
-export function requirePinned(runId: string, events: readonly RunEvent[], name: string): void {
-  if (events.some((event) => 'manifest' in event && event.manifest === name)) return;
-  throw new RemandError('option-invalid', `run ${runId} was never pinned to that manifest`);
+function isUnknown({ code }: z.core.$ZodIssue): boolean {
+  return code === 'unrecognized_keys' || code === 'invalid_value' || code === 'invalid_union';
 }
 
-/** Keeps the damage of one run apart from a failure of the whole store. */
-export function readable<Result>(runId: string, read: () => Result): Result {
-  try {
-    return read();
-  } catch (thrown) {
-    if (thrown instanceof RemandError) throw thrown;
-    const message = `the log of run ${runId} cannot be read: ${messageOf(thrown)}`;
-    throw new RemandError('run-damaged', message, {}, { cause: thrown });
-  }
+function newerError(runId: string, what: string, issue: z.core.$ZodIssue | undefined): RemandError {
+  const keys = issue?.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
+  const field = JSON.stringify([...(issue?.path ?? []), ...keys].join('.').slice(0, 100));
+  const message = `the log of run ${runId} cannot be read: ${what} has a ${field} that this release does not know, so a newer one wrote it: upgrade Remand`;
+  return new RemandError('store-newer', message);
 }
 
-/** How a listing shows a run whose log cannot be read. */
-export function damagedRun(known: Pick<Run, 'id' | 'workflow' | 'status' | 'fingerprint'>, damaged: string): Run {
-  const { id, workflow, status, fingerprint } = known;
-  const unknown = {
-    requests: [],
-    outputs: {},
-    failures: [],
-    warnings: [],
-    nodes: [],
-    budgets: [],
-    startedAt: '',
-    updatedAt: '',
-  };
-  return { id, workflow, status, fingerprint, ...unknown, needsMigration: false, damaged };
+export function damagedError(runId: string, cause: unknown): RemandError {
+  return new RemandError('run-damaged', `the log of run ${runId} cannot be read: ${messageOf(cause)}`, {}, { cause });
+}
+
+/** Whether this stops one run only, so that listings and workers go on with the others. */
+export function isUnreadable(thrown: unknown): thrown is RemandError {
+  return thrown instanceof RemandError && (thrown.code === 'run-damaged' || thrown.code === 'store-newer');
 }

@@ -1,27 +1,31 @@
-import type { RunState } from '../../machine/index.js';
-import type { Attempts } from '../handlers/executions.js';
+import type { Executions } from '../handlers/executions.js';
+import type { Reader } from '../log/run-queue.js';
 
-interface Caller {
-  readonly resolve: (state: RunState) => void;
-  readonly reject: (error: unknown) => void;
-  /** It still waits, but wants nothing more to start. */
+export interface CallerOptions {
+  /** Tells the caller to leave: it wants nothing more to start, and waits for what is running. */
+  readonly signal?: AbortSignal;
+  /** A worker does not sit through a back-off, or wait for another engine that has the lease. */
+  readonly isWorker?: boolean;
+}
+
+interface Caller extends Reader, CallerOptions {
   isLeaving: boolean;
+  readonly leave: () => void;
 }
 
 /** On shutdown: how long handlers get to finish, and then how long to heed their signal. */
 const FINISH_MS = 2000;
 const HEED_MS = 1000;
 
-/** Those who wait for a session to drive a run. Once every one of them has been told to leave, it winds down. */
+/** Those who wait for a session to drive a run. Once every one of them is leaving, its handlers are wound down. */
 export class Callers {
   readonly #callers = new Set<Caller>();
-  readonly #attempts: Attempts;
+  readonly #executions: Executions;
   readonly #wake: () => void;
   #shutdown: NodeJS.Timeout[] = [];
-  #hasEnded = false;
 
-  constructor(attempts: Attempts, wake: () => void) {
-    this.#attempts = attempts;
+  constructor(executions: Executions, wake: () => void) {
+    this.#executions = executions;
     this.#wake = wake;
   }
 
@@ -29,61 +33,42 @@ export class Callers {
     return [...this.#callers].some(({ isLeaving }) => !isLeaving);
   }
 
-  get hasEnded(): boolean {
-    return this.#hasEnded;
+  get wantWaiting(): boolean {
+    return [...this.#callers].some(({ isLeaving, isWorker }) => !isLeaving && !isWorker);
   }
 
-  /** Waits until the session ends or fails. The signal tells this caller to leave. */
-  join(signal?: AbortSignal): Promise<RunState> {
-    let leave = (): void => {};
-    const done = new Promise<RunState>((resolve, reject) => {
-      const caller = { resolve, reject, isLeaving: false };
-      this.#callers.add(caller);
-      leave = () => {
-        caller.isLeaving = true;
-        this.#windDown();
-      };
-    });
-    signal?.addEventListener('abort', leave);
-    for (const timer of this.#shutdown.splice(0)) clearTimeout(timer);
-    return done.finally(() => signal?.removeEventListener('abort', leave));
+  add(reader: Reader, options: CallerOptions): void {
+    const leave = (): void => {
+      caller.isLeaving = true;
+      if (!this.wantDriving) this.windDown();
+    };
+    const caller = { ...reader, ...options, isLeaving: false, leave };
+    this.#callers.add(caller);
+    options.signal?.addEventListener('abort', leave);
+    this.stopWindingDown();
   }
 
-  resolve(state: RunState): void {
-    for (const { resolve } of this.#callers) resolve(state);
-  }
-
-  reject(error: unknown): void {
-    for (const { reject } of this.#callers) reject(error);
-    this.#callers.clear();
-  }
-
-  end(): void {
-    this.#hasEnded = true;
-    for (const timer of this.#shutdown) clearTimeout(timer);
-  }
-
-  /** Winds down for good. If nothing can be stored, `giveUp` is called once no handler is left. */
-  async close(giveUp: () => void): Promise<void> {
-    while (!this.#hasEnded) {
-      const done = this.join();
-      for (const caller of this.#callers) caller.isLeaving = true;
-      this.#windDown();
-      await done.catch(async () => {
-        this.#attempts.interrupt();
-        this.#attempts.abandon();
-        if (this.#attempts.size === 0) giveUp();
-        else await new Promise((resolve) => setTimeout(resolve, HEED_MS));
-      });
+  /** Takes callers out, to be told how the run stands or why it cannot be driven. */
+  remove(which: 'all' | 'workers'): Reader[] {
+    const removed = [...this.#callers].filter(({ isWorker }) => isWorker || which === 'all');
+    for (const caller of removed) {
+      this.#callers.delete(caller);
+      caller.signal?.removeEventListener('abort', caller.leave);
     }
+    return removed;
   }
 
-  #windDown(): void {
-    if (this.#hasEnded || this.#shutdown.length > 0 || this.wantDriving) return;
+  windDown(): void {
+    for (const caller of this.#callers) caller.isLeaving = true;
+    if (this.#shutdown.length > 0) return;
     this.#shutdown = [
-      setTimeout(() => this.#attempts.interrupt(), FINISH_MS),
-      setTimeout(() => this.#attempts.abandon(), FINISH_MS + HEED_MS),
+      setTimeout(() => this.#executions.interrupt(), FINISH_MS),
+      setTimeout(() => this.#executions.abandon(), FINISH_MS + HEED_MS),
     ];
     this.#wake();
+  }
+
+  stopWindingDown(): void {
+    for (const timer of this.#shutdown.splice(0)) clearTimeout(timer);
   }
 }

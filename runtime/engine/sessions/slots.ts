@@ -1,10 +1,12 @@
-/** Shares an engine's `concurrency` between its runs. */
+import type { Drive, RunState, StartExecution } from '../../machine/index.js';
+
+/** A count of handlers that may run at once, shared by the runs of an engine. */
 export class Slots {
   #free: number;
   readonly #waiting = new Set<() => void>();
 
-  constructor(concurrency = Number.POSITIVE_INFINITY) {
-    this.#free = concurrency;
+  constructor(count: number) {
+    this.#free = count;
   }
 
   get free(): number {
@@ -19,15 +21,53 @@ export class Slots {
     this.#free += count;
   }
 
-  /** Says whether a run has work that waits for a slot, then wakes the runs that have waited longest. */
-  want(wake: () => void, isWanted: boolean): void {
-    if (isWanted) this.#waiting.add(wake);
+  /** Says whether someone waits for a slot, then wakes those that have waited longest. */
+  wait(wake: () => void, isWaiting: boolean): void {
+    if (isWaiting) this.#waiting.add(wake);
     else this.#waiting.delete(wake);
+    this.wakeWaiters();
+  }
+
+  wakeWaiters(): void {
     let offers = this.#free;
     for (const waiter of this.#waiting) {
       if (offers-- <= 0) return;
       this.#waiting.delete(waiter);
       waiter();
     }
+  }
+}
+
+/**
+ * What an engine may run at once. Steps that were running in two crashes are suspects, and start one at a time, so
+ * that the next crash shows which of them is the cause.
+ */
+export class Capacity {
+  readonly handlers: Slots;
+  readonly suspects = new Slots(1);
+
+  constructor(concurrency = Number.POSITIVE_INFINITY) {
+    this.handlers = new Slots(concurrency);
+  }
+
+  get free(): Pick<Drive, 'slots' | 'suspectSlots'> {
+    return { slots: this.handlers.free, suspectSlots: this.suspects.free };
+  }
+
+  take({ isSuspect }: StartExecution): void {
+    this.handlers.take(1);
+    if (isSuspect) this.suspects.take(1);
+  }
+
+  give({ isSuspect }: Pick<StartExecution, 'isSuspect'>): void {
+    this.handlers.give(1);
+    if (isSuspect) this.suspects.give(1);
+  }
+
+  /** Has a session woken once there is a slot that its run lacks. Without a state, it waits for none. */
+  wait(wake: () => void, state: RunState | undefined): void {
+    const isReady = state !== undefined && state.ready.size > 0;
+    this.handlers.wait(wake, isReady && this.handlers.free <= 0);
+    this.suspects.wait(wake, isReady && state.suspects.size > 0 && this.suspects.free <= 0);
   }
 }

@@ -7,8 +7,7 @@ import type { Json } from '../../../schemas/values/json.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import { findRequest, type ParsedAnswer, type RunState, viewRequest, whyNotApprover } from '../../machine/index.js';
-import { formOf, type Pin, type WorkflowRegistry } from '../registry.js';
-import { pinOf } from '../sessions/preparation.js';
+import { formOf, type Pin, pinOf, type WorkflowRegistry } from '../registry.js';
 import { checkFiles } from './files.js';
 import { invalid, parseArgument, parseValue } from './parse.js';
 

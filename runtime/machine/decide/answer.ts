@@ -1,6 +1,7 @@
 import { nameKey } from '../../../schemas/manifest/people.js';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
+import { isOpen } from '../../../schemas/run/views.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf, ParsedAnswer } from '../commands.js';
@@ -11,8 +12,9 @@ import { passApproval } from './approvals.js';
 import { checkClaim } from './claims.js';
 import { closeRequest, failRun } from './ending.js';
 import { changedFile } from './files.js';
+import { keepLateNote } from './late-notes.js';
 import { wrongTarget } from './outcomes.js';
-import { exhaust, keepLateNote, payForRefusal, refuse } from './refusal.js';
+import { exhaust, payForRefusal, refuse } from './refusal.js';
 import { nameRules } from './rules.js';
 import type { Turn } from './turn.js';
 
@@ -23,13 +25,11 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const { by, approved, note, target, form, value } = given;
   const refusal = whyNotApprover(view, given);
   // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
-  const isRepeat = request.answers.some(
-    (taken) => isSameAnswer(taken, given) && (taken.by === by || request.state !== 'pending'),
-  );
+  const isRepeat = request.answers.some((taken) => isSameAnswer(taken, given) && (taken.by === by || !isOpen(request)));
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;
   if (refusal) throw new RemandError('not-approver', refusal);
-  if (request.state !== 'pending') throw closedError(view, keepNote(turn, request, given));
+  if (!isOpen(request)) throw lostError(turn, request, given);
   checkClaim(request, given.tokenDigest);
   if (approved === false) checkTarget(turn, view, target);
   else checkYes(view, given);
@@ -52,12 +52,11 @@ function isSameAnswer(taken: TakenAnswer, given: ParsedAnswer): boolean {
   return same(content(taken), content(given));
 }
 
-function keepNote(turn: Turn, request: RequestState, { by, approved, note, target }: ParsedAnswer): boolean {
-  const { opened, targets, state, answers } = request;
-  const wasCutShort =
-    state === 'superseded' || state === 'expired' || answers.some((taken) => taken.approved === false);
-  if (approved !== false || note === undefined || opened.kind !== 'approval' || !wasCutShort) return false;
-  return keepLateNote(turn, { ...opened, targets }, { by, note, target });
+function lostError(turn: Turn, request: RequestState, { by, approved, note, target }: ParsedAnswer): RemandError {
+  const isNo = approved === false && note !== undefined;
+  const targets = request.opened.kind === 'approval' ? request.targets : [];
+  const reader = isNo ? keepLateNote(turn, { ...request.opened, targets }, { by, note, target }) : undefined;
+  return closedError(turn.state, request, isNo ? { reader } : undefined);
 }
 
 function checkTarget(turn: Turn, { kind, label }: Request, target: string | undefined): void {
@@ -86,17 +85,40 @@ function takeYes(turn: Turn, request: RequestState, by: string): void {
   const authorised = request.answers.flatMap((taken) => taken.rules ?? []);
   if (request.answers.length < quorum || authorised.length < rules.length) return;
   closeRequest(turn, request, 'answered');
-  if (kind === 'approval') passApproval(turn, request);
-  if (kind === 'budget') payForRefusal(turn, label, by);
+  switch (kind) {
+    case 'approval':
+      passApproval(turn, request);
+      break;
+    case 'budget':
+      payForRefusal(turn, label, by);
+      break;
+    case 'hold':
+    case 'suspend':
+      // The step is ready again.
+      break;
+    default:
+      kind satisfies never;
+  }
 }
 
 function takeNo(turn: Turn, request: RequestState, { by, note = '', target }: ParsedAnswer): void {
   const { kind, label, rules = [] } = request.opened;
   closeRequest(turn, request, 'answered');
-  if (kind === 'approval') refuse(turn, label, { by, note, target });
-  else if (kind === 'budget') exhaust(turn, label);
-  else {
-    const message = `${by} did not let "${label}" break ${nameRules(rules)}: ${note}`;
-    failRun(turn, { code: 'rule-violated', label, message });
+  switch (kind) {
+    case 'approval':
+      refuse(turn, label, { by, note, target });
+      break;
+    case 'budget':
+      exhaust(turn, label);
+      break;
+    case 'hold': {
+      const message = `${by} did not let "${label}" break ${nameRules(rules)}: ${note}`;
+      failRun(turn, { code: 'rule-violated', label, message });
+      break;
+    }
+    case 'suspend':
+      throw new Error('a suspend request takes a value, not a no');
+    default:
+      kind satisfies never;
   }
 }

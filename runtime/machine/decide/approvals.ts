@@ -1,16 +1,15 @@
-import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
+import type { ApprovalNode, ManifestNode } from '../../../schemas/manifest/manifest.js';
+import { approversOf } from '../../../schemas/manifest/nodes.js';
 import { includesName, resolveApprovers } from '../../../schemas/manifest/people.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
-import { same } from '../../../schemas/values/json.js';
+import { child, same } from '../../../schemas/values/json.js';
 import { type NodeState, nodeOf, type RequestState, type RunState } from '../state.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 import { openRequest, type Question } from './asking.js';
 import type { Turn } from './turn.js';
 
-export function askApproval(turn: Turn, node: NodeState): void {
+export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode): void {
   const { state } = turn;
-  const declared = turn.code.graph.get(node.label);
-  if (declared.kind !== 'approval') throw new Error(`"${node.label}" is not an approval`);
   const { question, form, quorum, keepIfUnchanged } = declared;
   const asked = { kind: 'approval', question, about: aboutOf(state, node.label), form, quorum } as const;
   const terms = termsOf(state, declared);
@@ -24,24 +23,28 @@ export function askApproval(turn: Turn, node: NodeState): void {
   else openRequest(turn, node, { ...asked, ...terms });
 }
 
-/** Who may answer for a gate, and by when. A check sets no terms: its timeout is its handler's. */
+/** Who may answer for a gate, and by when. A check has no deadline: its timeout is its handler's. */
 export function termsOf(
   state: RunState,
   gate: ManifestNode,
 ): Pick<Question, 'approvers' | 'barred' | 'timeoutMs' | 'escalate'> {
-  if (gate.kind !== 'approval') return {};
-  const { approvers, timeoutMs, escalate, excludeStarter, distinctFrom = [] } = gate;
+  const approvers = resolveApprovers(approversOf(gate), state.started.by);
+  switch (gate.kind) {
+    case 'step':
+    case 'check':
+      return { approvers };
+    case 'approval':
+      return { approvers, timeoutMs: gate.timeoutMs, escalate: gate.escalate, barred: barredAt(state, gate) };
+  }
+}
+
+function barredAt(state: RunState, { excludeStarter, distinctFrom = [] }: ApprovalNode): string[] | undefined {
   const barred = distinctFrom.flatMap((label) => {
     const { status, lastYes } = nodeOf(state, label);
     return status === 'passed' && lastYes ? lastYes.answers.map(({ by }) => by) : [];
   });
   if (excludeStarter && state.started.by !== undefined) barred.push(state.started.by);
-  return {
-    approvers: resolveApprovers(approvers, state.started.by),
-    timeoutMs,
-    escalate,
-    barred: barred.length > 0 ? [...new Set(barred)] : undefined,
-  };
+  return barred.length > 0 ? [...new Set(barred)] : undefined;
 }
 
 export function passApproval(turn: Turn, request: RequestState, kept?: true): void {
@@ -49,7 +52,8 @@ export function passApproval(turn: Turn, request: RequestState, kept?: true): vo
   const approvals = request.answers.map(
     ({ by, note, at }): Json => (note === undefined ? { by, at } : { by, note, at }),
   );
-  const form = request.answers[0]?.form;
+  // A yes that is kept has the form as it now stands, with any defaults that it has gained.
+  const form = kept ? child(nodeOf(turn.state, label).previous, 'form') : request.answers[0]?.form;
   const output: JsonObject = form === undefined ? { approvals } : { approvals, form };
   turn.emit({ type: 'node-passed', label, round: nodeOf(turn.state, label).round, output, requestId, kept });
 }

@@ -39,7 +39,7 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
     ...asked,
     unchanged: (previous && same(previous.subject, subjectOf(state, asked))) || undefined,
     // Paying for a no sends the files back, so it does not vouch for them.
-    artifacts: kind === 'budget' ? undefined : artifactsOf(state, about, turn.code),
+    artifacts: kind === 'budget' ? undefined : artifactsOf(state, about, turn.state.plan),
     expiresAt: timeoutMs === undefined ? undefined : turn.after(timeoutMs),
     escalation: escalate && { at: turn.after(escalate.afterMs), to: escalate.to },
   });

@@ -1,12 +1,13 @@
+import { isOpen } from '../../../schemas/run/views.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
 import type { RequestState } from '../state.js';
-import { closedError, findRequest, viewRequest } from '../views/request.js';
+import { closedError, findRequest } from '../views/request.js';
 import type { Turn } from './turn.js';
 
 export function claim(turn: Turn, { requestId, by, tokenDigest, forMs }: CommandOf<'claim'>): void {
   const request = findRequest(turn.state, requestId);
-  if (request.state !== 'pending') throw closedError(viewRequest(turn.state, request), false);
+  if (!isOpen(request)) throw closedError(turn.state, request);
   if (request.claim?.tokenDigest === tokenDigest) return;
   checkClaim(request, undefined);
   const { label } = request.opened;

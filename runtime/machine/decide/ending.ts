@@ -1,12 +1,17 @@
 import type { EventOf, Failure } from '../../../schemas/run/events.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
-import { isDone, nodeOf, type RequestState, type RunState } from '../state.js';
+import { hasWorkLeft, isDone, nodeOf, type RequestState, type RunState } from '../state.js';
 import type { Turn } from './turn.js';
 
-export function closeRequest(turn: Turn, request: RequestState, state: EventOf<'request-closed'>['state']): void {
+export function closeRequest(
+  turn: Turn,
+  request: RequestState,
+  state: EventOf<'request-closed'>['state'],
+  reason?: string,
+): void {
   const { requestId, label } = request.opened;
-  turn.emit({ type: 'request-closed', requestId, label, state });
+  turn.emit({ type: 'request-closed', requestId, label, state, reason });
 }
 
 /** Ends the run at once and for good. */
@@ -18,7 +23,7 @@ export function failRun(turn: Turn, failure: Failure): void {
 /** Ends a run in which nothing can move. Only its own code passes it: newer code may have added a gate. */
 export function conclude(turn: Turn, isDriven: boolean): void {
   const { state } = turn;
-  if (state.end || state.ready.size > 0 || state.executions.size > 0 || state.open.size > 0) return;
+  if (state.end || hasWorkLeft(state) || state.open.size > 0) return;
   if (state.failed.size > 0) turn.emit({ type: 'run-failed' });
   else if (isDriven) {
     const stuck = state.plan.graph.sorted.find(({ label }) => !isDone(nodeOf(state, label)));
@@ -30,22 +35,13 @@ export function conclude(turn: Turn, isDriven: boolean): void {
 export function cancel(turn: Turn, { by, note }: CommandOf<'cancel'>): void {
   const { state } = turn;
   if (state.end?.status === 'cancelled') return;
-  if (state.end) throw endedError(state, 'cancelled');
+  if (state.end?.isOver) throw endedError(state, 'cancelled');
   for (const request of state.open) closeRequest(turn, request, 'cancelled');
   turn.emit({ type: 'run-cancelled', by, note });
 }
 
-export function retry(turn: Turn, { by }: CommandOf<'retry'>): void {
-  const { state } = turn;
-  if (state.end && !state.end.retryable) throw endedError(state, 'retried');
-  if (!state.end && state.failed.size === 0) {
-    throw new RemandError('nothing-to-retry', `no node of run ${state.started.runId} has failed: resume it instead`);
-  }
-  turn.emit({ type: 'run-retried', labels: [...state.failed].map(({ label }) => label), by });
-}
-
 export function endedError({ started, end }: RunState, action: string): RemandError {
-  const [failure] = end?.failures ?? [];
+  const failure = end?.failure;
   const how =
     end?.status === 'failed'
       ? `has failed${failure ? ` at "${failure.label}" (${failure.code})` : ''}`

@@ -1,40 +1,46 @@
 import type { ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
+import { approversOf, conditionOf, isIrreversible, targetsOfNode } from '../../../schemas/manifest/nodes.js';
 import { approversKey } from '../../../schemas/manifest/people.js';
 import type { Migration } from '../../../schemas/run/views.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
-import { isIrreversible, type Plan } from '../plan.js';
+import type { Plan } from '../plan.js';
 import { isTouched, nodeOf, type RunState } from '../state.js';
 import { missingStarter } from '../views/permission.js';
 import { closeRequest, endedError } from './ending.js';
 import { supersede } from './refusal.js';
 import type { Turn } from './turn.js';
+import { askAgainAfterDefaults, needsUpdate } from './updates.js';
 
 export function migrate(turn: Turn, command: CommandOf<'migrate'>): void {
   const { state } = turn;
-  const { plan, incompatible, by } = command;
+  const { plan, by } = command;
   const voided = planMigration(state, command).voided.map(({ label }) => label);
-  if (plan.digest === state.plan.digest && incompatible.size === 0) return;
+  if (!needsUpdate(state, plan)) return;
   const revoked = state.plan.manifest.rules
     .filter((rule) => !plan.manifest.rules.some((other) => same(termsOfRule(rule), termsOfRule(other))))
     .map(({ id }) => id);
-  supersede(turn, voided);
+  supersede(turn, voided, 'the run was migrated');
   // A hold under rules that have changed is the wrong question: the step is judged afresh.
   for (const request of state.open) {
     const { rules = [], label } = request.opened;
     const guards = plan.guards.get(label) ?? [];
     const isOutdated = rules.some(({ id }) => revoked.includes(id) || !guards.some((rule) => rule.id === id));
-    if (isOutdated) closeRequest(turn, request, 'superseded');
+    if (isOutdated) closeRequest(turn, request, 'superseded', 'its rules have changed');
   }
   const { fingerprint } = plan.manifest;
-  turn.emit({ type: 'run-migrated', fingerprint, manifest: plan.digest, voided, revoked, by }, plan);
+  const filled = command.filled.filter(({ label, part }) => part === 'output' || !voided.includes(label));
+  const pin = { fingerprint, manifest: plan.digest, filled: filled.length > 0 ? filled : undefined };
+  turn.emit({ type: 'run-migrated', ...pin, voided, revoked, by }, plan);
   // A step that has become irreversible between two attempts does not make the second unless someone says so.
-  for (const { label, round, irreversible, current } of state.ready) {
-    if (!irreversible || (!current.continues && current.retryAt === undefined)) continue;
-    const message = `"${label}" is irreversible now, and an earlier attempt did not finish: find out whether it took effect before you retry the run`;
+  for (const { label, round, irreversible, current } of [...state.ready, ...state.delayed]) {
+    const isBetweenAttempts = current.continues || (current.failedAttempts > 0 && current.mayHaveActed);
+    if (!irreversible || !isBetweenAttempts || current.resolution) continue;
+    const message = `"${label}" is irreversible now, and an earlier attempt may have taken effect`;
     turn.emit({ type: 'node-failed', label, round, code: 'interrupted', message });
   }
+  askAgainAfterDefaults(turn, filled);
 }
 
 /** What a migration would do. Throws `RemandError` if it is refused. */
@@ -43,8 +49,8 @@ export function planMigration(state: RunState, command: CommandOf<'migrate'>): O
   const { runId, by } = state.started;
   const refused = (reason: string): RemandError =>
     new RemandError('migration-refused', `run ${runId} cannot be migrated: ${reason}`);
-  if (state.end && !state.end.retryable) throw endedError(state, 'migrated');
-  if (incompatible.has('input')) throw refused(`its input no longer parses (${incompatible.get('input')})`);
+  if (state.end?.isOver) throw endedError(state, 'migrated');
+  if (incompatible.has('input')) throw refused(`its input no longer fits (${incompatible.get('input')})`);
   const starter = missingStarter(plan, by);
   if (starter) throw refused(starter);
 
@@ -91,12 +97,12 @@ function changeOf(
   if (old.kind !== node.kind) return `its kind changed from ${old.kind} to ${node.kind}`;
   if (!waitsForAll(plan, old) || !waitsForAll(state.plan, node)) return 'what it waits for changed';
   if (!same(conditionOf(old), conditionOf(node))) return 'its condition changed';
-  if (!same(approversOf(old), approversOf(node))) return 'its approvers changed';
+  if (!same(peopleOf(old), peopleOf(node))) return 'its approvers changed';
   const problem = incompatible.get(node.label);
-  if (problem !== undefined) return `its value no longer parses (${problem})`;
+  if (problem !== undefined) return `its value no longer fits (${problem})`;
   const { status, current } = nodeOf(state, node.label);
   const target = current.refusal?.target;
-  if (target !== undefined && node.kind !== 'step' && !node.targets.includes(target)) return 'its no lost its target';
+  if (target !== undefined && !targetsOfNode(node).includes(target)) return 'its no lost its target';
   const isSuspended = current.resuming || (status === 'waiting' && current.started);
   if (node.kind === 'step' && !node.suspend && isSuspended) return 'it can no longer suspend';
   const upstream = node.needs.find((need) => changes.has(need));
@@ -107,14 +113,18 @@ function waitsForAll(plan: Plan, { label, needs }: ManifestNode): boolean {
   return needs.every((need) => plan.graph.isUpstream(need, label));
 }
 
-function conditionOf(node: ManifestNode): unknown {
-  return node.kind === 'approval' ? node.waiveWhen : node.when;
-}
-
-function approversOf(node: ManifestNode): unknown {
-  if (node.kind !== 'approval') return node.kind === 'step' ? approversKey(node.suspend?.approvers) : undefined;
-  const { approvers, escalate, quorum = 1, excludeStarter = false, distinctFrom = [] } = node;
-  return [approversKey(approvers), approversKey(escalate?.to), quorum, excludeStarter, distinctFrom.toSorted()];
+/** Who may answer at a node, and how many must. */
+function peopleOf(node: ManifestNode): unknown {
+  const approvers = approversKey(approversOf(node));
+  switch (node.kind) {
+    case 'step':
+    case 'check':
+      return approvers;
+    case 'approval': {
+      const { escalate, quorum = 1, excludeStarter = false, distinctFrom = [] } = node;
+      return [approvers, approversKey(escalate?.to), quorum, excludeStarter, distinctFrom.toSorted()];
+    }
+  }
 }
 
 function termsOfRule(rule: ManifestRule): object {

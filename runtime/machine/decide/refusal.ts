@@ -1,6 +1,6 @@
-import { nameKey } from '../../../schemas/manifest/people.js';
+import { isGate } from '../../../schemas/manifest/nodes.js';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { isTouched, nodeOf, type RunState, targetsOf } from '../state.js';
+import { isTouched, type NodeState, nodeOf, type RunState, targetsOf } from '../state.js';
 import { kickbacksLeft, routeBudgets } from '../views/budgets.js';
 import { aboutOf } from '../views/subject.js';
 import { termsOf } from './approvals.js';
@@ -8,7 +8,7 @@ import { openRequest } from './asking.js';
 import { closeRequest, failRun } from './ending.js';
 import type { Turn } from './turn.js';
 
-interface No {
+export interface No {
   readonly by: string | null;
   readonly note: string;
   readonly target?: string;
@@ -23,11 +23,17 @@ export function refuse(turn: Turn, label: string, { by, note, target: chosen }: 
   turn.emit({ type: 'gate-refused', label, round: gate.round, by, note, target });
   if (target === undefined) failRun(turn, { code: 'refused', label, message: note });
   else if (kickbacksLeft(state, label, target) > 0) kickBack(turn, label, target);
-  else if (declared.kind === 'step' || declared.onExhausted !== 'ask') exhaust(turn, label);
-  else {
-    const question = `"${label}" said no and has no kickbacks left. Send it back to "${target}" once more?`;
-    openRequest(turn, gate, { kind: 'budget', question, about: aboutOf(state, label), ...termsOf(state, declared) });
-  }
+  else if (isGate(declared) && declared.onExhausted === 'ask') askToPay(turn, gate);
+  else exhaust(turn, label);
+}
+
+export function askToPay(turn: Turn, gate: NodeState): void {
+  const { state } = turn;
+  const { label } = gate;
+  const { target } = waitingRefusal(state, label);
+  const question = `"${label}" said no and has no kickbacks left. Send it back to "${target}" once more?`;
+  const terms = termsOf(state, state.plan.graph.get(label));
+  openRequest(turn, gate, { kind: 'budget', question, about: aboutOf(state, label), ...terms });
 }
 
 /** A person pays for the no that waits at this gate. It spends nothing, so it cannot starve another gate. */
@@ -57,7 +63,12 @@ function kickBack(turn: Turn, label: string, target: string, paidBy?: string): v
     failRun(turn, { code: 'irreversible-rework', label, message });
     return;
   }
-  supersede(turn, voided);
+  const { by } = waitingRefusal(state, label);
+  supersede(
+    turn,
+    voided,
+    `${by === null ? `"${label}" said no` : `${by} said no at "${label}"`}, and "${target}" is redone`,
+  );
   const budgets = paidBy === undefined ? routeBudgets(state, label, target) : [];
   turn.emit({
     type: 'kickback',
@@ -83,39 +94,8 @@ function touchedFrom(state: RunState, target: string): string[] {
   return [...reached];
 }
 
-export function supersede(turn: Turn, labels: readonly string[]): void {
+export function supersede(turn: Turn, labels: readonly string[], reason: string): void {
   const voided = new Set(labels);
   for (const request of turn.state.open)
-    if (voided.has(request.opened.label)) closeRequest(turn, request, 'superseded');
-}
-
-/** When and where a gate was asked, by a request or by the start of a check. */
-interface Asking {
-  readonly label: string;
-  readonly round: number;
-  readonly seq: number;
-  readonly targets: readonly string[];
-}
-
-/** A late no decides nothing and costs nothing. Returns whether its note reaches the step that will be redone. */
-export function keepLateNote(turn: Turn, { label, round, seq, targets }: Asking, no: No): boolean {
-  const { state } = turn;
-  const { by, note, target = targets[0] } = no;
-  if (state.end || target === undefined || !targets.includes(target)) return false;
-  if (!state.plan.graph.find(label) || !state.plan.graph.find(target)) return false;
-  const step = nodeOf(state, target);
-  const isRepeat = step.received.some(
-    ({ finding }) =>
-      finding.from === label &&
-      finding.round === round &&
-      finding.note === note &&
-      nameKey(finding.by ?? '') === nameKey(by ?? ''),
-  );
-  if (isRepeat) return true;
-  const gate = nodeOf(state, label);
-  const awaitsPayment = gate.round === round && gate.current.refusal?.target === target;
-  const awaitsRework = !step.current.started && step.status !== 'skipped' && step.lastStartSeq < seq;
-  if (!awaitsPayment && !awaitsRework) return false;
-  turn.emit({ type: 'late-no', label, round, by, note, target });
-  return true;
+    if (voided.has(request.opened.label)) closeRequest(turn, request, 'superseded', reason);
 }

@@ -90,7 +90,7 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
 }
 
 function describe(turn: Turn, rule: ManifestRule, label: string): string {
-  const description = turn.code.manifest.rules.find(({ id }) => id === rule.id)?.description;
+  const description = turn.state.plan.manifest.rules.find(({ id }) => id === rule.id)?.description;
   if (description !== undefined) return description;
   const anyOf = (labels: readonly string[]): string => labels.map((other) => `"${other}"`).join(' or ');
   switch (rule.kind) {

@@ -1,45 +1,38 @@
-import type { RequestState, RunState } from '../state.js';
+import type { RequestState, Timer } from '../state.js';
 import { closeRequest } from './ending.js';
 import { exhaust, refuse } from './refusal.js';
 import type { Turn } from './turn.js';
 
-interface Timer {
-  readonly due: number;
-  readonly request: RequestState;
-  readonly fire: (turn: Turn, request: RequestState) => void;
-}
-
-/** When the next deadline, escalation or end of a claim is due. */
-export function nextTimer(state: RunState): number | undefined {
-  return timersOf(state)[0]?.due;
-}
-
-/** Fires timers in the order in which they fell due, however late that is noticed. */
+/** Fires timers in the order in which they fell due, however late that is noticed. Each event ends its own timer. */
 export function fireTimers(turn: Turn): void {
-  for (const { due, request, fire } of timersOf(turn.state)) {
-    if (due > turn.context.now) return;
-    if (request.state === 'pending') fire(turn, request);
+  const { timers } = turn.state;
+  while (timers[0] && timers[0].due <= turn.context.now) fire(turn, timers[0]);
+}
+
+function fire(turn: Turn, timer: Timer): void {
+  switch (timer.kind) {
+    case 'deadline':
+      expire(turn, timer.request);
+      break;
+    case 'escalation': {
+      const { requestId, label, escalation } = timer.request.opened;
+      turn.emit({ type: 'request-escalated', requestId, label, to: escalation?.to ?? [] });
+      break;
+    }
+    case 'claim': {
+      const { requestId, label } = timer.request.opened;
+      turn.emit({ type: 'request-released', requestId, label, expired: true });
+      break;
+    }
+    case 'backoff':
+      turn.emit({ type: 'backoff-ended', label: timer.node.label, round: timer.node.round });
+      break;
+    case 'grace':
+      turn.emit({ type: 'result-dropped', label: timer.execution.label, execution: timer.execution.seq });
+      break;
+    default:
+      timer satisfies never;
   }
-}
-
-function timersOf(state: RunState): Timer[] {
-  const timers: Timer[] = [];
-  for (const request of state.open) {
-    const { opened, escalated, claim } = request;
-    if (opened.expiresAt) timers.push({ due: Date.parse(opened.expiresAt), request, fire: expire });
-    if (opened.escalation && !escalated)
-      timers.push({ due: Date.parse(opened.escalation.at), request, fire: escalate });
-    if (claim) timers.push({ due: Date.parse(claim.expiresAt), request, fire: endClaim });
-  }
-  return timers.sort((left, right) => left.due - right.due);
-}
-
-function escalate(turn: Turn, { opened: { requestId, label, escalation } }: RequestState): void {
-  turn.emit({ type: 'request-escalated', requestId, label, to: escalation?.to ?? [] });
-}
-
-function endClaim(turn: Turn, { opened: { requestId, label } }: RequestState): void {
-  turn.emit({ type: 'request-released', requestId, label, expired: true });
 }
 
 /** Silence is never a yes. */

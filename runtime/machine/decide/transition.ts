@@ -4,14 +4,17 @@ import type { Command, Start, Transition, TransitionContext } from '../commands.
 import { initialState } from '../fold/fold.js';
 import type { RunState } from '../state.js';
 import { missingStarter } from '../views/permission.js';
+import { withoutUndefined } from '../without-undefined.js';
 import { answer } from './answer.js';
 import { claim, release } from './claims.js';
-import { cancel, conclude, retry } from './ending.js';
+import { resolve, retry } from './doubt.js';
+import { cancel, conclude } from './ending.js';
 import { migrate } from './migration.js';
 import { recover, settle } from './outcomes.js';
 import { schedule } from './schedule.js';
 import { fireTimers } from './timers.js';
-import { Turn, withoutUndefined } from './turn.js';
+import { Turn } from './turn.js';
+import { update } from './updates.js';
 
 /** Makes a run. Throws `RemandError` if it may not start. */
 export function begin(start: Start, context: TransitionContext): Transition & { readonly state: RunState } {
@@ -49,19 +52,17 @@ export function transition(state: RunState, command: Command, context: Transitio
     error = thrown;
   }
   const { drive } = context;
-  const isDriven = drive?.code.manifest.fingerprint === state.plan.manifest.fingerprint;
-  if (isDriven) schedule(turn, drive.slots, command.type === 'verified' ? command : undefined);
-  conclude(turn, isDriven);
+  if (drive) schedule(turn, drive);
+  conclude(turn, drive !== undefined);
   return { events: turn.events, effects: turn.effects, error };
 }
 
 function decide(turn: Turn, command: Command): void {
   switch (command.type) {
     case 'tick':
-    case 'verified':
       break;
     case 'recover':
-      recover(turn);
+      recover(turn, command);
       break;
     case 'settle':
       settle(turn, command);
@@ -80,6 +81,12 @@ function decide(turn: Turn, command: Command): void {
       break;
     case 'retry':
       retry(turn, command);
+      break;
+    case 'resolve':
+      resolve(turn, command);
+      break;
+    case 'update':
+      update(turn, command);
       break;
     case 'migrate':
       migrate(turn, command);

@@ -3,6 +3,7 @@ import type { Effect, TransitionContext } from '../commands.js';
 import { apply } from '../fold/fold.js';
 import type { Plan } from '../plan.js';
 import type { RunState } from '../state.js';
+import { withoutUndefined } from '../without-undefined.js';
 
 type Unstamped<Event> = Event extends RunEvent ? Omit<Event, 'seq' | 'at'> : never;
 type Draft = Unstamped<RunEvent>;
@@ -21,12 +22,6 @@ export class Turn {
     this.at = this.after(0);
   }
 
-  /** Where wording and schemas are read from. */
-  get code(): Plan {
-    const code = this.context.drive?.code;
-    return code?.manifest.fingerprint === this.state.plan.manifest.fingerprint ? code : this.state.plan;
-  }
-
   after(milliseconds: number): string {
     return new Date(this.context.now + milliseconds).toISOString();
   }
@@ -36,12 +31,4 @@ export class Turn {
     apply(this.state, event, () => plan);
     this.events.push(event);
   }
-}
-
-/** An event must be the same in memory as it is after storage. */
-export function withoutUndefined<Data extends object>(data: Data): Data {
-  // A copy, since deleting a key leaves an object in a form that is slow to read and to serialise.
-  const copy: Data = Object.create(Object.prototype);
-  for (const key in data) if (data[key] !== undefined) copy[key] = data[key];
-  return copy;
 }

@@ -1,9 +1,12 @@
 import type { EventOf, RunEvent } from '../../../schemas/run/events.js';
 import type { Plan } from '../plan.js';
 import { nodeOf, type RunState } from '../state.js';
+import * as failures from './failures.js';
 import * as nodes from './nodes.js';
 import * as requests from './requests.js';
 import * as run from './run.js';
+import { dropEndedTimers } from './timers.js';
+import { repin } from './values.js';
 
 /** Finds the manifest that the log names by its digest. */
 type FindPlan = (digest: string) => Plan;
@@ -23,8 +26,14 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
     plan,
     seq: started.seq,
     updatedAt: started.at,
+    input: started.input,
+    valueSeq: started.seq,
+    parsedUnder: new Map(),
     nodes: new Map(),
     ready: new Set(),
+    unexamined: new Set(),
+    delayed: new Set(),
+    suspects: new Set(),
     failed: new Set(),
     bound: new Set(),
     executions: new Map(),
@@ -33,6 +42,9 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
     requests: new Map(),
     open: new Set(),
     kickbacks: 0,
+    timers: [],
+    ranTwice: new Set(),
+    isJustResolved: false,
   };
   nodes.layOut(state);
   return state;
@@ -52,10 +64,13 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       run.ended(state, event);
       break;
     case 'run-retried':
-      run.retried(state, event);
+      failures.retried(state, event);
       break;
     case 'run-migrated':
       run.migrated(state, event, findPlan(event.manifest));
+      break;
+    case 'run-updated':
+      repin(state, event, findPlan(event.manifest));
       break;
     case 'node-started':
     case 'node-resumed':
@@ -71,7 +86,16 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       nodes.finished(state, event);
       break;
     case 'node-failed':
-      nodes.failed(state, event);
+      failures.failed(state, event);
+      break;
+    case 'backoff-ended':
+      failures.backoffEnded(state, event);
+      break;
+    case 'node-resolved':
+      failures.resolved(state, event);
+      break;
+    case 'late-success':
+      failures.succeededLate(state, event);
       break;
     case 'result-dropped':
       nodes.forget(state, event.execution);
@@ -98,7 +122,7 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       requests.named(state, event).escalated = true;
       break;
     case 'request-claimed':
-      requests.named(state, event).claim = event;
+      requests.claimed(state, event);
       break;
     case 'request-released':
       requests.named(state, event).claim = undefined;
@@ -106,12 +130,8 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
     case 'request-closed':
       requests.closed(state, event);
       break;
-    case 'run-updated':
-    case 'backoff-ended':
-    case 'node-resolved':
-    case 'late-success':
-      break;
     default:
       event satisfies never;
   }
+  dropEndedTimers(state);
 }

@@ -1,11 +1,14 @@
+import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import type { EventOf } from '../../../schemas/run/events.js';
 import type { NodeStatus } from '../../../schemas/run/views.js';
-import { isIrreversible } from '../plan.js';
-import { isDone, type NodeState, nodeOf, type RoundState, type RunState, targetsOf } from '../state.js';
+import { GRACE_MS, isDone, type NodeState, nodeOf, type RoundState, type RunState, targetsOf } from '../state.js';
+import { setTimer } from './timers.js';
+
+const CRASHES_OF_A_SUSPECT = 2;
 
 /** Gives every node of the plan a state, and works out which are ready. */
 export function layOut(state: RunState): void {
-  state.ready.clear();
+  for (const set of [state.ready, state.unexamined, state.delayed, state.suspects]) set.clear();
   for (const { label, needs } of state.plan.graph.sorted) {
     const node = state.nodes.get(label) ?? newNode(label);
     state.nodes.set(label, node);
@@ -22,7 +25,7 @@ function newNode(label: string): NodeState {
     round: 1,
     current: newRound(),
     startedRounds: 0,
-    lastStartSeq: 0,
+    passedStartSeq: 0,
     irreversible: false,
     results: [],
     received: [],
@@ -34,20 +37,29 @@ function newNode(label: string): NodeState {
 }
 
 function newRound(): RoundState {
-  return { started: false, attempt: 0, failedAttempts: 0 };
+  return { started: false, attempt: 0, failedAttempts: 0, crashes: 0, replies: [] };
 }
 
 function updateReady(state: RunState, node: NodeState): void {
-  if (node.status === 'pending' && node.unmet === 0) state.ready.add(node);
-  else state.ready.delete(node);
+  const { status, unmet, current } = node;
+  const isNext = status === 'pending' && unmet === 0;
+  const isDelayed = isNext && current.retryAt !== undefined;
+  include(state.ready, node, isNext && !isDelayed);
+  include(state.unexamined, node, isNext && !isDelayed);
+  include(state.delayed, node, isDelayed);
+  include(state.suspects, node, current.crashes >= CRASHES_OF_A_SUSPECT && (isNext || status === 'running'));
+}
+
+function include(set: Set<NodeState>, node: NodeState, belongs: boolean): void {
+  if (belongs) set.add(node);
+  else set.delete(node);
 }
 
 export function setStatus(state: RunState, node: NodeState, status: NodeStatus): void {
   const wasDone = isDone(node);
   node.status = status;
   updateReady(state, node);
-  if (status === 'failed') state.failed.add(node);
-  else state.failed.delete(node);
+  include(state.failed, node, status === 'failed');
   if (wasDone === isDone(node)) return;
   for (const { label } of state.plan.graph.dependents(node.label)) {
     const dependent = nodeOf(state, label);
@@ -60,7 +72,6 @@ export function markStarted(node: NodeState, seq: number): void {
   if (!node.current.started) node.startedRounds++;
   node.current.started = true;
   node.firstStartSeq ??= seq;
-  node.lastStartSeq = seq;
 }
 
 export function started(
@@ -72,13 +83,16 @@ export function started(
   markStarted(node, seq);
   node.irreversible ||= isIrreversible(declared);
   if (!node.current.continues && !node.current.resuming) node.current.admittedSeq = seq;
-  Object.assign(node.current, { attempt, execution: seq, retryAt: undefined, resuming: false, continues: false });
+  const cleared = { retryAt: undefined, resolution: undefined, resuming: false, continues: false };
+  Object.assign(node.current, cleared, { attempt, execution: seq });
+  state.isJustResolved = false;
   state.executions.set(seq, {
     seq,
     label,
     round,
     isCheck: declared.kind === 'check',
     targets: targetsOf(state, label),
+    plan: state.plan,
   });
   setStatus(state, node, 'running');
 }
@@ -94,14 +108,17 @@ export function forget(state: RunState, seq: number | undefined): void {
 export function stopped(state: RunState, event: EventOf<'node-suspended' | 'node-interrupted'>): void {
   const node = nodeOf(state, event.label);
   forget(state, node.current.execution);
-  if (event.type === 'node-suspended') node.current.reply = undefined;
-  else node.current.continues = true;
+  if (event.type === 'node-suspended') Object.assign(node.current, { isReplied: false, crashes: 0 });
+  else Object.assign(node.current, { continues: true, crashes: node.current.crashes + (event.crashed ? 1 : 0) });
   setStatus(state, node, 'pending');
 }
 
 export function finished(state: RunState, event: EventOf<'node-passed' | 'node-skipped' | 'approval-waived'>): void {
   const node = nodeOf(state, event.label);
-  forget(state, node.current.execution);
+  const { execution = 0, resolution } = node.current;
+  const { plan = state.plan } = state.executions.get(execution) ?? {};
+  // A person who says that it is done does not end an attempt that is still running somewhere.
+  if (!resolution?.done) forget(state, execution);
   closeFindings(node);
   if (event.type !== 'node-passed') {
     node.results.push({ seq: event.seq });
@@ -110,6 +127,10 @@ export function finished(state: RunState, event: EventOf<'node-passed' | 'node-s
   }
   node.results.push({ seq: event.seq, output: event.output });
   node.previous = event.output;
+  node.passedStartSeq = execution;
+  if (event.output !== undefined) state.valueSeq = event.seq;
+  if (plan.digest === state.plan.digest) state.parsedUnder.delete(node.label);
+  else state.parsedUnder.set(node.label, plan);
   if (event.kept) markStarted(node, event.seq);
   if (event.requestId !== undefined) {
     node.lastYes = state.requests.get(event.requestId);
@@ -122,22 +143,6 @@ export function bind(state: RunState, node: NodeState, artifacts: RoundState['ar
   if (!artifacts) return;
   node.current.artifacts = artifacts;
   state.bound.add(node);
-}
-
-export function failed(state: RunState, { code, label, message, retryAt }: EventOf<'node-failed'>): void {
-  const node = nodeOf(state, label);
-  const execution = state.executions.get(node.current.execution ?? 0);
-  forget(state, node.current.execution);
-  if (execution && node.irreversible && (code === 'interrupted' || code === 'timed-out')) {
-    state.lost.set(execution.seq, execution);
-  }
-  node.current.failedAttempts++;
-  node.current.continues = false;
-  node.current.failure = { code, label, message };
-  // An irreversible step can fail after its run has ended.
-  state.end?.failures.push(node.current.failure);
-  node.current.retryAt = retryAt === undefined ? undefined : Date.parse(retryAt);
-  setStatus(state, node, retryAt === undefined ? 'failed' : 'pending');
 }
 
 export function closeFindings(gate: NodeState): void {
@@ -154,7 +159,7 @@ export function refused(state: RunState, event: EventOf<'gate-refused' | 'late-n
     gate.current.refusal = event;
     setStatus(state, gate, 'refused');
   }
-  const refusal = { finding: { from: label, by, note, round }, seq, open: true };
+  const refusal = { finding: { from: label, by, note, round }, seq, isLate: event.type === 'late-no', open: true };
   gate.sent.push(refusal);
   if (target !== undefined) nodeOf(state, target).received.push(refusal);
 }
@@ -173,8 +178,8 @@ export function voidNodes(state: RunState, { voided, at }: EventOf<'kickback' | 
     const node = nodeOf(state, label);
     const execution = state.executions.get(node.current.execution ?? 0);
     if (execution) {
-      execution.voidedAt = Date.parse(at);
       state.draining.add(execution);
+      if (!execution.isCheck) setTimer(state, { kind: 'grace', due: Date.parse(at) + GRACE_MS, execution });
     }
     if (node.current.started) node.round++;
     node.current = newRound();

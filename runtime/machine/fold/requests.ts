@@ -2,6 +2,7 @@ import type { EventOf } from '../../../schemas/run/events.js';
 import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
 import { subjectOf } from '../views/subject.js';
 import { bind, markStarted, setStatus } from './nodes.js';
+import { setTimer } from './timers.js';
 
 export function named(state: RunState, { requestId }: { requestId: string }): RequestState {
   const request = state.requests.get(requestId);
@@ -23,6 +24,8 @@ export function opened(state: RunState, event: EventOf<'request-opened'>): void 
   state.requests.set(event.requestId, request);
   state.open.add(request);
   node.lastRequests[event.kind] = request;
+  if (event.expiresAt) setTimer(state, { kind: 'deadline', due: Date.parse(event.expiresAt), request });
+  if (event.escalation) setTimer(state, { kind: 'escalation', due: Date.parse(event.escalation.at), request });
   if (event.kind === 'approval') markStarted(node, event.seq);
   setStatus(state, node, 'waiting');
 }
@@ -36,14 +39,24 @@ export function answered(state: RunState, event: EventOf<'request-answered'>): v
     node.current.grants = (node.current.grants ?? new Map<string, string>()).set(rule, answer.by);
     bind(state, node, request.opened.artifacts);
   }
-  if (request.opened.kind === 'suspend')
-    Object.assign(node.current, { reply: { value: answer.value }, resuming: true });
+  if (request.opened.kind === 'suspend') {
+    node.current.replies.push({ detail: request.opened.detail, value: answer.value, by: answer.by });
+    Object.assign(node.current, { isReplied: true, resuming: true });
+    state.valueSeq = event.seq;
+  }
+}
+
+export function claimed(state: RunState, event: EventOf<'request-claimed'>): void {
+  const request = named(state, event);
+  request.claim = event;
+  setTimer(state, { kind: 'claim', due: Date.parse(event.expiresAt), request, seq: event.seq });
 }
 
 /** The node goes back to pending. If the closing decides anything, the next event of the same write says so. */
 export function closed(state: RunState, event: EventOf<'request-closed'>): void {
   const request = named(state, event);
   request.state = event.state;
+  request.reason = event.reason;
   request.claim = undefined;
   state.open.delete(request);
   setStatus(state, nodeOf(state, event.label), 'pending');

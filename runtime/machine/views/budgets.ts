@@ -1,24 +1,16 @@
+import { budgetsOnRoute, type DeclaredBudget } from '../../../schemas/manifest/budgets.js';
+import { isGate } from '../../../schemas/manifest/nodes.js';
 import type { Run } from '../../../schemas/run/views.js';
 import { nodeOf, type RunState } from '../state.js';
 
 type Budget = Run['budgets'][number];
 
-function workflowBudget(state: RunState): Budget[] {
-  const max = state.plan.manifest.budgets.workflow;
-  return max === null ? [] : [{ on: 'workflow', max, left: Math.max(0, max - state.kickbacks) }];
-}
-
-function nodeBudget(state: RunState, label: string): Budget[] {
-  const { kind, maxKickbacks: max } = state.plan.graph.get(label);
-  if (max === undefined) return [];
-  const { kickbacksReceived, kickbacksSent } = nodeOf(state, label);
-  const used = kind === 'step' ? kickbacksReceived : kickbacksSent;
-  return [{ on: kind === 'step' ? 'step' : 'gate', label, max, left: Math.max(0, max - used) }];
-}
-
 /** The budgets that a no on this route spends from. */
 export function routeBudgets(state: RunState, gate: string, target: string): Budget[] {
-  return [...nodeBudget(state, gate), ...nodeBudget(state, target), ...workflowBudget(state)];
+  const { graph, manifest } = state.plan;
+  return budgetsOnRoute(graph.get(gate), graph.get(target), manifest.budgets.workflow).map((budget) =>
+    withLeft(state, budget),
+  );
 }
 
 /** A route with no budget at all has nothing to spend. */
@@ -28,5 +20,26 @@ export function kickbacksLeft(state: RunState, gate: string, target: string): nu
 }
 
 export function allBudgets(state: RunState): Budget[] {
-  return [...workflowBudget(state), ...state.plan.manifest.nodes.flatMap(({ label }) => nodeBudget(state, label))];
+  const { nodes, budgets } = state.plan.manifest;
+  const ofWorkflow: DeclaredBudget[] = budgets.workflow === null ? [] : [{ on: 'workflow', max: budgets.workflow }];
+  const ofNodes = nodes.flatMap((node): DeclaredBudget[] => {
+    const { label, maxKickbacks: max } = node;
+    return max === undefined ? [] : [{ on: isGate(node) ? 'gate' : 'step', label, max }];
+  });
+  return [...ofWorkflow, ...ofNodes].map((budget) => withLeft(state, budget));
+}
+
+function withLeft(state: RunState, budget: DeclaredBudget): Budget {
+  return { ...budget, left: Math.max(0, budget.max - spent(state, budget)) };
+}
+
+function spent(state: RunState, budget: DeclaredBudget): number {
+  switch (budget.on) {
+    case 'workflow':
+      return state.kickbacks;
+    case 'gate':
+      return nodeOf(state, budget.label).kickbacksSent;
+    case 'step':
+      return nodeOf(state, budget.label).kickbacksReceived;
+  }
 }

@@ -1,5 +1,6 @@
-import { includesName, isApprover, nameKey, type Person } from '../../../schemas/manifest/people.js';
-import type { Request } from '../../../schemas/run/views.js';
+import { approversOf } from '../../../schemas/manifest/nodes.js';
+import { type Approvers, includesName, isApprover, nameKey, type Person } from '../../../schemas/manifest/people.js';
+import { isOpen, type Request } from '../../../schemas/run/views.js';
 import type { Plan } from '../plan.js';
 
 type Audience = Pick<Request, 'label' | 'approvers' | 'barred' | 'startedBy'>;
@@ -22,17 +23,33 @@ export function rulesFor(request: Pick<Request, 'holds'>, person: Person): strin
     .map(({ id }) => id);
 }
 
+/** Whom an open request still waits for: those who fit the `audience` (anyone, without one) and are not `excluded`. */
+export function waitsFor(request: Request): { audience: Approvers; excluded: readonly string[] } {
+  const { kind, approvers, barred, answers, holds } = request;
+  switch (kind) {
+    case 'hold': {
+      const lists = holds.filter(({ authorisedBy }) => authorisedBy === undefined).map((hold) => hold.approvers);
+      return { audience: lists.every((list) => list !== undefined) ? lists.flat() : undefined, excluded: barred };
+    }
+    case 'approval':
+    case 'budget':
+    case 'suspend':
+      return { audience: approvers, excluded: [...barred, ...answers.map(({ by }) => by)] };
+  }
+}
+
 /** Whether a yes or a reply from this person would move the request on. */
 export function awaits(request: Request, person: Person): boolean {
-  if (request.state !== 'pending' && request.state !== 'claimed') return false;
-  if (whyNotApprover(request, person) !== undefined) return false;
-  if (request.kind === 'hold') return rulesFor(request, person).length > 0;
-  return !request.answers.some(({ by }) => nameKey(by) === nameKey(person.by));
+  const { audience, excluded } = waitsFor(request);
+  return isOpen(request) && isApprover(audience, person) && !includesName(excluded, person.by);
 }
 
 /** Says why a run of this plan needs to know who started it, if it does not. */
-export function missingStarter(plan: Plan, by: string | undefined): string | undefined {
+export function missingStarter({ manifest }: Plan, by: string | undefined): string | undefined {
   if (by !== undefined) return undefined;
-  const gate = plan.manifest.nodes.find((node) => node.kind === 'approval' && node.excludeStarter);
-  return gate && `"${gate.label}" bars whoever starts the run, so the run must name that person`;
+  const barring = manifest.nodes.find((node) => node.kind === 'approval' && node.excludeStarter);
+  const asking = manifest.nodes.find((node) => approversOf(node) === 'starter');
+  const rule = manifest.rules.find(({ approvers }) => approvers === 'starter');
+  const who = barring ? `"${barring.label}" bars` : asking ? `"${asking.label}" asks` : rule && `rule ${rule.id} asks`;
+  return who && `${who} whoever starts the run, so the run must name that person`;
 }

@@ -1,8 +1,17 @@
+import type { RequestKind } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
 import { RemandError } from '../../errors.js';
-import { withoutUndefined } from '../decide/turn.js';
 import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
+import { withoutUndefined } from '../without-undefined.js';
 import { kickbacksLeft } from './budgets.js';
+
+/** Whether a gate asks, or else a step, and whether a no goes back to a target. */
+const KINDS: Record<RequestKind, { isGate: boolean; hasTargets: boolean }> = {
+  approval: { isGate: true, hasTargets: true },
+  budget: { isGate: true, hasTargets: false },
+  hold: { isGate: false, hasTargets: false },
+  suspend: { isGate: false, hasTargets: false },
+};
 
 export function findRequest(state: RunState, requestId: string): RequestState {
   const request = state.requests.get(requestId);
@@ -16,12 +25,12 @@ export function viewRequest(state: RunState, request: RequestState): Request {
   const { kind, label, escalation, rules = [] } = opened;
   const node = nodeOf(state, label);
   const declared = state.plan.graph.find(label);
-  const isOpen = request.state === 'pending';
-  const targets = kind !== 'approval' ? [] : isOpen ? targetsOf(state, label) : [...request.targets];
+  const isOpen = state.open.has(request);
+  const { isGate, hasTargets } = KINDS[kind];
+  const targets = !hasTargets ? [] : isOpen ? targetsOf(state, label) : [...request.targets];
   const routes = isOpen
     ? targets.map((target) => ({ target, kickbacksLeft: kickbacksLeft(state, label, target) }))
     : [];
-  const isGate = kind === 'approval' || kind === 'budget';
   return withoutUndefined({
     id: opened.requestId,
     runId: state.started.runId,
@@ -60,21 +69,20 @@ export function viewRequest(state: RunState, request: RequestState): Request {
   });
 }
 
-/** Everyone who may come to answer a request, now or after its escalation. Nothing if anyone may. */
-export function audienceOf({ opened: { approvers, escalation } }: RequestState): string[] | undefined {
-  return approvers && [...approvers, ...(escalation?.to ?? [])];
+/** Tells the loser of a race what won. For a no, `late` names the step that will find its note, if any will. */
+export function closedError(state: RunState, closed: RequestState, late?: { reader?: string }): RemandError {
+  const request = viewRequest(state, closed);
+  const reader = late?.reader && `, and "${late.reader}" gets it the next time that it runs`;
+  const kept = late ? `; your note is in the log${reader ?? ''}` : '';
+  const details = { request, noteKept: reader !== undefined };
+  return new RemandError('request-closed', `request ${request.id} ${whatWon(closed)}${kept}`, details);
 }
 
-/** Tells the loser of a race what won. */
-export function closedError(request: Request, noteKept: boolean): RemandError {
-  const kept = noteKept ? '; your note still goes to the step that will be redone' : '';
-  return new RemandError('request-closed', `request ${request.id} ${whatWon(request)}${kept}`, { request, noteKept });
-}
-
-function whatWon({ state, answers, expiresAt, label }: Request): string {
-  if (state === 'expired') return `expired at ${expiresAt}`;
+function whatWon({ state, answers, reason, opened }: RequestState): string {
+  if (state === 'expired') return `expired at ${opened.expiresAt}`;
   if (state === 'cancelled') return 'was cancelled when its run ended';
-  if (state === 'superseded') return `was superseded: what "${label}" asked about is being redone`;
+  if (state === 'superseded')
+    return `was superseded: ${reason ?? `what "${opened.label}" asked about is being redone`}`;
   const last = answers.at(-1);
   if (last?.approved === false) return `was already refused by ${last.by} at ${last.at}`;
   return `was already ${last?.approved ? 'approved' : 'answered'} by ${answers.map(({ by }) => by).join(' and ')} at ${last?.at}`;

@@ -1,52 +1,84 @@
-import type { RunEvent } from '../../../schemas/run/events.js';
+import type { Failure } from '../../../schemas/run/events.js';
 import type { Run, RunStatus } from '../../../schemas/run/views.js';
 import type { JsonObject } from '../../../schemas/values/json.js';
-import { withoutUndefined } from '../decide/turn.js';
-import { nodeFailures } from '../fold/run.js';
-import { nodeOf, type RunState, readValue } from '../state.js';
+import { hasWorkLeft, isInDoubt, nodeOf, type RunState, readValue } from '../state.js';
+import { withoutUndefined } from '../without-undefined.js';
 import { allBudgets } from './budgets.js';
 import { viewRequest } from './request.js';
 
 export function statusOf(state: RunState): RunStatus {
   if (state.end) return state.end.status;
-  return state.open.size > 0 && state.ready.size === 0 && state.executions.size === 0 ? 'paused' : 'running';
+  return state.open.size > 0 && !hasWorkLeft(state) ? 'paused' : 'running';
 }
 
-/** Whether there is work for a driver. A run that has ended may still have an irreversible step to see out. */
-export function needsDriver(state: RunState): boolean {
-  return state.executions.size > 0 || statusOf(state) === 'running';
+/**
+ * Whether there is work for a driver now. A run that has ended may still have an irreversible step to see out, and one
+ * whose nodes are all done must still be passed.
+ */
+export function needsDriver({ end, executions, ready, delayed, open }: RunState): boolean {
+  return executions.size > 0 || (!end && (ready.size > 0 || (delayed.size === 0 && open.size === 0)));
 }
 
-/** Whether an event changes what listings show. While a run only goes from step to step, none does. */
-export function changesListings({ type }: RunEvent): boolean {
-  return type.startsWith('request-') || type.startsWith('run-');
+/** Whether a driver has anything to do or to wait for. */
+export function isUnderWay(state: RunState): boolean {
+  return statusOf(state) === 'running' || needsDriver(state);
 }
 
-/** A run as callers see it. It shares values with the state: copy it before it leaves the engine. */
-export function viewRun(state: RunState): Run {
+/** When the next deadline, escalation, end of a claim, back-off or grace is due. */
+export function nextTimer(state: RunState): number | undefined {
+  return state.timers[0]?.due;
+}
+
+/** The parts of a run's view that take no longer to make for a large workflow. */
+export function summariseRun(state: RunState): Omit<Run, 'requests' | 'outputs' | 'failures' | 'nodes' | 'budgets'> {
   const { started, plan } = state;
-  const outputs: JsonObject = {};
-  const nodes = plan.manifest.nodes.map(({ label }) => {
-    const value = readValue(state, label);
-    if (value !== undefined) outputs[label] = value;
-    const { status, round } = nodeOf(state, label);
-    return { label, status, round };
-  });
   return withoutUndefined({
     id: started.runId,
     workflow: started.workflow,
     status: statusOf(state),
-    requests: [...state.open].map((request) => viewRequest(state, request)),
-    outputs,
-    failures: state.end?.failures ?? nodeFailures(state),
-    warnings: [],
-    input: started.input,
-    nodes,
-    budgets: allBudgets(state),
+    warnings: [...state.ranTwice].map((label) => ({
+      code: 'ran-twice',
+      label,
+      message: `"${label}" ran twice: an attempt succeeded after it was said to have had no effect and the step had started again`,
+    })),
+    input: state.input,
     fingerprint: plan.manifest.fingerprint,
     startedBy: started.by,
     startedAt: started.at,
     updatedAt: state.updatedAt,
     needsMigration: false,
   });
+}
+
+/** A run as callers see it. It shares values with the state: copy it before it leaves the engine. */
+export function viewRun(state: RunState): Run {
+  const outputs: JsonObject = {};
+  const nodes = state.plan.manifest.nodes.map(({ label }) => {
+    const value = readValue(state, label);
+    if (value !== undefined) outputs[label] = value;
+    const { status, round } = nodeOf(state, label);
+    return { label, status, round };
+  });
+  const { id, workflow, status, ...rest } = summariseRun(state);
+  const requests = [...state.open].map((request) => viewRequest(state, request));
+  return {
+    id,
+    workflow,
+    status,
+    requests,
+    outputs,
+    failures: failuresOf(state),
+    nodes,
+    budgets: allBudgets(state),
+    ...rest,
+  };
+}
+
+function failuresOf({ end, failed }: RunState): Failure[] {
+  const ofNodes = [...failed].flatMap((node): Failure[] => {
+    const { failure, returned } = node.current;
+    if (!failure) return [];
+    return [isInDoubt(node) ? withoutUndefined({ ...failure, inDoubt: true, returned }) : failure];
+  });
+  return end?.failure ? [end.failure, ...ofNodes] : ofNodes;
 }

@@ -1,7 +1,7 @@
 import { PAGE_SIZE } from '../../engine/api.js';
 import { RemandError } from '../../errors.js';
-import type { ListedRow } from './catalogue.js';
-import type { Store } from './store.js';
+import type { Catalogue, RunRow } from './catalogue.js';
+import type { Log } from './log.js';
 
 const START = '0';
 const CURSOR = /^(\d{1,15})(?:\.(\d{1,8})\.(\d{1,8})\.([0-9a-f]{10}))?$/;
@@ -10,8 +10,11 @@ const CURSOR = /^(\d{1,15})(?:\.(\d{1,8})\.(\d{1,8})\.([0-9a-f]{10}))?$/;
  * A cursor is the number of a change, and the event that made it. A database that was restored or replaced hands the
  * same numbers out again, so a cursor whose event is gone starts from the beginning.
  */
-export function listChanges({ catalogue, log }: Store, cursor?: string): { runIds: string[]; cursor: string } {
-  const cursorAt = (row: ListedRow | undefined): string | undefined =>
+export function listChanges(
+  { catalogue, log }: { catalogue: Catalogue; log: Log },
+  cursor?: string,
+): { runIds: string[]; cursor: string } {
+  const cursorAt = (row: RunRow | undefined): string | undefined =>
     row && [row.changed, row.key, row.seq, log.mark(row.key, row.seq)].join('.');
   if (cursor === undefined) return { runIds: [], cursor: cursorAt(catalogue.lastChanged()) ?? START };
   const [, changed, run, seq, mark] = CURSOR.exec(cursor) ?? [];

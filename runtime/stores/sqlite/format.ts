@@ -3,14 +3,14 @@ import type { Format } from './database.js';
 /** An event's key is its run's key times this, plus its seq: one tree, so an append writes one page. */
 export const EVENTS_PER_RUN = 2 ** 24;
 
-/** In `waiting`, every open request stands under ALL, and under ANYONE or each of its approvers. */
+/** In `waiting`, every open request stands under ALL, and under ANYONE or each name or group that it waits for. */
 export const ALL = '';
 export const ANYONE = ' ';
 
 /** The log is the truth. The other tables only find things in it, and say who drives a run. */
 export const RUNS_FORMAT: Format = {
   applicationId: 0x526d6e64,
-  version: 1,
+  version: 2,
   tables: `
     CREATE TABLE store.events (
       key INTEGER PRIMARY KEY,
@@ -29,12 +29,32 @@ export const RUNS_FORMAT: Format = {
       owner TEXT,
       due INTEGER,
       seq INTEGER NOT NULL,
-      changed INTEGER NOT NULL
+      changed INTEGER NOT NULL,
+      indexed INTEGER NOT NULL DEFAULT 0,
+      turn TEXT,
+      turnEnds INTEGER
     ) STRICT;
     CREATE INDEX store.runs_active ON runs (fingerprint) WHERE active;
     CREATE INDEX store.runs_due ON runs (due) WHERE due IS NOT NULL;
     CREATE INDEX store.runs_changed ON runs (changed);
 
-    CREATE TABLE store.requests (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, run INTEGER NOT NULL) STRICT;
+    CREATE TABLE store.requests (
+      key INTEGER PRIMARY KEY,
+      id TEXT NOT NULL UNIQUE,
+      run INTEGER NOT NULL,
+      names TEXT NOT NULL DEFAULT '[]',
+      excluded TEXT NOT NULL DEFAULT '[]'
+    ) STRICT;
     CREATE TABLE store.waiting (name TEXT, request INTEGER, PRIMARY KEY (name, request)) STRICT, WITHOUT ROWID`,
+  upgrades: {
+    1: `
+      ALTER TABLE store.runs ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE store.runs ADD COLUMN turn TEXT;
+      ALTER TABLE store.runs ADD COLUMN turnEnds INTEGER;
+      ALTER TABLE store.requests ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
+      ALTER TABLE store.requests ADD COLUMN excluded TEXT NOT NULL DEFAULT '[]';
+      UPDATE store.requests SET names = listed.names
+        FROM (SELECT request, json_group_array(name) AS names FROM store.waiting GROUP BY request) AS listed
+        WHERE listed.request = requests.key`,
+  },
 };

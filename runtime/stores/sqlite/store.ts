@@ -1,163 +1,208 @@
-import { setImmediate } from 'node:timers';
-import type { RunEvent } from '../../../schemas/run/events.js';
-import { readable } from '../../engine/log/reading.js';
-import { messageOf, RemandError } from '../../errors.js';
-import { apply, fold, type RunState } from '../../machine/index.js';
-import { Catalogue, type RunRow } from './catalogue.js';
+import { LIMITS } from '../../../schemas/values/limits.js';
+import { randomId } from '../../engine/ids.js';
+import { damagedError } from '../../engine/log/reading.js';
+import type {
+  Dispatch,
+  ListedRun,
+  LogTail,
+  RequestAddress,
+  RequestQuery,
+  Store,
+  StoreLimits,
+  Taker,
+  Write,
+} from '../../engine/store.js';
+import { RemandError } from '../../errors.js';
+import { Catalogue, type MeasuredRow, type RunRow } from './catalogue.js';
+import { listChanges } from './changes.js';
 import type { Database } from './database.js';
+import { Dispatcher } from './dispatcher.js';
+import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
+import type { Presence } from './presence.js';
+import { RequestCatalogue } from './requests.js';
+import { Watches } from './watches.js';
 
-/** A run as it stands in the database. */
-export interface Loaded {
-  readonly row: RunRow;
-  readonly state: RunState;
+interface Pending {
+  readonly write: Write;
+  readonly resolve: (isStored: boolean) => void;
+  readonly reject: (error: unknown) => void;
 }
 
-interface Known extends Loaded {
-  /** The version of the database at which it was current. */
-  readonly version: number | undefined;
-}
+/** How long other writers wait for one that keeps losing, and how often they look whether it has had its turn. */
+const TURN_MS = 500;
+const TURN_POLL_MS = 2;
+const MOST_ROWS_KEPT = 20_000;
 
-interface Write {
-  /** Runs inside the transaction, and returns what to do once that is on disk. */
-  readonly work: () => () => void;
-  readonly fail: (error: unknown) => void;
-}
-
-/** States kept for runs that nobody here is driving, so that an answer and its resume do not each refold the log. */
-const IDLE_STATES = 32;
-
-/** Folds runs from their logs, and appends to them. Writes that are ready together share one commit. */
-export class Store {
-  readonly catalogue: Catalogue;
-  readonly log: Log;
+/** Runs in one SQLite file. Appends that are ready together share one commit. */
+export class SqliteStore implements Store {
+  readonly limits: StoreLimits = { where: '', valueBytes: LIMITS.valueBytes, writeBytes: Infinity, logBytes: Infinity };
+  readonly now: () => number;
   readonly #database: Database;
-  readonly #onStored: (runId: string, events: readonly RunEvent[]) => void;
-  readonly #states = new Map<string, Known>();
-  readonly #driven = new Set<string>();
-  /** While a transaction is open, nobody else can write. */
-  #lockedVersion: number | undefined;
-  #queue: Write[] = [];
-  #stored: [runId: string, events: readonly RunEvent[]][] = [];
+  readonly #presence: Presence;
+  readonly #catalogue: Catalogue;
+  readonly #requests: RequestCatalogue;
+  readonly #log: Log;
+  readonly #watches: Watches;
+  #pending: Pending[] = [];
+  /** What has been read or written since another connection last wrote, so that a step needs no query. */
+  #known: { version: number; schema: number; rows: Map<string, MeasuredRow> } | undefined;
 
-  constructor(database: Database, onStored: (runId: string, events: readonly RunEvent[]) => void) {
+  constructor(database: Database, presence: Presence, now: () => number) {
     this.#database = database;
-    this.#onStored = onStored;
-    this.catalogue = new Catalogue(database);
-    this.log = new Log(database);
-  }
-
-  /** Brings a run up to date with whatever other processes have written. If none has, that takes no query. */
-  load(runId: string): Loaded {
-    const version = this.#lockedVersion ?? this.#database.version();
-    const known = this.#states.get(runId);
-    if (known?.version === version) return known;
-    const row = this.catalogue.get(runId);
-    this.#states.delete(runId);
-    const state = readable(runId, () => {
-      const events = this.log.read(row.key, known?.state.seq ?? 0);
-      if (known) for (const event of events) apply(known.state, event, this.log.plan);
-      const current = known?.state ?? fold(events, this.log.plan);
-      if (current.seq < row.seq) throw new Error(`event ${current.seq + 1} is missing`);
-      return current;
-    });
-    this.#remember({ row, state, version });
-    return { row, state };
-  }
-
-  /** Lets the machine advance a state. If that breaks an invariant, the run is set aside and the others go on. */
-  advance<Result>({ row }: Loaded, decide: () => Result): Result {
-    try {
-      return decide();
-    } catch (thrown) {
-      this.#states.delete(row.id);
-      throw new RemandError('run-damaged', `run ${row.id} cannot go on: ${messageOf(thrown)}`, {}, { cause: thrown });
-    }
-  }
-
-  /** Keeps a run's state in memory while it is driven. */
-  hold(runId: string, isHeld: boolean): void {
-    if (isHeld) this.#driven.add(runId);
-    else this.#driven.delete(runId);
-  }
-
-  #remember(known: Known): void {
-    this.#states.set(known.row.id, known);
-    for (const runId of this.#states.keys()) {
-      if (this.#states.size <= this.#driven.size + IDLE_STATES) return;
-      if (!this.#driven.has(runId)) this.#states.delete(runId);
-    }
-  }
-
-  /** Within `write`: stores a new run. */
-  insert(state: RunState, events: readonly RunEvent[]): void {
-    this.log.keep(state.plan);
-    this.append({ row: this.catalogue.insert(state), state }, events);
-  }
-
-  /** Within `write`: stores the events by which the machine has advanced a state, and who holds the lease now. */
-  append({ row, state }: Loaded, events: readonly RunEvent[], owner: string | null = row.owner): void {
-    if (events.some(({ type }) => type === 'run-migrated')) this.log.keep(state.plan);
-    this.log.append(row.key, events);
-    this.#remember({ row: this.catalogue.update(row, state, events, owner), state, version: this.#lockedVersion });
-    if (events.length > 0) this.#stored.push([row.id, events]);
-  }
-
-  /**
-   * Runs `work` inside a transaction, and `then` straight after its commit. If `work` throws a `RemandError` other
-   * than a failure of the database, it must have written nothing.
-   */
-  write<Result>(work: () => Result, then: (result: Result) => void, fail: (error: unknown) => void): void {
-    if (this.#queue.length === 0) setImmediate(() => this.flush());
-    this.#queue.push({
-      work: () => {
-        const result = work();
-        return () => then(result);
-      },
-      fail,
+    this.#presence = presence;
+    this.now = now;
+    this.#catalogue = new Catalogue(database);
+    this.#requests = new RequestCatalogue(database);
+    this.#log = new Log(database);
+    this.#watches = new Watches(() => {
+      this.#synchronise();
+      return (runId) => this.#standing(this.#row(runId));
     });
   }
 
-  commit<Result>(work: () => Result): Promise<Result> {
-    return new Promise((resolve, reject) => this.write(work, resolve, reject));
+  newRequestId(): string {
+    return randomId();
   }
 
-  flush(): void {
-    const writes = this.#queue;
-    if (writes.length === 0) return;
-    let followUps: (() => void)[] = [];
+  append(write: Write): Promise<boolean> {
+    if (write.seq + write.events.length < EVENTS_PER_RUN)
+      return new Promise((resolve, reject) => this.#enqueue({ write, resolve, reject }));
+    return Promise.reject(new RemandError('run-damaged', `the log of run ${write.runId} is full`));
+  }
+
+  async read(runId: string, seq: number): Promise<LogTail | undefined> {
+    this.#synchronise();
+    const row = this.#row(runId);
+    this.#watches.saw(runId, () => this.#standing(row));
+    if (!row) return undefined;
+    if (row.length < row.seq) throw damagedError(runId, `event ${row.length + 1} is missing`);
+    const events = row.length > seq ? this.#log.read(row, seq) : [];
+    return { identity: this.#identity(row), events, isLeased: this.#isLeased(row), isIndexed: row.indexed === 1 };
+  }
+
+  async manifest(runId: string, digest: string): Promise<unknown> {
+    return this.#log.manifest(runId, digest);
+  }
+
+  watch(runId: string, listener: () => void): () => void {
+    return this.#watches.add(runId, listener);
+  }
+
+  async runs(query: Parameters<Store['runs']>[0]): Promise<ListedRun[]> {
+    return this.#catalogue.list(query);
+  }
+
+  async requests(query: RequestQuery): Promise<RequestAddress[]> {
+    return this.#requests.waiting(query);
+  }
+
+  async findRequests(prefix: string): Promise<RequestAddress[]> {
+    return this.#requests.startingWith(prefix);
+  }
+
+  async due(): Promise<string[]> {
+    return this.#catalogue.due(this.now()).map(({ id }) => id);
+  }
+
+  async changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
+    return listChanges({ catalogue: this.#catalogue, log: this.#log }, cursor);
+  }
+
+  dispatch(worker: Taker): Dispatch {
+    const isFree = (row: RunRow): boolean =>
+      row.owner === this.#presence.name ? !this.#watches.has(row.id) : !this.#isLeased(row);
+    return new Dispatcher(worker, { catalogue: this.#catalogue, now: this.now, isFree });
+  }
+
+  async close(): Promise<void> {
+    this.#watches.clear();
+    this.#database.close();
+    await this.#presence.leave();
+  }
+
+  #enqueue(pending: Pending): void {
+    if (this.#pending.push(pending) === 1) setImmediate(() => this.#flush());
+  }
+
+  #flush(): void {
+    const batch = this.#pending.splice(0);
+    let results: (boolean | 'deferred')[];
     try {
-      this.#database.transaction(() => {
-        this.#lockedVersion = this.#database.version();
-        // A write may queue another, which then joins this commit.
-        for (const write of writes) followUps.push(attempt(write));
+      results = this.#database.transaction(() => {
+        this.#synchronise();
+        return batch.map(({ write }) => this.#apply(write));
       });
     } catch (thrown) {
-      // The states have advanced by events that were not stored.
-      this.#states.clear();
-      this.#stored = [];
-      followUps = writes.map((write) => () => write.fail(thrown));
+      this.#known = undefined;
+      for (const { reject } of batch) reject(thrown);
+      return;
     }
-    const stored = this.#stored;
-    this.#lockedVersion = undefined;
-    this.#queue = [];
-    this.#stored = [];
-    for (const [runId, events] of stored) this.#onStored(runId, events);
-    for (const followUp of followUps) followUp();
+    for (const [position, pending] of batch.entries()) {
+      const { runId } = pending.write;
+      const result = results[position] ?? false;
+      if (result === true) this.#watches.saw(runId, () => this.#standing(this.#known?.rows.get(runId)));
+      if (result === 'deferred') setTimeout(() => this.#enqueue(pending), TURN_POLL_MS);
+      else pending.resolve(result);
+    }
   }
 
-  close(): void {
-    this.flush();
-    this.#database.close();
-    this.#states.clear();
+  #apply(write: Write): boolean | 'deferred' {
+    const { runId, seq, identity, lease } = write;
+    const { name } = this.#presence;
+    const row = this.#row(runId);
+    const turnLeft = row?.turn && row.turn !== name ? (row.turnEnds ?? 0) - this.now() : 0;
+    // A turn that would last longer than any can was given before the clock was set back.
+    const isOthersTurn = turnLeft > 0 && turnLeft <= TURN_MS;
+    if (
+      (row?.length ?? 0) !== seq ||
+      (row && (seq === 0 || (identity ?? this.#identity(row)) !== this.#identity(row)))
+    ) {
+      if (row && write.isStarved && !isOthersTurn)
+        this.#keep(this.#catalogue.giveTurn(row, name, this.now() + TURN_MS));
+      return false;
+    }
+    if (isOthersTurn) return 'deferred';
+    if (lease === 'hold' && row?.owner !== name) {
+      if (row && this.#isLeased(row)) return false;
+      this.#presence.appear();
+    }
+    const owner = lease === 'hold' ? name : row?.owner === name ? null : (row?.owner ?? null);
+    const saved = this.#keep(this.#catalogue.save(row, write, owner));
+    for (const [digest, manifest] of write.manifests) this.#log.keep(digest, manifest);
+    this.#log.append(saved.key, write.events);
+    for (const request of write.requests) this.#requests.save(saved.key, request);
+    return true;
   }
-}
 
-function attempt({ work, fail }: Write): () => void {
-  try {
-    return work();
-  } catch (thrown) {
-    if (!(thrown instanceof RemandError) || thrown.code.startsWith('store-')) throw thrown;
-    return () => fail(thrown);
+  #synchronise(): void {
+    const version = this.#database.version();
+    if (this.#known?.version === version && this.#known.rows.size < MOST_ROWS_KEPT) return;
+    const schema = this.#database.get<{ schema_version: number }>('PRAGMA store.schema_version')?.schema_version ?? 0;
+    this.#known = { version, schema, rows: new Map() };
+  }
+
+  #row(runId: string): MeasuredRow | undefined {
+    const row = this.#known?.rows.get(runId) ?? this.#catalogue.find(runId);
+    return row && this.#keep(row);
+  }
+
+  #keep(row: MeasuredRow): MeasuredRow {
+    this.#known?.rows.set(row.id, row);
+    return row;
+  }
+
+  /** A restore changes the version of the schema. */
+  #identity({ key }: RunRow): string {
+    return `${this.#known?.schema}.${key}`;
+  }
+
+  #isLeased({ owner }: RunRow): boolean {
+    return owner !== null && owner !== this.#presence.name && !this.#presence.isGone(owner);
+  }
+
+  /** Differs whenever a watcher of the run should look at it. */
+  #standing(row: MeasuredRow | undefined): string {
+    return row ? `${this.#identity(row)} ${row.length} ${this.#isLeased(row)}` : '';
   }
 }

@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
 import type { Engine } from '../../engine/api.js';
-import { WorkflowRegistry } from '../../engine/registry.js';
 import { RemandError } from '../../errors.js';
 import { parseTemporalOptions, type TemporalEngineOptions } from './options.js';
 
@@ -8,11 +7,9 @@ export type { TemporalEngineOptions, TlsOptions } from './options.js';
 
 /** The engine for many machines: the same runs, kept by a Temporal server. */
 export async function createTemporalEngine(options: TemporalEngineOptions): Promise<Engine> {
-  const { endpoint, taskQueue } = parseTemporalOptions(options);
-  const registry = new WorkflowRegistry(options.workflows);
+  const { endpoint } = parseTemporalOptions(options);
   requireSdk();
-  const [{ Server }, { TemporalEngine }] = await Promise.all([import('./server.js'), import('./engine.js')]);
-  return new TemporalEngine(options, registry, await Server.connect(endpoint, taskQueue));
+  throw new RemandError('store-unavailable', `there is no store for Temporal at ${endpoint.address} yet`);
 }
 
 function requireSdk(): void {

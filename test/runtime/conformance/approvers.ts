@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
-import { step } from '../../../compiler/dsl/index.js';
+import { z } from 'zod';
+import { atMost, check, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, reviewed } from '../../support/flows.js';
 import { decide, no, notesOf, refusal, yes } from './play.js';
 
@@ -99,5 +100,35 @@ export function approvers(test) {
       requests: [],
       failures: [{ code: 'unanswerable', label: 'review', message: expect.stringContaining('sam') }],
     });
+  });
+
+  test("'starter' asks whoever started the run, in every kind of request, and needs one", async ({ open }) => {
+    const approvers = 'starter';
+    const own = flow(
+      {
+        steps: [
+          step('write', { suspend: { question: 'What?', value: z.string(), approvers } }),
+          check('lint', { target: 'write', maxKickbacks: 1, onExhausted: 'ask', approvers }),
+          ask('confirm', { approvers }),
+          step('send'),
+        ],
+        rules: [atMost('send', 0, { mode: 'suspend', approvers })],
+      },
+      {
+        write: ({ round, resumed, suspend }) => (round === 1 && !resumed ? suspend() : undefined),
+        lint: ({ round }) => ({ approved: round > 2, note: 'red' }),
+      },
+    );
+    const engine = await open(own);
+    await refusal(engine.start(own), 'starter-required');
+    let run = await engine.start(own, undefined, { by: 'Sam' });
+    for (const kind of ['suspend', 'budget', 'approval', 'hold']) {
+      expect(run.requests).toMatchObject([{ kind, approvers: ['Sam'] }]);
+      const [{ id, label }] = run.requests;
+      const from = (by) => (kind === 'suspend' ? { by, value: 'this' } : yes(by));
+      await refusal(engine.answer(id, from('starter')), 'not-approver');
+      run = await decide(engine, run, label, from('sam'));
+    }
+    expect(run.status).toBe('passed');
   });
 }

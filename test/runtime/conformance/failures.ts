@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
 import { check, step } from '../../../compiler/dsl/index.js';
+import { StepError } from '../../../runtime/index.js';
 import { ask, flow, inTurn, reviewed, text, throwing } from '../../support/flows.js';
 import { aborted, asked, decide, eventually, logged, no, refusal, yes } from './play.js';
 
@@ -88,12 +89,47 @@ export function failures(test) {
     expect(run.outputs).toEqual({});
   });
 
-  test('an irreversible step that throws runs again only on retry', async ({ start }) => {
-    const paying = flow([step('pay', irreversible)], { pay: inTurn(throwing('declined'), () => 'paid') });
-    const { engine, run } = await start(paying);
-    await engine.resume(run.id);
-    expect(paying.calls('pay')).toHaveLength(1);
-    expect(await engine.retry(run.id)).toMatchObject({ status: 'passed', outputs: { pay: 'paid' } });
+  test('a failure keeps its causes, and no credential', async ({ start }) => {
+    const reset = Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' });
+    const circle = new Error('round');
+    circle.cause = new Error('and round', { cause: circle });
+    const thrown = {
+      caused: new TypeError('fetch failed', { cause: reset }),
+      plain: { status: 429, error: 'quota', request: { headers: { Authorization: 'Bearer hunter2' } } },
+      worded: { message: 'no such card', status: 404 },
+      many: new AggregateError(
+        [new Error('one is down'), new Error('two is down', { cause: 'a storm' })],
+        'all failed',
+      ),
+      circle,
+    };
+    const labels = Object.keys(thrown);
+    const handlers = Object.fromEntries(labels.map((label) => [label, () => Promise.reject(thrown[label])]));
+    const { run } = await start(
+      flow(
+        labels.map((label) => step(label, { needs: [] })),
+        handlers,
+      ),
+    );
+    expect(
+      Object.fromEntries(run.failures.map(({ label, message, causes = [] }) => [label, [message, ...causes]])),
+    ).toEqual({
+      caused: ['fetch failed', 'socket hang up (ECONNRESET)'],
+      plain: ['{"status":429,"error":"quota","request":{"headers":"[hidden]"}}'],
+      worded: ['no such card', '{"message":"no such card","status":404}'],
+      many: ['all failed', 'one is down', 'two is down', 'a storm'],
+      circle: ['round', 'and round'],
+    });
+  });
+
+  test('a StepError ends or delays the retries', async ({ start }) => {
+    const fail = (retry) => () => Promise.reject(new StepError('not now', { retry, cause: new Error('429') }));
+    const limited = flow([step('call', { retries: 5 })], { call: inTurn(fail('40ms'), fail(false)) });
+    const { engine, run } = await start(limited);
+    expect(run.failures).toEqual([{ code: 'threw', label: 'call', message: 'not now', causes: ['429'] }]);
+    const [first, ...rest] = await logged(engine, run.id, 'node-failed');
+    expect([Date.parse(first.retryAt) - Date.parse(first.at), rest.length]).toEqual([40, 1]);
+    expect(() => new StepError('not now', { retry: 30 })).toThrow(/retry: expected a duration/);
   });
 
   for (const [status, end] of [

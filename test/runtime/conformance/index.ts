@@ -5,8 +5,11 @@ import { artifacts } from './artifacts.js';
 import { budgets } from './budgets.js';
 import { claims } from './claims.js';
 import { deadlines } from './deadlines.js';
+import { doubt } from './doubt.js';
 import { failures } from './failures.js';
+import { isolation } from './isolation.js';
 import { kickbacks } from './kickbacks.js';
+import { lateNotes } from './late-notes.js';
 import { listings } from './listings.js';
 import { migration } from './migration.js';
 import { rules } from './rules.js';
@@ -24,6 +27,9 @@ const TOPICS = {
   budgets,
   voiding,
   failures,
+  doubt,
+  lateNotes,
+  isolation,
   answers,
   approvers,
   subjects,

@@ -9,7 +9,7 @@ const write = (output = z.string()) => step('write', { output });
 const original = () => flow([write(), review(), step('publish')]);
 
 export function migration(test) {
-  test('new handlers, wording and a compatible schema need nothing', async ({ start, restart }) => {
+  test('new handlers, wording and a compatible schema need no migration', async ({ start, restart }) => {
     const { engine, run } = await start(
       flow([write(z.object({ title: z.string() })), review(), step('publish')], { write: () => ({ title: 'Tea' }) }),
     );
@@ -20,7 +20,10 @@ export function migration(test) {
       needsMigration: false,
       requests: [{ id: run.requests[0].id, question: 'Good?' }],
     });
-    expect((await decide(later, run, 'review', yes())).status).toBe('passed');
+    await refusal(later.answer(run.requests[0].id, yes()), 'request-closed');
+    const again = await later.resume(run.id);
+    expect(again.requests).toMatchObject([{ question: 'Really?', subject: { write: { title: 'Tea', tags: [] } } }]);
+    expect((await decide(later, again, 'review', yes())).status).toBe('passed');
     expect(reworded.calls('publish')[0].outputs.write).toEqual({ title: 'Tea', tags: [] });
   });
 
@@ -134,7 +137,7 @@ export function migration(test) {
     const answered = await engine.answer(run.requests[0].id, yes());
     const stricter = await restart(engine, flow([write(z.number()), review(), step('publish')]));
     expect((await refusal(stricter.resume(run.id), 'value-incompatible')).message).toContain('"write"');
-    expect(await stricter.get(run.id)).toEqual(answered);
+    expect(await stricter.get(run.id)).toEqual({ ...answered, incompatible: expect.stringContaining('migrate') });
     expect((await (await restart(stricter, original())).resume(run.id)).status).toBe('passed');
   });
 
@@ -155,10 +158,7 @@ export function migration(test) {
     await refusal(later.migrate(run.id), 'run-ended');
   });
 
-  test('an interrupted step that a migration makes irreversible runs again only on retry', async ({
-    open,
-    restart,
-  }) => {
+  test('an interrupted step that a migration makes irreversible is in doubt', async ({ open, restart }) => {
     const before = flow([step('pay')], { pay: ({ signal }) => aborted(signal) });
     const engine = await open(before);
     const driving = engine.start(before, undefined, { id: 'one' }).catch(() => {});
@@ -169,7 +169,9 @@ export function migration(test) {
     await later.migrate('one');
     expect((await later.resume('one')).failures).toMatchObject([{ code: 'interrupted', label: 'pay' }]);
     expect(after.calls('pay')).toEqual([]);
-    expect((await later.retry('one')).status).toBe('passed');
+    await refusal(later.retry('one'), 'in-doubt');
+    await later.resolve('one', 'pay', { by: 'sam', done: false });
+    expect((await later.resume('one')).status).toBe('passed');
   });
 
   test('a rule added by a migration is judged on the whole history', async ({ start, restart }) => {

@@ -59,7 +59,8 @@ export function runs(test) {
     const { engine, run } = await start(reviewed());
     await decide(engine, run, 'review', yes());
     const events = await engine.events(run.id);
-    expect(events.map((event) => eventSchema.parse(event).type)).toEqual([
+    const stored = events.map(({ runId, ...event }) => (event.seq === 1 ? { ...event, runId } : event));
+    expect(stored.map((event) => eventSchema.parse(event).type)).toEqual([
       'run-started',
       'node-started',
       'node-passed',

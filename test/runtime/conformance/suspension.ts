@@ -66,4 +66,44 @@ export function suspension(test) {
     const { run } = await start(flow([port(), step('plain', { needs: [] })], { port: pause, plain: pause }));
     expect(run).toMatchObject({ status: 'failed', failures: [{ code: 'output-invalid' }, { code: 'output-invalid' }] });
   });
+
+  for (const [how, pause] of Object.entries({
+    awaited: async ({ suspend }, goOn) => goOn(await suspend({ hint: 'sure?' })),
+    dropped: ({ suspend }) => void suspend({ hint: 'sure?' }),
+    'dropped before a throw': ({ suspend, resumed }) => [suspend({ hint: 'sure?' }), resumed.port],
+  })) {
+    test(`a suspend that is ${how} pauses the step`, async ({ start }) => {
+      const wentOn = [];
+      const confirm = (context) =>
+        context.resumed === undefined ? pause(context, (value) => wentOn.push(value)) : undefined;
+      const wiping = flow([port({}, { output: undefined }), step('wipe', { irreversible: true })], { port: confirm });
+      const { engine, run } = await start(wiping);
+      expect(run).toMatchObject({ status: 'paused', requests: [{ subject: { hint: 'sure?' } }] });
+      expect([wiping.calls('wipe'), wentOn]).toEqual([[], []]);
+      expect((await decide(engine, run, 'port', { by: 'ops', value: 1 })).status).toBe('passed');
+    });
+  }
+
+  test('replies lists what was asked and answered in this round', async ({ start, restart }) => {
+    const twice = ({ replies, suspend }) =>
+      replies.length < 2 ? suspend({ hint: `number ${replies.length}` }) : 'both';
+    const pausing = flow([port(), ask('review', { target: 'port', maxKickbacks: 1 })], { port: twice });
+    let { engine, run } = await start(pausing);
+    run = await decide(engine, run, 'port', { by: 'ana', value: 80 });
+    engine = await restart(engine, pausing);
+    run = await decide(engine, run, 'port', { by: 'ben', value: 443 });
+    await decide(engine, run, 'review', no('taken'));
+    expect(
+      pausing
+        .calls('port')
+        .slice(2)
+        .map(({ replies }) => replies),
+    ).toEqual([
+      [
+        { detail: { hint: 'number 0' }, value: 80, by: 'ana' },
+        { detail: { hint: 'number 1' }, value: 443, by: 'ben' },
+      ],
+      [],
+    ]);
+  });
 }

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { z } from 'zod';
 import { check, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, inTurn, text, throwing } from '../../support/flows.js';
-import { aborted, asked, decide, eventually, labelsOf, logged, no, notesOf, refusal, requestAt, yes } from './play.js';
+import { aborted, asked, decide, eventually, labelsOf, logged, no, notesOf, requestAt, yes } from './play.js';
 
 const sendBack = (label, options = {}) =>
   ask(label, { needs: ['write'], target: 'write', maxKickbacks: 2, ...options });
@@ -125,23 +125,5 @@ export function voiding(test) {
     const { driving } = await voidWhileRunning(open, check('side', { final: true }), verdicts);
     slow.release();
     expect((await driving).failures).toEqual([{ code: 'refused', label: 'side', message: 'red' }]);
-  });
-
-  test('a no to a superseded request adds its note only while the target waits', async ({ start }) => {
-    const two = flow([step('write', text), sendBack('legal'), sendBack('brand')]);
-    const { engine, run } = await start(two);
-    const { id } = requestAt(run, 'brand');
-    await engine.answer(requestAt(run, 'legal').id, no('risky'));
-    for (const _repeat of [1, 2]) {
-      expect((await refusal(engine.answer(id, no('ugly', 'lee')), 'request-closed')).details).toMatchObject({
-        noteKept: true,
-        request: { state: 'superseded' },
-      });
-    }
-    const second = await engine.resume(run.id);
-    expect(notesOf(two.calls('write')[1].findings)).toEqual(['risky', 'ugly']);
-    expect(requestAt(second, 'brand').kickbacksLeft).toBe(2);
-    expect((await refusal(engine.answer(id, no('too late', 'kim')), 'request-closed')).details.noteKept).toBe(false);
-    expect(await engine.get(run.id)).toEqual(second);
   });
 }

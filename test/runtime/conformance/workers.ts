@@ -1,8 +1,9 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
+import { StepError } from '../../../runtime/index.js';
 import { ask, flow, inTurn, reviewed, text } from '../../support/flows.js';
-import { aborted, asked, decide, eventually, no, reaches, yes } from './play.js';
+import { aborted, asked, decide, eventually, logged, no, reaches, refusal, yes } from './play.js';
 
 export function workers(test) {
   test('a worker drives runs that others start and answer, until its signal', async ({ open }) => {
@@ -138,5 +139,61 @@ export function workers(test) {
     expect(run).toMatchObject({ status: 'passed', outputs: { write: 'write 1' } });
     const events = await engine.events(run.id);
     await eventually(() => expect(heard).toEqual(events));
+  });
+
+  test('a call that began before close finishes', async ({ start, open }) => {
+    const { engine, run } = await start(reviewed());
+    const [answered] = await Promise.all([engine.answer(run.requests[0].id, yes()), engine.close()]);
+    expect(answered.status).toBe('running');
+    await refusal(engine.get(run.id), 'engine-closed');
+    expect((await (await open([])).request(run.requests[0].id)).state).toBe('answered');
+  });
+
+  test('a worker drives a workflow that it first sees after it began', async ({ open }) => {
+    const engine = await open([]);
+    void engine.work();
+    const late = flow([step('only')]);
+    await reaches(engine, (await engine.start(late, undefined, { drive: false })).id, 'passed');
+  });
+
+  test("runs in back-off hold no worker's place, and a worker fires their timers", async ({ open }) => {
+    const call = ({ runId, attempt }) => {
+      if (runId !== 'healthy' && attempt === 1)
+        throw new StepError('busy', { retry: runId === 'soon' ? '50ms' : '1h' });
+    };
+    const flaky = flow([step('call', { retries: 1 })], { call });
+    const engine = await open(flaky, { concurrency: 2 });
+    void engine.work();
+    for (let index = 0; index < 12; index++)
+      await engine.start(flaky, undefined, { id: `waiting-${index}`, drive: false });
+    await eventually(() => expect(flaky.calls('call')).toHaveLength(12));
+    for (const id of ['healthy', 'soon']) await engine.start(flaky, undefined, { id, drive: false });
+    await eventually(() => expect(flaky.calls('call')).toHaveLength(15));
+    for (const id of ['healthy', 'soon']) await reaches(engine, id, 'passed');
+    expect((await engine.get('waiting-0')).status).toBe('running');
+  });
+
+  test('a worker takes as many slow runs as its concurrency allows', async ({ open, latch }) => {
+    const slow = latch();
+    const one = flow([step('slow')], { slow: ({ runId }) => runId !== 'healthy' && slow.released });
+    const engine = await open(one, { concurrency: 1000 });
+    await Promise.all(Array.from({ length: 105 }, () => engine.start(one, undefined, { drive: false })));
+    void engine.work();
+    await eventually(() => expect(one.calls('slow')).toHaveLength(105));
+    await reaches(engine, (await engine.start(one, undefined, { id: 'healthy', drive: false })).id, 'passed');
+  });
+
+  test('engines with different wording wait for each other without undoing each other', async ({ open, latch }) => {
+    const slow = latch();
+    const worded = (description) => flow([step('slow', { description }), step('after')], { slow: () => slow.released });
+    const [before, after] = [worded('old'), worded('new')];
+    const [engine, other] = [await open(before), await open(after)];
+    const driving = engine.start(before, undefined, { id: 'one' });
+    await eventually(() => expect(before.calls('slow')).toHaveLength(1));
+    const watching = other.resume('one');
+    await other.get('one');
+    slow.release();
+    expect((await Promise.all([driving, watching])).map(({ status }) => status)).toEqual(['passed', 'passed']);
+    expect(await logged(engine, 'one', 'run-updated')).toEqual([]);
   });
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { begin, createPlan, fold, isIrreversible, transition, viewRun } from '../../../runtime/machine/index.js';
+import { begin, createPlan, fold, transition, viewRun } from '../../../runtime/machine/index.js';
+import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { Dice } from '../simulation/dice.js';
 import { groupsOf, PEOPLE, randomVersions } from '../simulation/workflows.js';
 
@@ -12,7 +13,7 @@ const SEEDS = 250;
 function play(plan, seed, restart) {
   const dice = new Dice(seed);
   let ids = 0;
-  const around = { now: 0, nextId: () => `request-${ids++}`, drive: { slots: Infinity, code: plan } };
+  const around = { now: 0, nextId: () => `request-${ids++}`, drive: { slots: Infinity } };
   const stored = [];
   const keep = (events) => stored.push(...JSON.parse(JSON.stringify(events)));
   const first = begin({ runId: 'run', plan, input: { size: dice.below(3) }, by: 'ana' }, around);
@@ -31,7 +32,7 @@ function play(plan, seed, restart) {
   for (let turn = 0; turn < 60 && !state.end; turn++) {
     // An irreversible step is the one thing that a crash is meant to fail.
     if (restart === 'crash' && !running().some(({ label }) => isIrreversible(plan.graph.get(label))))
-      send({ type: 'recover' });
+      for (const { seq } of running()) send({ type: 'settle', execution: seq, outcome: { kind: 'interrupted' } });
     const chosen = dice.pick([...running(), ...viewRun(state).requests]);
     around.now += 300;
     if (!chosen) send({ type: 'tick' });
@@ -69,10 +70,7 @@ test('with a restart between every two writes, every verdict is the same as in o
     const plan = createPlan(manifest, 'digest');
     const whole = play(plan, seed);
     expect(play(plan, seed, 'refold').log, `seed ${seed}`).toEqual(whole.log);
-    expect(
-      fold(whole.log, () => plan),
-      `seed ${seed}`,
-    ).toEqual(whole.state);
+    expect({ ...fold(whole.log, () => plan), unexamined: whole.state.unexamined }, `seed ${seed}`).toEqual(whole.state);
     expect(verdicts(play(plan, seed, 'crash').log), `seed ${seed}`).toEqual(verdicts(whole.log));
     for (const { rule } of whole.log) if (rule) brokenKinds.add(manifest.rules.find(({ id }) => id === rule).kind);
   }

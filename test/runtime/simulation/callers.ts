@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { groupsOf, PEOPLE } from './workflows.js';
 
 const MOST_RUNS = 3;
 
 /** The people and programs that call the engines: careless while there are faults, helpful afterwards. */
 export function callersOf(cluster) {
-  const { universe, witness, workflows } = cluster;
+  const { universe, witness } = cluster;
   const { dice } = universe;
   const call = (action) => cluster.call(dice.pick(cluster.living), action);
   const onRun = (action) => () => call((engine) => action(engine, dice.pick(witness.runIds) ?? 'none'));
@@ -16,8 +17,8 @@ export function callersOf(cluster) {
     const index = isNew ? witness.runIds.push(`run${witness.runIds.length}`) - 1 : dice.below(MOST_RUNS);
     const id = witness.runIds[index];
     const input = { size: [2, 0, undefined][index] };
-    call(async (engine) => {
-      await engine.start(workflows[0], input, { id, by: 'ana', drive: dice.chance(0.7) });
+    call(async (engine, { workflow }) => {
+      await engine.start(workflow, input, { id, by: 'ana', drive: dice.chance(0.7) });
       witness.started.add(id);
     });
   }
@@ -36,7 +37,7 @@ export function callersOf(cluster) {
     witness.answers.push(sent);
     call(async (engine) => {
       await engine.answer(id, given).catch((error) => {
-        if (!['store-unavailable', 'engine-closed'].includes(error.code))
+        if (!['store-unavailable', 'outcome-unknown', 'engine-closed'].includes(error.code))
           Object.assign(sent, { outcome: 'refused', noteKept: error.details?.noteKept });
         throw error;
       });
@@ -66,6 +67,19 @@ export function callersOf(cluster) {
     if (dice.chance(0.3)) await engine.release(id, { claim: claims.get(id) });
   }
 
+  /** Says anything of a step in doubt: what matters here is only that a person said it. */
+  async function resolve(engine, runId) {
+    const { label } = dice.pick((await engine.get(runId)).failures.filter(({ inDoubt }) => inDoubt)) ?? {};
+    if (!label) return;
+    const done = dice.chance(0.35);
+    const hasOutput = (await engine.manifest(runId)).nodes.find((node) => node.label === label).output;
+    const file = { path: '/by/hand', sha256: createHash('sha256').update('/by/hand').digest('hex'), size: 8 };
+    const output = { size: 1, stamp: witness.token(), ...(hasOutput?.properties.file && { file }) };
+    const resolution = { by: witness.token(), done, output: done && hasOutput ? output : undefined };
+    witness.resolutions.push({ runId, label, ...resolution });
+    await engine.resolve(runId, label, resolution);
+  }
+
   return {
     start,
     careless: [
@@ -79,6 +93,7 @@ export function callersOf(cluster) {
       [1, () => universe.tampered.clear()],
       [2, onRun((engine, id) => engine.resume(id))],
       [4, onRun((engine, id) => engine.retry(id, { drive: dice.chance(0.5) }))],
+      [4, onRun(resolve)],
       [0.7, onRun((engine, id) => engine.migrate(id))],
       [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
     ],

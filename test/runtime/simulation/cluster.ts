@@ -1,9 +1,10 @@
-import { WorkflowRegistry } from '../../../runtime/engine/registry.js';
+import { CoreEngine } from '../../../runtime/engine/engine.js';
 import { Database, IN_MEMORY, storeError } from '../../../runtime/stores/sqlite/database.js';
-import { SqliteEngine } from '../../../runtime/stores/sqlite/engine.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
+import { SqliteStore } from '../../../runtime/stores/sqlite/store.js';
+import { faultyStore } from './faulty-store.js';
 
-/** Simulated processes, each with a real engine, on one real database that fails them when the dice say so. */
+/** Simulated processes, each with a real engine, on one real database and a store that fail them when the dice say so. */
 export class Cluster {
   database = new Database(IN_MEMORY, RUNS_FORMAT);
   processes = [];
@@ -22,10 +23,15 @@ export class Cluster {
   }
 
   spawn({ works }) {
-    const { universe, witness, workflows } = this;
+    const { universe, witness } = this;
+    // As during a deploy, some processes have the first version with other wording and a new default.
+    const [first, later, reworded] = this.workflows;
+    const own = universe.dice.chance(0.25) ? reworded : first;
+    const workflows = later.manifest.fingerprint === own.manifest.fingerprint ? [own] : [own, later];
     const process = {
       name: `process-${this.processes.length}`,
       works,
+      workflow: workflows[0],
       isDead: false,
       stalledUntil: 0,
       calls: new Set(),
@@ -37,12 +43,8 @@ export class Cluster {
       onEvent: (event) => witness.announced.push(event),
     };
     const presence = { name: process.name, appear() {}, async leave() {}, isGone: (owner) => this.#isGone(owner) };
-    process.engine = new SqliteEngine(options, {
-      registry: new WorkflowRegistry(workflows),
-      database: this.#connect(process),
-      presence,
-      now: universe.now,
-    });
+    const store = new SqliteStore(this.#connect(process), presence, universe.now);
+    process.engine = new CoreEngine(options, faultyStore(store, { universe, witness, process, risk: () => this.risk }));
     if (works) universe.after(0, () => process.engine.work({ onError: witness.error }), process);
     return process;
   }
@@ -50,7 +52,7 @@ export class Cluster {
   /** Makes a call in a process. A call that dies with its process is never heard of again. */
   call(process, action) {
     const run = async () => {
-      await action(process.engine).catch(this.witness.error);
+      await action(process.engine, process).catch(this.witness.error);
       process.calls.delete(action);
     };
     process.calls.add(action);
@@ -109,15 +111,17 @@ export class Cluster {
       close() {},
       transaction: (work) => {
         this.#answers = undefined;
-        whileAlive('transaction')(() => {
-          work();
+        const result = whileAlive('transaction')(() => {
+          const made = work();
           if (this.fullUntil > universe.elapsed) fail('the disk is full');
           strike('before');
+          return made;
         });
         this.#answers = new Map();
         this.#commits++;
         ownCommits++;
         strike('after');
+        return result;
       },
     };
   }

@@ -1,4 +1,5 @@
 import { implementWorkflow } from '../../../runtime/define-workflow.js';
+import { StepError } from '../../../runtime/step-error.js';
 
 /** Handlers that dawdle, throw, pause, refuse and ignore their signals, and write down all that they see and return. */
 export function withHandlers(defined, universe, witness) {
@@ -6,6 +7,7 @@ export function withHandlers(defined, universe, witness) {
   const handlerOf = (node) => async (context) => {
     const { runId, label, round, attempt, resumed, idempotencyKey, findings, history, previous, signal } = context;
     const call = { runId, label, round, attempt, resumed, idempotencyKey, findings, history, previous };
+    Object.assign(call, { input: context.input, replies: context.replies.map(({ value }) => value) });
     witness.calls.push(call);
     const stopped = new Promise((resolve) => dice.chance(0.6) && signal.addEventListener('abort', resolve));
     await Promise.race([
@@ -15,13 +17,16 @@ export function withHandlers(defined, universe, witness) {
           [12, 5],
           [6, 150],
           [3, 800],
-          [0.6, 6500],
+          [node.irreversible ? 2 : 0.6, 6500],
         ]),
       ),
     ]);
     // They are read last, when the run may have moved on.
     call.outputs = { ...context.outputs };
-    if (dice.chance(0.08)) throw new Error('boom');
+    if (dice.chance(node.irreversible ? 0.2 : 0.06)) throw new Error('boom');
+    call.hadNoEffect = dice.chance(0.03);
+    if (call.hadNoEffect)
+      throw new StepError('nothing happened', { noEffect: true, retry: dice.pick([false, '1s', undefined]) });
     if (node.suspend && dice.chance(resumed ? 0.2 : 0.7)) return context.suspend();
     call.returned = node.kind === 'check' ? verdict(node) : await output(node, context);
     call.hasReturned = true;

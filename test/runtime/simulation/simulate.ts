@@ -75,7 +75,7 @@ async function calm(cluster, callers) {
   cluster.risk = 0;
   cluster.spawn({ works: true });
   const isBusy = () =>
-    cluster.database.get('SELECT 1 FROM runs WHERE active OR status = ?', 'paused') ||
+    cluster.database.get('SELECT 1 FROM runs WHERE active OR status IN (?, ?)', 'paused', 'running') ||
     cluster.processes.some(({ isDead, calls }) => !isDead && calls.size > 0);
   for (let turn = 0; isBusy(); turn++) {
     assert(turn < CALM_TURNS, 'the runs did not settle once the faults had stopped');
@@ -91,8 +91,9 @@ async function calm(cluster, callers) {
     'an engine did not close',
   );
   assert(!cluster.database.get('SELECT 1 FROM runs WHERE due IS NOT NULL'), 'a timer outlived its run');
-  const { engine } = cluster.spawn({ works: false });
-  assert.deepEqual(await engine.requests(), [], 'a request is still listed');
+  assert(!cluster.database.get('SELECT 1 FROM waiting'), 'a request is still listed');
+  const listing = cluster.spawn({ works: false }).engine.runs();
+  await universe.run(1000);
   witness.count('seed');
-  return engine.runs();
+  return listing;
 }

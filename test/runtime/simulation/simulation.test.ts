@@ -11,6 +11,7 @@ test('300 seeds keep every invariant, and between them reach everything that a r
     ...requestKindSchema.options.map((kind) => `request-opened ${kind}`),
     ...['node-passed kept', 'kickback paid', 'request-closed superseded', 'request-closed expired'],
     ...['crash before a commit', 'crash after a commit', 'error after a commit', 'stall', 'clock jump'],
+    ...['store conflict', 'store delayed a write', 'store lost a reply', 'run-updated filled'],
   ];
   expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
   const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
@@ -24,6 +25,7 @@ test('every planted fault still fits the source', () => {
 test.each([
   ['a budget allows one no too many', 'a budget was overspent'],
   ['a crash reruns an irreversible step', 'an irreversible step started twice'],
+  ['retry repeats a step that is in doubt', 'nobody said that it had no effect'],
   ['a quorum is met by one yes', 'it passed short of its quorum'],
 ])('the simulation notices when %s', async (name, complaint) => {
   expect((await runMutant(name, 300)).failure).toMatch(new RegExp(`^seed \\d+ failed: .*${complaint}`));

@@ -8,6 +8,7 @@ export class Witness {
   cancelled = new Set();
   calls = [];
   answers = [];
+  resolutions = [];
   announced = [];
   /** Each time a file was hashed, with the length of its run's log at that moment. */
   reads = [];

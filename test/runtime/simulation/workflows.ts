@@ -19,10 +19,11 @@ const input = z.object({ size: z.int().optional() });
 const plain = z.object({ size: z.int(), stamp: z.string() });
 const withFile = plain.extend({ file: artifact() });
 const form = z.object({ size: z.int().min(0) });
+const reworded = { description: 'The same, with a default', input: input.extend({ zone: z.string().default('eu') }) };
 const BUILDERS = { step, check, approval };
 
 /**
- * A random workflow, and a later version of it. Only the structural checks apply: what the compiler would refuse for
+ * A random workflow, a later version of it, and the first with another schema. Only the structural checks apply: what the compiler would refuse for
  * other reasons must be stopped at run time too.
  */
 export function randomVersions(dice) {
@@ -32,9 +33,9 @@ export function randomVersions(dice) {
   while (nodes.length < count) nodes.push(randomNode(dice, nodes, width));
   const rules = [0, 1, 2].filter(() => dice.chance(0.35)).map((index) => randomRule(dice, nodes, index));
   const maxKickbacks = dice.maybe(0.3, 1 + dice.below(4));
-  const compile = (steps, allRules) => {
+  const compile = (steps, allRules, more = {}) => {
     const declared = steps.map(({ kind, label, options }) => BUILDERS[kind](label, options));
-    return build(workflow('random', { input, steps: declared, rules: allRules, maxKickbacks }), undefined, {
+    return build(workflow('random', { input, steps: declared, rules: allRules, maxKickbacks, ...more }), undefined, {
       unchecked: true,
     });
   };
@@ -51,7 +52,7 @@ export function randomVersions(dice) {
         rules,
       ),
   ]);
-  return [compile(nodes, rules), later()];
+  return [compile(nodes, rules), later(), compile(nodes, rules, reworded)];
 }
 
 /** The greater the width, the more nodes hang side by side from the first, where kickbacks catch them at work. */

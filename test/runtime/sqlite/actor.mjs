@@ -8,9 +8,21 @@ import { z } from 'zod';
 
 const manifest = JSON.parse(readFileSync('manifest.json', 'utf8'));
 
+function throwStray() {
+  throw new Error('stray');
+}
+
+/** What the handlers of a run with one of these ids do first. */
+const MISCHIEF = {
+  rejects: () => void Promise.resolve().then(throwStray),
+  'throws-later': () => setTimeout(throwStray, 1),
+  kills: () => setTimeout(() => process.kill(process.pid, 'SIGKILL'), 100) && new Promise(() => {}),
+};
+
 /** A step's description says how it passes the time until the test lets it go. */
 async function handler({ runId, label, round, idempotencyKey }) {
   appendFileSync('effects.jsonl', `${JSON.stringify({ runId, label, round, idempotencyKey, pid: process.pid })}\n`);
+  await MISCHIEF[runId]?.();
   const { description } = manifest.nodes.find((node) => node.label === label);
   while (description && !existsSync(`go-${process.pid}`)) {
     if (description === 'blocks') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
@@ -29,6 +41,8 @@ const workflow = {
 
 let engine;
 const errors = [];
+const warnings = [];
+process.on('warning', ({ name, message }) => name === 'RemandWarning' && warnings.push(message));
 const special = {
   open() {
     engine = createEngine({ workflows: [workflow], db: 'data/runs.db' });
@@ -37,6 +51,8 @@ const special = {
   work: () => void engine.work({ onError: ({ code }) => errors.push(code) }),
   errors: () => errors,
   copy: (to) => cpSync('data', to, { recursive: true }),
+  warnings: () => warnings,
+  throwLater: () => void setTimeout(throwStray, 1),
   become: (user) => process.setuid(user),
 };
 

@@ -22,7 +22,7 @@ const STRANGERS = {
     'store-newer',
     async (stage) => {
       await stage.open().close();
-      stage.sql('PRAGMA file.user_version = 2');
+      stage.sql('PRAGMA file.user_version = 3');
     },
   ],
   'a database that was cut short': [
@@ -53,18 +53,24 @@ test('an empty file becomes a database, and a folder is refused by name', async 
 });
 
 const event = (seq) => `key = ${EVENTS_PER_RUN + seq}`;
+const change = (seq, path, value) =>
+  `UPDATE events SET body = json_set(body, '$.${path}', ${value}) WHERE ${event(seq)}`;
 const DAMAGE = {
-  'is not JSON': `UPDATE events SET body = '{"seq":' WHERE ${event(3)}`,
-  'is of an unknown type': `UPDATE events SET body = json_set(body, '$.type', 'node-teleported') WHERE ${event(3)}`,
-  'names no node of the workflow': `UPDATE events SET body = json_set(body, '$.label', 'other') WHERE ${event(3)}`,
-  'is of a newer format': `UPDATE events SET body = json_set(body, '$.formatVersion', 2) WHERE ${event(1)}`,
-  'is missing from the middle': `DELETE FROM events WHERE ${event(3)}`,
-  'is missing from the end': `DELETE FROM events WHERE ${event(4)}`,
+  'is not JSON': ['run-damaged', `UPDATE events SET body = '{"seq":' WHERE ${event(3)}`],
+  'is no event': ['run-damaged', `UPDATE events SET body = '{}' WHERE ${event(3)}`],
+  'names no node of the workflow': ['run-damaged', change(3, 'label', "'other'")],
+  'is missing from the middle': ['run-damaged', `DELETE FROM events WHERE ${event(3)}`],
+  'is missing from the end': ['run-damaged', `DELETE FROM events WHERE ${event(4)}`],
+  'is of an unknown type': ['store-newer', change(3, 'type', "'node-teleported'")],
+  'is of a newer format': ['store-newer', change(1, 'formatVersion', 3)],
+  'has an unknown field': ['store-newer', change(4, 'within', "'@staff'")],
+  'has an unknown field further in': ['store-newer', change(4, 'escalation', `json('{"at":"","to":[],"within":[]}')`)],
+  'has an unknown kind': ['store-newer', change(4, 'kind', "'poll'")],
 };
 
 test.each(Object.entries(DAMAGE))(
   'a run with an event that %s stops no listing and no worker',
-  async (_name, damage) => {
+  async (_name, [code, damage]) => {
     const stage = new Stage();
     const review = reviewed();
     const writer = stage.open(review);
@@ -74,21 +80,30 @@ test.each(Object.entries(DAMAGE))(
     stage.sql(damage, "UPDATE runs SET active = 1, due = 1 WHERE id = 'broken'");
 
     const engine = stage.open(review);
-    expect((await refusal(engine.get('broken'), 'run-damaged')).message).toContain('broken');
-    await refusal(engine.answer(broken.requests[0].id, yes()), 'run-damaged');
+    expect((await refusal(engine.get('broken'), code)).message).toContain('broken');
+    await refusal(engine.answer(broken.requests[0].id, yes()), code);
     expect(await engine.runs()).toMatchObject([
       whole,
       { id: 'broken', damaged: expect.stringContaining('cannot be read') },
     ]);
     expect(await engine.requests()).toEqual(whole.requests);
     const errors = [];
-    void engine.work({ onError: ({ code }) => errors.push(code) });
-    await eventually(() => expect(errors).toEqual(['run-damaged']));
+    void engine.work({ onError: (error) => errors.push(error.code) });
+    await eventually(() => expect(errors).toEqual([code]));
     await engine.answer(whole.requests[0].id, yes());
     await reaches(engine, 'whole', 'passed');
-    expect(errors).toEqual(['run-damaged']);
+    expect(errors).toEqual([code]);
   },
 );
+
+test('a manifest with a field that this release does not know is not read without it', async () => {
+  const stage = new Stage();
+  const review = reviewed();
+  const nodes = review.manifest.nodes.map((node) => ({ ...node, delegable: ['@legal'] }));
+  const newer = { ...review, manifest: { ...review.manifest, nodes } };
+  await stage.open(newer).start(newer, undefined, { id: 'one' });
+  expect((await refusal(stage.open(review).get('one'), 'store-newer')).message).toContain('nodes.0.delegable');
+});
 
 async function bytesAfter(workflow, play = async () => {}) {
   const stage = new Stage();

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventSchema, requestKindSchema } from '../../../schemas/run/events.js';
-import { decide, notesOf, yes } from '../conformance/play.js';
+import { requestKindSchema } from '../../../schemas/run/events.js';
+import { decide, notesOf, reaches, refusal, yes } from '../conformance/play.js';
 import { expense } from './fixtures/format-1/workflow.js';
 import { Stage } from './stage.js';
 
@@ -15,10 +15,10 @@ const EVENTS = fixture('events.jsonl')
 function openCopy(workflow) {
   const stage = new Stage();
   stage.write('data/runs.db', fixture('runs.db'));
-  return stage.open(workflow);
+  return Object.assign(stage.open(workflow), { stage });
 }
 
-test('the database of format 1 reads as its log, which has every type of event and every kind of request', async () => {
+test('the database of format 1 reads as its log, which has every kind of request', async () => {
   const engine = openCopy(expense());
   const runs = (await engine.runs()).reverse();
   expect(Object.fromEntries(runs.map(({ id, status }) => [id, status]))).toEqual({
@@ -32,9 +32,6 @@ test('the database of format 1 reads as its log, which has every type of event a
     passed: 'passed',
   });
   expect((await Promise.all(runs.map(({ id }) => engine.events(id)))).flat()).toEqual(EVENTS);
-  expect(new Set(EVENTS.map(({ type }) => type))).toEqual(
-    new Set(eventSchema.options.map(({ shape }) => shape.type.value)),
-  );
   expect(new Set((await engine.requests({ for: 'dana' })).map(({ kind }) => kind))).toEqual(
     new Set(requestKindSchema.options),
   );
@@ -43,7 +40,9 @@ test('the database of format 1 reads as its log, which has every type of event a
 test('its unfinished runs finish without a migration, and redo nothing', async () => {
   const workflow = expense();
   const engine = openCopy(workflow);
-  await engine.retry('failed');
+  await refusal(engine.retry('failed'), 'in-doubt');
+  await engine.resolve('failed', 'pay', { by: 'sam', done: false });
+  await engine.resume('failed');
   for (const id of ['on-suspend', 'on-approval', 'on-hold', 'on-budget', 'interrupted', 'failed']) {
     let run = await engine.resume(id);
     while (run.status === 'paused') {
@@ -64,4 +63,30 @@ test('its unfinished runs finish without a migration, and redo nothing', async (
     attempt: 2,
     idempotencyKey: '9a029b3c0418a3b155ac5e55134b4075',
   });
+});
+
+test('a worker goes on with its runs, and its requests leave the listings as they close', async () => {
+  const engine = openCopy(expense());
+  void engine.work();
+  await reaches(engine, 'interrupted', 'paused');
+  for (const { id } of await engine.runs({ status: 'paused' })) await engine.cancel(id);
+  expect(engine.stage.sql('SELECT * FROM waiting')).toEqual([]);
+});
+
+test('a success that format 1 logged as a dropped result is read as a step that ran twice', async () => {
+  const { stage } = openCopy(expense());
+  const [{ key }] = stage.sql(
+    "SELECT max(key) + 1 AS key FROM events WHERE run = (SELECT key FROM runs WHERE id = 'passed')",
+  );
+  const seq = EVENTS.filter(({ runId }) => runId === 'passed').length + 1;
+  const dropped = {
+    seq,
+    at: EVENTS.at(-1).at,
+    type: 'result-dropped',
+    label: 'pay',
+    execution: 41,
+    message: 'it passed',
+  };
+  stage.sql(`INSERT INTO events (key, body) VALUES (${key}, '${JSON.stringify(dropped)}')`);
+  expect((await stage.open().get('passed')).warnings).toMatchObject([{ code: 'ran-twice', label: 'pay' }]);
 });

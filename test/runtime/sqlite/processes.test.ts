@@ -64,12 +64,14 @@ test('a killed process is known to be gone at first sight, and its step runs aga
   expect(after.idempotencyKey).toBe(before.idempotencyKey);
 });
 
-test('an irreversible step that was killed fails as interrupted until someone retries', async () => {
+test('an irreversible step that was killed is in doubt until someone resolves it', async () => {
   const { stage, first, second } = await midStep({ irreversible: true });
   await first.kill();
   expect((await second.call('resume', 'one')).failures).toMatchObject([{ code: 'interrupted', label: 'slow' }]);
   expect(stage.effects()).toHaveLength(1);
-  expect((await second.call('retry', 'one')).status).toBe('passed');
+  await expect(second.call('retry', 'one')).rejects.toMatchObject({ code: 'in-doubt' });
+  await second.call('resolve', 'one', 'slow', { by: 'sam', done: false });
+  expect((await second.call('resume', 'one')).status).toBe('passed');
 });
 
 test('a worker picks up a run whose answerer was killed', async () => {

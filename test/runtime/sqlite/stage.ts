@@ -67,6 +67,7 @@ export class Stage extends Folder {
       pid,
       call,
       kill,
+      exited,
       signal: (name) => child.kill(name),
       enters: (label) => eventually(() => expect(this.effects(label)).toContainEqual(expect.objectContaining({ pid }))),
       letGo: () => this.write(`go-${pid}`, ''),

@@ -13,7 +13,7 @@ const MOST_STATES = 3000;
 export function explore(manifest, valuesOf) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
-  const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity, code: plan } };
+  const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity } };
   const seen = {
     homeless: new Set(),
     starved: new Set(),
@@ -42,10 +42,11 @@ export function explore(manifest, valuesOf) {
     if (commands.length === 0) seen.endless = true;
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
-    for (const { seq, label, voidedAt } of state.executions.values()) {
+    for (const execution of state.executions.values()) {
+      const { seq, label } = execution;
       const canDiffer = plan.guards.get(label)?.some(({ kind, id }) => kind === 'neverAfter' && !seen.broken.has(id));
-      if (!canDiffer || voidedAt !== undefined) continue;
-      const outcome = { kind: 'failed', code: 'threw', message: 'try again' };
+      if (!canDiffer || state.draining.has(execution)) continue;
+      const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
     }
     onPath.delete(key);

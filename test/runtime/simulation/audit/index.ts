@@ -6,8 +6,19 @@ import { RUN_CHECKS } from './runs.js';
 import { checkTestimony } from './testimony.js';
 
 const CHECKS = { ...RUN_CHECKS, ...NODE_CHECKS, ...REQUEST_CHECKS };
-/** What may follow the end of a run: news of an irreversible step, or a second chance. */
-const AFTER_THE_END = ['node-passed', 'node-failed', 'result-dropped', 'run-retried', 'run-migrated'];
+/** What may follow the end of a run: news of an irreversible step, a late note, or a second chance. */
+const AFTER_THE_END = [
+  'node-passed',
+  'node-failed',
+  'result-dropped',
+  'late-success',
+  'late-no',
+  'node-resolved',
+  'run-retried',
+  'run-updated',
+  'run-migrated',
+  'run-cancelled',
+];
 
 /** Holds a finished run to the design. Nothing in this folder imports the product, so the two cannot share a mistake. */
 export function audit(run, log, manifests, witness) {
@@ -28,6 +39,7 @@ export function audit(run, log, manifests, witness) {
       event.state,
       event.kept && 'kept',
       event.paidBy && 'paid',
+      event.filled && 'filled',
     ]) {
       if (detail) witness.count(`${event.type} ${detail}`);
     }

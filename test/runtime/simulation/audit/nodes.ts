@@ -14,17 +14,28 @@ function started(reading, event) {
     if (binding) checkFiles(reading, binding.subject, binding.seq);
   }
   if (reading.declared(label).irreversible)
-    assert(node.startsAllowed-- > 0, 'an irreversible step started twice without retry');
+    assert(node.startsAllowed-- > 0, 'an irreversible step started twice, and nobody said that it had no effect');
+  assert(!node.retryAt, 'it did not wait for its back-off');
+  assert(!node.hasSucceeded, 'it started again after it was known to have succeeded');
   if (type === 'node-started' && !node.carriesOn) node.admitted = seq;
   reading.begin(label, seq);
-  Object.assign(node, { isRunning: true, carriesOn: false, attempt: event.attempt });
+  Object.assign(node, {
+    isRunning: true,
+    carriesOn: false,
+    attempt: event.attempt,
+    startSeq: seq,
+    resolution: undefined,
+    hadNoEffect: false,
+  });
 
   const key = keyOf({ ...event, resumed: node.reply });
   assert(!reading.contexts.has(key), 'an attempt started twice');
   reading.contexts.set(key, {
-    findings: node.notes.filter(({ isOpen }) => isOpen).map(({ finding }) => finding),
+    findings: node.notes.filter(({ isOpen, isUnheard }) => isOpen || isUnheard).map(({ finding }) => finding),
     history: node.notes.map(({ finding }) => finding),
     previous: node.previous,
+    input: reading.input,
+    replies: node.replies,
     outputs: reading.outputs(reading.upstream(label)),
   });
 }
@@ -83,8 +94,9 @@ function leftOut(reading, event) {
   reading.decided(event.label);
 }
 
-function addNote(reading, { label, by, note, round, target }) {
-  if (target) reading.node(target).notes.push({ finding: { from: label, by, note, round }, isOpen: true });
+function addNote(reading, { type, seq, label, by, note, round, target }) {
+  const finding = { from: label, by, note, round };
+  if (target) reading.node(target).notes.push({ finding, seq, isOpen: true, isUnheard: type === 'late-no' });
 }
 
 export const NODE_CHECKS = {
@@ -96,11 +108,36 @@ export const NODE_CHECKS = {
   'node-interrupted': (reading, event) => Object.assign(stopped(reading, event), { carriesOn: true }),
   'result-dropped': () => {},
 
+  'backoff-ended'(reading, { label, at }) {
+    const node = reading.node(label);
+    assert(node.retryAt <= at, 'its back-off ended early');
+    node.retryAt = undefined;
+  },
+
+  'node-resolved'(reading, { label, by, done }) {
+    const node = reading.node(label);
+    const said = reading.witness.resolutions.find((resolution) => resolution.by === by);
+    assert(said.runId === reading.started.runId && said.label === label && said.done === done, 'nobody said this');
+    assert(node.hasFailed && reading.declared(label).irreversible, 'it was not in doubt');
+    Object.assign(node, { hasFailed: false, resolution: said, startsAllowed: done ? 0 : 1 });
+    if (reading.end?.type === 'run-failed' && !reading.end.failure) reading.end = undefined;
+  },
+
+  'late-success'(reading, { label, execution }) {
+    const node = reading.node(label);
+    assert(node.startSeq > execution, 'it had not started again');
+    node.hasSucceeded = true;
+  },
+
   'node-passed'(reading, event) {
     const { label, output } = event;
     const { kind, irreversible } = reading.declared(label);
+    const { resolution, notes, startSeq } = reading.node(label);
+    for (const note of notes) if (note.seq < startSeq) note.isUnheard = false;
     assert(!reading.end || irreversible, 'the run had ended');
     if (kind === 'approval') checkYes(reading, event);
+    else if (resolution?.done)
+      assert.deepEqual(output, resolution.output, 'it passed with another output than was given');
     else {
       stopped(reading, event);
       checkReturned(reading, event, (returned) =>
@@ -115,7 +152,19 @@ export const NODE_CHECKS = {
     const node = reading.node(event.label);
     const hasNoHandler = event.code === 'artifact-changed' || node.asked?.state === 'expired';
     if (node.isRunning || !hasNoHandler) stopped(reading, event);
-    Object.assign(node, { hasFailed: !event.retryAt, carriesOn: false });
+    const isIt = (call) =>
+      call.runId === reading.started.runId && call.label === event.label && call.attempt === node.attempt;
+    assert(
+      !event.noEffect || reading.witness.calls.some((call) => isIt(call) && call.hadNoEffect),
+      'its handler did not say so',
+    );
+    if (reading.declared(event.label).irreversible && event.code === 'output-invalid') node.hasSucceeded = true;
+    Object.assign(node, {
+      hasFailed: !event.retryAt,
+      retryAt: event.retryAt,
+      carriesOn: false,
+      hadNoEffect: event.noEffect,
+    });
   },
 
   'gate-refused'(reading, event, next) {
@@ -138,11 +187,10 @@ export const NODE_CHECKS = {
     Object.assign(node, { refusal: event, latestYes: undefined });
   },
 
-  'late-no'(reading, event) {
-    assert(
-      !reading.node(event.target).hasStarted || reading.node(event.label).refusal,
-      'its target was not waiting to be redone',
-    );
+  'late-no'(reading, event, next) {
+    const { asked } = event.target ? reading.node(event.target) : {};
+    const isPaused = asked?.kind === 'suspend' && !asked.state;
+    assert(!isPaused || next.requestId === asked.requestId, 'its suspended target was not called again');
     addNote(reading, event);
   },
 

@@ -10,7 +10,7 @@ export class Reading {
   #nodes = new Map();
 
   constructor(started, manifests, witness) {
-    Object.assign(this, { started, manifests, witness });
+    Object.assign(this, { started, manifests, witness, input: started.input });
   }
 
   pin(fingerprint) {
@@ -37,7 +37,7 @@ export class Reading {
   }
 
   value(source) {
-    return source === 'input' ? this.started.input : this.node(source).output;
+    return source === 'input' ? this.input : this.node(source).output;
   }
 
   outputs(sources) {
@@ -100,8 +100,15 @@ function freshRound() {
     'carriesOn',
     'binding',
     'hasFailed',
+    'resolution',
+    'retryAt',
   ];
-  return { ...Object.fromEntries(unset.map((key) => [key, undefined])), grants: new Map(), logged: new Map() };
+  return {
+    ...Object.fromEntries(unset.map((key) => [key, undefined])),
+    replies: [],
+    grants: new Map(),
+    logged: new Map(),
+  };
 }
 
 export const keyOf = ({ label, round, attempt, resumed }) =>

@@ -67,7 +67,8 @@ export const REQUEST_CHECKS = {
     request.answers.push(event);
 
     const node = reading.node(event.label);
-    if (request.kind === 'suspend') node.reply = event.value;
+    if (request.kind === 'suspend')
+      Object.assign(node, { reply: event.value, replies: [...node.replies, event.value] });
     for (const id of event.rules ?? []) {
       assert(
         given.approved && isListed(holds.find((rule) => rule.id === id).approvers, given),

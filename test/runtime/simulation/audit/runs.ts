@@ -13,7 +13,20 @@ function checkRevivable({ end }) {
 
 export const RUN_CHECKS = {
   'run-started': (reading, { fingerprint }) => reading.pin(fingerprint),
-  'run-cancelled': ended,
+
+  'run-cancelled'(reading, event) {
+    checkRevivable(reading);
+    ended(reading, event);
+  },
+
+  'run-updated'(reading, { filled = [] }) {
+    checkRevivable(reading);
+    for (const { part, value } of filled) {
+      assert.deepEqual([part, value], ['input', { ...reading.input, zone: 'eu' }], 'more than a default was filled in');
+      assert(!reading.input.zone, 'a default was filled in twice');
+      reading.input = value;
+    }
+  },
 
   'run-passed'(reading, event) {
     for (const label of reading.labels) assert(reading.node(label).status, `the run passed without "${label}"`);
@@ -40,7 +53,8 @@ export const RUN_CHECKS = {
     for (const label of labels) {
       const node = reading.node(label);
       assert(node.hasFailed, `"${label}" had not failed`);
-      Object.assign(node, { hasFailed: false, startsAllowed: 1 });
+      node.hasFailed = false;
+      if (node.hadNoEffect) node.startsAllowed = 1;
     }
   },
 

@@ -11,9 +11,9 @@ export function checkTestimony(reading, log, witness) {
     const context = reading.contexts.get(keyOf(call));
     assert(context, `${keyOf(call)} of ${runId} ran twice, or without a start in the log`);
     reading.contexts.delete(keyOf(call));
-    const { findings, history, previous, outputs = context.outputs } = call;
+    const { findings, history, previous, input, replies, outputs = context.outputs } = call;
     assert.deepEqual(
-      { findings, history, previous, outputs },
+      { findings, history, previous, input, replies, outputs },
       context,
       `${keyOf(call)} of ${runId} was given the wrong context`,
     );
@@ -22,6 +22,17 @@ export function checkTestimony(reading, log, witness) {
     keys.set(round, call.idempotencyKey);
   }
   assert.equal(new Set(keys.values()).size, keys.size, 'two rounds shared a key');
+
+  // From what handlers and people saw alone, whatever the log says.
+  for (const label of reading.labels.filter((other) => reading.declared(other).irreversible)) {
+    const calls = here(witness.calls).filter((call) => call.label === label);
+    const denials = here(witness.resolutions).filter((said) => said.label === label && !said.done);
+    const allowed = 1 + denials.length + calls.filter(({ hadNoEffect }) => hadNoEffect).length;
+    assert(
+      calls.length <= allowed,
+      `irreversible "${label}" of ${runId} was called again, and nobody said that it had no effect`,
+    );
+  }
 
   for (const event of here(witness.announced))
     assert.deepEqual(event, { ...log[event.seq - 1], runId }, 'an event was announced and not stored');

@@ -1,0 +1,108 @@
+import { keysOf, nameKey } from '../../../schemas/manifest/people.js';
+import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
+import { RemandError } from '../../errors.js';
+import { awaits, findRequest, type RequestState, type RunState, viewRequest } from '../../machine/index.js';
+import { warn } from '../listener.js';
+import { isUnreadable } from '../log/reading.js';
+import type { RequestAddress, RequestQuery } from '../store.js';
+import type { CallDependencies } from './dependencies.js';
+import { locateRequest, parseRunId } from './ids.js';
+import { parseOptions } from './options.js';
+import { damagedRun, showRequests } from './views.js';
+
+// A store's index only says where to look: it may be behind, or list too much. Each run's log has the last word.
+
+/** Runs whose timers are fired together, and so share a commit. */
+const TICKS_AT_ONCE = 500;
+
+export async function listRuns(dependencies: CallDependencies, filter: unknown): Promise<Run[]> {
+  const { store, runs, show } = dependencies;
+  const { limit, status, workflow, after: first } = parseOptions.runs(filter);
+  let after = first === undefined ? undefined : parseRunId(first);
+  if (after !== undefined)
+    await runs.read(after, () => {}).catch((thrown) => isUnreadable(thrown) || Promise.reject(thrown));
+  await fireDueTimers(dependencies);
+  const found: Run[] = [];
+  for (;;) {
+    const wanted = limit - found.length;
+    const listed = await store.runs({ workflow, status, after, limit: wanted });
+    const reading = listed.map((row) => runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why))));
+    for (const run of await Promise.all(reading)) {
+      if (run && (status ?? run.status) === run.status && (workflow ?? run.workflow) === run.workflow) found.push(run);
+    }
+    if (listed.length < wanted || found.length >= limit) return found;
+    after = listed.at(-1)?.id;
+  }
+}
+
+export async function listRequests(dependencies: CallDependencies, filter: unknown): Promise<Request[]> {
+  const { store, runs, registry } = dependencies;
+  const { for: by, groups, runId, workflow, limit, after: first } = parseOptions.requests(filter);
+  const fits = (state: RunState, stored: RequestState): boolean => {
+    if (!isOpen(stored) || (workflow ?? state.started.workflow) !== state.started.workflow) return false;
+    return by === undefined || awaits(viewRequest(state, stored), { by, groups });
+  };
+  if (runId !== undefined) {
+    return runs.read(parseRunId(runId), (state) => {
+      const from = first === undefined ? 0 : findRequest(state, first).opened.seq;
+      const page: RequestState[] = [];
+      for (const stored of state.open)
+        if (page.length < limit && stored.opened.seq > from && fits(state, stored)) page.push(stored);
+      return page.map(showRequests(registry, state));
+    });
+  }
+
+  let after = first === undefined ? undefined : await cursorAt(dependencies, await locateRequest(store, first));
+  await fireDueTimers(dependencies);
+  const person = by === undefined ? undefined : { name: nameKey(by), keys: keysOf({ by, groups }) };
+  const found: Request[] = [];
+  for (;;) {
+    const listed = await store.requests({ workflow, person, after, limit });
+    const shown = new Map<string, Request>();
+    const reading = [...idsByRun(listed)].map(([id, requestIds]) =>
+      runs
+        .read(id, (state) => {
+          const show = showRequests(registry, state);
+          for (const stored of requestIds.flatMap((requestId) => state.requests.get(requestId) ?? [])) {
+            if (fits(state, stored)) shown.set(stored.opened.requestId, show(stored));
+          }
+        })
+        .catch(unlessUnreadable((why) => warn(`the requests of a damaged run are left out: ${why}`))),
+    );
+    await Promise.all(reading);
+    found.push(...listed.flatMap(({ id }) => shown.get(id) ?? []));
+    const last = listed[limit - 1];
+    if (!last || found.length >= limit) return found.slice(0, limit);
+    after = await cursorAt(dependencies, last);
+  }
+}
+
+async function cursorAt({ runs }: CallDependencies, address: RequestAddress): Promise<RequestQuery['after']> {
+  const openedAt = await runs
+    .read(address.runId, (state) => state.requests.get(address.id)?.opened.at)
+    .catch(unlessUnreadable(() => undefined));
+  return { ...address, openedAt: openedAt ?? '' };
+}
+
+function idsByRun(addresses: readonly RequestAddress[]): Map<string, string[]> {
+  const groups = new Map<string, string[]>();
+  for (const { id, runId } of addresses) if (!groups.get(runId)?.push(id)) groups.set(runId, [id]);
+  return groups;
+}
+
+async function fireDueTimers({ store, runs }: CallDependencies): Promise<void> {
+  const due = await store.due();
+  for (let first = 0; first < due.length; first += TICKS_AT_ONCE) {
+    const page = due.slice(first, first + TICKS_AT_ONCE);
+    await Promise.all(page.map((runId) => runs.read(runId, () => {}).catch(unlessUnreadable(() => {}))));
+  }
+}
+
+/** A run that cannot be read, or has gone since it was listed, holds up no other. */
+function unlessUnreadable<Result>(instead: (why: string) => Result): (thrown: unknown) => Result | undefined {
+  return (thrown) => {
+    if (thrown instanceof RemandError && thrown.code === 'run-unknown') return undefined;
+    if (isUnreadable(thrown)) return instead(thrown.message);
+    throw thrown;
+  };
+}

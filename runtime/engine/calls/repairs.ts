@@ -1,0 +1,135 @@
+import type { Migration, Run } from '../../../schemas/run/views.js';
+import type { Json } from '../../../schemas/values/json.js';
+import { RemandError } from '../../errors.js';
+import { isInDoubt, planMigration, type RunState } from '../../machine/index.js';
+import type { Transaction } from '../log/transaction.js';
+import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
+import { defaultsFor, incompatibleWith, readUpdated } from '../sessions/updates.js';
+import { describeIssues, invalid, parseValue } from '../values/parse.js';
+import type { CallDependencies } from './dependencies.js';
+import { parseOptions } from './options.js';
+
+// The calls that get a run going again.
+
+export async function retryRun(dependencies: CallDependencies, runId: string, options: unknown): Promise<Run> {
+  const { runs, registry, driver, show } = dependencies;
+  const { by, drive } = parseOptions.retry(options);
+  // A run that could not be driven afterwards stays as it is.
+  const codeOf = (state: RunState): LoadedWorkflow | undefined => {
+    if (state.end?.isOver) return undefined;
+    return drive
+      ? registry.driver(pinOf(state))
+      : returnedValues(state).length > 0
+        ? registry.own(pinOf(state))
+        : undefined;
+  };
+  const outputs = await readUpdated(runs, runId, codeOf, (state) => parseReturnedAgain(state, codeOf(state)));
+  return runs.send(runId, { type: 'retry', by, outputs }, (state, replica) =>
+    drive ? driver.resumeFrom(state, replica, show) : show(state, replica),
+  );
+}
+
+/** What irreversible steps returned that did not fit their schemas. */
+function returnedValues({ failed }: RunState): [label: string, value: Json][] {
+  return [...failed].filter(isInDoubt).flatMap(({ label, current }): [string, Json][] => {
+    const value = current.returned?.value;
+    return value === undefined ? [] : [[label, value]];
+  });
+}
+
+async function parseReturnedAgain(
+  state: RunState,
+  loaded: LoadedWorkflow | undefined,
+): Promise<Map<string, Json | undefined>> {
+  const { runId } = state.started;
+  const outputs = new Map<string, Json | undefined>();
+  for (const [label, returned] of loaded ? returnedValues(state) : []) {
+    const schema = loaded?.workflow.schemas.nodes.get(label)?.output;
+    const parsed = schema
+      ? await parseValue(schema, structuredClone(returned), 'output')
+      : { value: undefined, issues: undefined };
+    if (parsed.issues) {
+      const message = `"${label}" of run ${runId} has taken effect, and what it returned still does not fit (${describeIssues(parsed.issues)}): make the schema accept it, or resolve the step as done with an output that fits`;
+      throw new RemandError('in-doubt', message, { issues: parsed.issues });
+    }
+    outputs.set(label, parsed.value);
+  }
+  return outputs;
+}
+
+export async function resolveStep(
+  { runs, registry, show }: CallDependencies,
+  runId: string,
+  label: unknown,
+  options: unknown,
+): Promise<Run> {
+  const { by, done, output: given } = parseOptions.resolve(options);
+  if (typeof label !== 'string') throw new RemandError('option-invalid', 'expected the label of a step, as a string');
+  if (!done && given !== undefined)
+    throw invalid('option-invalid', [{ path: 'output', message: 'a step that is not done has none' }]);
+  const codeOf = (state: RunState): LoadedWorkflow | undefined =>
+    done ? schemasToResolve(registry, state, label) : undefined;
+  const output = await readUpdated(runs, runId, codeOf, async (state) => {
+    const node = state.nodes.get(label);
+    const schema = codeOf(state)?.workflow.schemas.nodes.get(label)?.output;
+    if (!schema && given !== undefined && node && isInDoubt(node)) {
+      throw invalid('option-invalid', [{ path: 'output', message: `"${label}" has no output` }]);
+    }
+    if (!schema) return undefined;
+    const parsed = await parseValue(
+      schema,
+      given === undefined ? structuredClone(node?.current.returned?.value) : given,
+      'output',
+    );
+    if (parsed.issues) throw invalid('option-invalid', parsed.issues);
+    return parsed.value;
+  });
+  const decide = (transaction: Transaction): void => {
+    const problem = transaction.whyTooLarge(output);
+    if (problem) throw invalid('option-invalid', [{ path: 'output', message: problem }]);
+    transaction.run({ type: 'resolve', label, by, done, output });
+  };
+  return runs.write(runId, { decide }, show);
+}
+
+/** The code whose schema parses the output of a step in doubt. A step without an output needs none. */
+function schemasToResolve(registry: WorkflowRegistry, state: RunState, label: string): LoadedWorkflow | undefined {
+  const node = state.nodes.get(label);
+  const declared = state.plan.graph.find(label);
+  if (!node || !isInDoubt(node)) return undefined;
+  const pin = pinOf(state);
+  return declared?.kind === 'step' && declared.output ? registry.own(pin) : registry.find(pin.fingerprint);
+}
+
+export async function migrateRun(
+  { runs, registry }: CallDependencies,
+  runId: string,
+  options: unknown,
+): Promise<Migration> {
+  const { by, dryRun } = parseOptions.migrate(options);
+  // Working out the defaults takes time, and the run may store another value meanwhile.
+  for (;;) {
+    const { command, valueSeq, planned } = await runs.read(runId, async (state) => {
+      const { valueSeq } = state;
+      const loaded = registry.latest(pinOf(state));
+      const draft = {
+        type: 'migrate',
+        plan: loaded.plan,
+        incompatible: incompatibleWith(state, loaded.plan),
+        filled: [],
+        by,
+      } as const;
+      const planned = planMigration(state, draft);
+      const filled = dryRun ? [] : await defaultsFor(state, loaded, new Set(planned.voided.map(({ label }) => label)));
+      return { command: { ...draft, filled }, valueSeq, planned };
+    });
+    if (dryRun) return { ...planned, dryRun };
+    let done: typeof planned | undefined;
+    const decide = (transaction: Transaction): void => {
+      done = transaction.state.valueSeq === valueSeq ? planMigration(transaction.state, command) : undefined;
+      if (done) transaction.run(command);
+    };
+    const result = await runs.write(runId, { decide }, () => done);
+    if (result) return { ...result, dryRun };
+  }
+}

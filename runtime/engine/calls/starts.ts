@@ -1,0 +1,42 @@
+import type { Run } from '../../../schemas/run/views.js';
+import type { Transaction } from '../log/transaction.js';
+import type { LoadedWorkflow } from '../registry.js';
+import { invalid } from '../values/parse.js';
+import { checkRepeatedStart, parseStart } from '../values/starts.js';
+import type { CallDependencies } from './dependencies.js';
+import type { parseOptions } from './options.js';
+
+export async function startRun(
+  { runs, registry, driver, show }: CallDependencies,
+  loaded: LoadedWorkflow,
+  input: unknown,
+  { drive, ...identity }: ReturnType<typeof parseOptions.start>,
+): Promise<Run> {
+  const start = await parseStart(loaded, input, identity);
+  const mayDrive = (fingerprint: string): boolean =>
+    drive && driver.isOpen && registry.findDriver(fingerprint) !== undefined;
+  let driving: { run: Promise<Run>; stop: AbortController } | undefined;
+
+  const decide = (transaction: Transaction): void => {
+    if (transaction.runExists) {
+      checkRepeatedStart(transaction.state.started, start);
+      return;
+    }
+    const problem = transaction.whyTooLarge(start.input);
+    if (problem) throw invalid('input-invalid', [{ path: 'input', message: problem }]);
+    transaction.begin(start);
+    if (!mayDrive(start.plan.manifest.fingerprint)) return;
+    // Joining a session from within the transaction lets the first steps start in the same append.
+    const stop = new AbortController();
+    driving = { stop, run: driver.drive(start.runId, show, { signal: stop.signal }) };
+    driving.run.catch(() => {});
+  };
+  const undo = (): void => {
+    driving?.stop.abort();
+    driving = undefined;
+  };
+  return runs.write(start.runId, { starts: 'creating', decide, undo }, (state, replica) => {
+    if (driving) return driving.run;
+    return mayDrive(state.plan.manifest.fingerprint) ? driver.resumeFrom(state, replica, show) : show(state, replica);
+  });
+}

@@ -1,0 +1,87 @@
+import { inspect } from 'node:util';
+import { klona } from 'klona/json';
+import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
+import { type RequestState, type RunState, summariseRun, viewRequest, viewRun } from '../../machine/index.js';
+import { lazy } from '../lazy.js';
+import type { Replica } from '../log/replica.js';
+import { formOf, pinOf, type WorkflowRegistry } from '../registry.js';
+import { whyStopped } from '../sessions/updates.js';
+import type { ListedRun } from '../store.js';
+
+// Copies of runs and requests for callers, with what only the loaded code can tell.
+
+type Marks = Pick<Run, 'needsMigration' | 'incompatible'>;
+
+/** Above this, making the whole view for every answer would cost the square of the workflow's size. */
+const MOST_NODES_COPIED = 100;
+const LARGE_PARTS = ['requests', 'outputs', 'failures', 'nodes', 'budgets'] as const;
+
+export function showRun(registry: WorkflowRegistry, state: RunState, replica: Replica): Run {
+  const marks = marksOf(registry, state);
+  const show = (shown: RunState): Run => {
+    const run = viewRun(shown);
+    const requests = run.requests.map((request) => withCurrentForm(registry, shown, { ...request, ...marks }));
+    return klona({ ...run, requests, ...marks });
+  };
+  if (state.nodes.size <= MOST_NODES_COPIED) return show(state);
+
+  const { seq } = state;
+  const { events } = replica;
+  const whole = lazy(() => show(state.seq === seq ? state : replica.fold(events.slice(0, seq))));
+  const run = {
+    requests: [],
+    outputs: {},
+    failures: [],
+    nodes: [],
+    budgets: [],
+    ...klona(summariseRun(state)),
+    ...marks,
+  };
+  for (const part of LARGE_PARTS) {
+    const set = (value: unknown): boolean => Reflect.set(whole(), part, value);
+    Object.defineProperty(run, part, { get: () => whole()[part], set });
+  }
+  return Object.defineProperty(run, inspect.custom, { value: () => ({ ...run }) });
+}
+
+/** Gives a function, since the marks are the same for all the requests of a run. */
+export function showRequests(registry: WorkflowRegistry, state: RunState): (request: RequestState) => Request {
+  const marks = lazy(() => marksOf(registry, state));
+  return (stored) => {
+    const request = viewRequest(state, stored);
+    return klona(isOpen(request) ? withCurrentForm(registry, state, { ...request, ...marks() }) : request);
+  };
+}
+
+/** How a listing shows a run whose log cannot be read. */
+export function damagedRun({ id, workflow, status, fingerprint }: ListedRun, damaged: string): Run {
+  const unknown = { requests: [], outputs: {}, failures: [], warnings: [], nodes: [], budgets: [] };
+  return {
+    id,
+    workflow,
+    status,
+    fingerprint,
+    ...unknown,
+    startedAt: '',
+    updatedAt: '',
+    needsMigration: false,
+    damaged,
+  };
+}
+
+function marksOf(registry: WorkflowRegistry, state: RunState): Marks {
+  const pin = pinOf(state);
+  const loaded = registry.find(pin.fingerprint);
+  const incompatible = loaded && whyStopped(state, loaded.plan);
+  const needsMigration = !state.end?.isOver && registry.needsMigration(pin);
+  return incompatible === undefined ? { needsMigration } : { needsMigration, incompatible };
+}
+
+/** Schemas may change under an open request, and the form that is shown must be the one that is checked. */
+function withCurrentForm(registry: WorkflowRegistry, state: RunState, request: Request): Request {
+  const loaded = registry.find(state.plan.manifest.fingerprint);
+  if (!loaded) return request;
+  const { form: _stored, ...rest } = request;
+  const { json } = formOf(loaded, request);
+  return json ? { ...rest, form: json } : rest;
+}

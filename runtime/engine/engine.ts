@@ -1,0 +1,179 @@
+import { klona } from 'klona/json';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Request, Run } from '../../schemas/run/views.js';
+import { RemandError } from '../errors.js';
+import { needsDriver, nextTimer } from '../machine/index.js';
+import type { Workflow } from '../workflow.js';
+import type { Claim, Engine, EngineOptions, LoggedEvent, Migration, StartOptions, WorkOptions } from './api.js';
+import type { CallDependencies } from './calls/dependencies.js';
+import { parseRunId } from './calls/ids.js';
+import { listRequests, listRuns } from './calls/listings.js';
+import { parseOptions } from './calls/options.js';
+import { migrateRun, resolveStep, retryRun } from './calls/repairs.js';
+import { answerRequest, claimRequest, getRequest, releaseRequest } from './calls/requests.js';
+import { startRun } from './calls/starts.js';
+import { showRun } from './calls/views.js';
+import { announce } from './listener.js';
+import { Runs } from './log/runs.js';
+import { WorkflowRegistry } from './registry.js';
+import { Driver } from './sessions/driver.js';
+import type { Store } from './store.js';
+import { Worker } from './workers/worker.js';
+
+/** The engine, on any store. It owns the store, and closes it. */
+export class CoreEngine implements Engine {
+  readonly #dependencies: CallDependencies;
+  readonly #concurrency: number | undefined;
+  readonly #workers = new Set<Worker>();
+  readonly #calls = new Set<Promise<unknown>>();
+  #closing: Promise<void> | undefined;
+
+  /** The store may be given as a function, so that none is opened for workflows that are refused. */
+  constructor({ workflows, concurrency, onEvent }: EngineOptions, given: Store | (() => Store)) {
+    const registry = new WorkflowRegistry(workflows);
+    const store = typeof given === 'function' ? given() : given;
+    const runs = new Runs(store, (runId, events, state, holdsLease) => {
+      announce(onEvent, runId, events);
+      const leavesWork = events.length > 0 && !holdsLease && (needsDriver(state) || nextTimer(state) !== undefined);
+      if (leavesWork) this.#wakeWorkers();
+    });
+    const driver = new Driver(runs, registry, concurrency, () => this.close());
+    this.#dependencies = { store, runs, registry, driver, show: (state, replica) => showRun(registry, state, replica) };
+    this.#concurrency = concurrency;
+  }
+
+  // The outputs were parsed by the schemas from which their types were generated.
+  start<Input, Outputs>(
+    workflow: Workflow<Input, Outputs>,
+    input: Input,
+    options?: StartOptions,
+  ): Promise<Run<Outputs>>;
+  start(workflow: Workflow, input: unknown, options?: StartOptions): Promise<Run> {
+    return this.#call((dependencies) => {
+      const parsed = parseOptions.start(options);
+      const known = dependencies.registry.findDriver(workflow?.manifest?.fingerprint);
+      const loaded = dependencies.registry.add(workflow);
+      if (!known) this.#wakeWorkers();
+      return startRun(dependencies, loaded, input, parsed);
+    });
+  }
+
+  answer(requestId: string, answer: unknown): Promise<Run> {
+    return this.#call((dependencies) => answerRequest(dependencies, requestId, answer));
+  }
+
+  resume(runId: string): Promise<Run> {
+    return this.#call(({ driver, show }) => driver.resume(parseRunId(runId), show));
+  }
+
+  work(options: WorkOptions = {}): Promise<void> {
+    return this.#call(async (dependencies) => {
+      const { signal } = options;
+      if (signal?.aborted) return;
+      const worker = new Worker({ ...dependencies, concurrency: this.#concurrency }, options);
+      this.#workers.add(worker);
+      signal?.addEventListener('abort', worker.stop);
+      try {
+        await worker.run();
+      } finally {
+        signal?.removeEventListener('abort', worker.stop);
+        this.#workers.delete(worker);
+      }
+    });
+  }
+
+  get(runId: string): Promise<Run> {
+    return this.#call(({ runs, show }) => runs.read(parseRunId(runId), show));
+  }
+
+  runs(filter?: unknown): Promise<Run[]> {
+    return this.#call((dependencies) => listRuns(dependencies, filter));
+  }
+
+  request(requestId: string): Promise<Request> {
+    return this.#call((dependencies) => getRequest(dependencies, requestId));
+  }
+
+  requests(filter?: unknown): Promise<Request[]> {
+    return this.#call((dependencies) => listRequests(dependencies, filter));
+  }
+
+  events(runId: string, page?: unknown): Promise<LoggedEvent[]> {
+    return this.#call(({ runs }) => {
+      const { after, limit = Number.POSITIVE_INFINITY } = parseOptions.events(page);
+      return runs.read(parseRunId(runId), (_state, { events, runId: id }) =>
+        events.slice(after, after + limit).map((event) => ({ ...klona(event), runId: id })),
+      );
+    });
+  }
+
+  manifest(runId: string, digest?: string): Promise<Manifest> {
+    return this.#call(({ runs }) =>
+      runs.read(parseRunId(runId), (state, replica) => {
+        if (digest === undefined) return klona(state.plan.manifest);
+        if (replica.events.some((event) => 'manifest' in event && event.manifest === digest))
+          return klona(replica.plan(digest).manifest);
+        throw new RemandError('option-invalid', `run ${replica.runId} was never pinned to that manifest`);
+      }),
+    );
+  }
+
+  changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
+    return this.#call(({ store }) => store.changes(cursor));
+  }
+
+  claim(requestId: string, options: unknown): Promise<Claim> {
+    return this.#call((dependencies) => claimRequest(dependencies, requestId, options));
+  }
+
+  release(requestId: string, options: unknown): Promise<void> {
+    return this.#call((dependencies) => releaseRequest(dependencies, requestId, options));
+  }
+
+  cancel(runId: string, options?: unknown): Promise<Run> {
+    return this.#call(({ runs, show }) =>
+      runs.send(parseRunId(runId), { type: 'cancel', ...parseOptions.cancel(options) }, show),
+    );
+  }
+
+  retry(runId: string, options?: unknown): Promise<Run> {
+    return this.#call((dependencies) => retryRun(dependencies, parseRunId(runId), options));
+  }
+
+  resolve(runId: string, label: string, resolution: unknown): Promise<Run> {
+    return this.#call((dependencies) => resolveStep(dependencies, parseRunId(runId), label, resolution));
+  }
+
+  migrate(runId: string, options?: unknown): Promise<Migration> {
+    return this.#call((dependencies) => migrateRun(dependencies, parseRunId(runId), options));
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    const { driver, store } = this.#dependencies;
+    for (const worker of this.#workers) worker.stop();
+    await driver.close();
+    await Promise.allSettled(this.#calls);
+    await store.close();
+  }
+
+  /** `close` waits for the calls that began before it. */
+  async #call<Result>(make: (dependencies: CallDependencies) => Promise<Result>): Promise<Result> {
+    if (this.#closing) throw new RemandError('engine-closed', 'the engine has been closed');
+    const call = make(this.#dependencies);
+    this.#calls.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#calls.delete(call);
+    }
+  }
+
+  #wakeWorkers(): void {
+    for (const worker of this.#workers) worker.wake();
+  }
+}

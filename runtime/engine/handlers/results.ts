@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { isIrreversible } from '../../../schemas/manifest/nodes.js';
+import { verdictSchema } from '../../../schemas/run/answers.js';
+import { LIMITS } from '../../../schemas/values/limits.js';
+import type { Outcome } from '../../machine/index.js';
+import { describeIssues, type Issue, issuesOf, parseValue } from '../values/parse.js';
+import type { ExecutionContext } from './execution.js';
+import { outline } from './thrown.js';
+
+type Invalid = Extract<Outcome, { kind: 'failed' }>;
+
+/** Parses what a handler returned. */
+export async function parseReturned(execution: ExecutionContext, returned: unknown): Promise<Outcome> {
+  const node = execution.plan.graph.get(execution.label);
+  switch (node.kind) {
+    case 'check':
+      return parseVerdict(node.label, returned);
+    case 'step':
+      return parseOutput(execution, returned);
+    case 'approval':
+      throw new Error(`"${node.label}" has no handler`);
+  }
+}
+
+export async function parseDetail({ workflow, label }: ExecutionContext, detail: unknown): Promise<Outcome> {
+  const schema = workflow.schemas.nodes.get(label)?.detail;
+  if (!schema) return { kind: 'suspended' };
+  const parsed = await parseValue(schema, detail, 'detail');
+  return parsed.issues ? invalid(label, 'suspension', parsed.issues) : { kind: 'suspended', detail: parsed.value };
+}
+
+function parseVerdict(label: string, returned: unknown): Outcome {
+  const { data, error } = verdictSchema.safeParse(returned);
+  if (!data) return invalid(label, 'verdict', issuesOf(error));
+  const { approved, note, target } = data;
+  return approved ? { kind: 'passed', note } : { kind: 'refused', note: note ?? '', target };
+}
+
+async function parseOutput({ workflow, plan, label }: ExecutionContext, returned: unknown): Promise<Outcome> {
+  const schema = workflow.schemas.nodes.get(label)?.output;
+  if (!schema) return { kind: 'passed' };
+  const parsed = await parseValue(schema, returned, 'output');
+  if (!parsed.issues) return { kind: 'passed', output: parsed.value };
+  const failed = invalid(label, 'value', parsed.issues);
+  if (!isIrreversible(plan.graph.get(label))) return failed;
+  // It may be the only receipt of what was done. What is not JSON is kept as text, which cannot be parsed again.
+  const kept = await parseValue(z.unknown(), returned, 'output');
+  if (kept.issues) return { ...failed, causes: [`it returned ${outline(returned)}`] };
+  return { ...failed, returned: kept.value === undefined ? {} : { value: kept.value } };
+}
+
+function invalid(label: string, what: string, issues: Issue[]): Invalid {
+  const message = `"${label}" returned an invalid ${what}: ${describeIssues(issues)}`;
+  return { kind: 'failed', code: 'output-invalid', message: message.slice(0, LIMITS.noteCharacters) };
+}

@@ -1,0 +1,70 @@
+import type { Command, Plan, RunState } from '../../machine/index.js';
+import type { Store } from '../store.js';
+import { Replica } from './replica.js';
+import { type Listeners, type Reader, RunQueue, type Writer } from './run-queue.js';
+
+/** Takes what it needs from a stored state, at once: the state changes in place afterwards. */
+export type View<Result> = (state: RunState, replica: Replica) => Result | Promise<Result>;
+
+type OnStored = Listeners['stored'];
+
+/** Replicas kept for runs that are not in use, so that an answer and its resume do not each read the whole log. */
+const IDLE_RUNS = 128;
+
+/** Reads and writes runs by their ids. */
+export class Runs {
+  readonly store: Store;
+  readonly #onStored: OnStored;
+  readonly #plans = new Map<string, Plan>();
+  readonly #queues = new Map<string, RunQueue>();
+  /** The one that was used longest ago comes first. */
+  readonly #idle = new Set<string>();
+
+  constructor(store: Store, onStored: OnStored) {
+    this.store = store;
+    this.#onStored = onStored;
+  }
+
+  /** Shows a run with its due timers fired. Reading writes nothing unless one is due. */
+  read<Result>(runId: string, view: View<Result>): Promise<Result> {
+    return settle(view, (reader) => this.queue(runId).read(reader));
+  }
+
+  write<Result>(runId: string, writer: Omit<Writer, keyof Reader>, view: View<Result>): Promise<Result> {
+    return settle(view, (reader) => this.queue(runId).write({ ...writer, ...reader }));
+  }
+
+  /** Stores what one command does. */
+  send<Result>(runId: string, command: Command, view: View<Result>): Promise<Result> {
+    return this.write(runId, { starts: 'reading', decide: (transaction) => transaction.run(command) }, view);
+  }
+
+  /** Use it at once: a queue that is idle may be dropped. */
+  queue(runId: string): RunQueue {
+    this.#idle.delete(runId);
+    let queue = this.#queues.get(runId);
+    if (!queue) {
+      const replica = new Replica(runId, this.store, this.#plans);
+      queue = new RunQueue(replica, this.store, { stored: this.#onStored, idle: this.#retire });
+      this.#queues.set(runId, queue);
+    }
+    return queue;
+  }
+
+  readonly #retire = (runId: string): void => {
+    if (this.#queues.get(runId)?.isInUse) return;
+    this.#idle.add(runId);
+    for (const oldest of this.#idle) {
+      if (this.#idle.size <= IDLE_RUNS) return;
+      this.#idle.delete(oldest);
+      this.#queues.delete(oldest);
+    }
+  };
+}
+
+/** A promise of what a view gives, once the reader is shown the run. */
+export function settle<Result>(view: View<Result>, enqueue: (reader: Reader) => void): Promise<Result> {
+  return new Promise((resolve, reject) =>
+    enqueue({ stored: (state, replica) => resolve((async () => view(state, replica))()), failed: reject }),
+  );
+}

@@ -1,0 +1,74 @@
+import type { FilledValue } from '../../../schemas/run/events.js';
+import { RemandError } from '../../errors.js';
+import { needsUpdate, type Plan, type RunState, type StoredValue, storedValues } from '../../machine/index.js';
+import type { Runs, View } from '../log/runs.js';
+import type { LoadedWorkflow } from '../registry.js';
+import { findIncompatible } from '../values/compatibility.js';
+import { fillDefaults } from '../values/defaults.js';
+
+// Code may change a run's wording and schemas and keep its fingerprint. Before it uses the run, the stored values are
+// held against its schemas, and one event pins the run to its manifest and fills in the defaults of new fields.
+
+/** Call it from a view. The run may still need an update afterwards, if it stored a value meanwhile. */
+export async function updateRun<Result>(
+  runs: Runs,
+  state: RunState,
+  loaded: LoadedWorkflow,
+  view: View<Result>,
+): Promise<Result> {
+  const { valueSeq, started } = state;
+  const reason = whyStopped(state, loaded.plan);
+  if (reason) throw new RemandError('value-incompatible', reason);
+  const filled = await defaultsFor(state, loaded);
+  return runs.send(started.runId, { type: 'update', plan: loaded.plan, filled, valueSeq }, view);
+}
+
+/** Reads a run once it has been updated to the code that `codeOf` gives for it, if it gives any. */
+export function readUpdated<Result>(
+  runs: Runs,
+  runId: string,
+  codeOf: (state: RunState) => LoadedWorkflow | undefined,
+  view: View<Result>,
+): Promise<Result> {
+  const updated: View<Result> = (state, replica) => {
+    const loaded = codeOf(state);
+    return loaded && needsUpdate(state, loaded.plan) ? updateRun(runs, state, loaded, updated) : view(state, replica);
+  };
+  return runs.read(runId, updated);
+}
+
+/** Says why code with this manifest cannot go on with a run. Nothing is written, so mending the schema is enough. */
+export function whyStopped(state: RunState, plan: Plan): string | undefined {
+  const [first] = needsUpdate(state, plan) ? incompatibleWith(state, plan) : [];
+  if (!first) return undefined;
+  const [label, problem] = first;
+  const what = label === 'input' ? 'its stored input' : `the stored value of "${label}"`;
+  const help = label === 'input' ? '' : `, or migrate the run to redo "${label}"`;
+  return `run ${state.started.runId} is stopped, unchanged: ${what} no longer fits its schema (${problem}); make the schema accept it${help}`;
+}
+
+/** Why each value that counts does not fit, by label or `input`. */
+export function incompatibleWith(state: RunState, plan: Plan): Map<string, string> {
+  return new Map(valuesByPlan(state).flatMap(([from, values]) => [...findIncompatible(values, from, plan)]));
+}
+
+/** The values of `voided` nodes no longer count: they are only offered as `previous`, and only if they fit. */
+export async function defaultsFor(
+  state: RunState,
+  loaded: LoadedWorkflow,
+  voided: ReadonlySet<string> = new Set(),
+): Promise<FilledValue[]> {
+  const demote = (value: StoredValue): StoredValue => (voided.has(value.label) ? { ...value, counts: false } : value);
+  const filling = valuesByPlan(state).map(([from, values]) => fillDefaults(values.map(demote), from, loaded));
+  return (await Promise.all(filling)).flat();
+}
+
+/** The stored values, under the manifest whose schemas took them. */
+function valuesByPlan(state: RunState): [Plan, StoredValue[]][] {
+  const groups = new Map<Plan, StoredValue[]>();
+  for (const value of storedValues(state)) {
+    const plan = (value.part === 'output' && state.parsedUnder.get(value.label)) || state.plan;
+    if (!groups.get(plan)?.push(value)) groups.set(plan, [value]);
+  }
+  return [...groups];
+}

@@ -1,0 +1,26 @@
+import type { RunState, Timer } from '../state.js';
+
+/** Timers that are due at the same time keep the order in which they were set. */
+export function setTimer({ timers }: RunState, timer: Timer): void {
+  timers.splice(timers.findLastIndex(({ due }) => due <= timer.due) + 1, 0, timer);
+}
+
+/** A timer is never cancelled: it is dropped when it reaches the front and what it was set for is gone. */
+export function dropEndedTimers(state: RunState): void {
+  while (state.timers[0] && !isPending(state, state.timers[0])) state.timers.shift();
+}
+
+function isPending(state: RunState, timer: Timer): boolean {
+  switch (timer.kind) {
+    case 'deadline':
+      return state.open.has(timer.request);
+    case 'escalation':
+      return state.open.has(timer.request) && !timer.request.escalated;
+    case 'claim':
+      return timer.request.claim?.seq === timer.seq;
+    case 'backoff':
+      return !state.end && timer.node.current.retryAt === timer.due;
+    case 'grace':
+      return state.draining.has(timer.execution);
+  }
+}

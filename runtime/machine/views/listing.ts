@@ -1,0 +1,37 @@
+import { nameKey } from '../../../schemas/manifest/people.js';
+import type { RunEvent } from '../../../schemas/run/events.js';
+import type { RequestIndex, RunIndex } from '../../../schemas/run/listing.js';
+import type { RequestState, RunState } from '../state.js';
+import { waitsFor } from './permission.js';
+import { viewRequest } from './request.js';
+import { needsDriver, nextTimer, statusOf } from './run.js';
+
+// The index that a store keeps, as a function of a run's state.
+
+export function indexRun(state: RunState): RunIndex {
+  return {
+    workflow: state.started.workflow,
+    fingerprint: state.plan.manifest.fingerprint,
+    status: statusOf(state),
+    startedAt: state.started.at,
+    needsDriver: needsDriver(state),
+    due: nextTimer(state),
+    isOver: state.end?.isOver === true && state.executions.size === 0,
+  };
+}
+
+export function indexRequest(state: RunState, request: RequestState): RequestIndex {
+  const { requestId: id, label, kind, at: openedAt } = request.opened;
+  if (!state.open.has(request)) return { id, label, kind, openedAt, isOpen: false, excluded: [] };
+  const { audience, excluded } = waitsFor(viewRequest(state, request));
+  return { id, label, kind, openedAt, isOpen: true, audience: audience && keys(audience), excluded: keys(excluded) };
+}
+
+function keys(names: readonly string[]): string[] {
+  return [...new Set(names.map(nameKey))];
+}
+
+/** Whether an event changes what listings show. While a run only goes from step to step, none does. */
+export function changesListings({ type }: RunEvent): boolean {
+  return type.startsWith('request-') || type.startsWith('run-') || type === 'late-success' || type === 'node-resolved';
+}

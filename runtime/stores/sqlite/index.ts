@@ -1,0 +1,32 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Engine, EngineOptions } from '../../engine/api.js';
+import { engineFields } from '../../engine/calls/options.js';
+import { CoreEngine } from '../../engine/engine.js';
+import { parseArgument } from '../../engine/values/parse.js';
+import { defaultDatabase } from '../../roots.js';
+import { Database, IN_MEMORY } from './database.js';
+import { RUNS_FORMAT } from './format.js';
+import { alone, Heartbeat } from './presence.js';
+import { SqliteStore } from './store.js';
+
+export interface SqliteEngineOptions extends EngineOptions {
+  /**
+   * A file that any number of processes on this machine may share, or `':memory:'`. Default: the project's
+   * `.remand/runs.db`, found as the command line finds it.
+   */
+  db?: string;
+}
+
+const optionsSchema = z.strictObject({ ...engineFields, db: z.string().min(1).optional() });
+
+/** The engine on one SQLite file. */
+export function createEngine(options: SqliteEngineOptions): Engine {
+  const { db } = parseArgument(optionsSchema, options, 'option-invalid');
+  return new CoreEngine(options, () => openStore(db ?? defaultDatabase()));
+}
+
+export function openStore(db: string): SqliteStore {
+  const database = new Database(db === IN_MEMORY ? db : resolve(db), RUNS_FORMAT);
+  return new SqliteStore(database, db === IN_MEMORY ? alone() : new Heartbeat(database.path), Date.now);
+}

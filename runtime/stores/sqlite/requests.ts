@@ -1,0 +1,66 @@
+import type { RequestAddress, RequestIndex, RequestQuery } from '../../engine/store.js';
+import type { Database } from './database.js';
+import { ALL, ANYONE } from './format.js';
+
+interface RequestRow extends RequestAddress {
+  readonly key: number;
+}
+
+const ROWS = 'SELECT requests.key, requests.id, runs.id AS runId FROM requests JOIN runs ON runs.key = requests.run';
+
+/** The tables that find requests: by id, and by whom they wait for. */
+export class RequestCatalogue {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  save(run: number, { id, isOpen, audience = [ANYONE], excluded }: RequestIndex): void {
+    const database = this.#database;
+    const stored = database.get<{ key: number; names: string; excluded: string }>(
+      'SELECT * FROM requests WHERE id = ?',
+      id,
+    );
+    const names = isOpen ? [ALL, ...audience] : [];
+    const columns = [JSON.stringify(names), JSON.stringify(excluded)] as const;
+    if (stored?.names === columns[0] && stored.excluded === columns[1]) return;
+    const key =
+      stored?.key ??
+      database.run('INSERT INTO requests (id, run, names, excluded) VALUES (?, ?, ?, ?)', id, run, ...columns);
+    if (stored) {
+      database.run(
+        'DELETE FROM waiting WHERE request = ? AND name IN (SELECT value FROM json_each(?))',
+        key,
+        stored.names,
+      );
+      // A request never opens again, so a closed one is not worth writing a page for.
+      if (isOpen) database.run('UPDATE requests SET names = ?, excluded = ? WHERE key = ?', ...columns, key);
+    }
+    for (const name of names) database.run('INSERT INTO waiting VALUES (?, ?)', name, key);
+  }
+
+  startingWith(prefix: string): RequestAddress[] {
+    return addresses(
+      this.#database.all(`${ROWS} WHERE requests.id >= ? AND requests.id < ? LIMIT 5`, prefix, `${prefix}~`),
+    );
+  }
+
+  waiting({ person, workflow, after, limit }: RequestQuery): RequestAddress[] {
+    const from = after && this.#database.get<{ key: number }>('SELECT key FROM requests WHERE id = ?', after.id);
+    // A name is looked for with its quotes, in the text of a JSON list.
+    const sql = `${ROWS} JOIN waiting ON waiting.request = requests.key
+                 WHERE waiting.name = ? AND waiting.request > ? AND NOT instr(requests.excluded, ?)
+                 AND runs.workflow = coalesce(?, runs.workflow) ORDER BY waiting.request LIMIT ?`;
+    const excluded = person ? JSON.stringify(person.name) : '\n';
+    const rows = (person ? [ANYONE, ...person.keys] : [ALL]).flatMap((name) =>
+      this.#database.all<RequestRow>(sql, name, from?.key ?? 0, excluded, workflow ?? null, limit),
+    );
+    const distinct = [...new Map(rows.map((row) => [row.key, row])).values()];
+    return addresses(distinct.sort((left, right) => left.key - right.key).slice(0, limit));
+  }
+}
+
+function addresses(rows: readonly RequestRow[]): RequestAddress[] {
+  return rows.map(({ id, runId }) => ({ id, runId }));
+}

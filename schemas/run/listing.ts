@@ -1,0 +1,28 @@
+import type { RequestKind } from './events.js';
+import type { RunStatus } from './views.js';
+
+/** What finds a run without its log. */
+export interface RunIndex {
+  readonly workflow: string;
+  readonly fingerprint: string;
+  readonly status: RunStatus;
+  readonly startedAt: string;
+  /** There is work that only an engine with the run's code can do. */
+  readonly needsDriver: boolean;
+  /** When its next timer is due. */
+  readonly due: number | undefined;
+  /** It has ended for good and no handler is running, so a store may let it expire. */
+  readonly isOver: boolean;
+}
+
+export interface RequestIndex {
+  readonly id: string;
+  readonly label: string;
+  readonly kind: RequestKind;
+  readonly openedAt: string;
+  readonly isOpen: boolean;
+  /** The keys of the names and groups that it waits for now. Absent if anyone may answer. */
+  readonly audience?: readonly string[];
+  /** The keys of the names that it does not wait for, whatever their groups. */
+  readonly excluded: readonly string[];
+}
