@@ -1,15 +1,15 @@
 import { realpathSync } from 'node:fs';
-import { build } from './build.js';
+import { build } from './build/build.js';
+import type { BuildOptions, BuildResult } from './build/result.js';
 import { hasImported } from './load/import-module.js';
-import type { BuildOptions, BuildResult } from './result.js';
 
 export type { Manifest } from '../schemas/manifest/manifest.js';
-export type { Code } from './diagnostics/catalogue/index.js';
+export type { BuildOptions, BuildResult, CompiledWorkflow } from './build/result.js';
+export type { Code } from './diagnostics/codes.js';
 export type { Diagnostic, Span } from './diagnostics/diagnostic.js';
 export { renderDiagnostics } from './diagnostics/formats/text.js';
 export type { WorkflowFiles } from './load/discover.js';
 export { importModule } from './load/import-module.js';
-export type { BuildOptions, BuildResult, CompiledWorkflow } from './result.js';
 
 /** Reports every fault, generated files that are stale included. It writes nothing. */
 export function check(options: BuildOptions = {}): Promise<BuildResult> {
@@ -24,7 +24,7 @@ export function compile(options: BuildOptions = {}): Promise<BuildResult> {
 async function run({ cwd = '.', paths = [] }: BuildOptions, write: boolean): Promise<BuildResult> {
   const request = { cwd: realpathSync.native(cwd), paths, write };
   if (!hasImported()) return build(request);
-  const { buildInFreshProcess } = await import('./fresh-process.js');
+  const { buildInFreshProcess } = await import('./build/fresh-process.js');
   const { result, error } = await buildInFreshProcess(request);
   if (!result) throw new Error(error);
   return result;

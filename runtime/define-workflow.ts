@@ -1,5 +1,12 @@
 import { basename, dirname } from 'node:path';
-import { DECLARED, type Declared, framesOf, isDeclared, noInputSchema } from '../schemas/declaration/calls.js';
+import {
+  DECLARED,
+  type Declared,
+  framesOf,
+  isDeclared,
+  isDeclaredNode,
+  noInputSchema,
+} from '../schemas/declaration/calls.js';
 import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
 import { isZodSchema } from '../schemas/declaration/zod-tree.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
@@ -37,7 +44,7 @@ export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['sc
   const [, options] = declaration.arguments;
   const steps = field(options, 'steps');
   const nodes = (Array.isArray(steps) ? steps : [])
-    .filter((entry) => isDeclared(entry, 'step', 'check', 'approval'))
+    .filter(isDeclaredNode)
     .map(({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)]);
   const input = schemaAt(options, 'input') ?? noInputSchema;
   return { input, nodes: new Map(nodes) };

@@ -11,7 +11,7 @@ export function addCheck(program: Command): void {
     .action(async (paths: string[], options: BuildReportOptions) => {
       reserveStdout();
       const [{ build }, { reportBuild }, { describeProof }, { shownPath }] = await Promise.all([
-        import('../../compiler/build.js'),
+        import('../../compiler/build/build.js'),
         import('../project/build-report.js'),
         import('../../compiler/diagnostics/formats/proof.js'),
         import('../../compiler/diagnostics/diagnostic.js'),

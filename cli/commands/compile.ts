@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { BuildResult } from '../../compiler/result.js';
+import type { BuildResult } from '../../compiler/build/result.js';
 import { messageOf } from '../../runtime/errors.js';
 import { printable } from '../../schemas/values/text.js';
 import { addBuildOptions, type BuildReportOptions } from '../options/build.js';
@@ -14,14 +14,14 @@ export function addCompile(program: Command): void {
     .action(async (paths: string[], options: BuildReportOptions & { watch?: boolean }) => {
       reserveStdout();
       if (options.watch) return keepCompiling(paths, options);
-      const { build } = await import('../../compiler/build.js');
+      const { build } = await import('../../compiler/build/build.js');
       const result = await build({ cwd: process.cwd(), paths, write: true });
       if (!(await report(result, options))) process.exitCode = EXIT.failed;
     });
 }
 
 async function keepCompiling(paths: string[], options: BuildReportOptions): Promise<void> {
-  const { watch } = await import('../../compiler/watch.js');
+  const { watch } = await import('../../compiler/build/watch.js');
   let first = true;
   for await (const { result, error } of watch({ paths }, interruption())) {
     try {

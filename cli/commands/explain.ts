@@ -11,7 +11,7 @@ export function addExplain(program: Command): void {
     .argument('[code]', 'a code such as target-not-upstream (default: list them all)')
     .action(async (given: string | undefined, { json }: { json?: boolean }) => {
       const [{ CODES }, { nearest, quote }] = await Promise.all([
-        import('../../compiler/diagnostics/catalogue/index.js'),
+        import('../../compiler/diagnostics/codes.js'),
         import('../../compiler/diagnostics/words.js'),
       ]);
       const entries = Object.entries(CODES).map(([code, entry]) => ({ code, ...entry }));

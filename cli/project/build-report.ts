@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import type { BuildResult } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
 import { toGithub } from '../../compiler/diagnostics/formats/github.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import { toSarif } from '../../compiler/diagnostics/formats/sarif.js';
-import type { BuildResult } from '../../compiler/result.js';
 import { packageJson } from '../../runtime/roots.js';
 import { counted } from '../../schemas/values/text.js';
 import type { BuildReportOptions } from '../options/build.js';

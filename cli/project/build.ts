@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { build } from '../../compiler/build.js';
+import { build } from '../../compiler/build/build.js';
+import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/build/result.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
-import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/result.js';
 import { listed } from '../../runtime/presentation/terms.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';

@@ -1,5 +1,5 @@
+import type { BuildResult } from '../../compiler/build/result.js';
 import { loadProject } from '../../compiler/load/project.js';
-import type { BuildResult } from '../../compiler/result.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
 import type { NodeSchemas, Workflow } from '../../runtime/workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';

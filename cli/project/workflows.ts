@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
+import type { CompiledWorkflow } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
 import { importModule } from '../../compiler/load/import-module.js';
 import { causeOf, loadExport } from '../../compiler/load/load-export.js';
-import type { CompiledWorkflow } from '../../compiler/result.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
 import { RemandError } from '../../runtime/errors.js';
 import type { Workflow } from '../../runtime/workflow.js';

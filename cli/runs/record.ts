@@ -1,4 +1,4 @@
-import type { BuildResult } from '../../compiler/result.js';
+import type { BuildResult } from '../../compiler/build/result.js';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { messageOf } from '../../runtime/errors.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';

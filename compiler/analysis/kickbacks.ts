@@ -1,3 +1,5 @@
+import { isGate } from '../../schemas/manifest/nodes.js';
+import { canBeTarget } from './kinds.js';
 import type { Model } from './model.js';
 import { type Route, roundsAlong } from './spend.js';
 
@@ -19,10 +21,9 @@ export class Kickbacks {
 
   constructor({ graph, maxKickbacks }: Model) {
     this.#budget = maxKickbacks;
-    this.routes = graph.sorted.flatMap((gate) => {
-      if (gate.kind === 'step') return [];
+    this.routes = graph.sorted.filter(isGate).flatMap((gate) => {
       const targets = gate.targets.map((label) => graph.get(label));
-      return targets.flatMap((target) => (target.kind === 'step' ? [{ gate, target }] : []));
+      return targets.filter(canBeTarget).map((target) => ({ gate, target }));
     });
     const sent = new Map<string, RouteSet>();
     for (const [index, { gate, target }] of this.routes.entries()) {

@@ -1,4 +1,4 @@
-import { shortestPath } from '../lower/cycles.js';
+import { shortestPath } from './cycles.js';
 import type { Model } from './model.js';
 
 /** One way from a node that starts at once to this one. */

@@ -1,7 +1,9 @@
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { conditionOf } from '../../schemas/manifest/nodes.js';
 import { groupBy } from './group-by.js';
 import type { Kickbacks } from './kickbacks.js';
-import { conditionOf, type Model } from './model.js';
+import { isApproval } from './kinds.js';
+import type { Model } from './model.js';
 import { findScenario, type LaterMoment, type Moment, type Scenario, UNDECIDED } from './scenario.js';
 import { type Route, roundsAlong } from './spend.js';
 
@@ -16,7 +18,7 @@ export type Breach = { node: ManifestNode; scenario: Scenario } & (
   | { how: 'repeats'; routes: Route[]; rounds: number | null }
 );
 
-export interface Verdict {
+export interface ProofResult {
   /** At most one for each guarded node. The rule is proved when there is none. */
   breaches: Breach[];
   provedBy: string[];
@@ -29,7 +31,7 @@ const MAX_BREACHES = 20;
 /** Tags can pair thousands of nodes with thousands. After this many searches, what is left counts as possible. */
 const MAX_SEARCHES = 100_000;
 
-interface Inquiry {
+interface ProofContext {
   model: Model;
   kickbacks: Kickbacks;
   search(moment: Moment, later?: LaterMoment): Scenario | undefined;
@@ -39,12 +41,12 @@ interface Inquiry {
 }
 
 /** Finds a breach at one guarded node, or else the nodes on which its proof rests. */
-type Judge = (node: ManifestNode) => Breach | ManifestNode[];
+type NodeProver = (node: ManifestNode) => Breach | ManifestNode[];
 
-export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): Verdict {
+export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): ProofResult {
   let searches = 0;
   const starting = (node: ManifestNode): Moment => ({ started: [node], applies: { when: rule.when, to: node } });
-  const judge = judgeOf(rule, {
+  const proveAt = proverOf(rule, {
     model,
     kickbacks,
     search: (moment, later) => (++searches > MAX_SEARCHES ? UNDECIDED : findScenario(model, moment, later)),
@@ -57,7 +59,7 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): V
   const breaches: Breach[] = [];
   const support = new Set<ManifestNode>();
   for (const label of rule.guards) {
-    const outcome = judge(model.graph.get(label));
+    const outcome = proveAt(model.graph.get(label));
     if (Array.isArray(outcome)) for (const node of outcome) support.add(node);
     else if (breaches.push(outcome) === MAX_BREACHES) break;
   }
@@ -65,15 +67,15 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): V
   return { breaches, provedBy: provedBy.map(({ label }) => label) };
 }
 
-function judgeOf(rule: ManifestRule, inquiry: Inquiry): Judge {
+function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
   switch (rule.kind) {
     case 'requireHumanBefore':
     case 'requireBefore':
-      return judgePrecedence(inquiry, prerequisitesOf(inquiry.model, rule).reverse());
+      return provePrecedence(context, prerequisitesOf(context.model, rule).reverse());
     case 'neverAfter':
-      return judgeExclusion(inquiry, rule.earlier);
+      return proveExclusion(context, rule.earlier);
     case 'atMost':
-      return (node) => judgeRounds(inquiry, rule.rounds, node);
+      return (node) => proveRounds(context, rule.rounds, node);
   }
 }
 
@@ -82,12 +84,12 @@ export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[
   const listed = rule.kind === 'requireBefore' ? rule.earlier : 'gates' in rule ? rule.gates : undefined;
   const labels = listed && new Set(listed);
   return model.graph.sorted.filter(
-    (node) => (rule.kind === 'requireBefore' || node.kind === 'approval') && (labels?.has(node.label) ?? true),
+    (node) => (rule.kind === 'requireBefore' || isApproval(node)) && (labels?.has(node.label) ?? true),
   );
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
-function judgePrecedence({ model, search, starting }: Inquiry, prerequisites: ManifestNode[]): Judge {
+function provePrecedence({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
   const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => conditionOf(node) === undefined)));
   let proof: ManifestNode[] = [];
   return (node) => {
@@ -97,7 +99,7 @@ function judgePrecedence({ model, search, starting }: Inquiry, prerequisites: Ma
     const isUpstream = ({ label }: ManifestNode): boolean => model.graph.isUpstream(label, node.label);
     if (proof.every(isUpstream) && !bypass(proof)) return proof;
     const upstream = prerequisites.filter(isUpstream);
-    // If the last node's proof does not do, the nearest few usually will, and make a far smaller problem than all.
+    // If the last node's proof does not do, the nearest few usually will, and make a far smaller search than all.
     for (let count = 1; ; count *= 4) {
       const skipped = upstream.slice(0, count);
       const scenario = bypass(skipped);
@@ -126,8 +128,8 @@ function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolea
   }, proof);
 }
 
-function judgeExclusion(inquiry: Inquiry, labels: readonly string[]): Judge {
-  const { model, search, starting } = inquiry;
+function proveExclusion(context: ProofContext, labels: readonly string[]): NodeProver {
+  const { model, search, starting } = context;
   const alike = groupBy(
     labels.map((label) => model.graph.get(label)),
     (node) => JSON.stringify([node.kind, conditionOf(node)]),
@@ -137,7 +139,7 @@ function judgeExclusion(inquiry: Inquiry, labels: readonly string[]): Judge {
       // One search clears all the nodes whose condition shuts this one out whatever is redone in between.
       if (group.length > 1 && !search({ started: [group[0]] }, { ...starting(node), mayChange: () => true })) continue;
       for (const earlier of group) {
-        const breach = findFollowing(inquiry, node, earlier);
+        const breach = findFollowing(context, node, earlier);
         if (breach) return breach;
       }
     }
@@ -145,8 +147,8 @@ function judgeExclusion(inquiry: Inquiry, labels: readonly string[]): Judge {
   };
 }
 
-function findFollowing(inquiry: Inquiry, node: ManifestNode, earlier: ManifestNode): Breach | undefined {
-  const { model, kickbacks, search, startingAfter } = inquiry;
+function findFollowing(context: ProofContext, node: ManifestNode, earlier: ManifestNode): Breach | undefined {
+  const { model, kickbacks, search, startingAfter } = context;
   if (earlier !== node && !model.graph.isUpstream(node.label, earlier.label)) {
     const scenario = search({ started: [earlier] }, startingAfter(node, earlier));
     return scenario && { how: 'follows', node, earlier, scenario };
@@ -162,8 +164,8 @@ function findFollowing(inquiry: Inquiry, node: ManifestNode, earlier: ManifestNo
   return undefined;
 }
 
-function judgeRounds(inquiry: Inquiry, allowed: number, node: ManifestNode): Breach | ManifestNode[] {
-  const { model, kickbacks, search, starting, startingAfter } = inquiry;
+function proveRounds(context: ProofContext, allowed: number, node: ManifestNode): Breach | ManifestNode[] {
+  const { model, kickbacks, search, starting, startingAfter } = context;
   const within = (rounds: number | null): boolean => rounds !== null && rounds <= allowed;
   const first = search(starting(node));
   if (!first) return [];

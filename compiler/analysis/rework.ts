@@ -1,18 +1,18 @@
-import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
+import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import { isIrreversible } from '../../schemas/manifest/nodes.js';
 import type { Kickbacks } from './kickbacks.js';
 import type { Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 import type { Route } from './spend.js';
 
 export interface Rework extends Route {
-  step: StepNode;
+  step: ManifestNode;
   scenario: Scenario;
 }
 
 /** Each gate whose no can void an irreversible step that has started. Lazy, since the pairs can run to millions. */
 export function* findRework(model: Model, kickbacks: Kickbacks): Generator<Rework> {
-  for (const step of model.graph.sorted) {
-    if (step.kind !== 'step' || !step.irreversible) continue;
+  for (const step of model.graph.sorted.filter(isIrreversible)) {
     const found = new Set<GateNode>();
     for (const { gate, target } of kickbacks.voiding(step.label)) {
       const scenario = found.has(gate) ? undefined : findScenario(model, { started: [step, gate, target] });

@@ -8,7 +8,8 @@ import {
   testValue,
 } from '../../schemas/manifest/condition.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf, type Model } from './model.js';
+import { conditionOf, conditionOption } from '../../schemas/manifest/nodes.js';
+import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, satisfy, type Value } from './satisfy.js';
 import { type Shape, shapeAt } from './shape.js';
@@ -44,16 +45,18 @@ const TRACED_SOURCES = 32;
 
 /** Values under which a run can reach the moment, and then the later one; undefined when there are none. */
 export function findScenario(model: Model, moment: Moment, later?: LaterMoment): Scenario | undefined {
-  const problem = new Problem(model, (source) => source !== 'input' && later?.mayChange(source) === true);
-  const goal = { all: [problem.holds(moment, false), later ? problem.holds(later, true) : true, problem.traceBack()] };
-  const initial = problem.domains();
+  const constraints = new Constraints(model, (source) => source !== 'input' && later?.mayChange(source) === true);
+  const goal = {
+    all: [constraints.holds(moment, false), later ? constraints.holds(later, true) : true, constraints.traceBack()],
+  };
+  const initial = constraints.domains();
   const found = satisfy(goal, initial);
   if (found === 'impossible') return undefined;
   if (found === 'undecided') return UNDECIDED;
   const chosen = [...found]
     .filter(([variable, left]) => left.length !== initial.get(variable)?.length || left[0] === undefined)
     .map(([{ key, source }, [value]]) => ({ key, value, later: source.later }));
-  const unreadable = [...problem.unreadable].map((key) => ({ key, value: undefined, later: false }));
+  const unreadable = [...constraints.unreadable].map((key) => ({ key, value: undefined, later: false }));
   return { values: [...chosen, ...unreadable], undecided: false };
 }
 
@@ -72,7 +75,7 @@ interface Variable {
   tests: (Scalar | Operators)[];
 }
 
-class Problem {
+class Constraints {
   /** Keys that name a node which their reader does not wait for. They are always missing. */
   readonly unreadable = new Set<string>();
   readonly #model: Model;
@@ -127,7 +130,7 @@ class Problem {
     const condition = conditionOf(node);
     if (condition === undefined) return true;
     const met = this.#reaches(condition, node, later, (truth) => truth === true);
-    return node.kind === 'approval' ? negate(met) : met;
+    return conditionOption(node) === 'when' ? met : negate(met);
   }
 
   /** With false < missing < true, "and" is the least and "or" the greatest, so a threshold applies key by key. */

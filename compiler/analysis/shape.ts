@@ -1,6 +1,6 @@
 import { readSchema, type Variant } from '../../schemas/values/json-schema.js';
-import { OPAQUE_KEYWORD } from '../lower/lowered.js';
 import type { SourceSchema } from './model.js';
+import { OPAQUE_KEYWORD } from './model.js';
 
 /** What a schema allows at one path. */
 export interface Shape {

@@ -1,6 +1,8 @@
 import type { ApprovalNode } from '../../schemas/manifest/manifest.js';
+import { conditionOf } from '../../schemas/manifest/nodes.js';
 import { escalatedTo, isGroup, nameKey } from '../../schemas/manifest/people.js';
-import { conditionOf, type Model } from './model.js';
+import { isApproval } from './kinds.js';
+import type { Model } from './model.js';
 import { findScenario, type Scenario } from './scenario.js';
 
 /** Approvals that one run can all ask, and that their approvers cannot all grant. */
@@ -17,11 +19,11 @@ export interface Deadlock {
 const LIMITS = { approvals: 24, seats: 200, effort: 200_000, waivers: 4 };
 
 /** An approval with a closed list of approvers, and those with which it may share no yes. */
-interface Panel {
+interface ApproverPool {
   gate: ApprovalNode;
   people: ReadonlySet<string>;
   quorum: number;
-  apart: Set<Panel>;
+  apart: Set<ApproverPool>;
 }
 
 /** Stands for whoever starts the run. It has capitals, so it is the key of no name. */
@@ -40,39 +42,38 @@ export function candidatesOf(gate: ApprovalNode): Set<string> | undefined {
 }
 
 export function findDeadlocks(model: Model): Deadlock[] {
-  const panels = new Map<string, Panel>();
+  const pools = new Map<string, ApproverPool>();
   const deadlocks: Deadlock[] = [];
-  for (const gate of model.graph.sorted) {
-    if (gate.kind !== 'approval') continue;
+  for (const gate of model.graph.sorted.filter(isApproval)) {
     const people = candidatesOf(gate);
     if (people === undefined) continue;
-    const apart = new Set(gate.distinctFrom?.flatMap((label) => panels.get(label) ?? []));
-    const panel = { gate, people, quorum: gate.quorum ?? 1, apart };
-    for (const other of apart) other.apart.add(panel);
-    const deadlock = findDeadlock(model, panel, linkedTo(panel), LIMITS.waivers);
+    const apart = new Set(gate.distinctFrom?.flatMap((label) => pools.get(label) ?? []));
+    const pool = { gate, people, quorum: gate.quorum ?? 1, apart };
+    for (const other of apart) other.apart.add(pool);
+    const deadlock = findDeadlock(model, pool, linkedTo(pool), LIMITS.waivers);
     if (deadlock) {
       // Leaving it out keeps later approvals from being blamed for the same shortage.
-      for (const other of apart) other.apart.delete(panel);
+      for (const other of apart) other.apart.delete(pool);
       deadlocks.push(deadlock);
-    } else panels.set(gate.label, panel);
+    } else pools.set(gate.label, pool);
   }
   return deadlocks;
 }
 
-function linkedTo(panel: Panel): Panel[] {
-  const linked = new Set([panel]);
+function linkedTo(pool: ApproverPool): ApproverPool[] {
+  const linked = new Set([pool]);
   for (const { apart } of linked) for (const other of apart) if (linked.size < LIMITS.approvals) linked.add(other);
   return [...linked].slice(1);
 }
 
-function findDeadlock(model: Model, panel: Panel, linked: Panel[], waivers: number): Deadlock | undefined {
-  const { gate } = panel;
-  const people = panel.people.size;
-  if (people < panel.quorum) return { gate, people, others: [], scenario: { values: [], undecided: false } };
-  if (canSeat([panel, ...linked])) return undefined;
+function findDeadlock(model: Model, pool: ApproverPool, linked: ApproverPool[], waivers: number): Deadlock | undefined {
+  const { gate } = pool;
+  const people = pool.people.size;
+  if (people < pool.quorum) return { gate, people, others: [], scenario: { values: [], undecided: false } };
+  if (canSeat([pool, ...linked])) return undefined;
   const core = linked.reduceRight((kept, other) => {
     const fewer = without(kept, other);
-    return canSeat([panel, ...fewer]) ? kept : fewer;
+    return canSeat([pool, ...fewer]) ? kept : fewer;
   }, linked);
   if (!canSeat(core)) return undefined;
   const others = core.map((other) => other.gate);
@@ -80,40 +81,40 @@ function findDeadlock(model: Model, panel: Panel, linked: Panel[], waivers: numb
   if (scenario && !scenario.undecided) return { gate, people, others, scenario };
   // No run asks all of these, but a run that waives one of them may still be short of people.
   for (const waived of core.filter((other) => conditionOf(other.gate)).slice(0, waivers)) {
-    const deadlock = findDeadlock(model, panel, without(linked, waived), waivers - 1);
+    const deadlock = findDeadlock(model, pool, without(linked, waived), waivers - 1);
     if (deadlock) return deadlock;
   }
   return undefined;
 }
 
-function without(panels: Panel[], left: Panel): Panel[] {
-  return panels.filter((panel) => panel !== left);
+function without(pools: ApproverPool[], left: ApproverPool): ApproverPool[] {
+  return pools.filter((pool) => pool !== left);
 }
 
 /** Whether people can be found for every quorum. False only when every choice has been ruled out. */
-function canSeat(all: Panel[]): boolean {
-  const takenFrom = (panel: Panel): number =>
-    all.reduce((sum, other) => sum + (panel.apart.has(other) ? other.quorum : 0), 0);
-  const roomy = all.find((panel) => panel.people.size >= panel.quorum + takenFrom(panel));
+function canSeat(all: ApproverPool[]): boolean {
+  const takenFrom = (pool: ApproverPool): number =>
+    all.reduce((sum, other) => sum + (pool.apart.has(other) ? other.quorum : 0), 0);
+  const roomy = all.find((pool) => pool.people.size >= pool.quorum + takenFrom(pool));
   if (roomy) return canSeat(without(all, roomy));
   if (all.reduce((sum, { quorum }) => sum + quorum, 0) > LIMITS.seats) return true;
 
-  const panels = all.toSorted((left, right) => left.people.size - left.quorum - (right.people.size - right.quorum));
-  const seated = new Map(panels.map((panel) => [panel, new Set<string>()]));
-  const sits = (person: string, panel: Panel): boolean => seated.get(panel)?.has(person) === true;
+  const pools = all.toSorted((left, right) => left.people.size - left.quorum - (right.people.size - right.quorum));
+  const seated = new Map(pools.map((pool) => [pool, new Set<string>()]));
+  const sits = (person: string, pool: ApproverPool): boolean => seated.get(pool)?.has(person) === true;
   let effort = 0;
   const fill = (index: number, choices?: string[]): boolean => {
-    const panel = panels[index];
-    const yeses = panel && seated.get(panel);
-    if (!panel || !yeses || effort > LIMITS.effort) return true;
-    if (yeses.size === panel.quorum) return fill(index + 1);
+    const pool = pools[index];
+    const yeses = pool && seated.get(pool);
+    if (!pool || !yeses || effort > LIMITS.effort) return true;
+    if (yeses.size === pool.quorum) return fill(index + 1);
     const free =
-      choices ?? [...panel.people].filter((person) => !panels.some((by) => panel.apart.has(by) && sits(person, by)));
+      choices ?? [...pool.people].filter((person) => !pools.some((by) => pool.apart.has(by) && sits(person, by)));
     // Two people who are on the same lists, and sit in the same places so far, need not both be tried.
     const tried = new Set<string>();
     return free.some((person, position) => {
-      effort += panels.length;
-      const role = panels.map((other) => (sits(person, other) ? 2 : Number(other.people.has(person)))).join('');
+      effort += pools.length;
+      const role = pools.map((other) => (sits(person, other) ? 2 : Number(other.people.has(person)))).join('');
       if (tried.has(role)) return false;
       tried.add(role);
       yeses.add(person);

@@ -1,11 +1,11 @@
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { approversOf } from '../../schemas/manifest/nodes.js';
 import * as say from '../diagnostics/catalogue/approvers.js';
-import { type Finding, keyOf, type Place } from '../diagnostics/finding.js';
+import { keyOf, type Place, type Problem } from '../diagnostics/problem.js';
 import { atApprovers, atNode, atRule, type Lowered, sourceOf } from '../lower/lowered.js';
 
 /** Once one node is for certain people, no question of the workflow may be open to anyone by omission. */
-export function approversMissing(workflow: Lowered): Finding[] {
+export function approversMissing(workflow: Lowered): Problem[] {
   const named = workflow.nodes.find((node) => approversOf(node) !== undefined);
   if (!named) return [];
   const related = { at: atApprovers(workflow, named), message: 'names its approvers' };

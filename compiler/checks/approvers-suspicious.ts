@@ -1,8 +1,9 @@
 import { splitKey } from '../../schemas/manifest/condition.js';
 import { approversOf } from '../../schemas/manifest/nodes.js';
 import { type DeclaredApprovers, nameKey } from '../../schemas/manifest/people.js';
+import { isApproval } from '../analysis/kinds.js';
 import { approverSuspicious, type Lookalike } from '../diagnostics/catalogue/approvers.js';
-import { type Finding, type Place, within } from '../diagnostics/finding.js';
+import { type Place, type Problem, within } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
 import { atApprovers, atNode, atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
 import type { Project } from './check.js';
@@ -15,11 +16,11 @@ interface NameList {
   readonly at: Place;
 }
 
-export function approversSuspicious(workflow: Lowered): Finding[] {
+export function approversSuspicious(workflow: Lowered): Problem[] {
   const ofNodes = workflow.nodes.flatMap((node): NameList[] => {
     const { label } = node;
     const asker = { owner: `${node.kind} ${quote(label)}`, labels: [label] };
-    const escalated = node.kind === 'approval' ? node.escalate?.to : undefined;
+    const escalated = isApproval(node) ? node.escalate?.to : undefined;
     return [
       { ...asker, names: approversOf(node), at: atApprovers(workflow, node) },
       { ...asker, names: escalated, at: atNode(workflow, label, 'escalate', 'to') },
@@ -29,7 +30,7 @@ export function approversSuspicious(workflow: Lowered): Finding[] {
   return [...ofNodes, ...ofRules].flatMap((list) => warnings(list, [workflow]));
 }
 
-export function configApproversSuspicious({ workflows, configRules }: Project): Finding[] {
+export function configApproversSuspicious({ workflows, configRules }: Project): Problem[] {
   return configRules.flatMap((source) => warnings(listOf(source), workflows));
 }
 
@@ -42,7 +43,7 @@ function listOf(rule: RuleSource): NameList {
   };
 }
 
-function warnings({ owner, labels, names, at }: NameList, workflows: readonly Lowered[]): Finding[] {
+function warnings({ owner, labels, names, at }: NameList, workflows: readonly Lowered[]): Problem[] {
   if (names === undefined || names === 'starter') return [];
   return names.flatMap((name, index) => {
     const lookalike = lookalikeOf(name, workflows);

@@ -1,8 +1,8 @@
 import * as say from '../diagnostics/catalogue/routes.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, budgetsOf, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
-export function budgetMissing(workflow: Lowered): Finding[] {
+export function budgetMissing(workflow: Lowered): Problem[] {
   if (workflow.source.unread.has('maxKickbacks')) return [];
   const mayHaveOne = (label: string): boolean =>
     workflow.ambiguous.has(label) || sourceOf(workflow, label).unread.has('maxKickbacks');

@@ -1,16 +1,16 @@
 import { groupBy } from '../analysis/group-by.js';
-import type { Analysis } from '../analysis/index.js';
 import { findShortfalls, remedyFor } from '../analysis/starvation.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, atWorkflow, type Lowered } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 
-/** One finding for each gate, however many of its budgets are short. */
-export function budgetStarved(workflow: Lowered, { model, kickbacks, doubtful }: Analysis): Finding[] {
+/** One problem for each gate, however many of its budgets are short. */
+export function budgetStarved(workflow: Lowered, { model, kickbacks, unreliable }: Analysis): Problem[] {
   const shortfalls = findShortfalls(model, kickbacks).filter(
     ({ gate, rivals }) =>
-      !doubtful.has(gate.label) &&
-      !rivals.some((rival) => doubtful.has(rival.gate.label) || doubtful.has(rival.target.label)),
+      !unreliable.has(gate.label) &&
+      !rivals.some((rival) => unreliable.has(rival.gate.label) || unreliable.has(rival.target.label)),
   );
   const remedied = groupBy(shortfalls, ({ owner }) => owner).flatMap((ofOneBudget) => {
     const remedy = remedyFor(ofOneBudget);

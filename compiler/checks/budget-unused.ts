@@ -1,20 +1,21 @@
+import { canBeTarget } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, atWorkflow, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
-export function budgetUnused(workflow: Lowered): Finding[] {
+export function budgetUnused(workflow: Lowered): Problem[] {
   const gates = gatesOf(workflow);
   const targets = new Set(gates.flatMap((gate) => gate.targets));
   // A gate whose target could not be read may be the one that was meant to spend a budget.
   const knowsAllRoutes = workflow.complete && !gates.some(({ label }) => workflow.broken.has(label));
-  const findings = workflow.nodes.flatMap((node): Finding[] => {
-    const { label, kind, maxKickbacks } = node;
+  const problems = workflow.nodes.flatMap((node): Problem[] => {
+    const { label, maxKickbacks } = node;
     if (!maxKickbacks || workflow.broken.has(label)) return [];
-    const unused = kind === 'step' ? knowsAllRoutes && !targets.has(label) : sourceOf(workflow, label).final;
+    const unused = canBeTarget(node) ? knowsAllRoutes && !targets.has(label) : sourceOf(workflow, label).final;
     return unused ? [{ ...say.budgetUnused(node), labels: [label], at: atNode(workflow, label, 'maxKickbacks') }] : [];
   });
   if (workflow.maxKickbacks && knowsAllRoutes && targets.size === 0) {
-    findings.push({ ...say.budgetUnused(undefined), labels: [], at: atWorkflow(workflow, 'maxKickbacks') });
+    problems.push({ ...say.budgetUnused(undefined), labels: [], at: atWorkflow(workflow, 'maxKickbacks') });
   }
-  return findings;
+  return problems;
 }

@@ -1,9 +1,9 @@
 import * as say from '../diagnostics/catalogue/routes.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, atWorkflow, budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 
-/** One finding for each budget of 0, however many routes it closes. */
-export function budgetZero(workflow: Lowered): Finding[] {
+/** One problem for each budget of 0, however many routes it closes. */
+export function budgetZero(workflow: Lowered): Problem[] {
   const closed = new Map<string | undefined, Set<string>>();
   for (const gate of gatesOf(workflow)) {
     for (const { label: holder, max } of gate.targets.flatMap((target) => budgetsOf(workflow, gate, target))) {

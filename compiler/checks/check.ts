@@ -1,12 +1,12 @@
-import type { Analysis } from '../analysis/index.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import type { Lowered, RuleSource } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 
 /** A pure function. It reports nothing that merely follows from an error at a `broken` node. */
-export type Check = (workflow: Lowered) => Finding[];
+export type Check = (workflow: Lowered) => Problem[];
 
-/** A check of what can happen in a run. It rests nothing on a node that the analysis calls `doubtful`. */
-export type SemanticCheck = (workflow: Lowered, analysis: Analysis) => Finding[];
+/** A check of what can happen in a run. It rests nothing on a node that the analysis calls `unreliable`. */
+export type SemanticCheck = (workflow: Lowered, analysis: Analysis) => Problem[];
 
 export interface Project {
   /** The workflows that were asked for, and all others that their configs guard. */
@@ -17,4 +17,4 @@ export interface Project {
   readonly complete: boolean;
 }
 
-export type ProjectCheck = (project: Project) => Finding[];
+export type ProjectCheck = (project: Project) => Problem[];

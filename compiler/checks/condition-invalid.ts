@@ -1,12 +1,14 @@
 import { type Condition, splitKey } from '../../schemas/manifest/condition.js';
+import { conditionOf, conditionOption } from '../../schemas/manifest/nodes.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { groupBy } from '../analysis/group-by.js';
-import { conditionOf, conditionOption, modelOf } from '../analysis/model.js';
+import { hasOutput } from '../analysis/kinds.js';
 import { fieldsOf } from '../analysis/shape.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
-import { type Finding, keyOf, type Place, within } from '../diagnostics/finding.js';
+import { keyOf, type Place, type Problem, within } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
 import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
+import { modelOf } from '../lower/model.js';
 import type { Project } from './check.js';
 
 /** One condition, as one workflow reads it. */
@@ -18,7 +20,7 @@ interface Reading {
   at: Place;
 }
 
-export function conditionInvalid(workflow: Lowered): Finding[] {
+export function conditionInvalid(workflow: Lowered): Problem[] {
   const ofNodes = workflow.nodes.flatMap((node): Reading[] => {
     const condition = conditionOf(node);
     if (condition === undefined) return [];
@@ -33,7 +35,7 @@ export function conditionInvalid(workflow: Lowered): Finding[] {
 }
 
 /** Where a config rule's key is missing, the rule applies. So the key is at fault only if it is right nowhere. */
-export function configConditionInvalid({ workflows, configRules, complete }: Project): Finding[] {
+export function configConditionInvalid({ workflows, configRules, complete }: Project): Problem[] {
   if (!complete) return [];
   return configRules.flatMap((source) => {
     const readings = workflows.flatMap((workflow) =>
@@ -72,16 +74,14 @@ function faultsIn({ workflow, condition, readers }: Reading): ConditionFault[] {
   });
 }
 
-function report({ workflow, condition, readers, owner, at }: Reading, fault: ConditionFault): Finding {
+function report({ workflow, condition, readers, owner, at }: Reading, fault: ConditionFault): Problem {
   const { graph } = workflow;
   const [label = ''] = readers;
   const message = say.conditionInvalid(fault, {
     owner,
     label,
     readable() {
-      const givers = graph
-        .ancestors(label)
-        .filter((node) => node.kind === 'approval' || ('output' in node && node.output));
+      const givers = graph.ancestors(label).filter(hasOutput);
       return ['input', ...givers.reverse().map((node) => node.label)];
     },
     waitsForReader: (source) => source === label || graph.isUpstream(label, source),

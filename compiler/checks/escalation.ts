@@ -1,14 +1,14 @@
 import { escalatedTo } from '../../schemas/manifest/people.js';
+import { isApproval } from '../analysis/kinds.js';
 import { candidatesOf } from '../analysis/staffing.js';
 import { optionsConflict } from '../diagnostics/catalogue/options.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
 import { atNode, type Lowered } from '../lower/lowered.js';
 
 /** An escalation that the deadline always beats. Where the quorum rests on it, `gate-unanswerable` says so instead. */
-export function escalation(workflow: Lowered): Finding[] {
-  return workflow.nodes.flatMap((node) => {
-    if (node.kind !== 'approval') return [];
+export function escalation(workflow: Lowered): Problem[] {
+  return workflow.nodes.filter(isApproval).flatMap((node) => {
     const { label, escalate, quorum = 1 } = node;
     if (!escalate || escalatedTo(node).length > 0 || (candidatesOf(node)?.size ?? quorum) < quorum) return [];
     return {

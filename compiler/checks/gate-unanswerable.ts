@@ -1,14 +1,14 @@
-import type { Analysis } from '../analysis/index.js';
 import { findDeadlocks } from '../analysis/staffing.js';
 import * as say from '../diagnostics/catalogue/approvers.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, type Lowered } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 
-export function gateUnanswerable(workflow: Lowered, { model, doubtful }: Analysis): Finding[] {
+export function gateUnanswerable(workflow: Lowered, { model, unreliable }: Analysis): Problem[] {
   return findDeadlocks(model).flatMap((deadlock) => {
     const { gate, others } = deadlock;
     const labels = [gate, ...others].map(({ label }) => label);
-    if (labels.some((label) => doubtful.has(label))) return [];
+    if (labels.some((label) => unreliable.has(label))) return [];
     const [other] = others;
     return {
       ...say.gateUnanswerable(deadlock),

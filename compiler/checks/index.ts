@@ -1,7 +1,8 @@
 import { Graph } from '../../schemas/manifest/graph.js';
-import type { Analysis } from '../analysis/index.js';
-import type { Finding } from '../diagnostics/finding.js';
+import { isGate } from '../../schemas/manifest/nodes.js';
+import type { Problem } from '../diagnostics/problem.js';
 import type { Lowered } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 import { approversMissing } from './approvers-missing.js';
 import { approversSuspicious, configApproversSuspicious } from './approvers-suspicious.js';
 import { budgetMissing } from './budget-missing.js';
@@ -50,25 +51,25 @@ const PROJECT_CHECKS: readonly ProjectCheck[] = [
   configRuleUnmatched,
 ];
 
-export function checkStructure(lowered: Lowered): { workflow: Lowered; findings: Finding[] } {
-  const findings = STRUCTURAL_CHECKS.flatMap((check) => check(lowered));
-  if (findings.length === 0 && lowered.broken.size === 0 && lowered.complete) return { workflow: lowered, findings };
-  const broken = new Set([...lowered.broken, ...findings.flatMap(({ labels }) => labels.slice(0, 1))]);
+export function checkStructure(lowered: Lowered): { workflow: Lowered; problems: Problem[] } {
+  const problems = STRUCTURAL_CHECKS.flatMap((check) => check(lowered));
+  if (problems.length === 0 && lowered.broken.size === 0 && lowered.complete) return { workflow: lowered, problems };
+  const broken = new Set([...lowered.broken, ...problems.flatMap(({ labels }) => labels.slice(0, 1))]);
   const nodes = lowered.nodes.map((node) => {
-    if (node.kind === 'step') return node;
+    if (!isGate(node)) return node;
     const sound = node.targets.filter((target) => canReceive(lowered, node, target));
     if (sound.length < node.targets.length) broken.add(node.label);
     return { ...node, targets: sound };
   });
-  const blamed = new Set(findings.map(({ at }) => at.call));
+  const blamed = new Set(problems.map(({ at }) => at.call));
   const rules = lowered.rules.filter(({ source }) => !blamed.has(source.call));
-  return { workflow: { ...lowered, rules, nodes, graph: new Graph(nodes), broken }, findings };
+  return { workflow: { ...lowered, rules, nodes, graph: new Graph(nodes), broken }, problems };
 }
 
-export function checkSemantics(workflow: Lowered, analysis: Analysis): Finding[] {
+export function checkSemantics(workflow: Lowered, analysis: Analysis): Problem[] {
   return SEMANTIC_CHECKS.flatMap((check) => check(workflow, analysis));
 }
 
-export function checkProject(project: Project): Finding[] {
+export function checkProject(project: Project): Problem[] {
   return PROJECT_CHECKS.flatMap((check) => check(project));
 }

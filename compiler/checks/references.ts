@@ -1,30 +1,29 @@
 import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import { hasHandler } from '../../schemas/manifest/nodes.js';
+import { hasOutput, isApproval } from '../analysis/kinds.js';
 import { referenceUnsuitable, type Unsuitable } from '../diagnostics/catalogue/options.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
 import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
 
 /** An option that names a node must name one on which it has an effect. */
-export function references(workflow: Lowered): Finding[] {
-  const approvals = workflow.nodes.filter((node) => node.kind === 'approval');
+export function references(workflow: Lowered): Problem[] {
+  const approvals = workflow.nodes.filter(isApproval);
   return [
     ...approvals.flatMap((gate) => [...about(workflow, gate), ...distinctFrom(workflow, gate)]),
     ...workflow.rules.flatMap((rule) => ruleSelectors(workflow, rule)),
   ];
 }
 
-function about(workflow: Lowered, gate: ApprovalNode): Finding[] {
+function about(workflow: Lowered, gate: ApprovalNode): Problem[] {
   return upstreamNames(workflow, gate, 'about', (node) => {
-    if (node.kind === 'approval') return gate.keepIfUnchanged ? 'not-step' : undefined;
-    const hasOutput = node.kind === 'step' && (node.output || sourceOf(workflow, node.label).unread.has('output'));
-    return hasOutput ? undefined : 'no-output';
+    if (isApproval(node)) return gate.keepIfUnchanged ? 'not-step' : undefined;
+    return hasOutput(node) || sourceOf(workflow, node.label).unread.has('output') ? undefined : 'no-output';
   });
 }
 
-function distinctFrom(workflow: Lowered, gate: ApprovalNode): Finding[] {
-  return upstreamNames(workflow, gate, 'distinctFrom', (node) =>
-    node.kind === 'approval' ? undefined : 'not-approval',
-  );
+function distinctFrom(workflow: Lowered, gate: ApprovalNode): Problem[] {
+  return upstreamNames(workflow, gate, 'distinctFrom', (node) => (isApproval(node) ? undefined : 'not-approval'));
 }
 
 function upstreamNames(
@@ -32,7 +31,7 @@ function upstreamNames(
   gate: ApprovalNode,
   option: 'about' | 'distinctFrom',
   faultOf: (node: ManifestNode) => Unsuitable | undefined,
-): Finding[] {
+): Problem[] {
   const { graph, unordered, ambiguous, hasAllNodes } = workflow;
   const names = gate[option] ?? [];
   const judge = (name: string): Unsuitable | undefined => {
@@ -68,11 +67,11 @@ function upstreamNames(
 }
 
 /** A config's rule meets many workflows, in which one label may be different kinds of node. It is not blamed here. */
-function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: LoweredRule): Finding[] {
+function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: LoweredRule): Problem[] {
   if (source.origin === 'config') return [];
   return (['guards', 'gate'] as const).flatMap((part) => {
     const name = source[part];
-    const suits = (node: ManifestNode): boolean => (node.kind === 'approval') === (part === 'gate');
+    const suits: (node: ManifestNode) => boolean = part === 'gate' ? isApproval : hasHandler;
     const node = typeof name === 'string' && !ambiguous.has(name) ? graph.find(name) : undefined;
     if (!node || suits(node)) return [];
     const message = referenceUnsuitable({

@@ -1,21 +1,29 @@
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { hasHandler } from '../../schemas/manifest/nodes.js';
+import { isApproval } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/rules.js';
-import { type Finding, within } from '../diagnostics/finding.js';
+import { type Problem, within } from '../diagnostics/problem.js';
 import { atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
 import { selects } from '../lower/rules.js';
 import type { Project } from './check.js';
 
-const SELECTORS = [
-  { part: 'earlier', noun: 'node', suits: () => true },
-  { part: 'guards', noun: 'step or check', suits: (node: ManifestNode) => node.kind !== 'approval' },
-  { part: 'gate', noun: 'approval', suits: (node: ManifestNode) => node.kind === 'approval' },
-] as const;
+interface SelectorPart {
+  readonly part: 'earlier' | 'guards' | 'gate';
+  readonly noun: string;
+  suits(node: ManifestNode): boolean;
+}
 
-export function ruleUnmatched(workflow: Lowered): Finding[] {
+const SELECTORS: readonly SelectorPart[] = [
+  { part: 'earlier', noun: 'node', suits: () => true },
+  { part: 'guards', noun: 'step or check', suits: hasHandler },
+  { part: 'gate', noun: 'approval', suits: isApproval },
+];
+
+export function ruleUnmatched(workflow: Lowered): Problem[] {
   return workflow.rules.flatMap(({ source }) => (source.origin === 'workflow' ? unmatched(source, [workflow]) : []));
 }
 
-export function configRuleUnmatched({ workflows, configRules, complete }: Project): Finding[] {
+export function configRuleUnmatched({ workflows, configRules, complete }: Project): Problem[] {
   if (!complete) return [];
   return configRules.flatMap((source) =>
     unmatched(
@@ -30,7 +38,7 @@ export function isSelectable({ hasAllNodes, ambiguous, broken, sources }: Lowere
   return hasAllNodes && ambiguous.size === 0 && ![...broken].some((label) => sources.get(label)?.unread.has('tags'));
 }
 
-function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Finding[] {
+function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
   if (!workflows.every(isSelectable)) return [];
   return SELECTORS.flatMap(({ part, noun, suits }) => {
     const selector = rule[part];

@@ -1,36 +1,37 @@
-import { isDeclared } from '../../schemas/declaration/calls.js';
+import { isDeclaredNode } from '../../schemas/declaration/calls.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { conditionOption } from '../../schemas/manifest/nodes.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
-import type { Analysis } from '../analysis/index.js';
-import { conditionOption, type Model } from '../analysis/model.js';
+import type { Model } from '../analysis/model.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { type Breach, prerequisitesOf } from '../analysis/prover.js';
 import * as say from '../diagnostics/catalogue/rules.js';
-import type { Finding, Message } from '../diagnostics/finding.js';
+import type { Problem, Wording } from '../diagnostics/problem.js';
 import { atNode, atRule, type Lowered, type LoweredRule } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 import { isSelectable } from './rule-unmatched.js';
 
-export function ruleUnproven(workflow: Lowered, { model, verdicts, doubtful }: Analysis): Finding[] {
+export function ruleUnproven(workflow: Lowered, { model, proofs, unreliable }: Analysis): Problem[] {
   if (!isSelectable(workflow)) return [];
-  return [...verdicts].flatMap(([rule, { breaches }]) => {
-    if (rule.mode !== 'prove' || (rule.when && sourcesOf(rule.when).some((source) => doubtful.has(source)))) return [];
+  return [...proofs].flatMap(([rule, { breaches }]) => {
+    if (rule.mode !== 'prove' || (rule.when && sourcesOf(rule.when).some((source) => unreliable.has(source))))
+      return [];
     return breaches.flatMap((breach) => {
       const labels = [...new Set([breach.node, ...causesOf(breach)].map(({ label }) => label))];
       // Routes without a budget are `budget-missing`.
       const unbounded = breach.how === 'repeats' && breach.rounds === Number.MAX_SAFE_INTEGER;
-      if (unbounded || labels.some((label) => doubtful.has(label))) return [];
+      if (unbounded || labels.some((label) => unreliable.has(label))) return [];
       return { ...explain(model, rule, breach), labels, ...placesOf(workflow, rule, breach) };
     });
   });
 }
 
-/** A rule that one of these findings shows to be miswritten is likely to be unproven for that reason alone. */
-export function followsFromRuleFault(findings: readonly Finding[]): (finding: Finding) => boolean {
-  const faults = findings.filter(({ code }) => code !== 'rule-unproven' && code !== 'rule-duplicate');
+/** A rule that one of these problems shows to be miswritten is likely to be unproven for that reason alone. */
+export function followsFromRuleFault(problems: readonly Problem[]): (problem: Problem) => boolean {
+  const faults = problems.filter(({ code }) => code !== 'rule-unproven' && code !== 'rule-duplicate');
   const blamed = new Set(faults.map(({ at }) => at.call));
   return ({ code, at, related = { at } }) =>
-    code === 'rule-unproven' &&
-    [at, related.at].some(({ call }) => !isDeclared(call, 'step', 'check', 'approval') && blamed.has(call));
+    code === 'rule-unproven' && [at, related.at].some(({ call }) => !isDeclaredNode(call) && blamed.has(call));
 }
 
 function causesOf(breach: Breach): ManifestNode[] {
@@ -45,7 +46,7 @@ function causesOf(breach: Breach): ManifestNode[] {
 }
 
 /** A config's rule is sound in other workflows, so there the guarded node is blamed. */
-function placesOf(workflow: Lowered, { source }: LoweredRule, breach: Breach): Pick<Finding, 'at' | 'related'> {
+function placesOf(workflow: Lowered, { source }: LoweredRule, breach: Breach): Pick<Problem, 'at' | 'related'> {
   const node = atNode(workflow, breach.node.label);
   if (source.origin === 'config') return { at: node, related: { at: atRule(source), message: 'guarded by this rule' } };
   const [near] = breach.how === 'bypassed' ? breach.skipped : [];
@@ -55,7 +56,7 @@ function placesOf(workflow: Lowered, { source }: LoweredRule, breach: Breach): P
   return { at: atRule(source, breach.how === 'repeats' ? 'rounds' : 'guards'), related };
 }
 
-function explain(model: Model, rule: LoweredRule, breach: Breach): Message {
+function explain(model: Model, rule: LoweredRule, breach: Breach): Wording {
   const { label } = breach.node;
   if (breach.how === 'repeats') return say.ruleRepeats(rule, breach, rule.source.rounds ?? 0);
   if (breach.how === 'follows') return say.ruleFollows(rule, breach, pathBetween(model, breach.earlier.label, label));

@@ -1,19 +1,20 @@
-import type { Analysis } from '../analysis/index.js';
-import { conditionOf } from '../analysis/model.js';
+import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { canBeTarget } from '../analysis/kinds.js';
 import { findScenario } from '../analysis/scenario.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atNode, gatesOf, type Lowered } from '../lower/lowered.js';
+import type { Analysis } from './analysis.js';
 
-export function targetSkippable(workflow: Lowered, { model, doubtful }: Analysis): Finding[] {
+export function targetSkippable(workflow: Lowered, { model, unreliable }: Analysis): Problem[] {
   const { graph } = model;
   return gatesOf(workflow).flatMap((gate) => {
     const labels = [gate.label, ...gate.targets];
     const [first] = gate.targets;
-    if (first === undefined || labels.some((label) => doubtful.has(label))) return [];
+    if (first === undefined || labels.some((label) => unreliable.has(label))) return [];
     const scenario = findScenario(model, { started: [gate], skipped: gate.targets.map((label) => graph.get(label)) });
     if (!scenario) return [];
-    const steady = graph.ancestors(gate.label).findLast((node) => node.kind === 'step' && !conditionOf(node));
+    const steady = graph.ancestors(gate.label).findLast((node) => canBeTarget(node) && !conditionOf(node));
     return {
       ...say.targetSkippable(gate, scenario, steady?.label),
       labels,

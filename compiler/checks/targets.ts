@@ -1,13 +1,14 @@
 import type { GateNode } from '../../schemas/manifest/manifest.js';
+import { canBeTarget } from '../analysis/kinds.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
-import type { Finding, Message } from '../diagnostics/finding.js';
+import type { Problem, Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
 /** Every no has a home: `target-missing`, `target-unknown`, `target-not-step` and `target-not-upstream`. */
-export function targets(workflow: Lowered): Finding[] {
-  return gatesOf(workflow).flatMap((gate): Finding[] => {
+export function targets(workflow: Lowered): Problem[] {
+  return gatesOf(workflow).flatMap((gate): Problem[] => {
     const { label } = gate;
     const { final, unread } = sourceOf(workflow, label);
     if (gate.targets.length === 0 && !final && !unread.has('target') && !unread.has('final')) {
@@ -21,15 +22,15 @@ export function targets(workflow: Lowered): Finding[] {
 }
 
 export function canReceive({ graph }: Lowered, gate: GateNode, target: string): boolean {
-  return graph.find(target)?.kind === 'step' && graph.isUpstream(target, gate.label);
+  return canBeTarget(graph.find(target)) && graph.isUpstream(target, gate.label);
 }
 
-function explain(workflow: Lowered, gate: GateNode, target: string): Message | undefined {
+function explain(workflow: Lowered, gate: GateNode, target: string): Wording | undefined {
   const { graph, unordered, hasAllNodes } = workflow;
   const node = graph.find(target);
   const steps = stepsBefore(workflow, gate);
   if (!node) return hasAllNodes ? targetUnknown(gate.label, target, steps, nearest(target, steps)) : undefined;
-  if (node.kind !== 'step') {
+  if (!canBeTarget(node)) {
     return workflow.ambiguous.has(target) ? undefined : targetNotStep(gate.label, target, node.kind, steps);
   }
   // Mending a `needs` adds edges. That may put the target before the gate, unless it already waits for the gate.
@@ -44,5 +45,5 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Message | u
 function stepsBefore({ graph, unordered }: Lowered, { label }: GateNode): string[] {
   const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
   const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
-  return nodes.filter((node) => node.kind === 'step').map((node) => node.label);
+  return nodes.filter(canBeTarget).map((node) => node.label);
 }

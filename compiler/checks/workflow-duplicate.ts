@@ -1,9 +1,9 @@
 import * as say from '../diagnostics/catalogue/project.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { atWorkflow, type Lowered } from '../lower/lowered.js';
 import type { Project } from './check.js';
 
-export function workflowDuplicate({ workflows }: Project): Finding[] {
+export function workflowDuplicate({ workflows }: Project): Problem[] {
   const firsts = new Map<string, Lowered>();
   return workflows.flatMap((workflow) => {
     const key = workflow.name.toLowerCase();

@@ -1,17 +1,17 @@
 import type { Declared } from '../../schemas/declaration/calls.js';
-import { CODES } from './catalogue/index.js';
+import { CODES } from './codes.js';
 import { type Diagnostic, type FileFault, spanAt } from './diagnostic.js';
-import { argumentOf, type Finding, type Message } from './finding.js';
+import { argumentOf, type Problem, type Wording } from './problem.js';
 
-/** Where a finding was made: in a declaration or in a config. */
-export interface Home {
+/** Where a problem was found: in a declaration or in a config. */
+export interface ProblemOrigin {
   readonly file: string;
   readonly workflow?: { readonly name: string; readonly call: Declared };
 }
 
 export interface Reported {
-  readonly finding: Finding;
-  readonly home: Home;
+  readonly problem: Problem;
+  readonly origin: ProblemOrigin;
 }
 
 /** Gives everything a span, and puts it in the order of the files. */
@@ -38,22 +38,22 @@ export async function diagnose(
 async function locateAll(cwd: string, reported: readonly Reported[]): Promise<Diagnostic[]> {
   const { Locator } = await import('./locator.js');
   const locator = new Locator(cwd);
-  return reported.map(({ finding, home: { file, workflow } }) => {
-    const { span, caller } = locator.locate(finding.at, file);
+  return reported.map(({ problem, origin: { file, workflow } }) => {
+    const { span, caller } = locator.locate(problem.at, file);
     const related: Diagnostic['related'][number][] = [];
-    if (finding.related)
-      related.push({ ...locator.locate(finding.related.at, file).span, message: finding.related.message });
+    if (problem.related)
+      related.push({ ...locator.locate(problem.related.at, file).span, message: problem.related.message });
     if (caller) related.push({ ...caller, message: 'made by this call' });
     if (workflow) {
       const name = locator.locate(argumentOf(workflow.call, 0), file).span;
       if (![span, ...related].some((each) => each.file === name.file))
         related.push({ ...name, message: 'in this workflow' });
     }
-    return { ...wording(finding), ...span, workflow: workflow?.name ?? null, labels: finding.labels, related };
+    return { ...wording(problem), ...span, workflow: workflow?.name ?? null, labels: problem.labels, related };
   });
 }
 
-function wording({ code, message, help, witness = [] }: Message): Pick<Diagnostic, keyof Message | 'severity'> {
+function wording({ code, message, help, witness = [] }: Wording): Pick<Diagnostic, keyof Wording | 'severity'> {
   return { code, severity: CODES[code].severity, message, help, witness };
 }
 

@@ -2,8 +2,8 @@ import { readFileSync, statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Frame } from '../../schemas/declaration/calls.js';
-import type { Code } from './catalogue/index.js';
-import type { Message } from './finding.js';
+import type { Code } from './codes.js';
+import type { Wording } from './problem.js';
 
 /** Lines and columns count from 1, columns in UTF-16 units as editors do. The end is just past the value. */
 export interface Span {
@@ -31,7 +31,7 @@ export interface Diagnostic extends Span {
 }
 
 /** A fault of a whole file, or of one position in it, rather than of a builder's argument. */
-export interface FileFault extends Message, Partial<Frame> {
+export interface FileFault extends Wording, Partial<Frame> {
   readonly file: string;
 }
 
@@ -56,7 +56,7 @@ export function isUsersFrame({ file }: Frame): boolean {
 }
 
 /** From a position to the end of the word or the string there. */
-export function spanAt(cwd: string, { file, line = 1, column = 1 }: Omit<FileFault, keyof Message>): Span {
+export function spanAt(cwd: string, { file, line = 1, column = 1 }: Omit<FileFault, keyof Wording>): Span {
   const excerpt = readLines(file)[line - 1] ?? '';
   const [word = ' '] = /^(?:[\p{ID_Continue}$]+|(['"]).*?\1)/u.exec(excerpt.slice(column - 1)) ?? [];
   return { file: shownPath(cwd, file), line, column, endLine: line, endColumn: column + word.length, excerpt };

@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { type CallExpression, type Node, Project, type SourceFile } from 'ts-morph';
 import { DECLARED, type Frame, framesOf } from '../../schemas/declaration/calls.js';
 import { isUsersFrame, readText, type Span, shownPath, spanAt } from './diagnostic.js';
-import type { Place } from './finding.js';
+import type { Place } from './problem.js';
 import { callAt, syntaxOf } from './syntax.js';
 
 /** Turns places into spans. It is slow to load, so it is imported only once there is something to report. */
@@ -19,11 +19,11 @@ export class Locator {
     this.#cwd = cwd;
   }
 
-  /** `home` is the declaration or config. `caller` is the call there of the helper that made the value. */
-  locate(place: Place, home: string): { span: Span; caller?: Span } {
+  /** `origin` is the declaration or config. `caller` is the call there of the helper that made the value. */
+  locate(place: Place, origin: string): { span: Span; caller?: Span } {
     const all = framesOf(place.call[DECLARED]);
-    const [frame, ...outer] = all.filter((each) => each.file === home || isUsersFrame(each));
-    if (!frame) return { span: spanAt(this.#cwd, { file: home }) };
+    const [frame, ...outer] = all.filter((each) => each.file === origin || isUsersFrame(each));
+    if (!frame) return { span: spanAt(this.#cwd, { file: origin }) };
     const call = this.#callAt(frame);
     if (!call) return { span: spanAt(this.#cwd, frame) };
     // A helper from a package has arguments of its own, so only its name can be pointed at.
@@ -31,14 +31,14 @@ export class Locator {
 
     const { node, exact } = syntaxOf(call, place);
     const span = this.#spanOf(frame.file, node);
-    const callers = exact && frame.file === home ? [] : outer.filter(({ file }) => file === home);
+    const callers = exact && frame.file === origin ? [] : outer.filter(({ file }) => file === origin);
     const caller = callers
       .map((each) => this.#callAt(each))
       .find(
         (each) =>
           each && !(each.getSourceFile() === call.getSourceFile() && each.containsRange(call.getPos(), call.getEnd())),
       );
-    return { span, caller: caller && this.#spanOf(home, caller) };
+    return { span, caller: caller && this.#spanOf(origin, caller) };
   }
 
   #callAt({ file, line, column }: Frame): CallExpression | undefined {

@@ -1,5 +1,5 @@
 import { type CallExpression, Node, type SourceFile } from 'ts-morph';
-import type { Place } from './finding.js';
+import type { Place } from './problem.js';
 
 /** The call that a stack frame points at: V8 gives the position of its name, or of its opening bracket. */
 export function callAt(file: SourceFile, position: number): CallExpression | undefined {
@@ -15,8 +15,8 @@ export function syntaxOf(call: CallExpression, { argument, path, key }: Place): 
   const given = call.getArguments();
   const spread = given.slice(0, argument + 1).find(Node.isSpreadElement);
   let node: Node = spread ?? given[argument] ?? given[0] ?? call.getExpression();
-  for (const step of path) {
-    const inner = descend(node, step);
+  for (const segment of path) {
+    const inner = descend(node, segment);
     if (!inner)
       return {
         node,
@@ -30,34 +30,34 @@ export function syntaxOf(call: CallExpression, { argument, path, key }: Place): 
   return { node, exact: !computed && !spread };
 }
 
-function descend(from: Node, step: string | number, seen = new Set<Node>()): Node | undefined {
+function descend(from: Node, segment: string | number, seen = new Set<Node>()): Node | undefined {
   const node = resolved(from, seen);
   if (Node.isArrayLiteralExpression(node)) {
-    const upTo = typeof step === 'number' ? node.getElements().slice(0, step + 1) : [];
-    return upTo.some(Node.isSpreadElement) ? undefined : upTo[Number(step)];
+    const upTo = typeof segment === 'number' ? node.getElements().slice(0, segment + 1) : [];
+    return upTo.some(Node.isSpreadElement) ? undefined : upTo[Number(segment)];
   }
   // Where a list may be written as its only item, that item is its first.
-  if (typeof step === 'number') return step === 0 ? from : undefined;
+  if (typeof segment === 'number') return segment === 0 ? from : undefined;
   if (Node.isObjectLiteralExpression(node)) {
     for (const property of node.getProperties().reverse()) {
       if (Node.isSpreadAssignment(property)) {
-        const inner = descend(property.getExpression(), step, seen);
+        const inner = descend(property.getExpression(), segment, seen);
         if (inner) return inner;
-      } else if (nameOf(property.getNameNode()) === step) {
+      } else if (nameOf(property.getNameNode()) === segment) {
         return Node.isPropertyAssignment(property) ? property.getInitializer() : property.getNameNode();
       }
     }
   }
   // This finds the fields of `z.object({ ... }).strict()`, and the options handed to a helper.
   if (Node.isCallExpression(node)) {
-    if (step === '*' && /\b(array|record)$/.test(node.getExpression().getText())) return node.getArguments().at(-1);
+    if (segment === '*' && /\b(array|record)$/.test(node.getExpression().getText())) return node.getArguments().at(-1);
     for (const part of [...node.getArguments(), node.getExpression()]) {
-      const inner = descend(part, step, seen);
+      const inner = descend(part, segment, seen);
       if (inner) return inner;
     }
   }
   const isMethod = Node.isPropertyAccessExpression(node) && Node.isCallExpression(node.getParent());
-  return isMethod ? descend(node.getExpression(), step, seen) : undefined;
+  return isMethod ? descend(node.getExpression(), segment, seen) : undefined;
 }
 
 /** Looks through brackets, type assertions and the constants of the same file. */

@@ -1,7 +1,8 @@
 import type { z } from 'zod';
-import type { Declared, NodeKind } from '../../schemas/declaration/calls.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Condition } from '../../schemas/manifest/condition.js';
+import type { NodeKind } from '../../schemas/manifest/nodes.js';
 import { record } from './record.js';
 
 /** A node with its label, and the labels that it names. */

@@ -1,4 +1,5 @@
 import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest/manifest.js';
+import { canBeTarget } from '../analysis/kinds.js';
 import { budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 import { fingerprintOf } from './fingerprint.js';
 
@@ -24,7 +25,7 @@ export function manifestOf(workflow: Lowered): Manifest {
     budgets: {
       workflow: workflow.maxKickbacks ?? null,
       gates: sizesOf(gates),
-      steps: sizesOf(nodes.filter((node) => node.kind === 'step')),
+      steps: sizesOf(nodes.filter(canBeTarget)),
     },
     rules,
   };

@@ -6,7 +6,7 @@ const MODULE_FORMAT = 2;
 
 const SEAL = /^\/\/ remand-digest: (\w+) (\w+)/m;
 
-export type OutputState = 'missing' | 'fresh' | 'outdated' | 'edited' | 'foreign';
+export type FileState = 'missing' | 'fresh' | 'outdated' | 'edited' | 'foreign';
 
 /** Puts a header on a module, from which `check` can tell whether it is fresh without writing it again. */
 export function seal(body: string, plan: ModulePlan): string {
@@ -18,7 +18,7 @@ export function seal(body: string, plan: ModulePlan): string {
 ${body}`;
 }
 
-export function moduleState(text: string | undefined, plan: ModulePlan): OutputState {
+export function moduleState(text: string | undefined, plan: ModulePlan): FileState {
   if (!text?.trim()) return 'missing';
   const found = SEAL.exec(text);
   if (!found) return 'foreign';

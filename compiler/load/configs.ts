@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { CONFIG_FILE, configsAbove, foldersAbove } from '../../schemas/declaration/stamp.js';
 import { configMisnamed } from '../diagnostics/catalogue/project.js';
 import { type FileFault, shownPath } from '../diagnostics/diagnostic.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
 import { type LoweredConfig, lowerConfig } from '../lower/config.js';
 import { loadExport } from './load-export.js';
 
 export interface LoadedConfig extends LoweredConfig {
   readonly file: string;
-  readonly findings: readonly Finding[];
+  readonly problems: readonly Problem[];
 }
 
 const OTHER_EXTENSIONS = ['.js', '.mjs', '.cjs', '.mts', '.cts'];
@@ -55,8 +55,8 @@ export class Configs {
       this.faults.push(fault);
       return undefined;
     }
-    const { config, findings } = lowerConfig(call);
-    const loaded = { ...config, file, findings };
+    const { config, problems } = lowerConfig(call);
+    const loaded = { ...config, file, problems };
     this.loaded.push(loaded);
     return loaded;
   }

@@ -45,8 +45,8 @@ export async function loadProject(cwd: string, paths: readonly string[]): Promis
   const guarding = [...new Set(chosen.flatMap((workflow) => workflow.configs))];
   // Looking for files may have loaded a config that guards none of them: its faults count, but not its rules.
   const faults = [...configs.faults, ...chosen.flatMap(({ fault }) => fault ?? [])];
-  const relevant = configs.loaded.filter((config) => guarding.includes(config) || config.findings.length > 0);
-  const configured = configs.faults.length === 0 && relevant.every(({ findings }) => findings.length === 0);
+  const relevant = configs.loaded.filter((config) => guarding.includes(config) || config.problems.length > 0);
+  const configured = configs.faults.length === 0 && relevant.every(({ problems }) => problems.length === 0);
 
   const withRules = guarding.filter(({ rules }) => rules.length > 0);
   const guarded = await Promise.all(withRules.map(({ file }) => inFolder(dirname(file), includeOf)));

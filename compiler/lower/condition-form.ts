@@ -1,12 +1,6 @@
 import { conditionSchema } from '../../schemas/manifest/manifest.js';
-import type { Path } from '../diagnostics/finding.js';
-
-/** The smallest part of a malformed condition that is wrong by itself. Zod would only blame the whole union. */
-export interface Flaw {
-  readonly path: Path;
-  readonly part: 'condition' | 'test' | 'operator';
-  readonly value: unknown;
-}
+import type { Flaw } from '../diagnostics/catalogue/options.js';
+import type { Path } from '../diagnostics/problem.js';
 
 export function flawOf(condition: unknown): Flaw {
   const clauses: [Path, unknown][] = Array.isArray(condition)

@@ -1,8 +1,8 @@
 import type { Declared } from '../../schemas/declaration/calls.js';
 import { configOptionsSchema } from '../../schemas/declaration/options.js';
-import type { Finding } from '../diagnostics/finding.js';
+import type { Problem } from '../diagnostics/problem.js';
+import { CallReader } from './call-reader.js';
 import type { RuleSource } from './lowered.js';
-import { Reader } from './reader.js';
 import { readRules } from './rules.js';
 
 export interface LoweredConfig {
@@ -12,9 +12,9 @@ export interface LoweredConfig {
   readonly importExtension?: string;
 }
 
-export function lowerConfig(call: Declared<'defineConfig'>): { config: LoweredConfig; findings: Finding[] } {
-  const findings: Finding[] = [];
-  const reader = new Reader(call, 'the config', [], findings);
+export function lowerConfig(call: Declared<'defineConfig'>): { config: LoweredConfig; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const reader = new CallReader(call, 'the config', [], problems);
   const { rules = [], include, importExtension } = reader.options(configOptionsSchema);
-  return { config: { call, rules: readRules(rules, reader, findings), include, importExtension }, findings };
+  return { config: { call, rules: readRules(rules, reader, problems), include, importExtension }, problems };
 }

@@ -1,4 +1,4 @@
-import { type Declared, isDeclared, noInputSchema } from '../../schemas/declaration/calls.js';
+import { type Declared, isDeclaredNode, noInputSchema } from '../../schemas/declaration/calls.js';
 import { workflowOptionsSchema } from '../../schemas/declaration/options.js';
 import { Graph } from '../../schemas/manifest/graph.js';
 import { LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
@@ -6,13 +6,13 @@ import { LIMITS } from '../../schemas/values/limits.js';
 import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { workflowEmpty, workflowTooLarge } from '../diagnostics/catalogue/project.js';
-import { argumentOf, type Finding, keyOf, optionOf } from '../diagnostics/finding.js';
+import { argumentOf, keyOf, optionOf, type Problem } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
+import { CallReader } from './call-reader.js';
 import type { LoweredConfig } from './config.js';
 import type { Lowered } from './lowered.js';
 import { type Draft, lowerNode } from './node.js';
 import { orderNodes } from './order.js';
-import { Reader } from './reader.js';
 import { applyRules, readRules } from './rules.js';
 import { anyValue, lowerSchema, type SchemaCache } from './values/value-schema.js';
 
@@ -20,12 +20,12 @@ import { anyValue, lowerSchema, type SchemaCache } from './values/value-schema.j
 export function lower(
   call: Declared<'workflow'>,
   configs: readonly LoweredConfig[],
-): { workflow: Lowered; findings: Finding[] } {
-  const findings: Finding[] = [];
+): { workflow: Lowered; problems: Problem[] } {
+  const problems: Problem[] = [];
   const cache: SchemaCache = new Map();
   const [given] = call.arguments;
   const name = typeof given === 'string' ? given : '';
-  const reader = new Reader(call, `workflow ${quote(name)}`, [], findings);
+  const reader = new CallReader(call, `workflow ${quote(name)}`, [], problems);
   if (!LABEL_PATTERN.test(name)) reader.report(labelInvalid(given, 'name'), argumentOf(call, 0));
 
   const { steps = [], rules = [], description, maxKickbacks, ...options } = reader.options(workflowOptionsSchema);
@@ -34,12 +34,12 @@ export function lower(
   if (tooLarge) reader.report(workflowTooLarge(name, steps.length), keyOf(optionOf(call, 'steps')));
   if (steps.length === 0 && !reader.unread.has('steps')) reader.report(workflowEmpty(name), optionOf(call, 'steps'));
 
-  const { drafts, ambiguous, skipped } = readNodes(tooLarge ? [] : steps, reader, findings, cache);
+  const { drafts, ambiguous, skipped } = readNodes(tooLarge ? [] : steps, reader, problems, cache);
   const hasAllNodes = drafts.length > 0 && !skipped;
-  const { nodes, unordered } = orderNodes(drafts, { ambiguous, hasAllNodes }, findings);
+  const { nodes, unordered } = orderNodes(drafts, { ambiguous, hasAllNodes }, problems);
   const sources = new Map(drafts.map(({ node, source }) => [node.label, source]));
   const misread = drafts.filter(({ source }) => source.unread.size > 0).map(({ node }) => node.label);
-  const ruleSources = [...readRules(rules, reader, findings), ...configs.flatMap((config) => config.rules)];
+  const ruleSources = [...readRules(rules, reader, problems), ...configs.flatMap((config) => config.rules)];
 
   const workflow: Lowered = {
     name,
@@ -57,13 +57,13 @@ export function lower(
     hasAllNodes,
     complete: hasAllNodes && ambiguous.size === 0 && !reader.unread.has('maxKickbacks'),
   };
-  return { workflow, findings };
+  return { workflow, problems };
 }
 
 function readNodes(
   entries: readonly unknown[],
-  workflow: Reader,
-  findings: Finding[],
+  workflow: CallReader,
+  problems: Problem[],
   cache: SchemaCache,
 ): { drafts: Draft[]; ambiguous: Set<string>; skipped: boolean } {
   const drafts = new Map<string, Draft>();
@@ -71,7 +71,7 @@ function readNodes(
   const ambiguous = new Set<string>();
   let skipped = false;
   for (const [index, entry] of entries.entries()) {
-    if (!isDeclared(entry, 'step', 'check', 'approval')) {
+    if (!isDeclaredNode(entry)) {
       workflow.report(entryInvalid(workflow.owner, 'steps', entry), optionOf(workflow.call, 'steps', index));
       skipped = true;
       continue;
@@ -84,14 +84,14 @@ function readNodes(
       continue;
     }
     const labels = [label];
-    if (label === 'input') findings.push({ ...labelReserved(), labels, at });
-    else if (!LABEL_PATTERN.test(label)) findings.push({ ...labelInvalid(label, 'label'), labels, at });
+    if (label === 'input') problems.push({ ...labelReserved(), labels, at });
+    else if (!LABEL_PATTERN.test(label)) problems.push({ ...labelInvalid(label, 'label'), labels, at });
 
-    const draft = lowerNode(entry, label, findings, cache);
+    const draft = lowerNode(entry, label, problems, cache);
     const first = firsts.get(label.toLowerCase());
     if (first) {
       const related = { at: argumentOf(first.source.call, 0), message: 'first used here' };
-      findings.push({ ...labelDuplicate(label, first.node.label), labels, at, related });
+      problems.push({ ...labelDuplicate(label, first.node.label), labels, at, related });
     } else firsts.set(label.toLowerCase(), draft);
     if (drafts.has(label)) ambiguous.add(label);
     else drafts.set(label, draft);

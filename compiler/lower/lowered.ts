@@ -4,8 +4,9 @@ import type { Selector, WrittenApprovers } from '../../schemas/declaration/optio
 import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { isGate } from '../../schemas/manifest/nodes.js';
 import type { JsonObject } from '../../schemas/values/json.js';
-import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/finding.js';
+import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/problem.js';
 
 /** A workflow as plain data. Its graph is always well formed: what could not be read has been left out. */
 export interface Lowered {
@@ -21,7 +22,7 @@ export interface Lowered {
   readonly rules: readonly LoweredRule[];
   readonly source: WorkflowSource;
   readonly sources: ReadonlyMap<string, NodeSource>;
-  /** Nodes that already have a structural error. A finding that rests on one would only follow from it. */
+  /** Nodes that already have a structural error. A problem that rests on one would only follow from it. */
   readonly broken: ReadonlySet<string>;
   /** Nodes whose ancestors are not known for sure, because of an error at them or upstream. */
   readonly unordered: ReadonlySet<string>;
@@ -45,9 +46,6 @@ export interface ValueSchema {
   /** JSON Schema cannot say that the whole result may be `undefined`. */
   readonly optional: boolean;
 }
-
-/** Marks the result of a transform or a `z.custom()`. Unlike `z.unknown()`, it has a shape, which the compiler cannot see. */
-export const OPAQUE_KEYWORD = 'x-remand-opaque';
 
 interface Source {
   readonly call: Declared;
@@ -91,7 +89,7 @@ export function lowerApprovers(written: WrittenApprovers | undefined): string[] 
 }
 
 export function gatesOf({ nodes }: Lowered): GateNode[] {
-  return nodes.filter((node) => node.kind !== 'step');
+  return nodes.filter(isGate);
 }
 
 export function budgetsOf({ graph, maxKickbacks }: Lowered, gate: GateNode, target: string): DeclaredBudget[] {

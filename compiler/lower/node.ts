@@ -1,12 +1,13 @@
 import type { z } from 'zod';
-import type { Declared, NodeKind } from '../../schemas/declaration/calls.js';
+import type { Declared } from '../../schemas/declaration/calls.js';
 import { approvalOptionsSchema, checkOptionsSchema, stepOptionsSchema } from '../../schemas/declaration/options.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import type { NodeKind } from '../../schemas/manifest/nodes.js';
 import { valueInvalid } from '../diagnostics/catalogue/options.js';
-import { argumentOf, type Finding } from '../diagnostics/finding.js';
+import { argumentOf, type Problem } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
+import { CallReader } from './call-reader.js';
 import { lowerApprovers, type NodeSource } from './lowered.js';
-import { Reader } from './reader.js';
 import { lowerSchema, type SchemaCache } from './values/value-schema.js';
 
 /** A node whose own options have been read. Its `needs` are still as written. */
@@ -18,12 +19,12 @@ export interface Draft {
 
 type CheckOptions = z.output<typeof checkOptionsSchema>;
 
-export function lowerNode(call: Declared<NodeKind>, label: string, findings: Finding[], cache: SchemaCache): Draft {
-  const reader = new Reader(call, `${call.kind} ${quote(label)}`, [label], findings);
+export function lowerNode(call: Declared<NodeKind>, label: string, problems: Problem[], cache: SchemaCache): Draft {
+  const reader = new CallReader(call, `${call.kind} ${quote(label)}`, [label], problems);
   return { step: lowerStep, check: lowerCheck, approval: lowerApproval }[call.kind](label, reader, cache);
 }
 
-function lowerStep(label: string, reader: Reader, cache: SchemaCache): Draft {
+function lowerStep(label: string, reader: CallReader, cache: SchemaCache): Draft {
   const options = reader.options(stepOptionsSchema);
   const { when, retries, irreversible, suspend } = options;
   if (irreversible && retries) reader.conflict('irreversible-retries', 'retries', 'irreversible');
@@ -58,7 +59,7 @@ function lowerStep(label: string, reader: Reader, cache: SchemaCache): Draft {
   };
 }
 
-function lowerCheck(label: string, reader: Reader): Draft {
+function lowerCheck(label: string, reader: CallReader): Draft {
   const options = reader.options(checkOptionsSchema);
   const { when, retries, needs, final, approvers, onExhausted } = options;
   if (approvers && onExhausted !== 'ask' && !reader.unread.has('onExhausted'))
@@ -77,7 +78,7 @@ function lowerCheck(label: string, reader: Reader): Draft {
   };
 }
 
-function lowerApproval(label: string, reader: Reader, cache: SchemaCache): Draft {
+function lowerApproval(label: string, reader: CallReader, cache: SchemaCache): Draft {
   const options = reader.options(approvalOptionsSchema);
   const { question, waiveWhen, approvers, quorum, excludeStarter, onTimeout, escalate, keepIfUnchanged } = options;
   const lacks = (option: keyof typeof options): boolean => options[option] === undefined && !reader.unread.has(option);
@@ -121,7 +122,7 @@ function anyNode(
 
 function anyGate(
   { target, final, onExhausted }: CheckOptions,
-  reader: Reader,
+  reader: CallReader,
 ): { targets: string[]; onExhausted: CheckOptions['onExhausted'] } {
   if (final && target !== undefined) reader.conflict('final-target', 'target', 'final');
   else if (final && onExhausted) reader.conflict('final-onExhausted', 'onExhausted', 'final');

@@ -1,9 +1,9 @@
 import { Graph } from '../../schemas/manifest/graph.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { findCycles } from '../analysis/cycles.js';
 import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
-import { type Finding, optionOf } from '../diagnostics/finding.js';
+import { optionOf, type Problem } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
-import { findCycles } from './cycles.js';
 import type { Lowered } from './lowered.js';
 import type { Draft } from './node.js';
 
@@ -14,7 +14,7 @@ const MOST_SUGGESTIONS = 100;
 export function orderNodes(
   drafts: readonly Draft[],
   { ambiguous, hasAllNodes }: Pick<Lowered, 'ambiguous' | 'hasAllNodes'>,
-  findings: Finding[],
+  problems: Problem[],
 ): { nodes: ManifestNode[]; unordered: Set<string> } {
   const byLabel = new Map(drafts.map((draft) => [draft.node.label, draft]));
   const unordered = new Set(ambiguous);
@@ -33,7 +33,7 @@ export function orderNodes(
       if (!hasAllNodes) continue;
       const others = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()].filter((other) => other !== label);
       const at = optionOf(source.call, 'needs', index);
-      findings.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
+      problems.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
     }
     const unread = source.unread.has('needs');
     if (unread) unordered.add(label);
@@ -49,8 +49,8 @@ export function orderNodes(
 
   if (looksAhead) {
     const inCycle = new Set<string>();
-    for (const { members, cycle } of findCycles(edges)) {
-      if (!cycle.some((label) => ambiguous.has(label))) findings.push(...cycleFinding(cycle, byLabel));
+    for (const { members, path: cycle } of findCycles(edges)) {
+      if (!cycle.some((label) => ambiguous.has(label))) problems.push(...cycleProblem(cycle, byLabel));
       for (const label of members) {
         inCycle.add(label);
         unordered.add(label);
@@ -76,7 +76,7 @@ export function orderNodes(
 }
 
 /** The cycle starts at its first node in the file, whose way into it must be written: a default only looks back. */
-function cycleFinding(cycle: readonly string[], byLabel: ReadonlyMap<string, Draft>): Finding[] {
+function cycleProblem(cycle: readonly string[], byLabel: ReadonlyMap<string, Draft>): Problem[] {
   const [first = '', second = first] = cycle;
   const draft = byLabel.get(first);
   const implicit = cycle.find((label) => byLabel.get(label)?.needs === undefined);

@@ -1,4 +1,4 @@
-import { type Declared, isDeclared, type RuleKind } from '../../schemas/declaration/calls.js';
+import { type Declared, isDeclaredRule, type RuleKind } from '../../schemas/declaration/calls.js';
 import {
   humanRuleOptionsSchema,
   roundsSchema,
@@ -7,27 +7,29 @@ import {
   selectorSchema,
 } from '../../schemas/declaration/options.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { digest } from '../../schemas/values/digest.js';
+import { isApproval } from '../analysis/kinds.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
-import { type Finding, optionOf } from '../diagnostics/finding.js';
+import { optionOf, type Problem } from '../diagnostics/problem.js';
+import { CallReader } from './call-reader.js';
 import { atRule, type LoweredRule, lowerApprovers, type RuleSource } from './lowered.js';
-import { Reader } from './reader.js';
 
 /** Reads the `rules` of a workflow or a config. A rule with an error is left out. */
-export function readRules(entries: readonly unknown[], holder: Reader, findings: Finding[]): RuleSource[] {
+export function readRules(entries: readonly unknown[], holder: CallReader, problems: Problem[]): RuleSource[] {
   const origin = holder.call.kind === 'workflow' ? 'workflow' : 'config';
   return [...entries].flatMap((entry, index) => {
-    if (isDeclared(entry, 'requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost')) {
-      return readRule(entry, origin, findings) ?? [];
+    if (isDeclaredRule(entry)) {
+      return readRule(entry, origin, problems) ?? [];
     }
     holder.report(entryInvalid(holder.owner, 'rules', entry), optionOf(holder.call, 'rules', index));
     return [];
   });
 }
 
-function readRule(call: Declared<RuleKind>, origin: RuleSource['origin'], findings: Finding[]): RuleSource | undefined {
+function readRule(call: Declared<RuleKind>, origin: RuleSource['origin'], problems: Problem[]): RuleSource | undefined {
   const { kind } = call;
-  const reader = new Reader(call, `${kind}()`, [], findings);
+  const reader = new CallReader(call, `${kind}()`, [], problems);
   const hasEarlier = kind === 'requireBefore' || kind === 'neverAfter';
   const earlier = hasEarlier ? reader.argument(selectorSchema, 'earlier', atRule({ call }, 'earlier')) : undefined;
   const guards = reader.argument(selectorSchema, 'guarded', atRule({ call }));
@@ -53,20 +55,27 @@ export function selects(selector: Selector, node: ManifestNode): boolean {
 
 /** Resolves the selectors of each rule to the labels of one workflow. */
 export function applyRules(sources: readonly RuleSource[], nodes: readonly ManifestNode[]): LoweredRule[] {
-  const approvals = nodes.filter((node) => node.kind === 'approval');
-  const handled = nodes.filter((node) => node.kind !== 'approval');
+  const approvals = nodes.filter(isApproval);
+  const handled = nodes.filter(hasHandler);
   const select = (selector: Selector | undefined, among: readonly ManifestNode[]): string[] =>
     selector === undefined ? [] : among.filter((node) => selects(selector, node)).map((node) => node.label);
   const idOf = idsFor(sources);
 
-  return sources.map((source): LoweredRule => {
+  const apply = (source: RuleSource): LoweredRule => {
     const { kind } = source.call;
     const guards = select(source.guards, handled);
     const rule = { id: idOf(source), ...source.options, guards, status: 'monitored' as const, provedBy: [], source };
-    if (kind === 'atMost') return { kind, ...rule, rounds: source.rounds ?? 0 };
-    if (kind !== 'requireHumanBefore') return { kind, ...rule, earlier: select(source.earlier, nodes) };
-    return { kind, ...rule, gates: source.gate === undefined ? undefined : select(source.gate, approvals) };
-  });
+    switch (kind) {
+      case 'atMost':
+        return { kind, ...rule, rounds: source.rounds ?? 0 };
+      case 'requireBefore':
+      case 'neverAfter':
+        return { kind, ...rule, earlier: select(source.earlier, nodes) };
+      case 'requireHumanBefore':
+        return { kind, ...rule, gates: source.gate === undefined ? undefined : select(source.gate, approvals) };
+    }
+  };
+  return sources.map(apply);
 }
 
 /** Unnamed rules that read alike are told apart by their options, so that their order in the file does not matter. */

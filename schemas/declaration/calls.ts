@@ -1,11 +1,12 @@
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
+import type { ManifestRule } from '../manifest/manifest.js';
+import type { NodeKind } from '../manifest/nodes.js';
 
 /** A loader may bring in a second copy of this package, so declarations are known by a shared symbol. */
 export const DECLARED: unique symbol = Symbol.for('remand.declared');
 
-export type NodeKind = 'step' | 'check' | 'approval';
-export type RuleKind = 'requireHumanBefore' | 'requireBefore' | 'neverAfter' | 'atMost';
+export type RuleKind = ManifestRule['kind'];
 export type Builder = NodeKind | RuleKind | 'workflow' | 'defineConfig';
 
 /** The stack at a builder's call. V8 turns it into text, through the source maps, only when it is read. */
@@ -23,6 +24,22 @@ export interface Declared<Kind extends Builder = Builder> {
 export function isDeclared<Kind extends Builder>(value: unknown, ...kinds: Kind[]): value is Declared<Kind> {
   if (typeof value !== 'object' || value === null || !(DECLARED in value) || !('kind' in value)) return false;
   return kinds.length === 0 || kinds.some((kind) => kind === value.kind);
+}
+
+const NODE_BUILDERS: Record<NodeKind, true> = { step: true, check: true, approval: true };
+const RULE_BUILDERS: Record<RuleKind, true> = {
+  requireHumanBefore: true,
+  requireBefore: true,
+  neverAfter: true,
+  atMost: true,
+};
+
+export function isDeclaredNode(value: unknown): value is Declared<NodeKind> {
+  return isDeclared(value) && Object.hasOwn(NODE_BUILDERS, value.kind);
+}
+
+export function isDeclaredRule(value: unknown): value is Declared<RuleKind> {
+  return isDeclared(value) && Object.hasOwn(RULE_BUILDERS, value.kind);
 }
 
 export interface Frame {

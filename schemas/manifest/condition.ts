@@ -21,7 +21,7 @@ export type Condition = Clause | readonly Clause[];
 export type Truth = boolean | 'missing';
 
 /** Gives the input, or the output of the node with this label. */
-type ReadValue = (source: string) => Json | undefined;
+export type ReadValue = (source: string) => Json | undefined;
 
 function isList(condition: Condition): condition is readonly Clause[] {
   return Array.isArray(condition);
@@ -59,12 +59,6 @@ export function evaluate(condition: Condition, read: ReadValue): Truth {
     return !parts.includes(false) && (parts.includes('missing') ? 'missing' : true);
   });
   return truths.includes(true) || (truths.includes('missing') ? 'missing' : false);
-}
-
-/** A missing value fails safe: the step or check is skipped, and the approval is asked. */
-export function isSkipped(node: { when?: Condition; waiveWhen?: Condition }, read: ReadValue): boolean {
-  if (node.when !== undefined) return evaluate(node.when, read) !== true;
-  return node.waiveWhen !== undefined && evaluate(node.waiveWhen, read) === true;
 }
 
 /** A missing value fails safe: the rule applies. */

@@ -1,4 +1,4 @@
-import type { Condition } from './condition.js';
+import { type Condition, evaluate, type ReadValue } from './condition.js';
 import type { GateNode, HandledNode, ManifestNode } from './manifest.js';
 import type { DeclaredApprovers } from './people.js';
 
@@ -51,6 +51,19 @@ export function conditionOf(node: ManifestNode): Condition | undefined {
     case 'approval':
       return node.waiveWhen;
   }
+}
+
+/** The option that holds the node's condition. `when` lets it start if it is true, and `waiveWhen` unless it is. */
+export function conditionOption({ kind }: ManifestNode): 'when' | 'waiveWhen' {
+  return ({ step: 'when', check: 'when', approval: 'waiveWhen' } as const)[kind];
+}
+
+/** A missing value fails safe: the step or check is skipped, and the approval is asked. */
+export function isSkipped(node: ManifestNode, read: ReadValue): boolean {
+  const condition = conditionOf(node);
+  if (condition === undefined) return false;
+  const holds = evaluate(condition, read) === true;
+  return conditionOption(node) === 'when' ? !holds : holds;
 }
 
 /** Who answers the questions that the node itself asks. A rule's hold has the rule's approvers. */

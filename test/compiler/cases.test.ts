@@ -6,11 +6,11 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { structuredPatch } from 'diff';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { CODES } from '../../compiler/diagnostics/catalogue/index.js';
+import { CODES } from '../../compiler/diagnostics/codes.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
 
 const CASES = fileURLToPath(new URL('cases', import.meta.url));
-const BUILD = new URL('../../dist/compiler/build.js', import.meta.url).href;
+const BUILD = new URL('../../dist/compiler/build/build.js', import.meta.url).href;
 const codes = readdirSync(CASES);
 const results = new Map();
 

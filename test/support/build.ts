@@ -1,6 +1,6 @@
-import { analyse } from '../../compiler/analyse.js';
+import { analyse } from '../../compiler/checks/analyse.js';
 import { checkProject } from '../../compiler/checks/index.js';
-import { CODES, isError } from '../../compiler/diagnostics/catalogue/index.js';
+import { CODES, isError } from '../../compiler/diagnostics/codes.js';
 import { manifestOf } from '../../compiler/emit/manifest.js';
 import { lowerConfig } from '../../compiler/lower/config.js';
 import { defineWorkflow, implementWorkflow } from '../../runtime/define-workflow.js';
@@ -13,17 +13,17 @@ function inMemory(declaration, config) {
   const project = { workflows: [workflow], configRules: configs.flatMap((each) => each.rules), complete: true };
   return {
     workflow,
-    structural: [...lowered.flatMap((each) => each.findings), ...structural],
+    structural: [...lowered.flatMap((each) => each.problems), ...structural],
     semantic: [...semantic, ...checkProject(project)],
   };
 }
 
-/** Every finding, as `{ code, severity, message, help, witness, labels }`. */
+/** Every problem, as `{ code, severity, message, help, witness, labels }`. */
 export function diagnose(declaration, config = undefined) {
   const { structural, semantic } = inMemory(declaration, config);
-  return [...structural, ...semantic].map(({ at: _at, related: _related, ...finding }) => ({
-    ...finding,
-    severity: CODES[finding.code].severity,
+  return [...structural, ...semantic].map(({ at: _at, related: _related, ...problem }) => ({
+    ...problem,
+    severity: CODES[problem.code].severity,
   }));
 }
 

@@ -1,27 +1,9 @@
 import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
 import { escalatedTo } from '../../../schemas/manifest/people.js';
 import type { Deadlock } from '../../analysis/staffing.js';
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { quote, quoteList } from '../words.js';
 import { valuesLine } from './conditions.js';
-
-export const approverCodes = {
-  'approvers-missing': {
-    severity: 'error',
-    summary:
-      "One node names its approvers, and another question of the workflow does not say who answers. Anyone who can reach the engine could read that question and answer it. Questions are approvals, `suspend`s, checks with `onExhausted: 'ask'`, and the holds of rules in `'suspend'` mode, a config's included. `approvers: 'anyone'` leaves one open on purpose, and changes no fingerprint.",
-  },
-  'approvers-suspicious': {
-    severity: 'warning',
-    summary:
-      'An approver looks like a path, a template, a keyword or several names in one. It is matched as the name of one person or group, so a request may wait for somebody who does not exist.',
-  },
-  'gate-unanswerable': {
-    severity: 'error',
-    summary:
-      'The named approvers of an approval are too few for its `quorum`, or for the different people that `distinctFrom` calls for, whoever answers. Two spellings of a name are one person and so is the starter, a group always suffices, and an escalation counts if it comes before the deadline.',
-  },
-} as const;
 
 function yeses({ quorum = 1 }: ApprovalNode): string {
   return quorum === 1 ? '1 yes' : `${quorum} yeses`;
@@ -35,7 +17,7 @@ function needsLine(gate: ApprovalNode): string {
   return `${quote(gate.label)} needs: ${yeses(gate)} from ${people}`;
 }
 
-export function gateUnanswerable(deadlock: Deadlock): Message {
+export function gateUnanswerable(deadlock: Deadlock): Wording {
   const { gate, others, scenario } = deadlock;
   const [reason, otherwise] = explainShortage(deadlock);
   const label = quote(gate.label);
@@ -70,7 +52,7 @@ const OPEN_QUESTIONS = {
 };
 
 /** `name` is the label or the id of what asks, and `named` the label of a node that names its approvers. */
-export function approversMissing(asker: keyof typeof OPEN_QUESTIONS, name: string, named: string): Message {
+export function approversMissing(asker: keyof typeof OPEN_QUESTIONS, name: string, named: string): Wording {
   return {
     code: 'approvers-missing',
     message: `anyone could read and answer ${OPEN_QUESTIONS[asker](quote(name))}, although ${quote(named)} names its approvers`,
@@ -87,7 +69,7 @@ const LOOKALIKES = {
 
 export type Lookalike = keyof typeof LOOKALIKES;
 
-export function approverSuspicious(owner: string, name: string, lookalike: Lookalike): Message {
+export function approverSuspicious(owner: string, name: string, lookalike: Lookalike): Wording {
   const [fault, help] = LOOKALIKES[lookalike];
   return {
     code: 'approvers-suspicious',

@@ -2,16 +2,8 @@ import { splitKey } from '../../../schemas/manifest/condition.js';
 import type { ConditionFault } from '../../analysis/condition-faults.js';
 import type { Scenario } from '../../analysis/scenario.js';
 import { fieldsOf, type Shape } from '../../analysis/shape.js';
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { nearest, quote, quoteList } from '../words.js';
-
-export const conditionCodes = {
-  'condition-invalid': {
-    severity: 'error',
-    summary:
-      "A condition reads a node that is not upstream or a path that is not in the schema or leads into the result of a transform, or compares it with a value that it cannot have. Such a condition is likely to come out the same way in every run. A config rule's key need only be right in one workflow that the rule guards.",
-  },
-} as const;
 
 const MOST_VALUES = 8;
 
@@ -39,7 +31,7 @@ interface ConditionReader {
   waitsForReader(source: string): boolean;
 }
 
-export function conditionInvalid(found: ConditionFault, reader: ConditionReader): Message {
+export function conditionInvalid(found: ConditionFault, reader: ConditionReader): Wording {
   const [fault, help] = explain(found, reader);
   return { code: 'condition-invalid', message: `${reader.owner} ${fault}`, help };
 }

@@ -1,28 +1,7 @@
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { arrows, describeValue, quote } from '../words.js';
 
-export const graphCodes = {
-  'label-invalid': {
-    severity: 'error',
-    summary:
-      "A label or a workflow's name must start with a letter and go on with at most 63 letters, digits, `_` or `-`. No node may be labelled `input`, which conditions use for the run's input.",
-  },
-  'label-duplicate': {
-    severity: 'error',
-    summary: 'Two nodes share a label, letter case aside, so a `target`, a handler or an answer could mean either.',
-  },
-  'needs-unknown': {
-    severity: 'error',
-    summary: 'A node waits for a label that is not in the workflow, so it could never start.',
-  },
-  'needs-cycle': {
-    severity: 'error',
-    summary:
-      "Nodes wait for each other, so none of them could start. A node without `needs` waits for everything listed before it. The only way back is a gate's `target`.",
-  },
-} as const;
-
-export function labelInvalid(label: unknown, use: 'label' | 'name'): Message {
+export function labelInvalid(label: unknown, use: 'label' | 'name'): Wording {
   const text = typeof label === 'string' ? label : '';
   const tidied = text
     .replace(/[^\w-]+/g, '-')
@@ -35,7 +14,7 @@ export function labelInvalid(label: unknown, use: 'label' | 'name'): Message {
   };
 }
 
-export function labelReserved(): Message {
+export function labelReserved(): Wording {
   return {
     code: 'label-invalid',
     message: '"input" cannot be a label: conditions and `about` use it for the input of the run',
@@ -43,7 +22,7 @@ export function labelReserved(): Message {
   };
 }
 
-export function labelDuplicate(label: string, first: string): Message {
+export function labelDuplicate(label: string, first: string): Wording {
   return {
     code: 'label-duplicate',
     message:
@@ -54,7 +33,7 @@ export function labelDuplicate(label: string, first: string): Message {
   };
 }
 
-export function needsUnknown(label: string, need: string, meant: string | undefined): Message {
+export function needsUnknown(label: string, need: string, meant: string | undefined): Wording {
   return {
     code: 'needs-unknown',
     message: `${quote(label)} needs ${quote(need)}, which is not in this workflow`,
@@ -63,7 +42,7 @@ export function needsUnknown(label: string, need: string, meant: string | undefi
 }
 
 /** In `cycle` each label needs the next. `implicit` is one of them that has no `needs` of its own. */
-export function needsCycle(cycle: readonly string[], implicit: string | undefined): Message {
+export function needsCycle(cycle: readonly string[], implicit: string | undefined): Wording {
   const [first = ''] = cycle;
   return {
     code: 'needs-cycle',

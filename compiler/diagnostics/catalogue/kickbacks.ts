@@ -1,40 +1,20 @@
-import type { GateNode, StepNode } from '../../../schemas/manifest/manifest.js';
+import type { GateNode, ManifestNode, StepNode } from '../../../schemas/manifest/manifest.js';
+import { conditionOption } from '../../../schemas/manifest/nodes.js';
+import { canBeTarget } from '../../analysis/kinds.js';
 import type { Rework } from '../../analysis/rework.js';
 import type { Scenario } from '../../analysis/scenario.js';
 import type { Remedy, Shortfall } from '../../analysis/starvation.js';
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
 import { valuesLine } from './conditions.js';
 
-export const kickbackCodes = {
-  'target-skippable': {
-    severity: 'error',
-    summary:
-      'A gate can be reached in a run that skipped all its targets, so its no would have no step to go to. A value counts as possibly missing wherever its schema is optional or its step can be skipped.',
-  },
-  'budget-starved': {
-    severity: 'error',
-    summary:
-      "Other gates can use up a budget that this gate shares, its target's or the workflow's, before its first no. Stating `onExhausted` on the gate accepts the risk.",
-  },
-  'budget-unused': {
-    severity: 'warning',
-    summary: 'No route spends from a budget. It limits nothing, and may have been meant for another node.',
-  },
-  'irreversible-rework': {
-    severity: 'error',
-    summary:
-      'A no can void an irreversible step that has started, which would then have to run twice. An irreversible step must wait for every gate that can send work back to it, or to a step before it.',
-  },
-} as const;
-
 /** `steady` is the nearest step before the gate that always runs. */
-export function targetSkippable(gate: GateNode, scenario: Scenario, steady: string | undefined): Message {
+export function targetSkippable(gate: GateNode, scenario: Scenario, steady: string | undefined): Wording {
   const targets = quoteList(gate.targets, 'and');
   const several = gate.targets.length > 1;
   const missing = scenario.values.find(({ value }) => value === undefined);
   const align =
-    gate.kind === 'check'
+    conditionOption(gate) === 'when'
       ? `give ${quote(gate.label)} a \`when\` that holds only if ${quoteList(gate.targets, 'or')} runs`
       : `give ${quote(gate.label)} a \`waiveWhen\` that holds whenever ${targets} ${several ? 'are' : 'is'} skipped`;
   return {
@@ -59,7 +39,7 @@ function rivalsOf({ rivals }: Shortfall): string {
 }
 
 /** `shortfalls` are all those of one gate. */
-export function budgetStarved(first: Shortfall, shortfalls: readonly (Shortfall & { remedy: Remedy })[]): Message {
+export function budgetStarved(first: Shortfall, shortfalls: readonly (Shortfall & { remedy: Remedy })[]): Wording {
   const gate = quote(first.gate.label);
   const fixes = shortfalls.flatMap(({ owner, budget, remedy }) => {
     const unlimited = remedy.unlimited.map(({ label }) => label);
@@ -80,10 +60,10 @@ export function budgetStarved(first: Shortfall, shortfalls: readonly (Shortfall 
   };
 }
 
-export function budgetUnused(node: StepNode | GateNode | undefined): Message {
+export function budgetUnused(node: ManifestNode | undefined): Wording {
   const [reason, otherwise] = !node
     ? ['no gate has a `target`', 'give a gate a `target`']
-    : node.kind === 'step'
+    : canBeTarget(node)
       ? ['no gate sends work back to it', `make ${quote(node.label)} the \`target\` of a gate`]
       : ['it is final, so its no ends the run', 'replace `final` with a `target`'];
   return {
@@ -94,7 +74,7 @@ export function budgetUnused(node: StepNode | GateNode | undefined): Message {
 }
 
 /** `voided` leads from the target to the step. */
-export function irreversibleRework(rework: Rework, voided: readonly string[], gateWaits: boolean): Message {
+export function irreversibleRework(rework: Rework, voided: readonly string[], gateWaits: boolean): Wording {
   const [gate, step] = [rework.gate.label, rework.step.label].map(quote);
   return {
     code: 'irreversible-rework',

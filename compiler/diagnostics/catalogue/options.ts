@@ -1,21 +1,7 @@
-import type { Flaw } from '../../lower/condition-form.js';
-import type { Message } from '../finding.js';
+import type { Path, Wording } from '../problem.js';
 import { describeValue, quote, quoteList, validatorOf } from '../words.js';
 
-export const optionCodes = {
-  'option-invalid': {
-    severity: 'error',
-    summary:
-      'An option is unknown, has a bad value, excludes another, or names something on which it could have no effect. An option is never ignored, since it may be the one that keeps a gate shut.',
-  },
-  'schema-unrepresentable': {
-    severity: 'error',
-    summary:
-      'A schema shows that its result is not JSON: it has a date, a map, a bigint or the like. The result of parsing is stored, and a handler must see the same value after a restart as before it. What goes into a transform may be anything.',
-  },
-} as const;
-
-function invalid(message: string, help: string): Message {
+function invalid(message: string, help: string): Wording {
   return { code: 'option-invalid', message, help };
 }
 
@@ -35,17 +21,24 @@ export function optionUnknown(facts: {
   option: string;
   meant: string | undefined;
   known: readonly string[];
-}): Message {
+}): Wording {
   const { owner, builder, option, meant, known } = facts;
   const help = meant ? `did you mean \`${meant}\`?` : `the options are ${known.join(', ')}`;
   return invalid(`${owner} has no option ${quote(option)}`, MISPLACED.get(`${builder}.${option}`) ?? help);
 }
 
-export function valueInvalid(owner: string, option: string, value: unknown, expected: string): Message {
+export function valueInvalid(owner: string, option: string, value: unknown, expected: string): Wording {
   const fault = value === undefined ? 'is missing' : `cannot be ${describeValue(value)}`;
   const help = expected.replace(/^expected/, 'write').replace(/^(must|is) /, 'it $1 ');
   const upgrade = validatorOf(value) === 'zod 3' && "; import { z } from 'zod' at version 4, or from 'zod/v4' in 3.25";
   return invalid(`\`${option}\` of ${owner} ${fault}`, help + (upgrade || ''));
+}
+
+/** The smallest part of a malformed condition that is wrong by itself. Zod would only blame the whole union. */
+export interface Flaw {
+  readonly path: Path;
+  readonly part: 'condition' | 'test' | 'operator';
+  readonly value: unknown;
 }
 
 const OPERANDS = new Map([
@@ -54,8 +47,8 @@ const OPERANDS = new Map([
   ...['gt', 'gte', 'lt', 'lte'].map((operator) => [operator, 'a finite number'] as const),
 ]);
 
-export function conditionMalformed(owner: string, option: string, { path, part, value }: Flaw): Message {
-  const say = (fault: string, help: string): Message => ({
+export function conditionMalformed(owner: string, option: string, { path, part, value }: Flaw): Wording {
+  const say = (fault: string, help: string): Wording => ({
     code: 'condition-invalid',
     message: `\`${option}\` of ${owner} ${fault}`,
     help,
@@ -82,7 +75,7 @@ export function conditionMalformed(owner: string, option: string, { path, part, 
   );
 }
 
-export function entryInvalid(owner: string, list: 'steps' | 'rules', value: unknown): Message {
+export function entryInvalid(owner: string, list: 'steps' | 'rules', value: unknown): Wording {
   const builders =
     list === 'steps'
       ? 'step(), check() or approval()'
@@ -126,7 +119,7 @@ const CONFLICTS = {
 
 export type Conflict = keyof typeof CONFLICTS;
 
-export function optionsConflict(owner: string, conflict: Conflict): Message {
+export function optionsConflict(owner: string, conflict: Conflict): Wording {
   const [fault, help] = CONFLICTS[conflict];
   return invalid(`${owner} ${fault}`, help);
 }
@@ -149,7 +142,7 @@ export function referenceUnsuitable(facts: {
   fault: Unsuitable;
   meant?: string;
   suitable: readonly string[];
-}): Message {
+}): Wording {
   const { owner, option, name, fault, meant, suitable } = facts;
   const choices =
     suitable.length > 0 ? `name ${quoteList(suitable, 'or')}` : 'no node would do: add one, or remove this';
@@ -175,7 +168,7 @@ const UNSTORABLE = {
 
 export type Unstorable = keyof typeof UNSTORABLE;
 
-export function schemaUnstorable(owner: string, option: string, path: readonly string[], kind: Unstorable): Message {
+export function schemaUnstorable(owner: string, option: string, path: readonly string[], kind: Unstorable): Wording {
   const [what, help] = UNSTORABLE[kind];
   return {
     code: 'schema-unrepresentable',
@@ -184,7 +177,7 @@ export function schemaUnstorable(owner: string, option: string, path: readonly s
   };
 }
 
-export function schemaMixed(owner: string, option: string, path: readonly string[], part: unknown): Message {
+export function schemaMixed(owner: string, option: string, path: readonly string[], part: unknown): Wording {
   return {
     code: 'schema-unrepresentable',
     message: `\`${option}\` of ${owner} has ${describeValue(part)}${atPath(path)}, where zod 4 needs one of its own schemas`,
@@ -196,7 +189,7 @@ function atPath(path: readonly string[]): string {
   return path.length > 0 ? ` at ${quote(path.join('.'))}` : '';
 }
 
-export function schemaInexpressible(owner: string, option: string, reason: string): Message {
+export function schemaInexpressible(owner: string, option: string, reason: string): Wording {
   return {
     code: 'schema-unrepresentable',
     message: `\`${option}\` of ${owner} cannot be written as JSON Schema: ${reason}`,

@@ -1,27 +1,9 @@
 import { CONFIG_FILE } from '../../../schemas/declaration/stamp.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { describeValue, quote } from '../words.js';
 
-export const projectCodes = {
-  'load-failed': {
-    severity: 'error',
-    summary:
-      'A declaration or a config could not be run, or its default export is not what it should be. The compiler runs each one as an ordinary module.',
-  },
-  'workflow-duplicate': {
-    severity: 'error',
-    summary: 'Two workflows have one name, letter case aside. Runs and commands find a workflow by its name.',
-  },
-  'workflow-empty': { severity: 'error', summary: 'A workflow has no nodes, so every run would pass at once.' },
-  'output-stale': {
-    severity: 'error',
-    summary:
-      'Generated files exist and no longer match the declaration or the config. They are compared by content, so a formatter or a change of line endings does not make them stale.',
-  },
-} as const;
-
-export function workflowDuplicate(name: string): Message {
+export function workflowDuplicate(name: string): Wording {
   return {
     code: 'workflow-duplicate',
     message: `two workflows are named ${quote(name)}`,
@@ -29,7 +11,7 @@ export function workflowDuplicate(name: string): Message {
   };
 }
 
-export function workflowEmpty(name: string): Message {
+export function workflowEmpty(name: string): Wording {
   return {
     code: 'workflow-empty',
     message: `workflow ${quote(name)} has no nodes`,
@@ -37,7 +19,7 @@ export function workflowEmpty(name: string): Message {
   };
 }
 
-export function workflowTooLarge(name: string, nodes: number): Message {
+export function workflowTooLarge(name: string, nodes: number): Wording {
   const [count, limit] = [nodes, LIMITS.nodes].map((number) => number.toLocaleString('en'));
   return {
     code: 'option-invalid',
@@ -46,7 +28,7 @@ export function workflowTooLarge(name: string, nodes: number): Message {
   };
 }
 
-export function moduleThrew(file: string, reason: string): Message {
+export function moduleThrew(file: string, reason: string): Wording {
   return {
     code: 'load-failed',
     message: `${file} could not be loaded: ${reason}`,
@@ -54,13 +36,13 @@ export function moduleThrew(file: string, reason: string): Message {
   };
 }
 
-export function exportWrong(file: string, builder: 'workflow' | 'defineConfig', exported: unknown): Message {
+export function exportWrong(file: string, builder: 'workflow' | 'defineConfig', exported: unknown): Wording {
   const fault = exported === undefined ? 'has no default export' : `exports ${describeValue(exported)} by default`;
   const call = builder === 'workflow' ? "workflow('name', { steps: [...] })" : 'defineConfig({ rules: [...] })';
   return { code: 'load-failed', message: `${file} ${fault}`, help: `write: export default ${call}` };
 }
 
-export function configMisnamed(file: string): Message {
+export function configMisnamed(file: string): Wording {
   return {
     code: 'load-failed',
     message: `${file} is not read, so its rules would guard nothing`,
@@ -68,7 +50,7 @@ export function configMisnamed(file: string): Message {
   };
 }
 
-export function outputStale(file: string, state: 'outdated' | 'edited'): Message {
+export function outputStale(file: string, state: 'outdated' | 'edited'): Wording {
   const faults = {
     outdated: 'no longer matches the declaration and its config',
     edited: 'has been edited since it was generated',
@@ -76,7 +58,7 @@ export function outputStale(file: string, state: 'outdated' | 'edited'): Message
   return { code: 'output-stale', message: `${file} ${faults[state]}`, help: 'run `remand compile`' };
 }
 
-export function outputForeign(file: string): Message {
+export function outputForeign(file: string): Wording {
   return {
     code: 'output-stale',
     message: `${file} was not written by Remand, and compiling would overwrite it`,

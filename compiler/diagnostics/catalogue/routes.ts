@@ -1,31 +1,6 @@
-import type { Message } from '../finding.js';
+import type { NodeKind } from '../../../schemas/manifest/nodes.js';
+import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
-
-export const routeCodes = {
-  'target-missing': {
-    severity: 'error',
-    summary: 'A gate does not say what its no does. It needs a `target` to send the work back to, or `final: true`.',
-  },
-  'target-unknown': { severity: 'error', summary: "A gate's `target` is not a label of the workflow." },
-  'target-not-step': {
-    severity: 'error',
-    summary: "A gate's `target` is a gate. Only a step does work, so only a step can fix what was refused.",
-  },
-  'target-not-upstream': {
-    severity: 'error',
-    summary:
-      "A gate's `target` is a step that the gate does not wait for. Redoing that step could not change what the gate refused.",
-  },
-  'budget-missing': {
-    severity: 'error',
-    summary:
-      'No `maxKickbacks` limits a route: none on the gate, on the target or on the workflow. The run could go round for ever.',
-  },
-  'budget-zero': {
-    severity: 'error',
-    summary: 'A budget on a route is 0, so the route can never be taken: the first no already finds it spent.',
-  },
-} as const;
 
 /** `steps` are those that the gate waits for, nearest first. */
 function sendTo(gate: string, steps: readonly string[]): string {
@@ -38,7 +13,7 @@ function nowhere(gate: string, reason: string): string {
   return `a no at ${quote(gate)} has nowhere to go: ${reason}`;
 }
 
-export function targetMissing(gate: string, steps: readonly string[]): Message {
+export function targetMissing(gate: string, steps: readonly string[]): Wording {
   const [step] = steps;
   return {
     code: 'target-missing',
@@ -47,7 +22,7 @@ export function targetMissing(gate: string, steps: readonly string[]): Message {
   };
 }
 
-export function targetUnknown(gate: string, target: string, steps: readonly string[], meant?: string): Message {
+export function targetUnknown(gate: string, target: string, steps: readonly string[], meant?: string): Wording {
   return {
     code: 'target-unknown',
     message: nowhere(gate, `${quote(target)} is not in this workflow`),
@@ -55,8 +30,10 @@ export function targetUnknown(gate: string, target: string, steps: readonly stri
   };
 }
 
-export function targetNotStep(gate: string, target: string, kind: string, steps: readonly string[]): Message {
-  const what = target === gate ? 'the gate itself' : kind === 'check' ? 'a check' : 'an approval';
+const NOUNS: Record<NodeKind, string> = { step: 'a step', check: 'a check', approval: 'an approval' };
+
+export function targetNotStep(gate: string, target: string, kind: NodeKind, steps: readonly string[]): Wording {
+  const what = target === gate ? 'the gate itself' : NOUNS[kind];
   return {
     code: 'target-not-step',
     message: nowhere(gate, `${quote(target)} is ${what}, and only a step can redo work`),
@@ -70,7 +47,7 @@ export function targetNotUpstream(
   target: string,
   steps: readonly string[],
   order: readonly string[],
-): Message {
+): Wording {
   const after = order.includes(target);
   return {
     code: 'target-not-upstream',
@@ -80,7 +57,7 @@ export function targetNotUpstream(
   };
 }
 
-export function budgetMissing(gate: string, targets: readonly string[]): Message {
+export function budgetMissing(gate: string, targets: readonly string[]): Wording {
   return {
     code: 'budget-missing',
     message: `${quote(gate)} could send work back to ${quoteList(targets, 'and')} for ever: no budget limits it`,
@@ -89,7 +66,7 @@ export function budgetMissing(gate: string, targets: readonly string[]): Message
 }
 
 /** `holder` is the label that has the budget, or undefined for the workflow. */
-export function budgetZero(holder: string | undefined, gates: readonly string[]): Message {
+export function budgetZero(holder: string | undefined, gates: readonly string[]): Wording {
   const owner = holder === undefined ? 'the workflow' : quote(holder);
   return {
     code: 'budget-zero',

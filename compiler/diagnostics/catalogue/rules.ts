@@ -1,32 +1,14 @@
 import type { Selector } from '../../../schemas/declaration/options.js';
 import type { ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
-import { conditionOption } from '../../analysis/model.js';
+import { conditionOption } from '../../../schemas/manifest/nodes.js';
 import type { Breach } from '../../analysis/prover.js';
-import type { Message } from '../finding.js';
+import type { Wording } from '../problem.js';
 import { arrows, nearest, quote, quoteList } from '../words.js';
 import { valuesLine } from './conditions.js';
 
-export const ruleCodes = {
-  'rule-unproven': {
-    severity: 'error',
-    summary:
-      "A rule in the default mode, `'prove'`, can be broken by some run. Change the workflow so that it cannot, or choose a mode that deals with it at run time: `'suspend'`, `'block'` or `'warn'`.",
-  },
-  'rule-unmatched': {
-    severity: 'error',
-    summary:
-      "A selector of a rule selects nothing: in its workflow or, for a config's rule, in the whole project. The rule would look installed and guard nothing.",
-  },
-  'rule-duplicate': {
-    severity: 'error',
-    summary:
-      'Two rules that meet in one workflow have the same `id`. Holds, failures and the log name a rule by its id.',
-  },
-} as const;
-
 type BreachBy<How> = Extract<Breach, { how: How }>;
 
-function unproven(rule: ManifestRule, breach: Breach, fault: string, witness: string[], fix: string): Message {
+function unproven(rule: ManifestRule, breach: Breach, fault: string, witness: string[], fix: string): Wording {
   return {
     code: 'rule-unproven',
     message: `rule ${quote(rule.id)} can be broken: ${quote(breach.node.label)} ${fault}`,
@@ -40,11 +22,13 @@ export function ruleBypassed(
   rule: ManifestRule,
   breach: BreachBy<'bypassed'>,
   facts: { path: readonly string[]; wanted: Selector | undefined; elsewhere?: { label: string; follows: boolean } },
-): Message {
+): Wording {
   const { path, wanted, elsewhere } = facts;
   const node = quote(breach.node.label);
   const [near] = breach.skipped;
-  const marks = new Map(breach.skipped.map(({ label, kind }) => [label, kind === 'approval' ? 'waived' : 'skipped']));
+  const marks = new Map(
+    breach.skipped.map((each) => [each.label, conditionOption(each) === 'when' ? 'skipped' : 'waived']),
+  );
   const shown = path.map((label) => (marks.has(label) ? `${label} (${marks.get(label)})` : label));
   const human = rule.kind === 'requireHumanBefore';
   const what = wanted === undefined ? 'an approval()' : describeSelector(wanted, human ? 'an approval' : 'a node');
@@ -61,12 +45,12 @@ export function ruleBypassed(
 function conditionFix(rule: ManifestRule, node: ManifestNode): string {
   const option = `the \`${conditionOption(node)}\` of ${quote(node.label)}`;
   if (rule.when === undefined) return `remove ${option}, or say with \`when\` which runs the rule is for`;
-  return node.kind === 'approval'
+  return conditionOption(node) === 'waiveWhen'
     ? `narrow ${option} so that it never holds when the rule applies`
     : `widen ${option} so that it holds whenever the rule applies`;
 }
 
-export function ruleFollows(rule: ManifestRule, breach: BreachBy<'follows'>, path: readonly string[]): Message {
+export function ruleFollows(rule: ManifestRule, breach: BreachBy<'follows'>, path: readonly string[]): Wording {
   const { route } = breach;
   const [node, earlier] = [breach.node.label, breach.earlier.label].map(quote);
   const fault = `can start after ${node === earlier ? 'an earlier round of its own' : earlier} has started`;
@@ -88,7 +72,7 @@ export function ruleFollows(rule: ManifestRule, breach: BreachBy<'follows'>, pat
       );
 }
 
-export function ruleRepeats(rule: ManifestRule, breach: BreachBy<'repeats'>, allowed: number): Message {
+export function ruleRepeats(rule: ManifestRule, breach: BreachBy<'repeats'>, allowed: number): Wording {
   const { routes, rounds } = breach;
   const fault = `can start in ${rounds ?? 'any number of'} ${rounds === 1 ? 'round' : 'rounds'}, and the rule allows ${allowed}`;
   if (allowed === 0)
@@ -117,7 +101,7 @@ export function ruleUnmatched(facts: {
   noun: string;
   scope: 'workflow' | 'project';
   known: readonly string[];
-}): Message {
+}): Wording {
   const { rule, selector, noun, scope, known } = facts;
   const [word, how] = typeof selector === 'string' ? [selector, 'labelled'] : [selector.tag, 'tagged'];
   const meant = nearest(word, known);
@@ -131,7 +115,7 @@ export function ruleUnmatched(facts: {
   };
 }
 
-export function ruleDuplicate(id: string): Message {
+export function ruleDuplicate(id: string): Wording {
   return {
     code: 'rule-duplicate',
     message: `two rules have the id ${quote(id)}`,

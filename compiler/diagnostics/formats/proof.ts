@@ -1,5 +1,6 @@
 import { budgetsOnRoute } from '../../../schemas/manifest/budgets.js';
 import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest/manifest.js';
+import { isGate } from '../../../schemas/manifest/nodes.js';
 import { counted, printable } from '../../../schemas/values/text.js';
 
 /** A very large workflow is summed up here, and told in full by its manifest. */
@@ -15,8 +16,7 @@ export function describeProof({ nodes, budgets, rules }: Manifest): string[] {
     const then = gate.onExhausted === 'ask' ? 'a person may pay for more' : 'the run fails';
     return `a no at ${gate.label} → ${target}: at most ${counted(least, 'kickback')} (${sources}), then ${then}`;
   };
-  const routes = nodes.flatMap((node) => {
-    if (node.kind === 'step') return [];
+  const routes = nodes.filter(isGate).flatMap((node) => {
     return node.targets.length > 0
       ? node.targets.map((target) => route(node, target))
       : `a no at ${node.label} ends the run`;

@@ -1,4 +1,4 @@
-import { CODES } from '../catalogue/index.js';
+import { CODES } from '../codes.js';
 import type { Diagnostic, Span } from '../diagnostic.js';
 
 /** A SARIF 2.1.0 log. `pathOf` gives a file's path in the repository. */

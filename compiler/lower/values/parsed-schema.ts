@@ -3,7 +3,8 @@ import { innerSchemas, isZodSchema, partsOf } from '../../../schemas/declaration
 import { ARTIFACT_KEYWORD } from '../../../schemas/values/artifact.js';
 import { type JsonObject, same } from '../../../schemas/values/json.js';
 import { DEFAULT_KEYWORD, GIVEN_KEYWORD, OPTIONAL_KEYWORD, readSchema } from '../../../schemas/values/json-schema.js';
-import { OPAQUE_KEYWORD, type ValueSchema } from '../lowered.js';
+import { OPAQUE_KEYWORD } from '../../analysis/model.js';
+import type { ValueSchema } from '../lowered.js';
 import { type Amendment, convert, mayVary } from './convert.js';
 import { isInstance } from './unstorable.js';
 import { ASSERTIONS, everySchemaIn, FALLBACKS, UNCHECKED, widen } from './widen.js';

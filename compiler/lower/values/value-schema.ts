@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import { schemaInexpressible, schemaMixed, schemaUnstorable } from '../../diagnostics/catalogue/options.js';
-import { optionOf } from '../../diagnostics/finding.js';
+import { optionOf } from '../../diagnostics/problem.js';
+import type { CallReader } from '../call-reader.js';
 import type { ValueSchema } from '../lowered.js';
-import type { Reader } from '../reader.js';
 import { givenSchema } from './convert.js';
 import { mayBeAbsent, parsedSchemas } from './parsed-schema.js';
 import { foreignPart, unstorableParts } from './unstorable.js';
@@ -11,7 +11,7 @@ import { foreignPart, unstorableParts } from './unstorable.js';
 export type SchemaCache = Map<z.core.$ZodType, ValueSchema>;
 
 /** A schema that is refused is described as allowing anything, so that nothing else is blamed for it. */
-export function lowerSchema(zod: z.core.$ZodType, path: string[], reader: Reader, cache: SchemaCache): ValueSchema {
+export function lowerSchema(zod: z.core.$ZodType, path: string[], reader: CallReader, cache: SchemaCache): ValueSchema {
   const cached = cache.get(zod);
   if (cached) return cached;
   const at = optionOf(reader.call, ...path);

@@ -1,6 +1,5 @@
-import { isSkipped } from '../../../schemas/manifest/condition.js';
 import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { hasHandler } from '../../../schemas/manifest/nodes.js';
+import { hasHandler, isSkipped } from '../../../schemas/manifest/nodes.js';
 import type { Drive, StartExecution } from '../commands.js';
 import { type NodeState, type RunState, readValue } from '../state.js';
 import { askApproval } from './approvals.js';

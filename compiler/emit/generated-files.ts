@@ -7,16 +7,16 @@ import { readText, shownPath } from '../diagnostics/diagnostic.js';
 import type { LoadedWorkflow } from '../load/project.js';
 import type { Lowered } from '../lower/lowered.js';
 import type { ModulePlan } from './module.js';
-import { moduleState, type OutputState, seal } from './seal.js';
+import { type FileState, moduleState, seal } from './seal.js';
 
 /** One generated file: how it stands on disk, and what it should hold. */
-export interface Output {
+export interface GeneratedFile {
   readonly file: string;
-  readonly state: OutputState;
+  readonly state: FileState;
   text(): Promise<string>;
 }
 
-export function outputsOf(loaded: LoadedWorkflow, workflow: Lowered, manifest: Manifest): Output[] {
+export function generatedFilesOf(loaded: LoadedWorkflow, workflow: Lowered, manifest: Manifest): GeneratedFile[] {
   const { files } = loaded;
   const plan = planOf(loaded, manifest);
   return [
@@ -37,10 +37,10 @@ export function outputsOf(loaded: LoadedWorkflow, workflow: Lowered, manifest: M
 }
 
 /** Nothing is replaced until everything has been written in full beside its place. */
-export async function writeOutputs(outputs: readonly Output[]): Promise<string[]> {
-  const stale = outputs.filter(({ state }) => state !== 'fresh');
+export async function writeGeneratedFiles(generated: readonly GeneratedFile[]): Promise<string[]> {
+  const stale = generated.filter(({ state }) => state !== 'fresh');
   const texts = new Map<string, string>();
-  for (const output of stale) texts.set(output.file, await output.text());
+  for (const each of stale) texts.set(each.file, await each.text());
   const draftOf = (file: string): string => `${file}.${process.pid}.tmp`;
   try {
     for (const [file, text] of texts) writeFileSync(draftOf(file), text);
@@ -70,7 +70,7 @@ function planOf({ call, files, configs }: LoadedWorkflow, manifest: Manifest): M
   };
 }
 
-function manifestState(text: string | undefined, manifest: Manifest): OutputState {
+function manifestState(text: string | undefined, manifest: Manifest): FileState {
   if (!text?.trim()) return 'missing';
   let stored: Json;
   try {

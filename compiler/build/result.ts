@@ -1,6 +1,6 @@
-import type { Manifest } from '../schemas/manifest/manifest.js';
-import type { Diagnostic } from './diagnostics/diagnostic.js';
-import type { WorkflowFiles } from './load/discover.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Diagnostic } from '../diagnostics/diagnostic.js';
+import type { WorkflowFiles } from '../load/discover.js';
 
 export interface BuildOptions {
   /** Default: the working folder of the process. */

@@ -1,5 +1,5 @@
 import type { Declared } from '../../schemas/declaration/calls.js';
-import type { Code } from './catalogue/index.js';
+import type { Code } from './codes.js';
 
 export type Path = readonly (string | number)[];
 
@@ -13,7 +13,7 @@ export interface Place {
 }
 
 /** What the catalogue says about one fault. */
-export interface Message {
+export interface Wording {
   readonly code: Code;
   readonly message: string;
   /** What to write instead. */
@@ -23,7 +23,7 @@ export interface Message {
 }
 
 /** A fault, before its places are turned into spans. */
-export interface Finding extends Message {
+export interface Problem extends Wording {
   /** The node at fault first. */
   readonly labels: readonly string[];
   readonly at: Place;

@@ -1,14 +1,14 @@
 type Edges = ReadonlyMap<string, readonly string[]>;
 
-interface Knot {
+interface Cycle {
   /** Nodes that all wait for each other. */
   readonly members: ReadonlySet<string>;
   /** The shortest cycle through the member that comes first in the file. */
-  readonly cycle: readonly string[];
+  readonly path: readonly string[];
 }
 
 /** Kosaraju's two passes, without recursion: a chain of 10,000 nodes would overflow the stack. */
-export function findCycles(edges: Edges): Knot[] {
+export function findCycles(edges: Edges): Cycle[] {
   const reversed = new Map([...edges.keys()].map((label): [string, string[]] => [label, []]));
   for (const [label, needs] of edges) for (const need of needs) reversed.get(need)?.push(label);
 
@@ -22,14 +22,14 @@ export function findCycles(edges: Edges): Knot[] {
     }
   }
 
-  const knots = new Map<ReadonlySet<string>, Knot>();
+  const cycles = new Map<ReadonlySet<string>, Cycle>();
   for (const [label, needs] of edges) {
     const members = groups.get(label);
-    if (!members || knots.has(members) || !needs.some((need) => members.has(need))) continue;
+    if (!members || cycles.has(members) || !needs.some((need) => members.has(need))) continue;
     const inside = (from: string): string[] => edges.get(from)?.filter((need) => members.has(need)) ?? [];
-    knots.set(members, { members, cycle: shortestPath(label, label, inside).slice(0, -1) });
+    cycles.set(members, { members, path: shortestPath(label, label, inside).slice(0, -1) });
   }
-  return [...knots.values()];
+  return [...cycles.values()];
 }
 
 function finishingOrder(edges: Edges): string[] {

@@ -7,7 +7,7 @@ import {
   optionUnknown,
   valueInvalid,
 } from '../diagnostics/catalogue/options.js';
-import { type Finding, keyOf, type Message, optionOf, type Path, type Place, within } from '../diagnostics/finding.js';
+import { keyOf, optionOf, type Path, type Place, type Problem, type Wording, within } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import { flawOf } from './condition-form.js';
 
@@ -31,24 +31,24 @@ const ALIASES = new Map([
 ]);
 
 /** Reads the arguments of one builder's call. It reports what is wrong and keeps the rest. */
-export class Reader {
+export class CallReader {
   readonly call: Declared;
   /** How messages name what is being read: `step "build"`. */
   readonly owner: string;
   /** Options that were written wrongly, or that a misspelt key was meant to be. */
   readonly unread = new Set<string>();
   readonly #labels: readonly string[];
-  readonly #findings: Finding[];
+  readonly #problems: Problem[];
 
-  constructor(call: Declared, owner: string, labels: readonly string[], findings: Finding[]) {
+  constructor(call: Declared, owner: string, labels: readonly string[], problems: Problem[]) {
     this.call = call;
     this.owner = owner;
     this.#labels = labels;
-    this.#findings = findings;
+    this.#problems = problems;
   }
 
-  report(message: Message, at: Place, related?: Finding['related']): void {
-    this.#findings.push({ ...message, labels: this.#labels, at, related });
+  report(message: Wording, at: Place, related?: Problem['related']): void {
+    this.#problems.push({ ...message, labels: this.#labels, at, related });
   }
 
   /** Reports `option` as the one at fault, and shows the option that it clashes with. */

@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import type { BuildRequest, BuildResult } from './result.js';
 
-export interface Reply {
+export interface BuildReply {
   readonly result?: BuildResult;
   readonly error?: string;
   /** The user's files that the build ran. */
@@ -9,7 +9,7 @@ export interface Reply {
 }
 
 /** Node never forgets a module, so only a new process is sure to see the files as they are now. */
-export function buildInFreshProcess(request: BuildRequest, signal?: AbortSignal): Promise<Reply> {
+export function buildInFreshProcess(request: BuildRequest, signal?: AbortSignal): Promise<BuildReply> {
   return new Promise((resolve, reject) => {
     // What a declaration prints goes to stderr, which leaves stdout to the caller's own report.
     const child = fork(new URL('./fresh-process-main.js', import.meta.url), [JSON.stringify(request)], {
@@ -17,8 +17,8 @@ export function buildInFreshProcess(request: BuildRequest, signal?: AbortSignal)
       stdio: ['ignore', 2, 2, 'ipc'],
       signal,
     });
-    let reply: Reply = { error: 'the compiler ended before it had finished', sources: [] };
-    child.on('message', (message: Reply) => {
+    let reply: BuildReply = { error: 'the compiler ended before it had finished', sources: [] };
+    child.on('message', (message: BuildReply) => {
       reply = message;
     });
     child.on('error', reject);

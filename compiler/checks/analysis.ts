@@ -1,37 +1,39 @@
 import { Graph } from '../../schemas/manifest/graph.js';
+import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { conditionFaults, sourcesOf } from '../analysis/condition-faults.js';
+import { Kickbacks } from '../analysis/kickbacks.js';
+import type { Model } from '../analysis/model.js';
+import { type ProofResult, prove } from '../analysis/prover.js';
 import type { Lowered, LoweredRule } from '../lower/lowered.js';
-import { conditionFaults, sourcesOf } from './condition-faults.js';
-import { Kickbacks } from './kickbacks.js';
-import { conditionOf, type Model, modelOf } from './model.js';
-import { prove, type Verdict } from './prover.js';
+import { modelOf } from '../lower/model.js';
 
 /** What both the checks and the manifest need to know about the runs of a workflow, worked out once. */
 export interface Analysis {
   model: Model;
   kickbacks: Kickbacks;
-  verdicts: ReadonlyMap<LoweredRule, Verdict>;
+  proofs: ReadonlyMap<LoweredRule, ProofResult>;
   /** Nodes with an error that leaves it unclear when they run or what they give. */
-  doubtful: ReadonlySet<string>;
+  unreliable: ReadonlySet<string>;
 }
 
 export function analyseRuns(workflow: Lowered): Analysis {
   const model = modelOf(workflow);
   const kickbacks = new Kickbacks(model);
-  const verdicts = new Map(workflow.rules.map((rule) => [rule, prove(model, kickbacks, rule)]));
-  const doubtful = new Set(workflow.broken);
+  const proofs = new Map(workflow.rules.map((rule) => [rule, prove(model, kickbacks, rule)]));
+  const unreliable = new Set(workflow.broken);
   for (const node of model.graph.sorted) {
     const condition = conditionOf(node);
     if (condition === undefined) continue;
-    const readsDoubtful = sourcesOf(condition).some((source) => doubtful.has(source));
-    if (readsDoubtful || conditionFaults(model, condition, [node.label]).length > 0) doubtful.add(node.label);
+    const readsUnreliable = sourcesOf(condition).some((source) => unreliable.has(source));
+    if (readsUnreliable || conditionFaults(model, condition, [node.label]).length > 0) unreliable.add(node.label);
   }
-  return { model, kickbacks, verdicts, doubtful };
+  return { model, kickbacks, proofs, unreliable };
 }
 
 /** Fills in each node's `maxRounds`, and each rule's `status` and `provedBy`. */
-export function withResults(workflow: Lowered, { kickbacks, verdicts }: Analysis): Lowered {
+export function withResults(workflow: Lowered, { kickbacks, proofs }: Analysis): Lowered {
   const nodes = workflow.nodes.map((node) => ({ ...node, maxRounds: kickbacks.maxRounds(node.label) }));
-  const rules = [...verdicts].map(
+  const rules = [...proofs].map(
     ([rule, { breaches, provedBy }]): LoweredRule => ({
       ...rule,
       status: breaches.length === 0 ? 'proved' : 'monitored',

@@ -3,16 +3,16 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch as watchFiles } from 'chokidar';
-import { CONFIG_FILE, configsAbove } from '../schemas/declaration/stamp.js';
-import { buildInFreshProcess, type Reply } from './fresh-process.js';
-import { DECLARATION_SUFFIX } from './load/discover.js';
+import { CONFIG_FILE, configsAbove } from '../../schemas/declaration/stamp.js';
+import { DECLARATION_SUFFIX } from '../load/discover.js';
+import { type BuildReply, buildInFreshProcess } from './fresh-process.js';
 import type { BuildOptions } from './result.js';
 
 /** Editors save a file in several steps, and a checkout changes many. */
 const SETTLE_MS = 60;
 
 /** Compiles now, and again when a declaration, a config or a file that they import changes, until `signal` fires. */
-export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: AbortSignal): AsyncGenerator<Reply> {
+export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: AbortSignal): AsyncGenerator<BuildReply> {
   const request = { cwd: realpathSync.native(cwd), paths, write: true };
   const roots = [
     request.cwd,
