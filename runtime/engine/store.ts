@@ -29,7 +29,8 @@ export interface Store {
   manifest(runId: string, digest: string): Promise<unknown>;
   /**
    * Calls the listener soon after another engine has appended to the run, or its lease has been lost or has come free.
-   * It may also call it for nothing. Gives a function that ends the watch.
+   * It may also call it for nothing. Gives a function that ends the watch. The engine then wants no lease on the run,
+   * so one that a failed append brings it after all must come free.
    */
   watch(runId: string, listener: () => void): () => void;
 

@@ -73,7 +73,8 @@ export function callersOf(cluster) {
     if (!label) return;
     const done = dice.chance(0.35);
     const hasOutput = (await engine.manifest(runId)).nodes.find((node) => node.label === label).output;
-    const file = { path: '/by/hand', sha256: createHash('sha256').update('/by/hand').digest('hex'), size: 8 };
+    const path = `/${runId}/${label}/${witness.token()}`;
+    const file = { path, sha256: createHash('sha256').update(path).digest('hex'), size: path.length };
     const output = { size: 1, stamp: witness.token(), ...(hasOutput?.properties.file && { file }) };
     const resolution = { by: witness.token(), done, output: done && hasOutput ? output : undefined };
     witness.resolutions.push({ runId, label, ...resolution });

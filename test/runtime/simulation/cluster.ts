@@ -44,7 +44,15 @@ export class Cluster {
     };
     const presence = { name: process.name, appear() {}, async leave() {}, isGone: (owner) => this.#isGone(owner) };
     const store = new SqliteStore(this.#connect(process), presence, universe.now);
-    process.engine = new CoreEngine(options, faultyStore(store, { universe, witness, process, risk: () => this.risk }));
+    const release = (runId) => {
+      this.database.run('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?', runId, process.name);
+      this.#answers = new Map();
+      this.#commits++;
+    };
+    process.engine = new CoreEngine(
+      options,
+      faultyStore(store, { universe, witness, process, release, risk: () => this.risk }),
+    );
     if (works) universe.after(0, () => process.engine.work({ onError: witness.error }), process);
     return process;
   }
