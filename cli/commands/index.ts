@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageJson } from '../../runtime/roots.js';
 import { print } from '../process/output.js';
 import { addApprove } from './approve.js';
+import { addBackup } from './backup.js';
 import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
 import { addCompile } from './compile.js';
@@ -12,6 +13,7 @@ import { addMigrate } from './migrate.js';
 import { addPending } from './pending.js';
 import { addRefuse } from './refuse.js';
 import { addReply } from './reply.js';
+import { addRestore } from './restore.js';
 import { addResume } from './resume.js';
 import { addRetry } from './retry.js';
 import { addRun } from './run.js';
@@ -66,6 +68,8 @@ export function createProgram(): Command {
   addWorker(program);
   addServe(program);
   addToken(program);
+  addBackup(program);
+  addRestore(program);
 
   program.commandsGroup('Find out more:').helpCommand('help [command]', 'list the options of a command');
 

@@ -51,7 +51,7 @@ export function missingDatabase(store: StoreOptions): string | undefined {
   return store.temporal !== undefined || existsSync(path) ? undefined : `there is no database at ${path}`;
 }
 
-function databasePath({ db }: StoreOptions): string {
+export function databasePath({ db }: StoreOptions): string {
   return db === undefined ? defaultDatabase(STARTING_FOLDER) : resolve(STARTING_FOLDER, db);
 }
 

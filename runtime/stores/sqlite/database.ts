@@ -27,6 +27,7 @@ process.on('exit', () => {
 export class Database {
   readonly path: string;
   readonly #format: Format;
+  readonly #upgrades: boolean;
   readonly #driver = new DatabaseSync(IN_MEMORY, { timeout: BUSY_TIMEOUT_MS });
   readonly #statements = new Map<string, StatementSyncInstance>();
   readonly #connection: Connection = {
@@ -40,8 +41,10 @@ export class Database {
   #attachments = 0;
   #isReadOnly = false;
 
-  constructor(path: string, format: Format) {
+  /** With `upgrade: false`, a blank file or one of an earlier format stays as it is, to be checked or copied. */
+  constructor(path: string, format: Format, options = { upgrade: true }) {
     this.path = path;
+    this.#upgrades = options.upgrade;
     this.#format = format;
     this.#attempt(() => {
       if (path !== IN_MEMORY) return this.#attached();
@@ -135,7 +138,7 @@ export class Database {
     this.#attachments++;
     this.#isReadOnly = !attachment.isWritable;
     unclosed.add(this.#detach);
-    if (attachment.version < this.#format.version) this.#upgrade(attachment);
+    if (this.#upgrades && attachment.version < this.#format.version) this.#upgrade(attachment);
     return attachment;
   }
 
@@ -167,10 +170,23 @@ export class Database {
 
   #reworded(thrown: unknown): RemandError {
     if (thrown instanceof RemandError) return thrown;
-    if (/not a database/.test(messageOf(thrown))) return foreignError(this.path);
+    if (/not a database/.test(messageOf(thrown))) return foreignError(this.path, thrown);
     if (/cannot store BLOB value in TEXT/.test(messageOf(thrown)))
       return new RemandError('input-invalid', 'a name or an id cannot hold a NUL character or a lone surrogate');
     return storeError(this.path, thrown);
+  }
+}
+
+/** Changes a file that `copyTo` made and that nobody else has open, without giving it a write-ahead log. */
+export function amendCopy(path: string, statements: string, insert: string, ...parameters: Parameter[]): void {
+  const driver = new DatabaseSync(IN_MEMORY);
+  try {
+    driver.prepare('ATTACH ? AS store').run(path);
+    driver.exec(statements);
+    driver.prepare(insert).run(...parameters);
+    driver.exec('DETACH store');
+  } finally {
+    driver.close();
   }
 }
 

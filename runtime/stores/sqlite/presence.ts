@@ -16,6 +16,9 @@ export interface Presence {
   leave(): Promise<void>;
 }
 
+/** The owner of a restored run that no worker should take. It is always gone, so `resume` takes the lease from it. */
+export const AWAITS_RESUME = 'awaits-resume';
+
 /** Nobody else can reach a database in memory. */
 export function alone(): Presence {
   return { name: 'alone', appear: () => {}, isGone: () => true, leave: async () => {} };

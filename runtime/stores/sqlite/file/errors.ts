@@ -14,8 +14,10 @@ function explain(cause: unknown): string {
   return /I\/O error/.test(reason) ? `${reason} (is the disk full?)` : reason;
 }
 
-export function foreignError(path: string): RemandError {
-  return new RemandError('store-foreign', `${path} is not a database of Remand's, and was left as it is`);
+/** It has a `cause` if the file is no SQLite database at all, which is also how the worst damage looks. */
+export function foreignError(path: string, cause?: unknown): RemandError {
+  const message = `${path} is not a database of Remand's, and was left as it is`;
+  return new RemandError('store-foreign', message, {}, cause === undefined ? undefined : { cause });
 }
 
 export function isNotWritable(thrown: unknown): boolean {

@@ -50,7 +50,7 @@ export class FileSet {
     mkdirSync(dirname(path), { recursive: true, mode: 0o770 });
     const found = statSync(path, { throwIfNoEntry: false });
     // SQLite takes a file of one byte for an empty one, and would write over it.
-    if (found?.isFile() && found.size === 1) throw foreignError(path);
+    if (found?.isFile() && found.size === 1) throw foreignError(path, new Error('it has one byte'));
     try {
       this.#file = openSync(path, constants.O_RDWR | constants.O_CREAT, 0o644);
       this.isWritable = true;

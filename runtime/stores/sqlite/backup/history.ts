@@ -1,0 +1,111 @@
+import { isIrreversible } from '../../../../schemas/manifest/nodes.js';
+import type { RunEvent } from '../../../../schemas/run/events.js';
+import { isOver } from '../../../../schemas/run/views.js';
+import { readEvent, readManifest } from '../../../engine/log/reading.js';
+import type { RunRow } from '../catalogue.js';
+import type { Database } from '../database.js';
+import { EVENTS_PER_RUN } from '../format.js';
+import { Log } from '../log.js';
+
+/** The text of a run's events, by their seq. */
+export type Bodies = ReadonlyMap<number, string>;
+
+/** About an irreversible step, each of these says that it may have taken effect, or what became of it. */
+const EFFECTS: readonly RunEvent['type'][] = [
+  'node-started',
+  'node-resumed',
+  'node-passed',
+  'node-failed',
+  'node-resolved',
+  'late-success',
+  'result-dropped',
+];
+
+/** Reads one database's logs for what a restore must know. What cannot be read is taken for the worst. */
+export class History {
+  readonly #database: Database;
+  readonly #irreversible = new Map<string, readonly string[]>();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  bodies({ key }: RunRow): Bodies {
+    const first = key * EVENTS_PER_RUN;
+    const sql = 'SELECT key, body FROM events WHERE key > ? AND key < ? ORDER BY key';
+    const rows = this.#database.all<{ key: number; body: string }>(sql, first, first + EVENTS_PER_RUN);
+    return new Map(rows.map((row) => [row.key - first, row.body]));
+  }
+
+  /** What a run's log has that an earlier one lacks: an irreversible step, a person's no or a cancel, or neither. */
+  since(run: RunRow, bodies: Bodies, earlier: Bodies): 'effect' | 'stop' | undefined {
+    try {
+      // An event that is damaged here, and whole in the earlier log, is no news.
+      const events = new Map(
+        [...bodies].map(([seq, body]) => [seq, parse(run, seq, body) ?? parse(run, seq, earlier.get(seq))]),
+      );
+      const labels = this.#irreversibleLabels(run, [...events.values()]);
+      const later = [...events].flatMap(([seq, event]) => {
+        const isKnown = earlier.has(seq) && (earlier.get(seq) === bodies.get(seq) || !parse(run, seq, bodies.get(seq)));
+        return isKnown ? [] : [event];
+      });
+      if (labels.size > 0 && later.some((event) => !event || isEffect(event, labels))) return 'effect';
+      return labels.size > 0 && later.some(isStop) ? 'stop' : undefined;
+    } catch {
+      return 'effect';
+    }
+  }
+
+  /** Whether a run may still come to an irreversible step. */
+  hasEffectAhead(run: RunRow): boolean {
+    const { status } = run;
+    if (isOver({ status, failures: [] })) return false;
+    try {
+      const events = [...this.bodies(run)].map(([seq, body]) => parse(run, seq, body));
+      const failures = events.flatMap((event) => (event?.type === 'run-failed' && event.failure) || []);
+      if (isOver({ status, failures })) return false;
+      const labels = this.#irreversibleLabels(run, events);
+      for (const event of events) if (event?.type === 'node-passed') labels.delete(event.label);
+      return labels.size > 0;
+    } catch {
+      return true;
+    }
+  }
+
+  /** In any version of its workflow that the run has had. */
+  #irreversibleLabels({ id }: RunRow, events: readonly (RunEvent | undefined)[]): Set<string> {
+    if (events[0]?.type !== 'run-started') throw new Error('its first event is missing');
+    const names = events.flatMap((event) => (event && 'manifest' in event ? [event.manifest] : []));
+    for (const name of names) {
+      if (this.#irreversible.has(name)) continue;
+      const { nodes } = readManifest(id, new Log(this.#database).manifest(id, name), name);
+      this.#irreversible.set(
+        name,
+        nodes.filter(isIrreversible).map(({ label }) => label),
+      );
+    }
+    return new Set(names.flatMap((name) => this.#irreversible.get(name) ?? []));
+  }
+}
+
+/** Whether a log has every event of another, as it is there. */
+export function includes(log: Bodies, part: Bodies): boolean {
+  return [...part].every(([seq, body]) => log.get(seq) === body);
+}
+
+function parse({ id }: RunRow, seq: number, body: string | undefined): RunEvent | undefined {
+  try {
+    return body === undefined ? undefined : readEvent(id, JSON.parse(body), seq);
+  } catch {
+    return undefined;
+  }
+}
+
+function isEffect(event: RunEvent, irreversible: ReadonlySet<string>): boolean {
+  return EFFECTS.includes(event.type) && 'label' in event && irreversible.has(event.label);
+}
+
+function isStop(event: RunEvent | undefined): boolean {
+  if (event?.type === 'request-answered') return event.approved === false;
+  return event?.type === 'run-cancelled' || event?.type === 'late-no';
+}
