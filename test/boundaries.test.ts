@@ -15,6 +15,8 @@ const FORBIDDEN = [
   ['runtime', 'ts-morph'],
   ['runtime', 'remand'],
   ['runtime/stores/sqlite', '@photostructure/sqlite'],
+  ['runtime/stores/sqlite', '../../machine/index.js'],
+  ['runtime/stores/temporal', '../../machine/decide/turn.js'],
   ['runtime/inbox', '../../cli/exit.js'],
   ['runtime/machine', 'node:crypto'],
   ['runtime/machine', 'node:fs/promises'],
@@ -24,6 +26,8 @@ const FORBIDDEN = [
 const ALLOWED = [
   ['compiler', '../schemas/manifest/graph.js'],
   ['runtime/machine', '../../schemas/manifest/graph.js'],
+  ['runtime/stores/sqlite', '../../engine/store.js'],
+  ['runtime/engine', '../machine/index.js'],
   ['cli', '../compiler/index.js'],
   ['cli', '../runtime/index.js'],
 ];
