@@ -17,8 +17,9 @@ export function parsedSchemas(zod: z.core.$ZodType): Pick<ValueSchema, 'parsed' 
   // What `.meta()` claims about a value is checked by nothing.
   const readable = convert(zod, 'output', mark, ASSERTIONS);
   widen(readable);
-  const parsed: JsonObject = structuredClone(readable);
-  for (const schema of everySchemaIn(parsed)) delete schema[OPAQUE_KEYWORD];
+  const isOpaque = everySchemaIn(readable).some((schema) => schema[OPAQUE_KEYWORD]);
+  const parsed: JsonObject = isOpaque ? structuredClone(readable) : { ...readable };
+  if (isOpaque) for (const schema of everySchemaIn(parsed)) delete schema[OPAQUE_KEYWORD];
   if (mayBeAbsent(zod) && !readSchema(parsed).isUnknown) parsed[OPTIONAL_KEYWORD] = true;
   return { parsed, readable };
 }

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { partsOf } from '../../../schemas/declaration/zod-tree.js';
 import { schemaInexpressible, schemaMixed, schemaUnstorable } from '../../diagnostics/catalogue/options.js';
 import { optionOf } from '../../diagnostics/problem.js';
 import type { CallReader } from '../call-reader.js';
@@ -28,7 +29,7 @@ export function lowerSchema(zod: z.core.$ZodType, path: string[], reader: CallRe
       reader.report(schemaUnstorable(reader.owner, option, inner, kind), { ...at, path: [...path, ...inner] });
     }
     if (faults.length === 0) {
-      const schema = { zod, given: givenSchema(zod), ...parsedSchemas(zod), optional: mayBeAbsent(zod) };
+      const schema = describe(zod);
       cache.set(zod, schema);
       return schema;
     }
@@ -37,6 +38,20 @@ export function lowerSchema(zod: z.core.$ZodType, path: string[], reader: CallRe
     reader.report(schemaInexpressible(reader.owner, option, reason), at);
   }
   return anyValue(zod);
+}
+
+function describe(zod: z.core.$ZodType): ValueSchema {
+  // Most schemas are outputs, whose other side is not needed. Only what goes into a pipe could fail to convert later.
+  let given = partsOf(zod).some(({ schema }) => schema._zod.def.type === 'pipe') ? givenSchema(zod) : undefined;
+  return {
+    zod,
+    ...parsedSchemas(zod),
+    optional: mayBeAbsent(zod),
+    get given() {
+      given ??= givenSchema(zod);
+      return given;
+    },
+  };
 }
 
 export function anyValue(zod: z.core.$ZodType): ValueSchema {
