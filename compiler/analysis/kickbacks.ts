@@ -14,7 +14,7 @@ export class Kickbacks {
   readonly #voiding = new Map<string, RouteSet>();
   /** By node: the routes whose gate is upstream of it, and so has had its say when the node starts. */
   readonly #decided = new Map<string, RouteSet>();
-  /** By node, and again by the set that it was grown from, which many nodes share. */
+  /** Caches of `#closure`: by node, and by the node's `#voiding` set, which many nodes share. */
   readonly #closures = new Map<string, RouteSet>();
   readonly #grown = new Map<string, RouteSet>();
   readonly #rounds = new Map<string, number | null>();

@@ -133,7 +133,10 @@ class Constraints {
     return conditionOption(node) === 'when' ? met : negate(met);
   }
 
-  /** With false < missing < true, "and" is the least and "or" the greatest, so a threshold applies key by key. */
+  /**
+   * A formula for "the condition is true enough". Truths are ordered false < missing < true, with "and" as the least
+   * and "or" as the greatest, so `enough` can be asked of each key by itself.
+   */
   #reaches(
     condition: Condition,
     reader: ManifestNode,

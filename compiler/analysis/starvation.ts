@@ -29,7 +29,7 @@ export function findShortfalls(model: Model, kickbacks: Kickbacks): Shortfall[] 
     if (!budget || demandOf(routes, owner) < budget) return [];
     const gates = new Set(routes.map(({ gate }) => gate).filter((gate) => gate.onExhausted === undefined));
     return [...gates].flatMap((gate) => {
-      // A rival is a gate after whose start this one can still be asked: it is not yet done, or can be reopened.
+      // A rival can spend before this gate's first no: this gate has yet to decide when the rival starts, or can be reopened.
       let rivals = routes.filter((route) => route.gate !== gate && canDecideAfter(model, kickbacks, gate, route.gate));
       if (rivals.length <= COMPARED_RIVALS) rivals = rivals.filter((rival) => shareARun(model, kickbacks, gate, rival));
       const demand = demandOf(rivals, owner);

@@ -46,7 +46,7 @@ export async function build({ cwd, paths, write, dryRun }: BuildRequest): Promis
 
 function problemsOf({ configs, complete }: LoadedProject, units: readonly CheckedWorkflow[]): Reported[] {
   const origins = new Map<Declared, ProblemOrigin>();
-  // The workflows that were asked for come first in the list, and so have the last word here.
+  // A rule object may be shared. In reverse order, it ends up with a workflow that was asked for, as those come first.
   for (const { call, workflow, origin } of units.toReversed()) {
     for (const each of [call, ...workflow.rules.map(({ source }) => source.call)]) origins.set(each, origin);
   }
@@ -75,7 +75,7 @@ function problemsOf({ configs, complete }: LoadedProject, units: readonly Checke
   ];
 }
 
-/** One problem for a workflow at most. Compiling mends a stale file, but never replaces someone else's. */
+/** One problem for a workflow at most. Compiling rewrites a stale file, but never replaces someone else's. */
 function staleness(
   cwd: string,
   { workflow, origin }: CheckedWorkflow,

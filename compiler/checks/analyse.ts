@@ -12,7 +12,7 @@ export interface Analysed {
   readonly workflow: Lowered;
   /** Faults that leave the workflow without a meaning. */
   readonly structural: readonly Problem[];
-  /** Faults of a workflow that could run, but might break the promise. */
+  /** Faults of a workflow that could run, but might go wrong in some run. */
   readonly semantic: readonly Problem[];
 }
 

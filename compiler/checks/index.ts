@@ -25,7 +25,7 @@ import { workflowDuplicate } from './workflow-duplicate.js';
 /** These ask whether the labels that a workflow names make sense. A node that they blame is `broken` afterwards. */
 const STRUCTURAL_CHECKS: readonly Check[] = [targets, references];
 
-/** These ask whether a workflow keeps the promise. Every target that they see is a step upstream of its gate. */
+/** These ask whether every run of a workflow is sound. Every target that they see is a step upstream of its gate. */
 const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
   conditionInvalid,
   targetSkippable,

@@ -3,8 +3,8 @@ import { approversKey } from '../../schemas/manifest/people.js';
 import { digest } from '../../schemas/values/digest.js';
 
 /**
- * Covers what decides how a run moves. Wording, schemas and derived facts are struck out rather than the rest
- * picked, so a new option counts unless it is excused here. Of all lists, only the order of `targets` has a meaning.
+ * Covers what decides how a run moves. It starts from every field and removes wording, schemas and derived facts,
+ * so a new option counts by default. Of all lists, only the order of `targets` has a meaning.
  */
 export function fingerprintOf(workflow: {
   name: string;

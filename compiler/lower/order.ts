@@ -19,7 +19,7 @@ export function orderNodes(
   const byLabel = new Map(drafts.map((draft) => [draft.node.label, draft]));
   const unordered = new Set(ambiguous);
   const edges = new Map<string, string[]>();
-  // The nodes so far that no other needs. To wait for these is to wait for all.
+  // The nodes so far that no other needs. They are the default `needs`, since every earlier node is upstream of one.
   const loose = new Set<string>();
   const needed = new Set<string>();
   let looksAhead = false;
