@@ -78,9 +78,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
       try {
         const handler = workflow.handlers?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
-        const returned = await Reflect.apply(handler, undefined, [
-          createContext(execution, controller.signal, suspend),
-        ]);
+        const returned = await Reflect.apply(handler, undefined, [createContext(execution, controller, suspend)]);
         end(() =>
           parseReturned(execution, returned).catch((thrown) => ({ kind: 'failed', ...describeThrown(thrown) })),
         );

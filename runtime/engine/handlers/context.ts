@@ -11,7 +11,7 @@ type AnyContext = Context<unknown, unknown, unknown> & SuspendContext<unknown, u
 /** Every value is the handler's own copy, made when it is first read: most handlers read little of a long run. */
 export function createContext(
   execution: ExecutionContext,
-  signal: AbortSignal,
+  controller: AbortController,
   suspend: AnyContext['suspend'],
 ): AnyContext {
   const { workflow, state, label, round, attempt, findings, history, replies, isReplied } = execution;
@@ -32,13 +32,16 @@ export function createContext(
     get idempotencyKey() {
       return digest([workflow.name, runId, label, round]).slice(0, 32);
     },
+    // Node makes a signal when it is first asked for, which takes longer than the rest of the context.
+    get signal() {
+      return controller.signal;
+    },
     findings: findings.map((finding) => ({ ...finding })),
     history: history.map((finding) => ({ ...finding })),
     label,
     runId,
     round,
     attempt,
-    signal,
     artifact: describeFile,
     suspend,
     replies: replies.map(({ detail, value, by }) => klona({ detail, value, by })),

@@ -12,14 +12,14 @@ type Draft = Unstamped<RunEvent>;
 export class Turn {
   readonly state: RunState;
   readonly context: TransitionContext;
-  readonly at: string;
   readonly events: RunEvent[] = [];
   readonly effects: Effect[] = [];
+
+  #at: string | undefined;
 
   constructor(state: RunState, context: TransitionContext) {
     this.state = state;
     this.context = context;
-    this.at = this.after(0);
   }
 
   after(milliseconds: number): string {
@@ -27,7 +27,8 @@ export class Turn {
   }
 
   emit(draft: Draft, plan: Plan = this.state.plan): void {
-    const event = withoutUndefined({ seq: this.state.seq + 1, at: this.at, ...draft });
+    this.#at ??= this.after(0);
+    const event = withoutUndefined({ seq: this.state.seq + 1, at: this.#at, ...draft });
     apply(this.state, event, () => plan);
     this.events.push(event);
   }

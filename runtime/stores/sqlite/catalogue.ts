@@ -26,12 +26,16 @@ export interface RunRow {
   readonly turnEnds: number | null;
 }
 
-/** With the length of its log. */
-export interface MeasuredRow extends RunRow {
+/** What a write is checked against, with the length of the log. */
+export interface MeasuredRow extends Omit<RunRow, 'workflow' | 'fingerprint' | 'status' | 'changed'> {
   readonly length: number;
 }
 
 const NEXT_CHANGE = '(SELECT coalesce(max(changed), 0) + 1 FROM runs)';
+const SET =
+  'fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, indexed = 1, turn = NULL, turnEnds = NULL';
+const UPDATE = `UPDATE runs SET ${SET} WHERE key = ?`;
+const UPDATE_LISTED = `UPDATE runs SET ${SET}, changed = ${NEXT_CHANGE} WHERE key = ?`;
 const LENGTH = `coalesce((SELECT max(key) FROM events WHERE key > runs.key * ${EVENTS_PER_RUN}
   AND key < (runs.key + 1) * ${EVENTS_PER_RUN}) % ${EVENTS_PER_RUN}, 0)`;
 
@@ -53,36 +57,27 @@ export class Catalogue {
     const { workflow, fingerprint, status, due = null } = index;
     const active = index.needsDriver ? 1 : 0;
     const length = write.seq + write.events.length;
-    const next = {
-      id,
-      workflow,
-      fingerprint,
-      status,
-      active,
-      owner,
-      due,
-      length,
-      seq: length,
-      indexed: 1,
-      turn: null,
-      turnEnds: null,
-    };
     if (!row) {
       const sql = `INSERT INTO runs (id, workflow, fingerprint, status, active, owner, due, seq, indexed, changed)
                    VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ${NEXT_CHANGE})`;
-      return {
-        ...next,
-        changed: 0,
-        key: this.#database.run(sql, id, workflow, fingerprint, status, active, owner, due, length),
-      };
+      const key = this.#database.run(sql, id, workflow, fingerprint, status, active, owner, due, length);
+      return { key, id, active, owner, due, seq: length, length, indexed: 1, turn: null, turnEnds: null };
     }
-    const isAsStored =
-      row.active === active && row.owner === owner && row.due === due && row.indexed && row.turn === null;
-    if (isAsStored && !isListedChange) return { ...row, length };
-    const sql = `UPDATE runs SET fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, indexed = 1,
-                 turn = NULL, turnEnds = NULL ${isListedChange ? `, changed = ${NEXT_CHANGE}` : ''} WHERE key = ?`;
-    this.#database.run(sql, fingerprint, status, active, owner, due, length, row.key);
-    return { ...row, ...next };
+    const isAsStored = row.active === active && row.owner === owner && row.due === due && row.indexed && !row.turn;
+    const seq = isAsStored && !isListedChange ? row.seq : length;
+    if (!isAsStored || isListedChange) {
+      this.#database.run(
+        isListedChange ? UPDATE_LISTED : UPDATE,
+        fingerprint,
+        status,
+        active,
+        owner,
+        due,
+        seq,
+        row.key,
+      );
+    }
+    return { key: row.key, id, active, owner, due, seq, length, indexed: 1, turn: null, turnEnds: null };
   }
 
   giveTurn(row: MeasuredRow, turn: string, turnEnds: number): MeasuredRow {

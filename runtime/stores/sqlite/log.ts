@@ -14,7 +14,7 @@ export class Log {
     this.#database = database;
   }
 
-  read({ key, id }: RunRow, after: number): unknown[] {
+  read({ key, id }: Pick<RunRow, 'key' | 'id'>, after: number): unknown[] {
     const first = key * EVENTS_PER_RUN;
     const sql = 'SELECT body FROM events WHERE key > ? AND key < ? ORDER BY key';
     return this.#database.all<{ body: string }>(sql, first + after, first + EVENTS_PER_RUN).map(({ body }, index) => {

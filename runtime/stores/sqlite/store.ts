@@ -193,11 +193,11 @@ export class SqliteStore implements Store {
   }
 
   /** A restore changes the version of the schema. */
-  #identity({ key }: RunRow): string {
+  #identity({ key }: MeasuredRow): string {
     return `${this.#known?.schema}.${key}`;
   }
 
-  #isLeased({ owner }: RunRow): boolean {
+  #isLeased({ owner }: Pick<RunRow, 'owner'>): boolean {
     return owner !== null && owner !== this.#presence.name && !this.#presence.isGone(owner);
   }
 
