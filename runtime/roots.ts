@@ -53,11 +53,11 @@ export function belongsTo(folder: string, root: string): boolean {
  */
 export function defaultDatabase(from: string = process.cwd()): string {
   const root = projectRoot(from);
-  if (!isProject(root)) return join(root, DATABASE);
+  if (!isProject(root)) return databaseIn(root);
   const folders = foldersWithDatabase(root, from);
   const own = folders.filter((folder) => belongsTo(folder, root));
   if (own.length > 1) {
-    const files = own.map((folder) => join(folder, DATABASE)).join(' and ');
+    const files = own.map(databaseIn).join(' and ');
     const message = `the project has more than one database, so a run id could run once in each: ${files}. Name one with --db (in code, "db"). When the runs of one have ended, rename its ${DATA_FOLDER} folder; or make its folder a project of its own, with a remand.config.ts`;
     throw new RemandError('option-invalid', message);
   }
@@ -66,7 +66,11 @@ export function defaultDatabase(from: string = process.cwd()): string {
     const message = `${root} has no database, and a project inside it has: work in ${inner.join(' or ')}, or name a database with --db (in code, "db"). To keep other runs here, make the folder ${join(root, DATA_FOLDER)}`;
     throw new RemandError('option-invalid', message);
   }
-  return join(own[0] ?? root, DATABASE);
+  return databaseIn(own[0] ?? root);
+}
+
+export function databaseIn(folder: string): string {
+  return join(folder, DATABASE);
 }
 
 function foldersWithDatabase(root: string, from: string): string[] {

@@ -14,6 +14,7 @@ import { addPending } from './pending.js';
 import { addRefuse } from './refuse.js';
 import { addReply } from './reply.js';
 import { addRestore } from './restore.js';
+import { addResolve } from './resolve.js';
 import { addResume } from './resume.js';
 import { addRetry } from './retry.js';
 import { addRun } from './run.js';
@@ -53,6 +54,7 @@ export function createProgram(): Command {
   addRun(program);
   addResume(program);
   addRetry(program);
+  addResolve(program);
   addCancel(program);
   addRuns(program);
   addShow(program);

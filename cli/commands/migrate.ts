@@ -53,7 +53,7 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
       return;
     }
     const results: Result[] = [];
-    for (const run of await runsToMigrate(engine, new Set(workflows.map(({ name }) => name)))) {
+    for (const run of await runsToMigrate(engine)) {
       results.push(await migrateOne(run.id).catch((error: unknown) => refused(run, error)));
     }
     const moved = results.filter((result) => 'migration' in result).length;
@@ -71,28 +71,16 @@ function refused(run: Run, error: unknown): Result {
   return { ...run, error: { code: error.code, message: error.message } };
 }
 
-async function runsToMigrate(engine: Engine, loaded: ReadonlySet<string>): Promise<Run[]> {
-  const { isOver } = await import('../../schemas/run/views.js');
+async function runsToMigrate(engine: Engine): Promise<Run[]> {
   const found: Run[] = [];
   for (const status of ['running', 'paused', 'failed'] as const) {
     let page: Run[] = [];
     do {
       page = await engine.runs({ status, after: page.at(-1)?.id });
       for (const run of page) {
-        if (isOver(run) || !loaded.has(run.workflow)) continue;
-        if (run.needsMigration || (await hasUnreadableValue(engine, run))) found.push(run);
+        if (run.needsMigration || run.incompatible !== undefined) found.push(run);
       }
     } while (page.length === PAGE_SIZE);
   }
   return found;
-}
-
-/** Schemas are not in the fingerprint, so only a trial shows that a stored value no longer parses. */
-async function hasUnreadableValue(engine: Engine, { id }: Run): Promise<boolean> {
-  try {
-    return (await engine.migrate(id, { dryRun: true })).voided.length > 0;
-  } catch (error) {
-    if (!(error instanceof RemandError)) throw error;
-    return error.code === 'migration-refused';
-  }
 }

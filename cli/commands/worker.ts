@@ -24,7 +24,7 @@ async function work(options: WorkerOptions): Promise<void> {
   const workflows = await importAllHandlers((await compileProject(options)).workflows);
   const names = workflows.map(({ name }) => name);
   const signal = interruption();
-  const onEvent = options.json ? undefined : workerLog();
+  const onEvent = workerLog(options);
 
   await withEngine(options, { workflows, concurrency: options.concurrency, onEvent, create: true }, (engine) => {
     printAside('note', `working on ${listed(names)}; press Ctrl-C to stop`);

@@ -3,7 +3,8 @@ import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { describeEvent, type EventDescription } from '../../runtime/presentation/event.js';
 import { localTime } from '../../runtime/presentation/time.js';
 import { printable } from '../../schemas/values/text.js';
-import { colours, print } from '../process/output.js';
+import type { OutputOptions } from '../options/common.js';
+import { colours, print, printAside } from '../process/output.js';
 import { quoted } from './text.js';
 
 const { bold, cyan, dim, green, red, yellow } = colours;
@@ -38,8 +39,13 @@ function lineOf({ tone, mark, person, sentence, aside }: EventDescription): stri
   return tone === 'quiet' ? dim(`${mark} ${words}`) : `${PAINTS[tone](mark)} ${words}`;
 }
 
-/** Prints the events of many runs as they come, each with its time and its run. */
-export function workerLog(): (event: LoggedEvent) => void {
+/** Prints the events of many runs as they come, each with its time and its run. With `--json`, only warnings. */
+export function workerLog({ json }: OutputOptions = {}): (event: LoggedEvent) => void {
+  if (json) {
+    return (event) => {
+      if (event.type === 'late-success') printAside('warning', `run ${event.runId}: ${describeEvent(event)?.sentence}`);
+    };
+  }
   const narrator = new Narrator();
   return (event) => {
     const { day, clock } = localTime(event.at);

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Engine, EngineOptions } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
-import { defaultDatabase } from '../../runtime/roots.js';
+import { databaseIn, defaultDatabase, projectRoot } from '../../runtime/roots.js';
 import type { StoreOptions } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
 import { STARTING_FOLDER } from '../project/folders.js';
@@ -47,12 +47,15 @@ export async function withEngine<Result>(
 
 /** Says so if there is no database, which is what a wrong folder or a misspelt `--db` looks like. */
 export function missingDatabase(store: StoreOptions): string | undefined {
+  if (store.temporal !== undefined) return undefined;
   const path = databasePath(store);
-  return store.temporal !== undefined || existsSync(path) ? undefined : `there is no database at ${path}`;
+  return existsSync(path) ? undefined : `there is no database at ${path}`;
 }
 
-export function databasePath({ db }: StoreOptions): string {
-  return db === undefined ? defaultDatabase(STARTING_FOLDER) : resolve(STARTING_FOLDER, db);
+export function databasePath({ db, temporal }: StoreOptions): string {
+  if (db !== undefined) return resolve(STARTING_FOLDER, db);
+  // With Temporal the path only says where the inbox's files go, so other databases in the project do not matter.
+  return temporal === undefined ? defaultDatabase(STARTING_FOLDER) : databaseIn(projectRoot(STARTING_FOLDER));
 }
 
 /** Holds the tokens, and the webhooks that are yet to be delivered. */

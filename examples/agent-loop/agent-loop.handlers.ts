@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { StepError } from 'remand/runtime';
 import { implement } from './agent-loop.gen.js';
 import { commitAll, createRepository, git, verdictOf } from './repository.js';
 import { writeCode, writePlan } from './writer.js';
@@ -29,7 +30,15 @@ export default implement({
 
   // The commit that was approved is merged, whatever the branch has come to point at since.
   merge: async ({ outputs }) => {
-    await git(outputs.checkout.repository, 'switch', 'main');
-    await git(outputs.checkout.repository, 'merge', '--ff-only', outputs.implement.commit);
+    const { repository } = outputs.checkout;
+    const { commit } = outputs.implement;
+    try {
+      await git(repository, 'switch', 'main');
+      await git(repository, 'merge-base', '--is-ancestor', 'main', commit);
+    } catch (cause) {
+      // Nothing has been merged yet, so nobody need be asked whether it was.
+      throw new StepError(`main cannot be fast-forwarded to ${commit}`, { noEffect: true, cause });
+    }
+    await git(repository, 'merge', '--ff-only', commit);
   },
 });

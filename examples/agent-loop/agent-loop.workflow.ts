@@ -10,7 +10,12 @@ export default workflow('agent-loop', {
     step('implement', { output: z.object({ commit: z.string(), code: z.string() }), retries: 2, timeout: '5m' }),
     check('lint', { needs: ['implement'], target: 'implement', maxKickbacks: 2, timeout: '1m' }),
     check('tests', { needs: ['implement'], target: 'implement', maxKickbacks: 3, timeout: '5m' }),
-    approval('review', { question: 'Merge this change?', target: ['implement', 'plan'], maxKickbacks: 2 }),
+    approval('review', {
+      question: 'Merge this change?',
+      approvers: 'starter',
+      target: ['implement', 'plan'],
+      maxKickbacks: 2,
+    }),
     step('merge', { irreversible: true }),
   ],
   rules: [requireHumanBefore('merge', { id: 'HUMAN-REVIEW' })],

@@ -13,7 +13,7 @@ export default workflow('expense', {
         question: 'Finance sent this expense back. What should it say now?',
         detail: expense,
         value: expense,
-        approvers: 'anyone',
+        approvers: 'starter',
       },
     }),
     approval('finance', {

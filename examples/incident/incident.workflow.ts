@@ -16,6 +16,7 @@ export default workflow('incident', {
         question: 'How should customers be paid back?',
         detail: z.object({ amount: z.number(), evidence: z.array(z.string()) }),
         value: z.object({ remedy }),
+        approvers: 'starter',
       },
     }),
     // No approval is declared: rule HITL-01 in remand.config.ts holds this step when the amount calls for one.

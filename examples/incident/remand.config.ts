@@ -7,9 +7,10 @@ export default defineConfig({
       { tag: 'moves-money' },
       {
         id: 'HITL-01',
-        description: 'A remediation of more than 1,000 needs a yes from a person',
+        description: 'A remediation of more than 1,000 needs a yes from finance',
         when: { 'input.amount': { gt: 1000 } },
         mode: 'suspend',
+        approvers: ['@finance'],
       },
     ),
   ],

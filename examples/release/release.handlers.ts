@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { StepError } from 'remand/runtime';
 import { implement } from './release.gen.js';
 
 const run = promisify(execFile);
@@ -45,9 +46,14 @@ export default implement({
       : { approved: true };
   },
 
-  // The engine has hashed the tarball again just before this starts.
+  // Just before this starts, the engine checks that the tarball is the one that was approved.
   publish: async ({ outputs }) => {
+    const name = basename(outputs.pack.path);
     await mkdir(registry, { recursive: true });
-    await copyFile(outputs.pack.path, join(registry, basename(outputs.pack.path)), constants.COPYFILE_EXCL);
+    await copyFile(outputs.pack.path, join(registry, name), constants.COPYFILE_EXCL).catch((cause) => {
+      // Any other error leaves the step in doubt, for a person to resolve: the file may be in the registry.
+      if (cause.code !== 'EEXIST') throw cause;
+      throw new StepError(`${name} was published while this run waited`, { noEffect: true, retry: false, cause });
+    });
   },
 });

@@ -10,7 +10,12 @@ export default workflow('ship-it', {
     step('analyse', { output: z.array(regionTotal) }),
     step('implement', { output: z.object({ csv: z.string() }) }),
     check('test', { target: 'implement', maxKickbacks: 3 }),
-    approval('approve', { question: 'Publish this report?', target: 'implement', maxKickbacks: 1 }),
+    approval('approve', {
+      question: 'Publish this report?',
+      target: 'implement',
+      maxKickbacks: 1,
+      approvers: 'anyone',
+    }),
     step('deploy', { irreversible: true, output: z.object({ published: z.string() }) }),
   ],
   rules: [requireHumanBefore('deploy', { id: 'HITL-01' })],

@@ -161,3 +161,31 @@ test("users' text cannot drive the terminal, or pass for a line of ours", async 
   expect(wrapped.length).toBeGreaterThan(0);
   expect(wrapped.filter((line) => line.length > 100 || !/^ +│/.test(line))).toEqual([]);
 });
+
+test('a no that comes second is told who won, and its note is shown on the next request', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const request = requestIn((await project.remand('run', 'ship', '--id', 'r')).stdout);
+  await project.remand('refuse', request, '--as', 'dana', '--note', 'first', '--no-resume');
+  expect(await project.remand('refuse', request, '--as', 'lee', '--note', 'second')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('dana'),
+  });
+  expect((await project.remand('resume', 'r')).stdout).toMatch(/lee at approve said no:\n +│ second/);
+  expect((await project.remand('show', 'r')).stdout).toContain('a late no by lee');
+});
+
+test('an answer, a resolution and a migration fill in new defaults from the real schemas', async () => {
+  const project = createProject('test/cli/fixtures/ship');
+  const request = requestIn((await project.remand('run', 'ship', '--id', 'answered')).stdout);
+  await project.remand('run', 'ship', '--id', 'migrated');
+  project.write('deploy.throws', '');
+  await project.remand('approve', requestIn((await project.remand('run', 'ship', '--id', 'resolved')).stdout));
+  project.edit('ship.workflow.ts', "z.string().default('rows')", "z.string(), lane: z.string().default(() => 'slow')");
+  await project.remand('runs');
+  const inputs = [
+    await project.json('refuse', request, '--note', 'again', '--no-resume'),
+    await project.json('resolve', 'resolved', 'deploy', '--done', '--no-drive'),
+    await project.json('migrate', 'migrated'),
+  ].map(({ value }) => value.input);
+  expect(inputs).toEqual(Array(3).fill({ text: 'rows', lane: 'slow' }));
+});

@@ -77,13 +77,18 @@ test('a changed workflow shows in every listing, still takes answers, and goes o
   expect(project.lines('calls.log').slice(5)).toEqual(['sign', 'deploy']);
 });
 
-test('migrate --all finds the runs whose only fault is a stored value that no longer parses', async () => {
+test('a stored value that no longer fits is marked in every listing, and migrate --all finds its run', async () => {
   const project = createProject('test/cli/fixtures/ship');
-  for (const text of ['fine', 'redo', 'stuck']) {
+  for (const text of ['ok', 'redo', 'stuck']) {
     await project.remand('run', 'ship', '--id', text, '--input', JSON.stringify({ text }));
   }
-  project.edit('ship.workflow.ts', "z.string().default('rows')", "z.string().refine((text) => text !== 'stuck')");
-  project.edit('ship.workflow.ts', 'output: z.string()', "output: z.string().refine((text) => text !== 'redo')");
+  project.edit('ship.workflow.ts', "z.string().default('rows')", 'z.string().max(4)');
+  project.edit('ship.workflow.ts', 'output: z.string()', 'output: z.string().max(2)');
+  expect((await project.remand('runs')).stdout).toMatch(
+    /stuck.*incompatible.*\nredo.*incompatible.*\nok(?!.*incompatible)/,
+  );
+  expect((await project.remand('pending')).stdout.match(/incompatible/g)).toHaveLength(2);
+  expect((await project.remand('show', 'redo')).stdout).toMatch(/cannot go on.*analyse.*remand migrate redo/s);
   expect(await project.json('migrate', '--all')).toMatchObject({
     code: 1,
     value: [

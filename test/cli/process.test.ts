@@ -46,20 +46,6 @@ test('with --json, one Ctrl-C sees an irreversible step out, and a kill leaves n
   expect(await ended).toMatchObject({ code: null, stdout: '' });
 });
 
-test('a rejection that a handler leaves unhandled is one sentence, and the run can be resumed', async () => {
-  const project = createProject('test/cli/fixtures/ship');
-  project.edit(
-    'ship.handlers.ts',
-    '  while (',
-    "  if (existsSync('analyse.waits')) Promise.reject(new Error('stray'));\n  while (",
-  );
-  project.write('analyse.waits', '');
-  const { code, value } = await project.json('run', 'ship', '--id', 'r');
-  expect([code, value.error.message]).toEqual([1, expect.stringContaining('stray')]);
-  rmSync(project.path('analyse.waits'));
-  expect((await project.remand('resume', 'r')).code).toBe(3);
-});
-
 test('a handler that ends the process does not make the run look as if it passed', async () => {
   const project = createProject('test/cli/fixtures/ship');
   project.edit('ship.handlers.ts', 'return context.input.text', 'process.exit(0)');

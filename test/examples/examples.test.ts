@@ -68,7 +68,14 @@ test('incident loops, asks for a value, and is held only above 1,000', async () 
     return (await project.json('reply', requestIn(stdout), '--value', '{"remedy":"credit"}')).value;
   };
   expect((await remedy(1000)).status).toBe('passed');
-  const refused = await project.json('refuse', (await remedy(1001)).requests[0].id, '--note', 'too much');
+  const refused = await project.json(
+    'refuse',
+    (await remedy(1001)).requests[0].id,
+    '--note',
+    'too much',
+    '--group',
+    'finance',
+  );
   expect(refused.value.failures).toMatchObject([
     { code: 'rule-violated', message: expect.stringContaining('HITL-01') },
   ]);
@@ -92,9 +99,23 @@ test('release publishes the very bytes that two maintainers other than the start
   expect(readFileSync(project.path('out/registry/example-greeting-1.0.0.tgz'))).toEqual(bytes);
 });
 
+test('a release that another has overtaken fails, and is not in doubt', async () => {
+  const { project, commands } = example('release');
+  const [, waiting] = await follow(project, commands.slice(0, 2));
+  project.write('out/registry/example-greeting-1.0.0.tgz', 'earlier');
+  const { failures } = (await project.json('approve', requestIn(waiting), '--as', 'chloe')).value;
+  expect(failures).toEqual([
+    { code: 'threw', label: 'publish', message: expect.stringContaining('was published'), causes: expect.any(Array) },
+  ]);
+  expect(project.read('out/registry/example-greeting-1.0.0.tgz')).toBe('earlier');
+});
+
 test('expense goes back to its requester, takes a form, and is waived when small', async () => {
   const { project, commands } = example('expense');
-  const [asked, sentBack] = await follow(project, commands);
+  const [asked, sentBack] = await follow(project, commands.slice(0, 2));
+  const forged = ['--as', 'mallory', '--value', '{"amount":99,"purpose":"Mine"}'];
+  expect((await project.json('reply', requestIn(sentBack), ...forged)).value.error.code).toBe('not-approver');
+  await follow(project, commands.slice(2), requestIn(sentBack));
   expect(asked).toMatch(/Escalates +to @directors.*in 2d.*Deadline.*in 5d/s);
   expect(sentBack).toMatch(/What should it say now\?.*Which conference\?/s);
   expect((await project.remand('run', 'expense', '--input', '{"amount":100,"purpose":"Taxi"}')).code).toBe(0);
