@@ -21,7 +21,7 @@ if (wantsJson && !isRelayed && RUNS_HANDLERS.includes(process.argv[2] ?? '')) {
 }
 if (wantsJson) reserveStdout();
 
-// Node would print a warning as it came, and an error that nobody caught with its stack.
+// Warnings and uncaught errors are printed as one escaped sentence, not in Node's own form.
 const warnings = new Set<string>();
 process.removeAllListeners('warning').on('warning', ({ message }) => {
   if (!warnings.has(message)) printAside('warning', message);
@@ -46,5 +46,5 @@ try {
   process.exitCode = reportError(thrown);
 }
 process.off('exit', reportEarlyExit);
-// tsx saves what it has transformed in the background, and a build is over too soon for that to have happened.
+// tsx writes its cache in the background. A build is so short that it must wait, or the next one starts cold.
 await flushAndExit(['check', 'compile'].includes(program.args[0] ?? '') ? 500 : 0);

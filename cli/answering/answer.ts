@@ -12,7 +12,7 @@ import { atTerminal, Prompts } from './prompts.js';
 
 type Content = { approved: boolean; note?: string; target?: string; form?: unknown } | { value: unknown };
 
-interface Asking {
+interface AnswerContext {
   request: Request;
   /** Absent without a terminal, and when the engine is sure to turn the answer down. */
   prompts: Prompts | undefined;
@@ -23,7 +23,7 @@ export async function answerRequest(
   requestId: string,
   verb: 'approve' | 'refuse' | 'reply',
   options: AnswerOptions,
-  decide: (asking: Asking) => Promise<Run>,
+  decide: (context: AnswerContext) => Promise<Run>,
 ): Promise<void> {
   const person = { by: personOf(options), groups: options.group };
   const { stored, manifest } = await withEngine(options, { workflows: [] }, async (engine) => {

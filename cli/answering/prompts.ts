@@ -44,9 +44,10 @@ export class Prompts {
 
   /** A value for a field, or nothing if it is optional and left blank. The engine judges whether it fits. */
   async field(field: Field): Promise<unknown> {
-    const { name, required, description, fallback, type, choices, nullable } = field;
-    const kind = `${type === 'boolean' ? 'y/n' : kindOf(field)}${nullable ? ' or null' : ''}`;
-    const blank = fallback === undefined ? 'optional' : `default ${JSON.stringify(fallback)}`;
+    const { name, required, description, fallback, hasComputedDefault, type, choices, nullable, takesEmpty } = field;
+    const kind = `${type === 'boolean' ? 'y/n' : kindOf(field)}${nullable ? ' or null' : ''}${takesEmpty ? ' or ""' : ''}`;
+    const unshown = hasComputedDefault ? 'computed if left blank' : 'optional';
+    const blank = fallback === undefined ? unshown : `default ${JSON.stringify(fallback)}`;
     const question = `${name}${description ? `, ${description}` : ''} (${required ? kind : `${kind}, ${blank}`})`;
     for (;;) {
       const text = await (required ? this.text(question) : this.#ask(question));

@@ -28,7 +28,7 @@ async function keepCompiling(paths: string[], options: BuildReportOptions): Prom
       if (!result) throw new Error(error);
       await report(result, options);
     } catch (thrown) {
-      // To find no workflow at the start is bad usage. Later, one may only be on its way to a new name.
+      // Finding no workflow ends the first build as bad usage. Later it may be a rename, so the watch goes on.
       if (first && result) throw thrown;
       printAside('error', messageOf(thrown));
     }

@@ -24,7 +24,7 @@ async function graph(name: string, { format, json }: GraphOptions): Promise<void
   const { buildProject, findWorkflow, lookUp, requireSound } = await import('../project/build.js');
   const { toDot, toMermaid, toSvg } = await import('../../runtime/presentation/diagram/index.js');
   const project = await buildProject({ write: false });
-  // The picture is made from the declaration, so it is true whatever the generated files say.
+  // Stale generated files do not matter, since the diagram is made from the declaration.
   const errors = project.diagnostics.filter(({ severity, code }) => severity === 'error' && code !== 'output-stale');
   if (!lookUp(project, name)) requireSound({ ...project, ok: errors.length === 0, diagnostics: errors });
   const { manifest } = findWorkflow(project, name);

@@ -38,7 +38,7 @@ async function list(options: TokenOptions): Promise<void> {
 
 async function revoke(which: string, options: TokenOptions): Promise<void> {
   const ended = await withTokens(options, 'open', (tokens) => tokens.revoke(which));
-  // It may be a mistyped secret, so it is not repeated.
+  // The argument may be a mistyped secret, so the error leaves it out.
   if (ended.length === 0)
     throw new CommandError('token-unknown', 'no token that works has that id or name: see remand token list');
   if (options.json) printJson(ended);

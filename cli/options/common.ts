@@ -72,7 +72,7 @@ function nonEmpty(text: string): string {
   return text;
 }
 
-/** Nothing for a user id that has no account, as in many containers. */
+/** The OS user's name. Undefined if the user id has no account, as in many containers. */
 export function osUser(): string | undefined {
   try {
     return userInfo().username;

@@ -9,7 +9,7 @@ import { CommandError, EXIT, usageError } from '../process/exit.js';
 import { STARTING_FOLDER } from '../project/folders.js';
 import { shellLine } from '../render/command.js';
 
-/** Room for a value at the limit that was saved with indents, or as UTF-16. */
+/** A file may be larger than the value in it, because of indents or UTF-16. */
 const MOST_BYTES = 4 * LIMITS.valueBytes;
 
 /** The value of an option such as `--input`: JSON, `@file`, or `@-` for standard input. */

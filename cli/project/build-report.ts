@@ -32,7 +32,7 @@ export async function reportBuild(
     printJson(toSarif(diagnostics, pathOf, version));
   } else {
     if (diagnostics.length > 0) {
-      // Measuring the width of text is slow to load, and a clean build has no frame to line up.
+      // Imported only when there are diagnostics, since `string-width` is slow to load.
       const { renderDiagnostics } = await import('../../compiler/diagnostics/formats/text.js');
       print(
         ...(format === 'github'

@@ -47,7 +47,7 @@ export function scaffold(): ScaffoldedFile[] {
   return [...starterFiles(), ...packageFile, ...links, ignore(ignored)];
 }
 
-/** Half of the pair would not fit the other half that someone else wrote, so it is both or neither. */
+/** Writes the declaration and its handlers, or neither: ours would not fit a file of that name that is already there. */
 function starterFiles(): ScaffoldedFile[] {
   const files = new Map([
     [`${STARTER}.workflow.ts`, DECLARATION],
@@ -63,7 +63,7 @@ function create(path: string, text: string): ScaffoldedFile {
   return { path, action: 'created' };
 }
 
-/** A copy that was installed globally, or run from a checkout, is not one that the project's files can import. */
+/** Links a package into `node_modules`, since the project cannot import a copy that is global or in a checkout. */
 function linkIfMissing(name: string): ScaffoldedFile[] {
   const path = join('node_modules', name);
   if (findUp(path)) return [];

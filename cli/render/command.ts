@@ -5,7 +5,7 @@ import type { StoreOptions } from '../options/common.js';
 
 /** A command to paste into a shell, which reaches the same runs as the one that prints it. */
 export function command(store: StoreOptions, name: string, ids: string | string[] = [], ...flags: string[]): string {
-  // A project's own copy is only on the PATH while npm runs it.
+  // A copy installed in the project is not on the user's PATH, so it needs `npx`.
   const program = /node_modules[\\/]\.bin[\\/]/.test(process.argv[1] ?? '') ? ['npx', 'remand'] : ['remand'];
   const options = [...flags, ...storeFlags(store)];
   const operands = [ids].flat();

@@ -10,12 +10,12 @@ import { quoted } from './text.js';
 const { bold, cyan, dim, green, red, yellow } = colours;
 const PAINTS = { news: cyan, good: green, bad: red, caution: yellow };
 
-/** Tells events in order. It remembers when each node started, to say how long it took. */
-export class Narrator {
+/** Formats a sequence of events. It remembers when each node started, to say how long it took. */
+export class EventFormatter {
   readonly #startedAt = new Map<string, string>();
 
-  /** The lines for an event, the first after `prefix` and the rest after `indent`; none if another event says it. */
-  tell(event: LoggedEvent, prefix: string, indent: string): string[] {
+  /** The lines for an event, the first after `prefix` and the rest after `indent`; none if it would repeat another event. */
+  lines(event: LoggedEvent, prefix: string, indent: string): string[] {
     const key = 'label' in event ? `${event.label} ${event.runId}` : '';
     const startedAt = event.type === 'node-passed' ? this.#startedAt.get(key) : undefined;
     if (event.type === 'node-started' || event.type === 'node-resumed') this.#startedAt.set(key, event.at);
@@ -46,10 +46,10 @@ export function workerLog({ json }: OutputOptions = {}): (event: LoggedEvent) =>
       if (event.type === 'late-success') printAside('warning', `run ${event.runId}: ${describeEvent(event)?.sentence}`);
     };
   }
-  const narrator = new Narrator();
+  const formatter = new EventFormatter();
   return (event) => {
     const { day, clock } = localTime(event.at);
-    const lines = narrator.tell(event, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
+    const lines = formatter.lines(event, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
     if (lines.length > 0) print(lines);
   };
 }

@@ -13,6 +13,14 @@ import { abridged, columns, paragraphs, quoted } from './text.js';
 const { bold, cyan, dim } = colours;
 const SHORT_BLOCK = 60;
 
+/** What a yes does, where the question does not say it. */
+const YES_EFFECTS: Record<Request['kind'], string | undefined> = {
+  approval: undefined,
+  hold: undefined,
+  budget: 'pays for one more kickback',
+  suspend: undefined,
+};
+
 /** All that a person needs to decide: the question, its subject, what was said before and what an answer does. */
 export function requestLines(request: Request, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
   const most = length === 'short' ? SHORT_BLOCK : Number.POSITIVE_INFINITY;
@@ -93,7 +101,7 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
     ],
     ['Deadline', open && expiresAt ? moment(expiresAt) : undefined],
     ['Claimed', claim && `by ${printable(claim.by)} until ${moment(claim.expiresAt)}`],
-    ['A yes', open && request.kind === 'budget' ? 'pays for one more kickback' : undefined],
+    ['A yes', open ? YES_EFFECTS[request.kind] : undefined],
     ['A no', open ? whatANoDoes(request) : undefined],
   ];
 }

@@ -38,7 +38,7 @@ export function paragraphs(blocks: readonly string[][]): string[] {
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block));
 }
 
-/** An id that the engine made already says what it is. */
+/** Puts "run" before an id, unless it is a generated one, which starts with "run-". */
 export function runName(id: string): string {
   return printable(id.startsWith('run-') ? id : `run ${id}`);
 }

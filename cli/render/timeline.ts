@@ -6,7 +6,7 @@ import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
 import { command } from './command.js';
-import { Narrator } from './event.js';
+import { EventFormatter } from './event.js';
 import { changedCodeAdvice, outcomeLines, statusWord } from './outcome.js';
 import { answerLines, requestLines } from './request.js';
 import { abridged, columns, paragraphs, quoted, runName } from './text.js';
@@ -18,7 +18,7 @@ export function headline({ workflow, id }: Pick<Run, 'workflow' | 'id'>): string
   return `${bold(printable(workflow))} ${dim(`· ${runName(id)}`)}`;
 }
 
-/** The whole story of a run, then where it stands. */
+/** A run's input, events and budgets, then its status and what to do next. */
 export function timelineLines(run: Run, events: readonly LoggedEvent[], store: StoreOptions): string[] {
   const input = run.input === undefined || valueText(run.input) === '{}\n' ? [] : quoted(valueText(run.input));
   const budgets = run.budgets.map(({ on, label, max, left }) => [
@@ -49,12 +49,12 @@ function titled(title: string, lines: string[]): string[] {
 }
 
 function eventLines(events: readonly LoggedEvent[]): string[] {
-  const narrator = new Narrator();
+  const formatter = new EventFormatter();
   const unfinished = unfinishedStarts(events);
   let lastDay: string | undefined;
   return events.flatMap((event) => {
     const { day, clock } = localTime(event.at);
-    const lines = narrator.tell(event, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
+    const lines = formatter.lines(event, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
     if (lines.length === 0 || (event.type === 'node-started' && !unfinished.has(event))) return [];
     const heading = day === lastDay ? [] : [dim(`${day} ${timeZone(event.at)}`)];
     lastDay = day;
@@ -62,7 +62,7 @@ function eventLines(events: readonly LoggedEvent[]): string[] {
   });
 }
 
-/** A start is worth a line only while nothing says how it ended. */
+/** The last event of each node. A `node-started` is printed only if it is one of these, so still running. */
 function unfinishedStarts(events: readonly LoggedEvent[]): Set<LoggedEvent> {
   const lastEvents = new Map<string, LoggedEvent>();
   for (const event of events) if ('label' in event) lastEvents.set(event.label, event);

@@ -6,7 +6,7 @@ import { CommandError, EXIT, type ExitCode } from '../process/exit.js';
 import { print, printJson } from '../process/output.js';
 import { interruption } from '../process/signals.js';
 import { command } from '../render/command.js';
-import { Narrator } from '../render/event.js';
+import { EventFormatter } from '../render/event.js';
 import { outcomeLines } from '../render/outcome.js';
 import { headline } from '../render/timeline.js';
 import { type OpenOptions, withEngine } from '../store/engine.js';
@@ -23,12 +23,12 @@ const RUN_EXIT: Record<RunStatus, ExitCode> = {
 /** Shows one run as it moves, and then where it stands. */
 export class Progress {
   readonly #options: OutputOptions & StoreOptions;
-  readonly #narrator = new Narrator();
+  readonly #formatter = new EventFormatter();
   #run: Pick<Run, 'workflow' | 'id'> | undefined;
   #hasPrinted = false;
   #eventCount = 0;
 
-  /** A run that has yet to start is known by its first event. */
+  /** Without `run`, it follows the run of the first `run-started` event. */
   constructor(options: OutputOptions & StoreOptions, run?: Pick<Run, 'workflow' | 'id'>) {
     this.#options = options;
     this.#run = run;
@@ -42,7 +42,7 @@ export class Progress {
     if (!this.#hasPrinted) print(headline(this.#run));
     this.#hasPrinted = true;
     if (['run-started', 'run-passed', 'run-failed'].includes(event.type)) return;
-    const lines = this.#narrator.tell(event, '  ', '  ');
+    const lines = this.#formatter.lines(event, '  ', '  ');
     if (lines.length > 0) print(lines);
   };
 

@@ -45,7 +45,7 @@ export async function withEngine<Result>(
   }
 }
 
-/** Says so if there is no database, which is what a wrong folder or a misspelt `--db` looks like. */
+/** A sentence saying that the database does not exist, which points to a wrong project or a misspelt `--db`. */
 export function missingDatabase(store: StoreOptions): string | undefined {
   if (store.temporal !== undefined) return undefined;
   const path = databasePath(store);

@@ -13,6 +13,7 @@ function banProject() {
       userId: z.number(),
       reason: z.string(),
       others: z.array(z.number()).default([1]),
+      ticket: z.string().default(() => crypto.randomUUID()),
       until: z.string().nullable(),
     });
     export default workflow('ban', {
@@ -46,6 +47,7 @@ test('prompts store what they showed: no rounding, the default named, spaces, an
   await approval.answer('third', '\r');
   await approval.answer('others (array, default [1]): ', `[${ID}]\r`);
   await approval.answer('others (array, default [1]): ', '\r');
+  await approval.answer('ticket (string, computed if left blank): ', '\r');
   await approval.answer('until (string or null): ', 'null\r');
   const { code, text } = await approval.ended;
   expect([code, text]).toEqual([0, expect.stringMatching(/userId: \d+ would be rounded.*others.0: \d+ would be/s)]);
@@ -53,6 +55,7 @@ test('prompts store what they showed: no rounding, the default named, spaces, an
     userId: 42,
     reason: '  spam\nand more\nthird',
     others: [1],
+    ticket: expect.stringMatching(/^[\w-]{36}$/),
     until: null,
   });
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { defaultDatabase, projectRoot } from '../../runtime/roots.js';
-import { createProject, eventually, Folder, requestIn } from '../support/cli.js';
+import { createProject, eventually, Folder, launch, requestIn } from '../support/cli.js';
 
 /** A workflow in a subfolder, whose steps log the folder that they run in to `folders.log` at the top. */
 function addWorkflow(project, folder, name = 'pay') {
@@ -58,6 +58,23 @@ test('every folder of a project has the same runs, workflows and working folder,
   expect(worker.output.stderr).toContain('working on pay and refund');
   expect(project.lines('folders.log').slice(2)).toEqual(['before in /']);
   expect(['.remand/runs.db', 'other/own.db', 'other/.remand'].map(project.has)).toEqual([true, true, false]);
+});
+
+test('createEngine in a subfolder finds the run that the command line began', async () => {
+  const project = createProject();
+  addWorkflow(project, 'flows');
+  project.link('tsx');
+  project.write(
+    'scripts/pay.ts',
+    `import { createEngine } from 'remand/runtime';
+    import pay from '../flows/pay.handlers.js';
+    const engine = createEngine({ workflows: [pay] });
+    console.log((await engine.start(pay, {}, { id: 'r' })).status);
+    await engine.close();`,
+  );
+  await project.remand('approve', requestIn((await project.remand('run', 'pay', '--id', 'r')).stdout));
+  const script = await launch(process.execPath, ['--import', 'tsx', 'pay.ts'], project.path('scripts')).ended;
+  expect([script.stdout, project.has('scripts/.remand')]).toEqual(['passed\n', false]);
 });
 
 test('a database left in a subfolder is the one for the whole project, and a second one is never guessed at', async () => {
