@@ -26,7 +26,6 @@ export class Progress {
   readonly #formatter = new EventFormatter();
   #run: Pick<Run, 'workflow' | 'id'> | undefined;
   #hasPrinted = false;
-  #eventCount = 0;
 
   /** Without `run`, it follows the run of the first `run-started` event. */
   constructor(options: OutputOptions & StoreOptions, run?: Pick<Run, 'workflow' | 'id'>) {
@@ -36,9 +35,7 @@ export class Progress {
 
   readonly onEvent = (event: LoggedEvent): void => {
     if (event.type === 'run-started') this.#run = { workflow: event.workflow, id: event.runId };
-    if (event.runId !== this.#run?.id) return;
-    this.#eventCount++;
-    if (this.#options.json) return;
+    if (this.#options.json || event.runId !== this.#run?.id) return;
     if (!this.#hasPrinted) print(headline(this.#run));
     this.#hasPrinted = true;
     if (['run-started', 'run-passed', 'run-failed'].includes(event.type)) return;
@@ -47,7 +44,7 @@ export class Progress {
   };
 
   /** Runs handlers until the run pauses or ends. A signal stops that cleanly, and leaves the run to be resumed. */
-  async drive(engineOptions: OpenOptions, go: (engine: Engine) => Promise<Run>): Promise<Run> {
+  drive(engineOptions: OpenOptions, go: (engine: Engine) => Promise<Run>): Promise<Run> {
     const interrupted = once(interruption(), 'abort').then((): never => {
       const resume = this.#run ? `; go on with: ${command(this.#options, 'resume', this.#run.id)}` : '';
       throw new CommandError('interrupted', `stopped before the run paused or ended${resume}`);
@@ -55,13 +52,7 @@ export class Progress {
     // A signal may come when the run has already settled, and then nothing is listening.
     interrupted.catch(() => {});
     const options = { ...engineOptions, onEvent: this.onEvent };
-    const { run, eventCount } = await withEngine(this.#options, options, async (engine) => ({
-      run: await Promise.race([go(engine), interrupted]),
-      eventCount: this.#eventCount,
-    }));
-    // Closing waits for an irreversible step that has timed out. If that succeeded after all, the run can go on.
-    if (eventCount === this.#eventCount) return run;
-    return withEngine(this.#options, options, (engine) => Promise.race([engine.resume(run.id), interrupted]));
+    return withEngine(this.#options, options, (engine) => Promise.race([go(engine), interrupted]));
   }
 
   finish(run: Run): void {

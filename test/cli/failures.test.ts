@@ -94,15 +94,6 @@ test('cancel takes a failed run, which then cannot be retried', async () => {
   expect(project.lines('calls.log')).toEqual(['pay r']);
 });
 
-test('run reports, and goes on from, a success that comes after the timeout', async () => {
-  const project = payProject("await until('go')", "irreversible: true, timeout: '50ms'");
-  const { output, ended } = project.start(['run', 'pay', '--id', 'r']);
-  await eventually(() => expect(output.stdout).toContain('timed-out'));
-  project.write('go', '');
-  expect(await ended).toMatchObject({ code: 0, stdout: expect.not.stringContaining('remand resolve') });
-  expect(project.lines('calls.log')).toEqual(['pay r', 'notify R-r']);
-});
-
 test("a step that ran twice is a warning in the worker's log, show, runs and run", async () => {
   const project = payProject("if (once) await until('go')", "irreversible: true, timeout: '1s'");
   await project.remand('run', 'pay', '--id', 'r', '--no-drive');
