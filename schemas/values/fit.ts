@@ -1,6 +1,6 @@
 import { ARTIFACT_KEYWORD } from './artifact.js';
 import { boundsCheckOf } from './bounds.js';
-import { child, isJsonObject, type Json, type JsonObject } from './json.js';
+import { child, isJsonObject, type Json, type JsonObject, type Path } from './json.js';
 import {
   DEFAULT_KEYWORD,
   GIVEN_KEYWORD,
@@ -15,7 +15,10 @@ import {
 // only say whether it fits. Callers need to know which branch of each union it belongs to, even if it has a fault,
 // since that decides where its files are and which defaults it lacks.
 
-export type Path = readonly string[];
+export interface Part {
+  readonly path: Path;
+  readonly value: Json;
+}
 
 export interface Fault {
   readonly path: Path;
@@ -29,7 +32,7 @@ export interface Fit {
   /** The missing parts that have a default. They are no faults. */
   readonly gaps: Path[];
   /** The parts that stand where the schema has the mark of `artifact()`. */
-  readonly marked: Json[];
+  readonly marked: Part[];
   /** How many keys the schema does not have. They are no faults, so that a field can be removed. */
   extraKeys: number;
 }
@@ -141,7 +144,7 @@ function visitBranch(branch: Branch, value: Json, path: Path, fit: Fit, walk: Wa
   if (typeof value !== 'object' || value === null) return;
   // `.extend()` and `.strict()` make an object without the mark, but its `sha256` keeps one.
   if (variant.keyword(ARTIFACT_KEYWORD) || members.get('sha256')?.schema.keyword(ARTIFACT_KEYWORD)) {
-    fit.marked.push(value);
+    fit.marked.push({ path, value });
   }
   if (variant.isUnknown) return;
   for (const [key, part] of Object.entries(value)) {

@@ -17,3 +17,18 @@ export function child(value: Json | undefined, key: string): Json | undefined {
 export function same(left: unknown, right: unknown): boolean {
   return left === right || stringify(left) === stringify(right);
 }
+
+/** The keys that lead to a part of a value. */
+export type Path = readonly string[];
+
+/** What is left of each path after its first key, by that key. */
+export function groupByFirstKey(paths: readonly Path[]): Map<string, Path[]> {
+  const groups = new Map<string, Path[]>();
+  for (const [key, ...rest] of paths) {
+    if (key === undefined) continue;
+    const group = groups.get(key) ?? [];
+    group.push(rest);
+    groups.set(key, group);
+  }
+  return groups;
+}

@@ -1,7 +1,7 @@
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import { digest } from '../../../schemas/values/digest.js';
-import { type Fault, fitOf, type Path } from '../../../schemas/values/fit.js';
-import type { Json, JsonObject } from '../../../schemas/values/json.js';
+import { type Fault, fitOf } from '../../../schemas/values/fit.js';
+import type { Json, JsonObject, Path } from '../../../schemas/values/json.js';
 import type { Plan, StoredValue } from '../../machine/index.js';
 import { describeIssues } from './parse.js';
 

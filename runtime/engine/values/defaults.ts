@@ -1,8 +1,15 @@
 import { z } from 'zod';
 import { innerSchemas, isZodSchema } from '../../../schemas/declaration/zod-tree.js';
 import type { FilledValue } from '../../../schemas/run/events.js';
-import { compareFits, fitOf, type Path } from '../../../schemas/values/fit.js';
-import { child, isJsonObject, type Json, type JsonObject } from '../../../schemas/values/json.js';
+import { compareFits, fitOf } from '../../../schemas/values/fit.js';
+import {
+  child,
+  groupByFirstKey,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  type Path,
+} from '../../../schemas/values/json.js';
 import { DEFAULT_KEYWORD } from '../../../schemas/values/json-schema.js';
 import { RemandError } from '../../errors.js';
 import type { Plan, StoredValue } from '../../machine/index.js';
@@ -68,15 +75,8 @@ async function fill(
 }
 
 async function fillParts(schema: z.core.$ZodTypes, value: Json, gaps: readonly Path[], place: Place): Promise<Json> {
-  const gapsByKey = new Map<string, Path[]>();
-  for (const [key, ...rest] of gaps) {
-    if (key === undefined) continue;
-    const group = gapsByKey.get(key) ?? [];
-    group.push(rest);
-    gapsByKey.set(key, group);
-  }
   const changed = new Map<string, Json>();
-  for (const [key, inner] of gapsByKey) {
+  for (const [key, inner] of groupByFirstKey(gaps)) {
     const part = child(value, key);
     const filled = await fill(schemaOfPart(schema, key), part, inner, { ...place, name: `${place.name}.${key}` });
     if (filled !== undefined && filled !== part) changed.set(key, filled);

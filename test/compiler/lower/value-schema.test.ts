@@ -4,7 +4,7 @@ import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { z as z3 } from 'zod/v3';
 import { approval, artifact, step, workflow } from '../../../compiler/dsl/index.js';
-import { artifactsIn } from '../../../schemas/values/artifact.js';
+import { artifactsIn } from '../../../schemas/values/find-artifacts.js';
 import { build, diagnose } from '../../support/build.js';
 
 const giving = (output) => workflow('flow', { steps: [step('work', { output })] });

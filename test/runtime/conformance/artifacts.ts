@@ -1,9 +1,11 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { z } from 'zod';
 import { artifact, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
+import { describeFile } from '../../../runtime/engine/values/files.js';
 import { ask, flow } from '../../support/flows.js';
-import { decide, no, refusal, yes } from './play.js';
+import { decide, no, refusal, requestAt, yes } from './play.js';
 
 function release(folder, gates = [ask('sign', { target: 'pack', maxKickbacks: 1 })], { rules, ...handlers } = {}) {
   const file = join(folder, 'package.tgz');
@@ -72,6 +74,39 @@ export function artifacts(test) {
     await engine.answer(run.requests[0].id, yes());
     CHANGES.changes(file);
     expect((await engine.resume(run.id)).failures).toMatchObject([{ code: 'artifact-changed', label: 'stage' }]);
+  });
+
+  test('only the artifact is bound, and not a look-alike beside it', async ({ start, folder }) => {
+    const file = join(folder, 'package.tgz');
+    writeFileSync(file, 'build');
+    const remote = { path: '/on/another/machine', sha256: 'a'.repeat(64), size: 1 };
+    const plain = z.object({ path: z.string(), sha256: z.string(), size: z.number() });
+    const steps = [step('pack', { output: z.object({ local: artifact(), remote: plain }) }), ask('sign'), step('ship')];
+    const pack = async ({ artifact: describe }) => ({ local: await describe(file), remote });
+    const { engine, run } = await start(flow(steps, { pack }));
+    expect(run.requests[0].artifacts).toEqual([run.outputs.pack.local]);
+    expect((await decide(engine, run, 'sign', yes())).status).toBe('passed');
+  });
+
+  test('a file in the input, in a form on the way or in a transformed output is bound', async ({ start, folder }) => {
+    const [given, attached, made] = await Promise.all(
+      ['given', 'attached', 'made'].map((name) => {
+        writeFileSync(join(folder, name), name);
+        return describeFile(join(folder, name));
+      }),
+    );
+    const steps = [
+      step('pack', { output: artifact().transform((file) => ({ files: [file] })) }),
+      ask('attach', { form: z.object({ file: artifact() }) }),
+      ask('nearest'),
+      ask('named', { needs: ['attach'], about: ['input', 'attach'] }),
+    ];
+    let { engine, run } = await start(flow({ input: z.object({ given: artifact() }), steps }, { pack: () => made }), {
+      given,
+    });
+    run = await decide(engine, run, 'attach', yes('dana', { form: { file: attached } }));
+    expect(requestAt(run, 'nearest').artifacts).toEqual([made, attached]);
+    expect(requestAt(run, 'named').artifacts).toEqual([given, attached]);
   });
 
   test('a path that is no file fails the step that names it', async ({ start, folder }) => {

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { check, step } from '../../../compiler/dsl/index.js';
+import { check, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, text } from '../../support/flows.js';
 import { decide, no, yes } from './play.js';
 
@@ -15,6 +16,16 @@ const contract = (terms, legal = {}) =>
     ],
     { terms: ({ round }) => terms[round - 1] },
   );
+
+const order = z.object({
+  amount: z.number(),
+  customer: z.object({ tier: z.string().optional(), address: z.string() }),
+  lines: z.array(z.object({ price: z.number() })),
+});
+const ORDER = { amount: 987_654, customer: { tier: 'new', address: 'private' }, lines: [{ price: 1 }, { price: 2 }] };
+
+const refund = (approve, rules = []) =>
+  flow({ input: order, steps: [step('draft', text), ask('approve', approve), step('pay')], rules });
 
 export function subjects(test) {
   test('the subject is what about names, or the nearest outputs, or the input', async ({ start }) => {
@@ -38,6 +49,68 @@ export function subjects(test) {
       named: { input: { topic: 'tea' }, plan: 'plan 1' },
       first: { input: { topic: 'tea' } },
     });
+  });
+
+  test('a subject shows what made its question necessary, and no more of the input', async ({ open, restart }) => {
+    const large = { when: { 'input.amount': { gt: 1000 } } };
+    const cases = [
+      [refund({ waiveWhen: { 'input.amount': { lte: 1000 } } }), { amount: 987_654 }],
+      [refund({}, [requireHumanBefore('pay', large)]), { amount: 987_654 }],
+      [
+        refund({ waiveWhen: [{ 'input.customer.tier': 'gold' }, { 'input.lines.1.price': 0, draft: 'x' }] }),
+        { customer: { tier: 'new' }, lines: { 1: { price: 2 } } },
+      ],
+    ];
+    for (const [refunding, input] of cases) {
+      const engine = await open(refunding);
+      const { id, requests } = await engine.start(refunding, ORDER);
+      expect(requests[0].subject).toEqual({ draft: 'draft 1', input });
+      expect((await (await restart(engine, refunding)).get(id)).requests).toEqual(requests);
+    }
+  });
+
+  test('a value that is missing is left out of a subject', async ({ start }) => {
+    const refunding = refund({ waiveWhen: { 'input.customer.tier': 'gold' } });
+    const { run } = await start(refunding, { ...ORDER, customer: { address: 'private' } });
+    expect(run.requests[0].subject).toEqual({ draft: 'draft 1' });
+  });
+
+  test('about names the whole subject', async ({ start }) => {
+    const { run } = await start(refund({ about: 'draft', waiveWhen: { 'input.amount': { lte: 1000 } } }), ORDER);
+    expect(run.requests[0].subject).toEqual({ draft: 'draft 1' });
+  });
+
+  test('a subject has nothing from a branch beside its approval', async ({ start }) => {
+    const steps = [
+      step('draft', text),
+      step('rate', { ...text, needs: [] }),
+      ask('approve', { needs: ['draft'] }),
+      step('pay'),
+    ];
+    const rules = [requireHumanBefore('pay', { when: { rate: 'high' } })];
+    const { run } = await start(flow({ steps, rules }, { draft: () => sleep(20, 'late') }));
+    expect(run.requests[0].subject).toEqual({ draft: 'late' });
+  });
+
+  test('the forms on the way are in the subject of an approval, a budget request and a hold', async ({ start }) => {
+    const form = z.object({ discount: z.number() });
+    const steps = [
+      ask('early', { form }),
+      step('quote', text),
+      ask('sales', { form }),
+      ask('finance', { target: 'quote', maxKickbacks: 1, onExhausted: 'ask' }),
+      step('send', { needs: ['sales'] }),
+    ];
+    const rules = [requireHumanBefore('send', { gate: 'finance', mode: 'suspend' })];
+    let { engine, run } = await start(flow({ steps, rules }));
+    run = await decide(engine, run, 'early', yes('dana', { form: { discount: 1 } }));
+    run = await decide(engine, run, 'sales', yes('dana', { form: { discount: 95 } }));
+    run = await decide(engine, run, 'finance', no('too much'));
+    run = await decide(engine, run, 'sales', yes('dana', { form: { discount: 90 } }));
+    const subject = { quote: 'quote 2', sales: { form: { discount: 90 } } };
+    const subjects = ({ requests }) => Object.fromEntries(requests.map((request) => [request.kind, request.subject]));
+    expect(subjects(run)).toEqual({ approval: subject, hold: subject });
+    expect(subjects(await decide(engine, run, 'finance', no('no')))).toEqual({ budget: subject, hold: subject });
   });
 
   test('keepIfUnchanged keeps a yes while the subject stays, and asks when it changes', async ({ start, restart }) => {

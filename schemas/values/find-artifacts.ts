@@ -1,0 +1,34 @@
+import { ARTIFACT_KEYWORD, type Artifact } from './artifact.js';
+import { fitOf, type Part } from './fit.js';
+import { isJsonObject, type Json, type JsonObject, type Path } from './json.js';
+
+/**
+ * The files in a value, or in the parts of it at `paths`. Only what stands where the schema has `artifact()` counts: a
+ * look-alike beside it may name a file on another machine.
+ */
+export function artifactsIn(
+  value: Json | undefined,
+  schema: JsonObject | undefined,
+  paths: readonly Path[] = [[]],
+): Artifact[] {
+  if (!schema || !JSON.stringify(schema).includes(ARTIFACT_KEYWORD)) return [];
+  const artifacts: Artifact[] = [];
+  const pending: Part[] = fitOf(schema, value).marked;
+  for (const { path, value: part } of pending) {
+    const artifact = asArtifact(part);
+    if (artifact) {
+      if (paths.some((start) => start.every((key, index) => key === path[index]))) artifacts.push(artifact);
+    } else if (typeof part === 'object' && part !== null) {
+      // This is the result of a transform, which may have put the file anywhere.
+      for (const [key, inner] of Object.entries(part)) pending.push({ path: [...path, key], value: inner });
+    }
+  }
+  return artifacts;
+}
+
+function asArtifact(value: Json): Artifact | undefined {
+  if (!isJsonObject(value)) return undefined;
+  const { path, sha256, size } = value;
+  const isArtifact = typeof path === 'string' && typeof sha256 === 'string' && typeof size === 'number';
+  return isArtifact ? { path, sha256, size } : undefined;
+}
