@@ -95,6 +95,8 @@ export interface ParsedAnswer extends Person {
   readonly target?: string;
   readonly form?: Json;
   readonly value?: Json;
+  /** The digest of the form or the value before it was parsed, which may give another result each time. */
+  readonly givenDigest?: string;
   /** The digest of the claim token that came with it. */
   readonly tokenDigest?: string;
   /** For a yes, what was found of the request's files. */
@@ -105,6 +107,8 @@ export interface FileCheck {
   readonly artifact: Artifact;
   /** The digest of the file now, or null if it cannot be read. */
   readonly sha256: string | null;
+  /** It cannot be read because nothing is at its path. */
+  readonly isMissing?: boolean;
 }
 
 export type Effect = StartExecution | Verification;

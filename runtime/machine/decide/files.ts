@@ -1,15 +1,11 @@
 import type { Artifact } from '../../../schemas/values/artifact.js';
 import type { FileCheck } from '../commands.js';
-import type { RunState } from '../state.js';
+import { type NodeState, nodeOf, type RunState } from '../state.js';
 
 /** The files to which the yeses that let this node start are bound. */
 export function boundFiles(state: RunState, label: string): Artifact[] {
-  const files = new Map<string, Artifact>();
-  for (const node of state.bound) {
-    if (node.label !== label && !state.plan.graph.isUpstream(node.label, label)) continue;
-    for (const artifact of node.current.artifacts ?? []) files.set(keyOf(artifact), artifact);
-  }
-  return [...files.values()];
+  const artifacts = yesesBefore(state, label).flatMap(({ current }) => current.artifacts ?? []);
+  return [...new Map(artifacts.map((artifact) => [keyOf(artifact), artifact])).values()];
 }
 
 export function coversAll(checks: readonly FileCheck[], artifacts: readonly Artifact[]): boolean {
@@ -20,13 +16,45 @@ export function coversAll(checks: readonly FileCheck[], artifacts: readonly Arti
 /** Says which file is no longer what it was. One that nobody looked at counts as changed. */
 export function changedFile(artifacts: readonly Artifact[], checks: readonly FileCheck[]): string | undefined {
   const found = index(checks);
-  const changed = artifacts.find((artifact) => found.get(keyOf(artifact)) !== artifact.sha256);
-  if (!changed) return undefined;
-  return `${changed.path} ${found.get(keyOf(changed)) === null ? 'has vanished or become unreadable' : 'has changed'}`;
+  const changed = artifacts.find((artifact) => found.get(keyOf(artifact))?.sha256 !== artifact.sha256);
+  return changed && `${changed.path} ${describeChange(found.get(keyOf(changed)))}`;
 }
 
-function index(checks: readonly FileCheck[]): Map<string, string | null> {
-  return new Map(checks.map(({ artifact, sha256 }) => [keyOf(artifact), sha256]));
+/**
+ * Says which approved file keeps this node from starting. An irreversible step between the yes and the node may have
+ * moved or used up the file, so once that has passed the file may be missing, but never different.
+ */
+export function changedBoundFile(state: RunState, label: string, checks: readonly FileCheck[]): string | undefined {
+  const missing = new Set(checks.filter(({ isMissing }) => isMissing).map(({ artifact }) => keyOf(artifact)));
+  const needed = yesesBefore(state, label).flatMap((yes) => {
+    const { artifacts = [] } = yes.current;
+    const mayBeMissing = missing.size > 0 && hasTakenEffect(state, yes.label, label);
+    return mayBeMissing ? artifacts.filter((artifact) => !missing.has(keyOf(artifact))) : artifacts;
+  });
+  return changedFile(needed, checks);
+}
+
+/** The approvals upstream, and the held steps up to the node itself, whose yes is bound to files. */
+function yesesBefore({ bound, plan }: RunState, label: string): NodeState[] {
+  return [...bound].filter((node) => node.label === label || plan.graph.isUpstream(node.label, label));
+}
+
+/** Whether an irreversible step that this yes let start has passed upstream of the node. */
+function hasTakenEffect(state: RunState, yes: string, label: string): boolean {
+  const { graph } = state.plan;
+  return graph.ancestors(label).some(({ label: earlier }) => {
+    const { irreversible, status } = nodeOf(state, earlier);
+    return irreversible && status === 'passed' && (earlier === yes || graph.isUpstream(yes, earlier));
+  });
+}
+
+function describeChange(check: FileCheck | undefined): string {
+  if (check?.sha256 !== null) return 'has changed';
+  return check.isMissing ? 'has vanished' : 'has become unreadable';
+}
+
+function index(checks: readonly FileCheck[]): Map<string, FileCheck> {
+  return new Map(checks.map((check) => [keyOf(check.artifact), check]));
 }
 
 function keyOf({ sha256, path }: Artifact): string {

@@ -3,7 +3,7 @@ import { hasHandler, isSkipped } from '../../../schemas/manifest/nodes.js';
 import type { Drive, StartExecution } from '../commands.js';
 import { type NodeState, type RunState, readValue } from '../state.js';
 import { askApproval } from './approvals.js';
-import { boundFiles, changedFile, coversAll } from './files.js';
+import { boundFiles, changedBoundFile, coversAll } from './files.js';
 import { admit, logViolations } from './rules.js';
 import type { Turn } from './turn.js';
 
@@ -68,7 +68,7 @@ function start(turn: Turn, node: NodeState, { verified }: Drive): boolean {
       turn.effects.push({ type: 'verify', label, artifacts });
       return true;
     }
-    const change = changedFile(artifacts, files);
+    const change = changedBoundFile(turn.state, label, files);
     if (change !== undefined) {
       const message = `"${label}" did not start: ${change} since it was approved`;
       turn.emit({ type: 'node-failed', label, round, code: 'artifact-changed', message });

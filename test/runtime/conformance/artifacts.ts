@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { z } from 'zod';
@@ -58,6 +58,49 @@ export function artifacts(test) {
       { code: 'artifact-changed', label: 'publish' },
     ]);
     expect(releasing.calls('publish')).toEqual([]);
+  });
+
+  const publishing = (folder, publish, before = []) => {
+    const file = join(folder, 'package.tgz');
+    const steps = [
+      ...before,
+      step('pack', { output: artifact() }),
+      ask('sign'),
+      step('publish', { irreversible: true }),
+      step('notify'),
+    ];
+    writeFileSync(file, 'build');
+    return { file, workflow: flow(steps, { pack: (context) => context.artifact(file), publish: () => publish(file) }) };
+  };
+
+  test('a file that an irreversible step has moved is not missed by the steps after it', async ({ start, folder }) => {
+    const { workflow } = publishing(folder, (file) => renameSync(file, join(folder, 'published.tgz')));
+    const { engine, run } = await start(workflow);
+    expect((await decide(engine, run, 'sign', yes())).status).toBe('passed');
+    expect(workflow.calls('notify')).toHaveLength(1);
+  });
+
+  for (const [what, change] of Object.entries({
+    'has changed': CHANGES.changes,
+    'has become unreadable': (file) => {
+      rmSync(file);
+      mkdirSync(file);
+    },
+  })) {
+    test(`after an irreversible step, a file that ${what} still stops the next one`, async ({ start, folder }) => {
+      const { engine, run } = await start(publishing(folder, change).workflow);
+      expect((await decide(engine, run, 'sign', yes())).failures).toMatchObject([
+        { code: 'artifact-changed', label: 'notify', message: expect.stringContaining(what) },
+      ]);
+    });
+  }
+
+  test('an irreversible step before the approval excuses no missing file', async ({ start, folder }) => {
+    const { file, workflow } = publishing(folder, () => {}, [step('charge', { irreversible: true })]);
+    const { engine, run } = await start(workflow);
+    await engine.answer(run.requests[0].id, yes());
+    rmSync(file);
+    expect((await engine.resume(run.id)).failures).toMatchObject([{ code: 'artifact-changed', label: 'publish' }]);
   });
 
   test('each yes of a quorum is for the same bytes', async ({ start, folder }) => {

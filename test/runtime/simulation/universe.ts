@@ -38,11 +38,7 @@ export class Universe {
     timers.setImmediate = soon;
     performance.now = () => this.elapsed;
     crypto.randomInt = (count) => this.dice.below(count);
-    fs.promises.stat = () => this.sleep(this.dice.below(30)).then(() => ({ isFile: () => true }));
-    fs.createReadStream = (path) => {
-      this.onRead(path);
-      return [Buffer.from(this.tampered.has(path) ? 'tampered' : path)];
-    };
+    fs.promises.open = (path) => this.sleep(this.dice.below(30)).then(() => this.#open(path));
     syncBuiltinESMExports();
   }
 
@@ -75,6 +71,17 @@ export class Universe {
     }
     this.owner = undefined;
     this.elapsed = end;
+  }
+
+  /** A file whose change time tells whether it has been tampered with. */
+  #open(path) {
+    this.onRead(path);
+    const isTampered = this.tampered.has(path);
+    return {
+      stat: () => ({ isFile: () => true, ctimeMs: 0n, ctimeNs: isTampered ? 2n : 1n }),
+      createReadStream: () => [Buffer.from(isTampered ? 'tampered' : path)],
+      close() {},
+    };
   }
 
   #enqueue(task) {
