@@ -149,6 +149,8 @@ export interface RequestState {
   readonly previous?: RequestState;
   state: Exclude<Request['state'], 'claimed'>;
   readonly answers: TakenAnswer[];
+  /** Of the form or value that was taken, before it was parsed. A request takes at most one. */
+  givenDigest?: string;
   /** Why it was superseded. */
   reason?: string;
   escalated: boolean;

@@ -169,7 +169,11 @@ export const eventSchema = z
       expiresAt: time.optional(),
       escalation: z.strictObject({ at: time, to: names }).optional(),
     }),
-    event('request-answered', { ...request, ...answer }),
+    event('request-answered', {
+      ...request,
+      ...answer,
+      givenDigest: z.string().optional().describe('Of the form or value before it was parsed, to recognise a repeat.'),
+    }),
     event('request-escalated', { ...request, to: names }),
     event('request-claimed', { ...request, by: z.string(), tokenDigest: z.string(), expiresAt: time }),
     event('request-released', { ...request, expired: z.boolean() }),

@@ -22,6 +22,7 @@ export async function startRun(
       checkRepeatedStart(transaction.state.started, start);
       return;
     }
+    if (start.inputError) throw start.inputError;
     const problem = transaction.whyTooLarge(start.input);
     if (problem) throw invalid('input-invalid', [{ path: 'input', message: problem }]);
     transaction.begin(start);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { digest } from '../../../schemas/values/digest.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
 import { type ErrorCode, messageOf, RemandError } from '../../errors.js';
@@ -29,6 +30,27 @@ export async function parseValue(schema: z.core.$ZodType, raw: unknown, name: st
     const isOverflow = thrown instanceof RangeError && /call stack/.test(thrown.message);
     return { issues: [{ path: name, message: isOverflow ? TOO_DEEP : `its schema threw: ${messageOf(thrown)}` }] };
   }
+}
+
+/**
+ * Recognises a value that is given again, whatever parsing makes of it. Take it before parsing, which may change the
+ * value. There is none if JSON would lose a part, such as the entries of a map, since two values would then share it.
+ */
+export function digestOfGiven(raw: unknown): string | undefined {
+  try {
+    JSON.stringify(raw, (_, part: unknown) => {
+      const isWhole = typeof part === 'object' ? part === null || Array.isArray(part) || isPlain(part) : isScalar(part);
+      if (!isWhole) throw new TypeError('not JSON');
+      return part;
+    });
+    return digest(raw);
+  } catch {
+    return undefined;
+  }
+}
+
+function isScalar(part: unknown): boolean {
+  return part === undefined || typeof part === 'string' || typeof part === 'boolean' || Number.isFinite(part);
 }
 
 /** Parses what a caller passed, and refuses the call if it does not fit. */
@@ -84,13 +106,14 @@ function findLoss(value: unknown, raw: unknown, walk: Walk): string | undefined 
     return walk.characters > LIMITS.valueBytes ? TOO_LARGE : TOO_DEEP;
   }
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return undefined;
-  if (typeof value === 'number') return Number.isFinite(value) ? undefined : notJson(String(value));
-  if (typeof value !== 'object') return notJson(value === undefined ? 'undefined' : `a ${typeof value}`);
+  if (typeof value === 'number') return Number.isFinite(value) ? undefined : notJson(String(value), value, raw);
+  if (typeof value !== 'object') return notJson(value === undefined ? 'undefined' : `a ${typeof value}`, value, raw);
   if (parents.has(value)) return 'contains itself, which JSON cannot hold';
   const isList = Array.isArray(value);
-  if (!isList && !isPlain(value)) return notJson(`an instance of ${value.constructor?.name || 'a class'}`);
-  const source = typeof raw === 'object' && raw !== null ? raw : value;
-  if (Object.hasOwn(source, '__proto__')) return 'has a key named "__proto__", which cannot be stored safely';
+  if (!isList && !isPlain(value)) return notJson(`an instance of ${value.constructor?.name || 'a class'}`, value, raw);
+  const source = typeof raw === 'object' && raw !== null ? raw : {};
+  if ([source, value].some((each) => Object.hasOwn(each, '__proto__')))
+    return 'has a key named "__proto__", which cannot be stored safely';
 
   parents.add(value);
   for (const [key, inner] of isList ? value.entries() : Object.entries(value)) {
@@ -111,6 +134,7 @@ function isPlain(value: object): boolean {
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-function notJson(what: string): string {
-  return `is ${what}, which JSON cannot hold`;
+function notJson(what: string, parsed: unknown, raw: unknown): string {
+  if (Object.is(parsed, raw)) return `is ${what}, which JSON cannot hold`;
+  return `is parsed into ${what}, which JSON cannot hold: make its schema give JSON`;
 }

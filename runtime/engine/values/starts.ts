@@ -1,33 +1,44 @@
-import { z } from 'zod';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { digest } from '../../../schemas/values/digest.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import type { Start } from '../../machine/index.js';
 import { randomId } from '../ids.js';
 import type { LoadedWorkflow } from '../registry.js';
-import { invalid, parseValue } from './parse.js';
+import { digestOfGiven, invalid, parseValue } from './parse.js';
 
+export interface ParsedStart extends Start {
+  /** Why the input cannot begin a run. It may still repeat a start that a refinement let in at another time. */
+  readonly inputError?: RemandError;
+}
+
+/** Throws `input-invalid` at once, unless the start has an id and so may be a repeat. */
 export async function parseStart(
   { workflow, plan }: LoadedWorkflow,
   input: unknown,
   { id, by }: { id?: string; by?: string },
-): Promise<Start> {
+): Promise<ParsedStart> {
   const schema = workflow.schemas.input;
-  // Giving no input is giving an empty one, so that the fields that are missing get named.
-  const isOmitted = input === undefined && !(await z.safeParseAsync(schema, undefined)).success;
-  const raw = isOmitted ? {} : input;
-  const parsed = await parseValue(schema, raw, 'input');
-  if (parsed.issues) throw invalid('input-invalid', parsed.issues);
-  const inputDigest = id === undefined ? undefined : digest(raw);
-  return { runId: id ?? `run-${randomId()}`, plan, input: parsed.value, inputDigest, by };
+  const digestOf = (given: unknown): string | undefined => (id === undefined ? undefined : digestOfGiven(given));
+  let inputDigest = digestOf(input);
+  let parsed = await parseValue(schema, input, 'input');
+  if (input === undefined && parsed.issues) {
+    // Giving no input is giving an empty one, so that the fields that are missing get named.
+    inputDigest = digestOf({});
+    parsed = await parseValue(schema, {}, 'input');
+  }
+  const start = { runId: id ?? `run-${randomId()}`, plan, inputDigest, by };
+  if (!parsed.issues) return { ...start, input: parsed.value };
+  const inputError = invalid('input-invalid', parsed.issues);
+  if (inputDigest === undefined) throw inputError;
+  return { ...start, inputError };
 }
 
 /** A start may be repeated. The digest recognises it even when a default, such as a fresh id, parses differently. */
-export function checkRepeatedStart(started: EventOf<'run-started'>, start: Start): void {
+export function checkRepeatedStart(started: EventOf<'run-started'>, start: ParsedStart): void {
   const conflict = (what: string): RemandError =>
     new RemandError('run-conflict', `run ${start.runId} already exists, ${what}`);
   if (started.workflow !== start.plan.manifest.name) throw conflict(`for the workflow "${started.workflow}"`);
-  if (started.inputDigest !== start.inputDigest && !same(started.input, start.input))
-    throw conflict('with another input');
+  if (start.inputDigest !== undefined && start.inputDigest === started.inputDigest) return;
+  if (start.inputError) throw start.inputError;
+  if (!same(started.input, start.input)) throw conflict('with another input');
 }

@@ -22,10 +22,12 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const { state } = turn;
   const request = findRequest(state, requestId);
   const view = viewRequest(state, request);
-  const { by, approved, note, target, form, value } = given;
+  const { by, approved, note, target, form, value, givenDigest } = given;
   const refusal = whyNotApprover(view, given);
   // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
-  const isRepeat = request.answers.some((taken) => isSameAnswer(taken, given) && (taken.by === by || !isOpen(request)));
+  const isRepeat = request.answers.some(
+    (taken) => isSameAnswer(request, taken, given) && (taken.by === by || !isOpen(request)),
+  );
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;
   if (refusal) throw new RemandError('not-approver', refusal);
@@ -35,19 +37,20 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   else checkYes(view, given);
 
   const rules = view.kind === 'hold' && approved ? rulesFor(view, given) : undefined;
-  turn.emit({ type: 'request-answered', requestId, label: view.label, by, approved, note, target, form, value, rules });
+  const taken = { by, approved, note, target, form, value, rules };
+  turn.emit({ type: 'request-answered', requestId, label: view.label, ...taken, givenDigest });
   if (approved === false) takeNo(turn, request, given);
   else takeYes(turn, request, by);
 }
 
-function isSameAnswer(taken: TakenAnswer, given: ParsedAnswer): boolean {
+function isSameAnswer({ givenDigest }: RequestState, taken: TakenAnswer, given: ParsedAnswer): boolean {
+  const isGivenAlike = givenDigest !== undefined && givenDigest === given.givenDigest;
   const content = ({ by, approved, note, target, form, value }: TakenAnswer | ParsedAnswer): object => ({
     by: nameKey(by),
     approved,
     note,
     target,
-    form,
-    value,
+    parsed: isGivenAlike ? undefined : [form, value],
   });
   return same(content(taken), content(given));
 }

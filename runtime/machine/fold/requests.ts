@@ -31,10 +31,11 @@ export function opened(state: RunState, event: EventOf<'request-opened'>): void 
 }
 
 export function answered(state: RunState, event: EventOf<'request-answered'>): void {
-  const { seq: _seq, type: _type, requestId: _requestId, label, ...answer } = event;
+  const { seq: _seq, type: _type, requestId: _requestId, label, givenDigest, ...answer } = event;
   const request = named(state, event);
   const node = nodeOf(state, label);
   request.answers.push(answer);
+  request.givenDigest = givenDigest;
   for (const rule of answer.rules ?? []) {
     node.current.grants = (node.current.grants ?? new Map<string, string>()).set(rule, answer.by);
     bind(state, node, request.opened.artifacts);

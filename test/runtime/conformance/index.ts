@@ -3,6 +3,7 @@ import { answers } from './answers.js';
 import { approvers } from './approvers.js';
 import { artifacts } from './artifacts.js';
 import { budgets } from './budgets.js';
+import { changedSchemas } from './changed-schemas.js';
 import { claims } from './claims.js';
 import { deadlines } from './deadlines.js';
 import { doubt } from './doubt.js';
@@ -12,6 +13,7 @@ import { kickbacks } from './kickbacks.js';
 import { lateNotes } from './late-notes.js';
 import { listings } from './listings.js';
 import { migration } from './migration.js';
+import { parsing } from './parsing.js';
 import { rules } from './rules.js';
 import { runs } from './runs.js';
 import { subjects } from './subjects.js';
@@ -39,6 +41,8 @@ const TOPICS = {
   suspension,
   rules,
   values,
+  parsing,
+  changedSchemas,
   migration,
   listings,
   workers,
