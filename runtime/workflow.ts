@@ -57,8 +57,8 @@ export interface SuspendContext<Detail, Value> {
 
 export const SUSPENSION: unique symbol = Symbol.for('remand.suspension');
 
-/** It never settles, so a handler that awaits it goes no further. */
-export interface Suspension extends PromiseLike<never> {
+/** A handler that awaits it goes no further. Its type does not say so, which would widen the literals returned beside it. */
+export interface Suspension {
   readonly [SUSPENSION]: true;
 }
 

@@ -63,7 +63,8 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     const suspend = (detail: unknown): Suspension => {
       asked ??= { detail };
       const then = (): Promise<never> => new Promise(() => end());
-      return { [SUSPENSION]: true, then };
+      const suspension = { [SUSPENSION]: true, then } as const;
+      return suspension;
     };
     const onStray = (error: unknown): void => {
       if (hasEnded || asked || isIrreversible(plan.graph.get(label))) {

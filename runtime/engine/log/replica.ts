@@ -23,7 +23,7 @@ export class Replica {
   events: RunEvent[] = [];
   /** Counts the times that the log may have gained events which this engine did not knowingly store. */
   revision = 0;
-  /** After a failed append this may be wrongly true, which costs only a needless release. */
+  /** Also true if a failed append may have taken the lease. The next transaction is then appended, even if empty. */
   holdsLease = false;
   /** The store must be read before anything more is decided. */
   isStale = false;
@@ -33,6 +33,7 @@ export class Replica {
   #tail: Omit<LogTail, 'events'> | undefined;
   #status: string | undefined;
   #bytes = 0;
+  #isUnsure = false;
 
   constructor(runId: string, store: Store, plans: Map<string, Plan>) {
     this.runId = runId;
@@ -80,7 +81,7 @@ export class Replica {
       this.#bytes += bytesIn(event, this.#store.limits);
     }
     if (events.length > 0) this.revision++;
-    if (!tail || tail.isLeased) this.holdsLease = false;
+    if (!tail || tail.isLeased) this.holdsLease = this.#isUnsure = false;
     this.#tail = tail && { identity: tail.identity, isLeased: tail.isLeased, isIndexed: tail.isIndexed };
     this.isStale = false;
   }
@@ -118,7 +119,7 @@ export class Replica {
   async commit(transaction: Transaction, isStarved: boolean): Promise<boolean> {
     const { events, plans, holdsLease } = transaction;
     const isIndexed = this.#tail?.isIndexed ?? true;
-    if (events.length === 0 && holdsLease === this.holdsLease && isIndexed) return true;
+    if (events.length === 0 && holdsLease === this.holdsLease && !this.#isUnsure && isIndexed) return true;
     const { state } = transaction;
     const index = indexRun(state);
     const ids = isIndexed
@@ -144,6 +145,7 @@ export class Replica {
       });
     } catch (thrown) {
       this.holdsLease ||= holdsLease;
+      this.#isUnsure = this.holdsLease;
       throw thrown;
     } finally {
       if (!isStored) this.rollBack(events.length > 0);
@@ -154,6 +156,7 @@ export class Replica {
     this.#state = state;
     this.#bytes += transaction.bytes;
     this.holdsLease = holdsLease;
+    this.#isUnsure = false;
     this.#tail &&= { ...this.#tail, isIndexed: true };
     return true;
   }

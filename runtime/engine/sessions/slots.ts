@@ -4,6 +4,8 @@ import type { Drive, RunState, StartExecution } from '../../machine/index.js';
 export class Slots {
   #free: number;
   readonly #waiting = new Set<() => void>();
+  /** Told once, when a slot is left over after the waiters have had theirs. */
+  readonly onSpare = new Set<() => void>();
 
   constructor(count: number) {
     this.#free = count;
@@ -35,6 +37,9 @@ export class Slots {
       this.#waiting.delete(waiter);
       waiter();
     }
+    if (offers <= 0) return;
+    for (const listener of this.onSpare) listener();
+    this.onSpare.clear();
   }
 }
 

@@ -39,7 +39,7 @@ export class Worker implements Taker {
     this.#dispatch = this.#dependencies.runs.store.dispatch(this);
     await stopped;
     await this.#dispatch.stop();
-    this.#dependencies.driver.capacity.handlers.wait(this.wake, false);
+    this.#dependencies.driver.capacity.handlers.onSpare.delete(this.wake);
   }
 
   readonly stop = (): void => this.#stop.abort();
@@ -55,7 +55,7 @@ export class Worker implements Taker {
   room(): number {
     const { driver, concurrency = USUAL_RUNS } = this.#dependencies;
     const { handlers } = driver.capacity;
-    if (handlers.free <= 0) handlers.wait(this.wake, true);
+    if (handlers.free <= 0) handlers.onSpare.add(this.wake);
     return Math.max(0, Math.min(handlers.free, concurrency - this.#driving));
   }
 
