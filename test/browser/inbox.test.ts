@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { approval, workflow } from '../../compiler/dsl/index.js';
 import { inspect, openPage, signedIn, useChromium } from '../support/browser.js';
 import { build } from '../support/build.js';
-import { createProject, eventually } from '../support/cli.js';
+import { createProject, eventually, Folder } from '../support/cli.js';
 import { incident, openEngine, release, serve } from '../support/inbox.js';
+import { paying, runTwice, ticket } from '../support/problems.js';
 
 const HOSTILE = '</textarea></title><img src=x onerror=alert(1)><script>alert(1)</script>"\'&amp;';
 
@@ -98,6 +99,36 @@ test('every page passes axe, fits a phone, and breaks no rule of its own policy'
     await inspect(page, name);
   }
   expect(complaints).toEqual([]);
+});
+
+test('the pages of runs that need attention pass axe and fit a phone', async () => {
+  const db = new Folder().path('runs.db');
+  const twice = runTwice('R-1');
+  const down = new Error('fetch failed', { cause: new Error('connect ETIMEDOUT') });
+  const flows = {
+    doubt: paying(() => Promise.reject(down)),
+    returned: paying(() => ({ id: 'R-7', total: 120 })),
+    twice: twice.flow,
+  };
+  for (const [id, flow] of Object.entries(flows)) {
+    const own = openEngine([flow], db);
+    await own.start(flow, { text: '' }, { id, by: 'sam' });
+    if (flow === twice.flow) await twice.finish(own, id);
+  }
+  const { requests } = await openEngine([], db).start(ticket({ title: z.string() }), { title: '' }, { id: 'unfit' });
+  const { page, base } = await signedIn(openEngine([ticket({ title: z.string().min(3) })], db));
+  const pages = {
+    marks: ['/runs', 'A step ran twice'],
+    doubt: ['/runs/doubt', 'connect ETIMEDOUT'],
+    returned: ['/runs/returned', 'It returned'],
+    twice: ['/runs/twice', 'Warning: pay ran twice'],
+    unfit: [`/requests/${requests[0].id}`, 'The run is stopped'],
+  };
+  for (const [name, [path, words]] of Object.entries(pages)) {
+    await page.goto(`${base}${path}`);
+    await page.getByText(words).first().waitFor();
+    await inspect(page, name);
+  }
 });
 
 test('markup stays text everywhere, and an answer that lost says what won and keeps the note', async () => {
