@@ -17,6 +17,9 @@ export class HttpError extends Error {
 
 export const DAMAGED = 'the log of this run cannot be read; "remand show" on the server says why';
 
+/** In place of the engine's own text, which may quote a stored value or a schema. */
+export const INCOMPATIBLE = '"remand show" on the server says which stored value does not fit, and what to do';
+
 /** The errors of the engine that are about the call. Any other may name a file or quote a log, so it is not passed on. */
 const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   'option-invalid': 400,
@@ -44,6 +47,7 @@ export function httpErrorOf(thrown: unknown): HttpError {
     if (status) return new HttpError(status, code, thrown.message, thrown.details);
   }
   if (code === 'run-damaged') return new HttpError(500, code, DAMAGED);
+  if (code === 'value-incompatible') return new HttpError(409, code, `the run is stopped: ${INCOMPATIBLE}`);
   if (code === 'outcome-unknown') {
     return new HttpError(504, code, 'the engine did not confirm this in time, and it is safe to send it again');
   }

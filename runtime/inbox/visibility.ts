@@ -3,6 +3,7 @@ import { eventSchema, type RunEvent } from '../../schemas/run/events.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import type { LoggedEvent } from '../engine/api.js';
 import { whyNotApprover } from '../machine/index.js';
+import { INCOMPATIBLE } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
 
 /** Either whole, or an outline: who did what and when, without a value, a note or a message. */
@@ -40,9 +41,8 @@ export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
   };
 }
 
-/** The engine's own text may quote the stored value. */
 export function outlineIncompatible({ incompatible }: Run | Request): string | undefined {
-  return incompatible === undefined ? undefined : '"remand show" on the server says which value it is, and what to do';
+  return incompatible === undefined ? undefined : INCOMPATIBLE;
 }
 
 type FieldOf<Event> = Event extends RunEvent ? keyof Event : never;

@@ -52,14 +52,18 @@ function failureView(links: Links, run: Shown<Run>, failure: Failure): Html {
   const { label, code, message, inDoubt, returned } = failure;
   // An outline hides whether the step returned, and so which commands would be taken.
   const remedies = run.withheld ? [] : remediesFor(run, failure);
-  const advice = remedies.map((remedy) => html`<p>${remedy.when}:</p><pre><code>${commandLine(remedy)}</code></pre>`);
+  const hint = ({ flags }: Remedy): Html | false =>
+    flags.at(-1) === '--done' && html`<p class="hint">${OUTPUT_HINT}</p>`;
+  const advice = remedies.map(
+    (remedy) => html`<p>${remedy.when}:</p><pre><code>${commandLine(remedy)}</code></pre>${hint(remedy)}`,
+  );
   return notice(
     'bad',
     html`<p><strong>${inDoubt ? 'In doubt' : 'Failed'} at ${label}</strong> (${code})</p>
       ${message && quote(failureText(failure), MOST_CHARACTERS)}
       ${inDoubt && html`<p>${doubtText(failure)}</p>`}
       ${returned?.value !== undefined && html`<p>It returned:</p><div class="card">${valueView(returned.value, links.run(run.id, '/json'))}</div>`}
-      ${advice}${inDoubt && !returned && remedies.length > 0 && html`<p class="hint">${OUTPUT_HINT}</p>`}`,
+      ${advice}`,
   );
 }
 

@@ -84,7 +84,7 @@ section:not(.card) > h2 { margin-bottom: 0.5rem; }
 .notice { padding: 0.875rem 1.25rem; border-radius: 0.875rem; background: var(--wash); }
 .notice.quiet { box-shadow: inset 0 0 0 1px var(--line); }
 .notice strong { color: var(--tone); }
-.notice p + *, .notice pre, .notice form { margin-top: 0.5rem; }
+.notice > * + *, .notice pre, .notice form { margin-top: 0.5rem; }
 .badges { display: flex; flex-wrap: wrap; align-items: center; gap: 0.375rem; }
 .badges a { margin-left: 0.375rem; font-size: 0.875rem; }
 .badge { padding: 0.125rem 0.625rem; border-radius: 1rem; font-size: 0.8125rem; font-weight: 500; white-space: nowrap;

@@ -126,6 +126,10 @@ test('a run whose input no longer fits is marked, with its requests, and only it
     expect(await pageOf(engine, path)).toMatch(/The run is stopped.*SECRET-expected/s);
     expect(await pageOf(engine, path, 'dana')).toMatch(/The run is stopped.*remand show/s);
   }
+  const answered = await mount(engine, { drive: false })
+    .as('dana')
+    .post(`/api/requests/${id}/answer`, { approved: true });
+  expect(answered).toMatchObject({ status: 200, text: expect.not.stringContaining('SECRET') });
   for (const name of ['outsider', 'dana']) await expectNoLeak(engine, name);
 });
 
