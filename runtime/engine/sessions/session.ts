@@ -17,7 +17,7 @@ import type { LoadedWorkflow, WorkflowRegistry } from '../registry.js';
 import { Alarm } from './alarm.js';
 import { type CallerOptions, Callers } from './callers.js';
 import { settleIn } from './outcomes.js';
-import type { Capacity } from './slots.js';
+import type { Capacity, Slots } from './slots.js';
 import { updateRun } from './updates.js';
 import { Verifications } from './verifications.js';
 
@@ -40,6 +40,8 @@ interface Decision {
   readonly loaded?: LoadedWorkflow;
   readonly settled: readonly number[];
   readonly effects: readonly Effect[];
+  /** The slots that it ran out of. */
+  readonly lack?: Slots;
 }
 
 const NOTHING: Decision = { settled: [], effects: [] };
@@ -117,7 +119,13 @@ export class Session implements Writer {
       this.#recoveredAt = replica.revision;
     }
     const mayStart = hasLease && loaded && !needsUpdate(state, loaded.plan) && settled.length === this.#outcomes.size;
-    this.#decision = { loaded, settled, effects: this.#schedule(mayStart ? transaction : undefined) };
+    const effects = this.#schedule(mayStart ? transaction : undefined);
+    this.#decision = {
+      loaded,
+      settled,
+      effects,
+      lack: mayStart ? this.#dependencies.capacity.lackOf(state) : undefined,
+    };
     transaction.holdsLease = hasLease && (state.executions.size > 0 || (loaded !== undefined && needsDriver(state)));
   }
 
@@ -140,7 +148,7 @@ export class Session implements Writer {
   }
 
   stored(state: RunState, replica: Replica): void {
-    const { loaded, settled, effects } = this.#decision;
+    const { loaded, settled, effects, lack } = this.#decision;
     this.#decision = NOTHING;
     for (const execution of settled) this.#outcomes.delete(execution);
     for (const effect of effects) {
@@ -148,7 +156,7 @@ export class Session implements Writer {
       else if (loaded) this.#executions.start(Object.assign(effect, { state, workflow: loaded.workflow }));
     }
     this.#executions.reconcile(state, { revision: replica.revision, unstored: this.#outcomes.size });
-    this.#dependencies.capacity.wait(this.#wake, replica.holdsLease ? state : undefined);
+    this.#dependencies.capacity.wait(this.#wake, lack);
     this.#alarm.set(nextTimer(state));
 
     // Callers may have come or gone while the write was under way.

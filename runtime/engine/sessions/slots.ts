@@ -69,10 +69,18 @@ export class Capacity {
     if (isSuspect) this.suspects.give(1);
   }
 
-  /** Has a session woken once there is a slot that its run lacks. Without a state, it waits for none. */
-  wait(wake: () => void, state: RunState | undefined): void {
-    const isReady = state !== undefined && state.ready.size > 0;
-    this.handlers.wait(wake, isReady && this.handlers.free <= 0);
-    this.suspects.wait(wake, isReady && state.suspects.size > 0 && this.suspects.free <= 0);
+  /** Which slots a run is short of, straight after it has been scheduled. */
+  lackOf({ ready, suspects }: RunState): Slots | undefined {
+    if (ready.size === 0) return undefined;
+    return this.handlers.free <= 0
+      ? this.handlers
+      : suspects.size > 0 && this.suspects.free <= 0
+        ? this.suspects
+        : undefined;
+  }
+
+  /** Has a session woken once one of the slots that it lacks is free, which may be at once. */
+  wait(wake: () => void, lack: Slots | undefined): void {
+    for (const slots of [this.handlers, this.suspects]) slots.wait(wake, slots === lack);
   }
 }
