@@ -94,7 +94,7 @@ const handlers: Handlers = {
 };
 export default implement(handlers);
 export const run = async (): Promise<string | undefined> => (await createEngine({ workflows: [] }).start(workflow, {})).outputs['a-b'];
-implement({ ...handlers, v2x: async ({ resumed, suspend }) => void (resumed ?? (await suspend())).toFixed() });
+implement({ ...handlers, v2x: async ({ resumed, suspend }) => void (resumed ?? (await suspend())) });
 implement({ ...handlers, 'rollout-25': async ({ resumed, suspend }) => (resumed ? 25 : await suspend('no')) });
 const { start: _, ...fewer } = handlers;
 ${[

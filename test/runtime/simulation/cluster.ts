@@ -53,7 +53,7 @@ export class Cluster {
       options,
       faultyStore(store, { universe, witness, process, release, risk: () => this.risk }),
     );
-    if (works) universe.after(0, () => process.engine.work({ onError: witness.error }), process);
+    if (works) universe.after(0, () => process.engine.work({ onError: witness.error }).catch(witness.error), process);
     return process;
   }
 
