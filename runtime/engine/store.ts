@@ -93,6 +93,8 @@ export interface LogTail {
   readonly isLeased: boolean;
   /** False for a run that an earlier format left behind. The engine's next write then brings its whole index. */
   readonly isIndexed: boolean;
+  /** An operator has asked the store itself to cancel the run. The engine does so before anything else. */
+  readonly isCancelRequested?: boolean;
 }
 
 export type ListedRun = { readonly id: string } & Pick<RunIndex, 'workflow' | 'fingerprint' | 'status'>;
@@ -122,7 +124,7 @@ export interface Taker {
    * let go of it: with false if it could not move the run, which is then not worth offering until it has changed.
    */
   drive(runId: string): Promise<boolean>;
-  /** For a run of any version that is due or not indexed, whatever the room. Resolves as `drive` does. */
+  /** For a run of any version that is due, not indexed or to be cancelled, whatever the room. Resolves as `drive` does. */
   tick(runId: string): Promise<boolean>;
   /** The store cannot be reached. It keeps trying. */
   failed(error: RemandError): void;

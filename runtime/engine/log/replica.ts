@@ -30,7 +30,7 @@ export class Replica {
   readonly #store: Store;
   readonly #plans: Map<string, Plan>;
   #state: RunState | undefined;
-  #tail: Omit<LogTail, 'events'> | undefined;
+  #tail: (Omit<LogTail, 'events'> & { events: undefined }) | undefined;
   #status: string | undefined;
   #bytes = 0;
   #isUnsure = false;
@@ -50,6 +50,10 @@ export class Replica {
   /** Another engine has the lease. */
   get isLeased(): boolean {
     return this.#tail?.isLeased ?? false;
+  }
+
+  get isCancelRequested(): boolean {
+    return this.#tail?.isCancelRequested === true && this.state?.end?.isOver !== true;
   }
 
   fold(events: readonly RunEvent[]): RunState {
@@ -82,7 +86,7 @@ export class Replica {
     }
     if (events.length > 0) this.revision++;
     if (!tail || tail.isLeased) this.holdsLease = this.#isUnsure = false;
-    this.#tail = tail && { identity: tail.identity, isLeased: tail.isLeased, isIndexed: tail.isIndexed };
+    this.#tail = tail && { ...tail, events: undefined };
     this.isStale = false;
   }
 

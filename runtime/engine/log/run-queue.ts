@@ -120,7 +120,7 @@ export class RunQueue {
     if (replica.revision !== revision) this.#isSessionDue = this.#session !== undefined;
     for (const reader of readers) {
       if (!state) reader.failed(unknownRun(replica.runId));
-      else if (this.#isDue(state)) this.#writers.push({ ...reader, decide: () => {} });
+      else if (this.#isDue(state) || replica.isCancelRequested) this.#writers.push({ ...reader, decide: () => {} });
       else reader.stored(state, replica);
     }
     return true;
@@ -152,6 +152,7 @@ export class RunQueue {
     let isStored: boolean;
     try {
       try {
+        if (replica.isCancelRequested) transaction.run({ type: 'cancel' });
         if (transaction.runExists && this.#isDue(transaction.state)) transaction.run({ type: 'tick' });
         for (let next = this.#writers.shift(); next; next = transaction.isFull ? undefined : this.#writers.shift()) {
           decide(next, transaction);
