@@ -10,7 +10,8 @@ export interface OutputOptions {
 /** Where the runs are kept. */
 export interface StoreOptions {
   db?: string;
-  temporal?: string;
+  /** `true` leaves the address to Temporal's own environment and profiles. */
+  temporal?: string | true;
   namespace?: string;
   taskQueue?: string;
 }
@@ -34,7 +35,7 @@ export interface PageOptions {
 export function addStoreOptions(command: Command): Command {
   return command
     .option('--db <file>', "the database (default: the project's .remand/runs.db)", nonEmpty)
-    .addOption(new Option('--temporal <address>', 'keep the runs on this Temporal server instead').conflicts('db'))
+    .addOption(new Option('--temporal [address]', 'keep the runs on this Temporal server instead').conflicts('db'))
     .option('--namespace <name>', 'the Temporal namespace (default: $TEMPORAL_NAMESPACE, or "default")')
     .option('--task-queue <name>', 'keeps projects apart in one Temporal namespace (default: "remand")');
 }

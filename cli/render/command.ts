@@ -19,7 +19,9 @@ export function remedyCommand({ command: name, operands, flags }: Remedy, store:
 
 function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {
   const flags = { '--db': db, '--temporal': temporal, '--namespace': namespace, '--task-queue': taskQueue };
-  return Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
+  return Object.entries(flags).flatMap(([flag, value]) =>
+    value === undefined ? [] : value === true ? [flag] : [flag, value],
+  );
 }
 
 export function shellLine(words: string[]): string {

@@ -9,7 +9,7 @@ type Unit = 'ms' | 's' | 'm' | 'h' | 'd' | 'w' | 'y' | Word | `${Word}s`;
 export type Duration = `${number}${'' | ' '}${Unit}`;
 
 /** Refuses what can be read in two ways: a bare number (seconds or milliseconds) and `M` (months or minutes). */
-function hasUnit(text: unknown): text is Duration {
+export function hasUnit(text: unknown): text is Duration {
   return typeof text === 'string' && /[a-z]$/i.test(text) && !text.endsWith('M');
 }
 

@@ -1,25 +1,20 @@
-import { createRequire } from 'node:module';
 import type { Engine } from '../../engine/api.js';
-import { RemandError } from '../../errors.js';
+import { CoreEngine } from '../../engine/engine.js';
 import { parseTemporalOptions, type TemporalEngineOptions } from './options.js';
+import { requireSdk } from './sdk.js';
 
-export type { TemporalEngineOptions, TlsOptions } from './options.js';
+export type { DataConverter, TemporalEngineOptions, TlsOptions } from './options.js';
 
 /** The engine for many machines: the same runs, kept by a Temporal server. */
 export async function createTemporalEngine(options: TemporalEngineOptions): Promise<Engine> {
-  const { endpoint } = parseTemporalOptions(options);
+  const parsed = parseTemporalOptions(options);
   requireSdk();
-  throw new RemandError('store-unavailable', `there is no store for Temporal at ${endpoint.address} yet`);
-}
-
-function requireSdk(): void {
-  const require = createRequire(import.meta.url);
-  const { peerDependencies }: { peerDependencies: Record<string, string> } = require('remand/package.json');
-  const sdk = Object.entries(peerDependencies).filter(([name]) => name.startsWith('@temporalio/'));
+  const { TemporalStore } = await import('./store.js');
+  const store = await TemporalStore.open(parsed);
   try {
-    for (const [name] of sdk) require.resolve(name);
-  } catch (cause) {
-    const packages = sdk.map(([name, range]) => `${name}@${/^\^(\d+)/.exec(range)?.[1] ?? range}`).join(' ');
-    throw new RemandError('dependency-missing', `Temporal needs its SDK: npm install ${packages}`, {}, { cause });
+    return new CoreEngine(options, store);
+  } catch (thrown) {
+    await store.close();
+    throw thrown;
   }
 }

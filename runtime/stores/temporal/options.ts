@@ -1,13 +1,32 @@
 import { z } from 'zod';
+import { type Duration, durationSchema } from '../../../schemas/declaration/duration.js';
 import type { EngineOptions } from '../../engine/api.js';
 import { engineFields } from '../../engine/calls/options.js';
 import { parseArgument } from '../../engine/values/parse.js';
 
-/** As the Temporal SDK takes it. */
+// These four are as the Temporal SDK has them. They are spelt out so that this module's types do not need it.
+
 export interface TlsOptions {
   serverNameOverride?: string;
   serverRootCACertificate?: Uint8Array;
   clientCertPair?: { crt: Uint8Array; key: Uint8Array };
+}
+
+export interface Payload {
+  metadata?: Record<string, Uint8Array> | null;
+  data?: Uint8Array | null;
+}
+
+export interface PayloadCodec {
+  encode(payloads: Payload[]): Promise<Payload[]>;
+  decode(payloads: Payload[]): Promise<Payload[]>;
+}
+
+export interface DataConverter {
+  payloadCodecs?: PayloadCodec[];
+  payloadConverterPath?: string;
+  /** Has no effect, since nothing of a run's is in a failure. */
+  failureConverterPath?: string;
 }
 
 export interface TemporalEngineOptions extends EngineOptions {
@@ -20,9 +39,24 @@ export interface TemporalEngineOptions extends EngineOptions {
   /** On by default when there is an `apiKey`. */
   tls?: boolean | TlsOptions;
   apiKey?: string;
+  /** Headers for every call to the server. */
+  metadata?: Record<string, string>;
+  /** Its codecs are applied to logs, manifests and memos. */
+  dataConverter?: DataConverter;
+  /** How often an engine that drives a run says that it is alive. It is given up after three. Default: `5s`. */
+  heartbeat?: Duration;
 }
 
-export type Endpoint = Pick<TemporalEngineOptions, 'address' | 'tls' | 'apiKey'> & { namespace: string };
+export type Endpoint = Pick<TemporalEngineOptions, 'address' | 'tls' | 'apiKey' | 'metadata'> & { namespace: string };
+
+export interface StoreOptions {
+  readonly endpoint: Endpoint;
+  readonly taskQueue: string;
+  readonly heartbeatMs: number;
+  readonly dataConverter?: DataConverter;
+}
+
+const method = z.custom((value) => typeof value === 'function', 'expected a function');
 
 const optionsSchema = z.strictObject({
   ...engineFields,
@@ -39,9 +73,22 @@ const optionsSchema = z.strictObject({
     .string()
     .regex(/^[!-~]+$/, 'expected a key without spaces or line breaks')
     .optional(),
+  metadata: z
+    .record(z.string().regex(/^[\w.-]+$/), z.string().regex(/^[ -~]*$/, 'expected printable ASCII'))
+    .optional(),
+  dataConverter: z
+    .strictObject({
+      payloadCodecs: z.array(z.object({ encode: method, decode: method })).optional(),
+      payloadConverterPath: z.string().optional(),
+      failureConverterPath: z.string().optional(),
+    })
+    .optional(),
+  heartbeat: durationSchema.pipe(z.number().min(1000, "expected at least '1s'")).prefault('5s'),
 });
 
-export function parseTemporalOptions(options: TemporalEngineOptions): { endpoint: Endpoint; taskQueue: string } {
-  const { address, namespace, taskQueue, apiKey } = parseArgument(optionsSchema, options, 'option-invalid');
-  return { endpoint: { address, namespace, apiKey, tls: options.tls }, taskQueue };
+export function parseTemporalOptions(options: TemporalEngineOptions): StoreOptions {
+  const parsed = parseArgument(optionsSchema, options, 'option-invalid');
+  const { address, namespace, taskQueue, apiKey, metadata, heartbeat } = parsed;
+  const { tls, dataConverter } = options;
+  return { endpoint: { address, namespace, apiKey, metadata, tls }, taskQueue, heartbeatMs: heartbeat, dataConverter };
 }

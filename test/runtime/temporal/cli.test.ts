@@ -3,7 +3,8 @@ import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CHECKOUT, createProject, eventually, Folder, launch, MAIN, requestIn } from '../../support/cli.js';
-import { startGateway } from './gateway.js';
+import { cipher, rawHistories, startCodecServer } from './codec.js';
+import { startGateway, startProxy } from './gateway.js';
 import { freePort, freshQueue, serverForThisFile } from './server.js';
 
 const address = await serverForThisFile({ flags: ['--namespace', 'reports'] });
@@ -80,13 +81,63 @@ test('certificates and an API key come from the environment, and are never print
   expect(JSON.stringify([paused, denied])).not.toMatch(/made-up/);
 });
 
+test("a profile gives the address and namespace, but a typed address gets nothing of the default profile's", async () => {
+  const project = createProject('examples/ship-it');
+  project.write('temporal.toml', `[profile.default]\naddress = "${address}"\nnamespace = "reports"\n`);
+  const queue = ['--task-queue', freshQueue()];
+  const environment = { TEMPORAL_CONFIG_FILE: 'temporal.toml', TEMPORAL_API_KEY: '' };
+  const remand = (...words) => launch(process.execPath, [MAIN, ...words, ...queue], project.root, environment).ended;
+  const paused = await remand('run', 'ship-it', '--input', '{"ticket":"T-4"}', '--id', 'one', '--temporal');
+  expect(paused.stdout).toContain(`remand approve ${requestIn(paused.stdout)} --temporal ${queue.join(' ')}`);
+  expect((await remand('show', 'one', '--temporal', address)).stderr).toMatch(/there is no run one/);
+  expect((await remand('show', 'one', '--temporal', address, '--namespace', 'reports')).stdout).toContain('paused');
+});
+
+test('a codec server encrypts what the command line writes', async () => {
+  const project = createProject('examples/ship-it');
+  const place = { address, taskQueue: freshQueue() };
+  const flags = ['--temporal', address, '--task-queue', place.taskQueue];
+  const endpoint = await startCodecServer(cipher(), 'Bearer made-up');
+  const environment = { TEMPORAL_CODEC_ENDPOINT: endpoint, TEMPORAL_CODEC_AUTH: 'Bearer made-up' };
+  const remand = (words, changes = {}) =>
+    launch(process.execPath, [MAIN, ...words, ...flags], project.root, { ...environment, ...changes }).ended;
+  const paused = await remand(['run', 'ship-it', '--input', '{"ticket":"T-987654"}', '--id', 'one']);
+  expect((await remand(['approve', requestIn(paused.stdout)])).code).toBe(0);
+  expect(await rawHistories(place, 'one')).not.toMatch(/T-987654|ship-it/);
+  expect((await remand(['show', 'one'], { TEMPORAL_CODEC_AUTH: 'Bearer wrong' })).stderr).toMatch(/answered 401/);
+});
+
+test('the client and the worker both go through https_proxy, and both keep to no_proxy', async () => {
+  const project = createProject('examples/ship-it');
+  const proxy = await startProxy(address);
+  const remand = (server, no_proxy) => {
+    const words = ['run', 'ship-it', '--input', '{"ticket":"T-5"}', '--temporal', server, '--task-queue', freshQueue()];
+    const environment = { https_proxy: `http://dana:p%40ss@${proxy.address}`, no_proxy };
+    return launch(process.execPath, [MAIN, ...words], project.root, environment).ended;
+  };
+  for (const exception of ['127.0.0.1', 'example.test,127.0.0.0/8'])
+    expect((await remand(address, exception)).code).toBe(3);
+  expect(proxy.tunnels).toEqual([]);
+  // Nothing listens there, so only the proxy can lead to the server.
+  const hidden = `127.0.0.1:${await freePort()}`;
+  expect(await remand(hidden, '')).toMatchObject({ code: 3 });
+  const tunnel = { url: hidden, authorization: `Basic ${btoa('dana:p@ss')}` };
+  expect(proxy.tunnels).toEqual([tunnel, tunnel]);
+});
+
 test('flags and variables that do not fit are bad usage', async () => {
   const project = createProject();
   const cases = [
     [['--temporal', address, '--db', 'runs.db'], {}, /cannot be used with/],
     [['--namespace', 'reports'], {}, /need --temporal/],
     [['--temporal', ''], {}, /expected host:port/],
-    [['--temporal', address], { TEMPORAL_TLS_CLIENT_CERT_PATH: 'absent.pem' }, /CERT_PATH cannot be read/],
+    [['--temporal', address], { TEMPORAL_TLS_CLIENT_CERT_PATH: 'absent.pem' }, /cannot be read.*absent.pem/],
+    [['--temporal', address], { TEMPORAL_TLS_CLIENT_CERT_DATA: 'half' }, /certificate and its key go together/],
+    [['--temporal', address], { TEMPORAL_TLS: 'yes' }, /TEMPORAL_TLS must be true or false/],
+    [['--temporal', address], { TEMPORAL_PROFILE: 'absent' }, /Profile 'absent' not found/],
+    [['--temporal', address], { TEMPORAL_CODEC_ENDPOINT: 'localhost:8081' }, /must be an http or https URL/],
+    [['--temporal', address], { REMAND_HEARTBEAT: '30' }, /must be a duration/],
+    [['--temporal'], { TEMPORAL_CONFIG_FILE: 'absent.toml' }, /--temporal needs an address/],
   ];
   for (const [flags, environment, message] of cases) {
     const ended = await launch(process.execPath, [MAIN, 'runs', ...flags], project.root, environment).ended;

@@ -3,24 +3,17 @@ import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
 import { ask, flow, text } from '../../support/flows.js';
-import { eventually, refusal, yes } from '../conformance/play.js';
-import { freshQueue, inspect, openEngine, serverForThisFile } from './server.js';
+import { eventually, logged, no, refusal, yes } from '../conformance/play.js';
+import { BRIEF_RETENTION, freshNamespace, freshQueue, inspect, openEngine, serverForThisFile } from './server.js';
 
-const address = await serverForThisFile({
-  // A deletion waits for this, and by default for half a minute.
-  flags: [
-    '--dynamic-config-value',
-    'history.transferProcessorUpdateAckInterval="1s"',
-    '--dynamic-config-value',
-    'history.visibilityProcessorUpdateAckInterval="1s"',
-  ],
-});
+const address = await serverForThisFile({ flags: BRIEF_RETENTION });
 
 const freshPlace = () => ({ address, taskQueue: freshQueue() });
 const labels = (count) => Array.from({ length: count }, (_, index) => `s${index}`);
 const noise = (bytes) => randomBytes(bytes / 2).toString('hex');
 const producing = (names, make) => Object.fromEntries(names.map((label) => [label, make]));
-const bytesOf = (executions) => executions.reduce((sum, { historySize }) => sum + historySize, 0);
+const bytesOf = (segments) => segments.reduce((sum, { bytes }) => sum + bytes, 0);
+const openness = async (place, runId) => (await inspect(place, runId)).map(({ isOpen }) => isOpen);
 
 test('history grows with the values, not with their square', async () => {
   const sizes = [];
@@ -32,19 +25,20 @@ test('history grows with the values, not with their square', async () => {
     );
     const run = await (await openEngine({ ...place, workflows: [chain] })).start(chain);
     expect(run.status).toBe('passed');
-    sizes.push(bytesOf((await inspect(place, run.id)).executions));
+    sizes.push(bytesOf(await inspect(place, run.id)));
   }
   console.info(`history of 20 and of 40 steps of 10 kB: ${sizes.join(' and ')} bytes`);
   expect(sizes[1] / sizes[0]).toBeLessThan(2.1);
-  expect(sizes[1]).toBeLessThan(2.5 * 40 * 10_000);
+  expect(sizes[1]).toBeLessThan(1.5 * 40 * 10_000);
 });
 
-test('three outputs of 800 kB reach a person and a step, after the execution that made them is deleted', async () => {
-  const place = freshPlace();
-  const parts = labels(3);
-  const values = parts.map(() => noise(800_000));
+test('a log in several segments outlasts retention with nobody polling, and expires once its run is over', async () => {
+  const { namespace, outlast } = await freshNamespace(address, 2);
+  const place = { ...freshPlace(), namespace };
+  const parts = labels(8);
+  const values = parts.map(() => noise(1_500_000));
   const large = flow(
-    [...parts.map((label) => step(label, { ...text, needs: [] })), ask('review'), step('join', { output: z.number() })],
+    [...parts.map((label) => step(label, text)), ask('review'), step('join', { output: z.number() })],
     {
       ...producing(parts, ({ label }) => values[parts.indexOf(label)]),
       join: ({ outputs }) => parts.filter((label, index) => outputs[label] === values[index]).length,
@@ -52,25 +46,77 @@ test('three outputs of 800 kB reach a person and a step, after the execution tha
   );
   const first = await openEngine({ ...place, workflows: [large] });
   const { id, requests } = await first.start(large);
-  // A workflow learns the size of its history one task late, so it is given more tasks in which to continue as new.
-  await first.release(requests[0].id, { claim: (await first.claim(requests[0].id, { by: 'router' })).token });
   const log = await first.events(id);
   await first.close();
-
-  // This is what retention does to an execution that has continued as new.
-  const { executions, remove } = await inspect(place, id);
-  expect(executions).toHaveLength(2);
-  await remove(executions[0]);
-  await eventually(() => expect(inspect(place, id)).rejects.toThrow(/not found/i));
+  await outlast();
+  expect(await openness(place, id)).toEqual([true, true]);
 
   const later = await openEngine({ ...place, workflows: [large] });
   expect(await later.events(id)).toEqual(log);
-  expect(Object.values((await later.request(requests[0].id)).subject).sort()).toEqual(values.toSorted());
+  await eventually(async () => expect((await later.requests()).map((each) => each.id)).toEqual([requests[0].id]));
   await later.answer(requests[0].id, yes());
-  expect((await later.resume(id)).outputs.join).toBe(3);
+  expect((await later.resume(id)).outputs.join).toBe(8);
+  await eventually(async () => expect(await openness(place, id)).toEqual([]));
+  await refusal(later.get(id), 'run-unknown');
+  const again = await later.start(large, undefined, { id, drive: false });
+  expect([again.outputs, (await later.events(id)).length]).toEqual([{}, 1]);
 });
 
-test('1,000 steps continue as new under a running irreversible step, and the closed run keeps its whole log', async () => {
+test('a run that has closed takes late notes, and closes again each time', async () => {
+  const place = freshPlace();
+  const review = flow([step('write', text), ask('review', { target: 'write', maxKickbacks: 1 })]);
+  const engine = await openEngine({ ...place, workflows: [review] });
+  const { id, requests } = await engine.start(review);
+  await engine.answer(requests[0].id, no('first', 'dana'));
+  await engine.cancel(id);
+  await eventually(async () => expect(await openness(place, id)).toEqual([false]));
+  for (const [index, by] of ['lee', 'kim'].entries()) {
+    const late = await openEngine({ ...place, workflows: [] });
+    await refusal(late.answer(requests[0].id, no('too late', by)), 'request-closed');
+    await late.close();
+    expect(await openness(place, id)).toEqual(Array(index + 2).fill(false));
+  }
+  expect((await logged(engine, id, 'late-no')).map(({ by }) => by)).toEqual(['lee', 'kim']);
+  await eventually(async () => expect(await engine.runs()).toMatchObject([{ id, status: 'cancelled' }]));
+});
+
+test.each([
+  ['four answers of 1.4 MB', 4, 4, 1_400_000],
+  ['60 answers, from 15 engines,', 60, 15, 10],
+])('%s to one run at once are all taken', async (_, count, engineCount, bytes) => {
+  const place = freshPlace();
+  const form = z.object({ essay: z.string() });
+  const wide = flow(labels(count).map((label) => ask(label, { form, needs: [] })));
+  const opening = Array.from({ length: engineCount }, () => openEngine({ ...place, workflows: [wide] }));
+  const engines = await Promise.all(opening);
+  const { id, requests } = await engines[0].start(wide);
+  const essays = requests.map(() => noise(bytes));
+  await Promise.all(
+    requests.map((request, index) =>
+      engines[index % engineCount].answer(request.id, { ...yes(), form: { essay: essays[index] } }),
+    ),
+  );
+  const { status, outputs } = await engines[0].resume(id);
+  expect(status).toBe('passed');
+  expect(requests.filter(({ label }, index) => outputs[label].form.essay !== essays[index])).toEqual([]);
+});
+
+test('an input of 1.5 MiB is stored with its manifest and read by another engine', async () => {
+  const place = freshPlace();
+  const echo = flow(
+    { input: z.string(), steps: [step('size', { output: z.number() })] },
+    { size: ({ input }) => input.length },
+  );
+  const [door, other] = [
+    await openEngine({ ...place, workflows: [] }),
+    await openEngine({ ...place, workflows: [echo] }),
+  ];
+  const input = 'é'.repeat(786_431);
+  await Promise.all([door, other].map((engine) => engine.start(echo, input, { id: 'one', drive: false })));
+  expect((await other.resume('one')).outputs.size).toBe(input.length);
+});
+
+test('1,000 steps fill several segments under a running irreversible step, and the closed run keeps its whole log', async () => {
   const place = freshPlace();
   const chain = labels(1000);
   let finish = () => {};
@@ -94,10 +140,11 @@ test('1,000 steps continue as new under a running irreversible step, and the clo
   await eventually(async () =>
     expect((await reader.runs()).map((run) => [run.id, run.status])).toEqual([[id, 'passed']]),
   );
-  const { executions } = await inspect(place, id);
-  console.info(`history of 1,000 steps: ${executions.length} executions, ${bytesOf(executions)} bytes`);
-  expect(executions.length).toBeGreaterThan(1);
-  expect(Math.max(...executions.map(({ historyLength }) => historyLength))).toBeLessThan(3100);
+  await eventually(async () => expect(await openness(place, id)).not.toContain(true));
+  const segments = await inspect(place, id);
+  console.info(`history of 1,000 steps: ${segments.length} segments, ${bytesOf(segments)} bytes`);
+  expect(segments.length).toBeGreaterThan(1);
+  expect(Math.max(...segments.map(({ events }) => events.length))).toBeLessThan(2600);
 }, 900_000);
 
 test('a run that fills its 20 MiB fails at the step that would not fit, and can still be read', async () => {

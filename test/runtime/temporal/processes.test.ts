@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { createProject, eventually, Folder } from '../../support/cli.js';
 import { reviewed } from '../../support/flows.js';
 import { logged, refusal, yes } from '../conformance/play.js';
-import { freshQueue, openEngine, serverForThisFile, startServer } from './server.js';
+import { freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
 
 const address = await serverForThisFile();
 
@@ -22,7 +22,7 @@ async function fleet() {
       .map(([runId, , round, pid]) => ({ runId, round: Number(round), pid: Number(pid) }));
   const run = (id, input) =>
     project.start(['run', 'fleet', '--id', id, '--input', JSON.stringify(input), '--json', ...flags]);
-  return { project, flags, engine, calls, run };
+  return { project, flags, engine, calls, run, place: { address, taskQueue } };
 }
 
 test('two workers share 200 runs with kickbacks, one is killed midway, and every run ends right', async () => {
@@ -70,7 +70,7 @@ test('two workers share 200 runs with kickbacks, one is killed midway, and every
 }, 900_000);
 
 test('an irreversible step outlives a blocked loop, is never rerun after a kill, and is heard after a stall', async () => {
-  const { project, flags, engine, calls, run } = await fleet();
+  const { project, flags, engine, calls, run, place } = await fleet();
   await project.remand('compile');
   const [blocked, killed, stalled] = [
     run('blocked', { pay: 'blocking' }),
@@ -80,14 +80,21 @@ test('an irreversible step outlives a blocked loop, is never rerun after a kill,
   await eventually(() => expect(calls('pay')).toHaveLength(3));
   killed.child.kill('SIGKILL');
   stalled.child.kill('SIGSTOP');
+  const rival = project.json('resume', 'blocked', ...flags);
   const resumed = await Promise.all(['killed', 'stalled'].map((id) => project.json('resume', id, ...flags)));
   for (const { value } of resumed) expect(value.failures).toMatchObject([{ code: 'interrupted', label: 'pay' }]);
   stalled.child.kill('SIGCONT');
   project.write('release', '');
   await stalled.ended;
   expect((await engine.get('stalled')).outputs.pay).toBe(2);
+  expect((await rival).value).toMatchObject({ status: 'passed', failures: [] });
   expect(await blocked.ended).toMatchObject({ code: 0, stderr: expect.not.stringMatching(/warn|error/i) });
   expect(calls('pay')).toHaveLength(3);
+
+  // The payment that never reported back does not keep its workflow open.
+  await engine.resolve('killed', 'pay', { by: 'dana', done: true, output: 2 });
+  expect((await project.json('resume', 'killed', ...flags)).value.status).toBe('passed');
+  await eventually(async () => expect(await inspect(place, 'killed')).toMatchObject([{ isOpen: false }]));
 });
 
 test('a paused run survives a restart of the server', async () => {

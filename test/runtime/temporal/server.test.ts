@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
 import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
+import { plain } from '../../../runtime/stores/temporal/sealer.js';
 import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
-import { eventually, no, reaches, refusal, yes } from '../conformance/play.js';
+import { aborted, eventually, no, reaches, refusal, yes } from '../conformance/play.js';
+import { startMeter } from './gateway.js';
 import { freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
 
 const taken = ['A', 'B', 'C'].flatMap((name) => ['--search-attribute', `Taken${name}=KeywordList`]);
@@ -50,10 +53,10 @@ test('a failed run stays open for its retry, and once closed it never runs again
   const [request] = (await engine.start(flaky, undefined, { id: 'one' })).requests;
   await engine.answer(request.id, yes('dana'));
   expect((await engine.resume('one')).status).toBe('failed');
-  const statusInTemporal = async () => (await inspect(place, 'one')).executions[0].status.name;
-  expect(await statusInTemporal()).toBe('RUNNING');
+  const isOpen = async () => (await inspect(place, 'one'))[0].isOpen;
+  expect(await isOpen()).toBe(true);
   await engine.retry('one');
-  await eventually(async () => expect(await statusInTemporal()).toBe('COMPLETED'));
+  await eventually(async () => expect(await isOpen()).toBe(false));
 
   const later = await openEngine({ ...place, workflows: [flaky] });
   expect((await later.start(flaky, undefined, { id: 'one' })).status).toBe('passed');
@@ -69,9 +72,14 @@ test('a deadline 60 days away is one Temporal timer of that length', async () =>
   const patient = flow([ask('sign', { timeout: '60d' })]);
   const engine = await openEngine({ ...place, workflows: [patient] });
   const { id } = await engine.start(patient);
-  const { events } = (await inspect(place, id)).executions[0].history;
-  const days = events.flatMap((event) => event.timerStartedEventAttributes?.startToFireTimeout.seconds / 86_400 || []);
-  expect(days.filter((length) => length > 1).map(Math.round)).toEqual([60]);
+  void engine.work();
+  await eventually(async () => {
+    const [{ events }] = await inspect(place, id);
+    const days = events.flatMap(
+      (event) => event.timerStartedEventAttributes?.startToFireTimeout.seconds / 86_400 || [],
+    );
+    expect(days.filter((length) => length > 1).map(Math.round)).toEqual([60]);
+  });
   expect((await engine.get(id)).status).toBe('paused');
 });
 
@@ -117,13 +125,75 @@ test("Temporal's own cancel cancels the run, and a terminated run is reported", 
   const engine = await openEngine({ ...place, workflows: [review] });
   const working = engine.work();
   for (const id of ['cancelled', 'terminated']) await engine.start(review, undefined, { id });
-  await (await inspect(place, 'cancelled')).handle.cancel();
+  await (await inspect(place, 'cancelled'))[0].handle.cancel();
+  await eventually(async () => expect((await inspect(place, 'cancelled'))[0].isOpen).toBe(false));
   await reaches(engine, 'cancelled', 'cancelled');
-  await (await inspect(place, 'terminated')).handle.terminate();
+  await (await inspect(place, 'terminated'))[0].handle.terminate();
   expect((await refusal(engine.resume('terminated'), 'run-damaged')).message).toMatch(/was terminated in Temporal/);
   expect((await engine.runs()).map(({ damaged }) => damaged !== undefined)).toEqual([true, false]);
   expect(await engine.requests()).toEqual([]);
   await Promise.all([engine.close(), working]);
+});
+
+test("with no worker, Temporal's own cancel still wins over a later yes", async () => {
+  const place = freshPlace();
+  const review = reviewed();
+  const first = await openEngine({ ...place, workflows: [review] });
+  const { id, requests } = await first.start(review);
+  await first.close();
+  await (await inspect(place, id))[0].handle.cancel();
+  const later = await openEngine({ ...place, workflows: [review] });
+  await refusal(later.answer(requests[0].id, yes()), 'request-closed');
+  expect((await later.resume(id)).status).toBe('cancelled');
+  expect(review.calls('publish')).toEqual([]);
+});
+
+test("Temporal's own cancel aborts a handler that is running", async () => {
+  const place = freshPlace();
+  const slow = flow([step('slow')], { slow: ({ signal }) => aborted(signal) });
+  const driving = (await openEngine({ ...place, workflows: [slow] })).start(slow, undefined, { id: 'one' });
+  await eventually(() => expect(slow.calls('slow')).toHaveLength(1));
+  await (await inspect(place, 'one'))[0].handle.cancel();
+  expect((await driving).status).toBe('cancelled');
+});
+
+test("Temporal's own tools show what a run did and what it waits for", async () => {
+  const place = freshPlace();
+  const review = reviewed();
+  const { id, requests } = await (await openEngine({ ...place, workflows: [review] })).start(review);
+  const [{ handle, events }] = await inspect(place, id);
+  const waitsFor = [`approval "review", request ${requests[0].id}`];
+  expect((await handle.describe()).memo.remand).toMatchObject({ id, workflow: 'flow', status: 'paused', waitsFor });
+  const { input } = events.findLast((event) => event.workflowExecutionUpdateAcceptedEventAttributes)
+    .workflowExecutionUpdateAcceptedEventAttributes.acceptedRequest;
+  expect(plain(input.args.payloads[1]).events[0]).toMatchObject({ type: 'node-passed', label: 'write' });
+});
+
+test("a machine whose clock is wrong judges a deadline by the server's", async ({ onTestFinished }) => {
+  const place = freshPlace();
+  const patient = flow([ask('sign', { timeout: '1h' })]);
+  const { id } = await (await openEngine({ ...place, workflows: [patient] })).start(patient);
+  const hasty = await openEngine({ ...place, workflows: [] });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 2 * 3_600_000, shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  expect((await hasty.get(id)).status).toBe('paused');
+});
+
+test('a slow step costs one heartbeat for each `heartbeat`, also under a worker', async () => {
+  const meter = await startMeter(address);
+  const heartbeats = () => meter.calls.filter(({ method }) => method === 'RecordActivityTaskHeartbeat').length;
+  const slow = flow([step('slow', { output: z.number() })], {
+    async slow() {
+      const began = Date.now();
+      await eventually(() => expect(heartbeats()).toBeGreaterThanOrEqual(2));
+      return Date.now() - began;
+    },
+  });
+  const engine = await openEngine({ ...freshPlace(), address: meter.address, heartbeat: '7s', workflows: [slow] });
+  const { id } = await engine.start(slow, undefined, { drive: false });
+  void engine.work();
+  expect((await reaches(engine, id, 'passed')).outputs.slow).toBeGreaterThanOrEqual(2 * 7000);
+  await engine.close();
 });
 
 test('a wrong address, namespace or option is one sentence', async () => {
@@ -142,13 +212,19 @@ test('a wrong address, namespace or option is one sentence', async () => {
   );
   expect(await failure({ address: `http://${address}` }, 'option-invalid')).toMatch(/^address: expected host:port/);
   expect(await failure({ address, taskQueue: "a' OR 'b" }, 'option-invalid')).toMatch(/^taskQueue: /);
+  expect(await failure({ address, heartbeat: '10ms' }, 'option-invalid')).toMatch(/^heartbeat: expected at least/);
+  const dataConverter = { payloadCodecs: [{ encode() {} }] };
+  expect(await failure({ address, dataConverter }, 'option-invalid')).toMatch(/^dataConverter.*decode: /);
   expect(await failure({ address, db: 'runs.db' }, 'option-invalid')).toMatch(/"db"/);
 });
 
-test('a namespace with no room for the search attributes says what to add', async ({ onTestFinished }) => {
+test('a namespace with no room for the search attributes says what to add, also on Cloud', async ({
+  onTestFinished,
+}) => {
   const full = await startServer({ flags: taken });
   onTestFinished(() => full.stop());
   const engine = await openEngine({ address: full.address, workflows: [] });
   const { message } = await refusal(engine.runs(), 'store-unavailable');
-  expect(message).toContain('--name RemandTags --type KeywordList --name RemandChangedAt --type Datetime');
+  expect(message).toContain('search-attribute create --namespace default --name RemandTags --type KeywordList');
+  expect(message).toContain('tcld namespace search-attributes add --namespace default --search-attribute RemandTags=');
 });

@@ -3,9 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { Client, Connection } from '@temporalio/client';
-import { beforeAll, onTestFinished } from 'vitest';
+import { beforeAll, expect, onTestFinished } from 'vitest';
 import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
 import { keyOfRun } from '../../../runtime/stores/temporal/keys.js';
+import { firstSegmentId, nextSegmentId } from '../../../runtime/stores/temporal/protocol.js';
+import { plain } from '../../../runtime/stores/temporal/sealer.js';
+import { eventually } from '../conformance/play.js';
 
 export async function freePort() {
   const listener = createServer().listen(0, '127.0.0.1');
@@ -59,25 +62,48 @@ export async function openEngine(options) {
   return engine;
 }
 
-export async function connect(address: string) {
-  const channelArgs = { 'grpc.max_receive_message_length': -1 };
-  return new Client({ connection: await Connection.connect({ address, channelArgs }) });
+export async function connect(address: string, namespace = 'default') {
+  const connection = await Connection.connect({ address, channelArgs: { 'grpc.max_receive_message_length': -1 } });
+  onTestFinished(() => connection.close());
+  return new Client({ connection, namespace });
 }
 
-/** The workflow executions of a run, oldest first, each with its history. */
-export async function executionsOf(client, taskQueue: string, runId: string, last = undefined) {
-  const handle = client.workflow.getHandle(`${taskQueue}/${keyOfRun(runId)}`, last);
-  const execution = { ...(await handle.describe()), history: await handle.fetchHistory() };
-  const previous = execution.history.events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-  return [...(previous ? await executionsOf(client, taskQueue, runId, previous) : []), execution];
+/** Temporal's own view of a run: the workflows of its chain, oldest first, each with its history. */
+export async function inspect({ address, taskQueue, namespace = 'default' }, runId: string) {
+  const client = await connect(address, namespace);
+  const segments = [];
+  let workflowId = firstSegmentId(taskQueue, keyOfRun(runId));
+  for (;;) {
+    const handle = client.workflow.getHandle(workflowId);
+    const { workflowExecutionInfo: info } = await client.workflowService
+      .describeWorkflowExecution({ namespace, execution: { workflowId } })
+      .catch((thrown) => (thrown.code === 5 ? {} : Promise.reject(thrown)));
+    if (!info) return segments;
+    const { events } = await handle.fetchHistory();
+    segments.push({ handle, info, events, isOpen: info.status === 1, bytes: Number(info.historySizeBytes) });
+    workflowId = nextSegmentId(plain(events[0].workflowExecutionStartedEventAttributes.input.payloads[0]));
+  }
 }
 
-/** Temporal's own view of a run. */
-export async function inspect({ address, taskQueue }, runId: string) {
-  const client = await connect(address);
-  onTestFinished(() => client.connection.close());
-  const executions = await executionsOf(client, taskQueue, runId);
-  const remove = ({ workflowId, runId }) =>
-    client.workflowService.deleteWorkflowExecution({ namespace: 'default', workflowExecution: { workflowId, runId } });
-  return { handle: client.workflow.getHandle(executions[0].workflowId), executions, remove };
+/** Flags for a server on which a namespace may keep closed workflows for only a moment. */
+export const BRIEF_RETENTION = [
+  'system.namespaceMinRetentionLocal="1s"',
+  'history.retentionTimerJitterDuration="1ms"',
+  'history.transferProcessorUpdateAckInterval="1s"',
+  'history.visibilityProcessorUpdateAckInterval="1s"',
+].flatMap((setting) => ['--dynamic-config-value', setting]);
+
+/** Makes a namespace that keeps closed workflows for so long. `outlast` waits until retention has had its chance. */
+export async function freshNamespace(address: string, seconds: number) {
+  const namespace = freshQueue();
+  const client = await connect(address, namespace);
+  await client.workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds } });
+  const start = () => client.workflow.start('canary', { workflowId: freshQueue(), taskQueue: 'nobody' });
+  await eventually(start);
+  const outlast = async () => {
+    const canary = await start();
+    await canary.terminate();
+    await eventually(() => expect(canary.describe()).rejects.toThrow(/not found/i));
+  };
+  return { namespace, outlast };
 }
