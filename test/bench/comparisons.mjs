@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
+import { startServer } from './temporal-server.mjs';
 
 const here = import.meta.dirname;
 
@@ -42,6 +43,17 @@ const ratios =
     value: medians[subject][unit] / medians[other][otherUnit],
     ...bound,
   });
+
+/** Both contestants share one development server, which keeps its data in a file. */
+async function onTemporal(folder, files, work, options) {
+  const sample = sampler(writeProject(folder, files));
+  const { address, stop } = await startServer(join(folder, 'temporal.db'));
+  const settings = { ...options, address, phaseMs: 4000 };
+  return {
+    contestants: { Remand: sample('remand', work, settings), 'hand-written': sample('temporal', work, settings) },
+    stop,
+  };
+}
 
 const PEAK_MEMORY = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
 
@@ -134,6 +146,18 @@ export const COMPARISONS = {
         Object.keys(medians['1,000']).map((unit) => ratios(medians, unit, '100,000')('1,000', { most: 2 })),
     };
   },
+
+  'temporal-chain': async (folder) => ({
+    title: 'on Temporal, runs of 50 steps that do nothing, against a workflow of 50 activities',
+    ...(await onTemporal(folder, chain(50), 'chain', { length: 50, warmUpLength: 50 })),
+    targets: (medians) => [ratios(medians, 'steps/s', 'Remand')('hand-written', { least: 2 })],
+  }),
+
+  'temporal-ship-it': async (folder) => ({
+    title: 'on Temporal: start, a no, a yes, against a workflow of activities and updates',
+    ...(await onTemporal(folder, SHIP_IT, 'shipIt')),
+    targets: (medians) => [ratios(medians, 'cycles/s', 'Remand')('hand-written', { least: 1 })],
+  }),
 
   import() {
     const importing = (cwd, ...names) => {

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { COMPARISONS } from './comparisons.mjs';
+import { hasServer } from './temporal-server.mjs';
 
 const SAMPLES = 7;
 
@@ -17,9 +18,15 @@ console.log(`Medians of ${SAMPLES} fresh processes, taken in turn, with the leas
 const show = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
 for (const name of names) {
+  if (name.startsWith('temporal-') && !hasServer()) {
+    console.log(`\n${name}: not measured, since the Temporal CLI, "temporal", is not on PATH`);
+    continue;
+  }
   const folder = mkdtempSync(join(tmpdir(), 'remand-bench-'));
+  let comparison;
   try {
-    const { title, contestants, targets } = await COMPARISONS[name](folder);
+    comparison = await COMPARISONS[name](folder);
+    const { title, contestants, targets } = comparison;
     console.log(`\n${name}: ${title}`);
     const samples = Object.fromEntries(Object.keys(contestants).map((contestant) => [contestant, []]));
     // Taking turns spreads a slow spell of the disk over all contestants.
@@ -42,6 +49,7 @@ for (const name of names) {
       console.log(`  ${verdict} ${what}: ${show(value)} (at ${least ? `least ${least}` : `most ${most}`})`);
     }
   } finally {
+    await comparison?.stop?.();
     rmSync(folder, { recursive: true, force: true });
   }
 }

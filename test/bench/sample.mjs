@@ -6,7 +6,7 @@ const [name, work, settings] = process.argv.slice(2);
 const options = JSON.parse(settings);
 const contestant = await (await import(`./contestants/${name}.mjs`)).open(options);
 
-const PHASE_MS = 1500;
+const PHASE_MS = options.phaseMs ?? 1500;
 
 /** Repeats an action for one phase, or once if that takes longer, and gives how many it did in a second. */
 async function rate(action) {
@@ -26,8 +26,8 @@ async function warmRate(action, warmUp = action) {
 }
 
 const SHARED = {
-  async chain({ length, together = 1 }) {
-    const [short, run] = [await contestant.chain(100), await contestant.chain(length)];
+  async chain({ length, together = 1, warmUpLength = 100 }) {
+    const [short, run] = [await contestant.chain(warmUpLength), await contestant.chain(length)];
     const all = (action) => () => Promise.all(Array.from({ length: together }, action));
     return { 'steps/s': length * together * (await warmRate(all(run), all(short))) };
   },

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { importModule } from '../../../dist/compiler/index.js';
 import { createEngine } from '../../../dist/runtime/index.js';
+import { createTemporalEngine } from '../../../dist/runtime/stores/temporal/index.js';
 
 const load = async (name) => (await importModule(resolve(`${name}.handlers.ts`))).default;
 
@@ -16,8 +18,10 @@ async function medianMs(items, action) {
   return times.sort((left, right) => left - right)[times.length >> 1];
 }
 
-export function open({ db }) {
-  const engine = createEngine({ workflows: [], db });
+export async function open({ db, address }) {
+  const engine = address
+    ? await createTemporalEngine({ workflows: [], address, taskQueue: randomUUID() })
+    : createEngine({ workflows: [], db });
   return {
     close: () => engine.close(),
 
