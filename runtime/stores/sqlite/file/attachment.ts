@@ -110,7 +110,7 @@ export class Attachment {
       files.join();
       if (!hadLog && files.stamp(page)?.kind === 'continued')
         warn(
-          `${files.path} was copied or moved without its -wal file, and lacks its latest writes: use "remand backup"`,
+          `${files.path} seems to be a copy without its -wal file, so it may lack the latest writes: use "remand backup"`,
         );
       this.#verify();
       return version;
