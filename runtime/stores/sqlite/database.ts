@@ -88,6 +88,7 @@ export class Database {
     try {
       // Only by opening it afresh does SQLite notice a file that has become writable again.
       if (this.#isReadOnly) this.#detach();
+      if (this.#attachment?.isInBurst) return this.#attachment.writeAgain(watched);
       const attachment = this.#attached();
       return attachment ? attachment.write(watched) : atomically(this.#connection, 'BEGIN IMMEDIATE', watched);
     } catch (thrown) {

@@ -1,4 +1,5 @@
 import { copyFileSync, cpSync, readdirSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createEngine } from '../../../runtime/index.js';
 import { ask } from '../../support/flows.js';
@@ -81,10 +82,12 @@ describe('after a kill', () => {
 
 describe.skipIf(process.platform === 'win32')('under a live process', () => {
   const lost = { code: 'store-unavailable', message: expect.stringContaining('must be restarted') };
+  /** The next write is then no part of the same burst, which shares one look at the file. */
+  const startNew = (actor) => actor.call('start', 'new').then(() => sleep(10));
 
   test.each(Object.entries(REPLACEMENTS))('a file that is %s is left alone', async (_name, [runs, replace]) => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     replace(stage);
     await expect(actor.call('start', 'later')).rejects.toEqual(lost);
     await expect(actor.call('runs')).rejects.toEqual(lost);
@@ -94,7 +97,7 @@ describe.skipIf(process.platform === 'win32')('under a live process', () => {
 
   test('also by one that has only read it, or that only closes it', async () => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     await actor.call('close');
     await actor.call('open');
     const closer = await stage.actor();
@@ -107,7 +110,7 @@ describe.skipIf(process.platform === 'win32')('under a live process', () => {
 
   test('a file that is deleted and made anew is kept whole under another name', async () => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     rmSync(stage.db);
     const successor = await stage.actor();
     await successor.call('start', 'fresh');
@@ -121,7 +124,7 @@ describe.skipIf(process.platform === 'win32')('under a live process', () => {
 
   test('a file that was overwritten is refused until that process has let go', async () => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     copyFileSync(stage.path('copy.db'), stage.db);
     expect(() => stage.open()).toThrow(/overwritten while another process had it open/);
     await actor.kill();
@@ -130,7 +133,7 @@ describe.skipIf(process.platform === 'win32')('under a live process', () => {
 
   test('a log that is deleted loses nothing', async () => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     for (const suffix of ['-wal', '-shm']) rmSync(stage.db + suffix);
     expect(() => stage.open()).toThrow(/-wal or -shm file was removed/);
     await actor.call('start', 'later');
@@ -160,7 +163,7 @@ describe.skipIf(process.platform === 'win32')('under a live process', () => {
 
   test('a copy of the file without its log says that it is not whole', async () => {
     const { stage, actor } = await withCopy();
-    await actor.call('start', 'new');
+    await startNew(actor);
     copyFileSync(stage.db, stage.path('torn.db'));
     expect((await reopen(stage, stage.path('torn.db'))).warnings).toEqual([expect.stringContaining('remand backup')]);
   });

@@ -4,7 +4,8 @@
 // copying the project. So nothing here rests on them. Locks of our own (see `FileSet`) keep writers apart, keep
 // checkpoints from readers, and tell every other SQLite that the log and its index are in use.
 //
-// Before each read and write, the file is checked to be the one that was opened.
+// Before each read, burst of writes and checkpoint, the file is checked to be the one that was opened. A write that slips
+// past a replacement goes only to the old log, which is never applied to the new file.
 
 import { rmSync, writeFileSync } from 'node:fs';
 import { warn } from '../../../engine/listener.js';
@@ -16,6 +17,9 @@ import { atomically, type Connection, type Format, storedVersion } from './forma
 import { waitFor } from './lock.js';
 import type { StampKind } from './stamps.js';
 
+/** Writes this close together share one check, which costs a tenth of a commit on a fast disk. */
+const BURST_MS = 2;
+
 export class Attachment {
   /** The format that the file had when it was opened. */
   readonly version: number;
@@ -25,6 +29,7 @@ export class Attachment {
   /** The file itself, without its log, when it was last verified. */
   #verified: { page?: number; kind?: StampKind; mark: string; dataVersion: number } | undefined;
   #loss: Error | undefined;
+  #burstEnds = 0;
   #isVerified = false;
   #isAttached = false;
   #isClosed = false;
@@ -33,7 +38,11 @@ export class Attachment {
     const files = new FileSet(path);
     this.#connection = connection;
     this.#files = files;
-    this.#checkpoints = new Checkpoints(connection, files, () => this.#verify());
+    this.#checkpoints = new Checkpoints(connection, files, () => {
+      this.#verify();
+      // The checkpoint is about to change the file, perhaps too soon for its time to show it.
+      this.#isVerified = false;
+    });
     try {
       this.version = files.opening.hold(files.isWritable ? 'exclusive' : 'shared', () => this.#attach(format));
     } catch (thrown) {
@@ -51,6 +60,10 @@ export class Attachment {
     return this.#loss !== undefined;
   }
 
+  get isInBurst(): boolean {
+    return !this.#loss && performance.now() < this.#burstEnds;
+  }
+
   /** The log has been deleted. What it held is safe once this has been closed, and the file may be attached again. */
   get needsReopening(): boolean {
     return !this.#loss && this.#files.isLogDeleted;
@@ -60,10 +73,16 @@ export class Attachment {
     return this.#guarded('reading', action);
   }
 
+  /** Only while `isInBurst`. */
+  writeAgain<Result>(work: () => Result): Result {
+    return this.#files.writing.hold('exclusive', () => atomically(this.#connection, 'BEGIN IMMEDIATE', work));
+  }
+
   write<Result>(work: () => Result): Result {
     if (!this.isWritable) throw new Error('attempt to write a readonly database');
     return this.#guarded('writing', () => {
       this.#checkpoints.beforeWrite(this.#verified?.kind);
+      this.#burstEnds = performance.now() + BURST_MS;
       return atomically(this.#connection, 'BEGIN IMMEDIATE', work);
     });
   }
