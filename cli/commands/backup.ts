@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { counted, printable } from '../../schemas/values/text.js';
 import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options/common.js';
@@ -24,6 +25,8 @@ async function backup(name: string, options: BackupOptions): Promise<void> {
   const { file, databases } = backupFiles(name, options);
   if (!Object.values(databases).some(existsSync))
     throw new CommandError('database-missing', `there is no database at ${databases.runs}`);
+  // A folder that is missing may be a disk that is not mounted.
+  if (!existsSync(dirname(file))) throw new CommandError('file-unavailable', `there is no folder ${dirname(file)}`);
   if (!options.force && existsSync(file))
     throw new CommandError('file-exists', `${file} exists: choose another name, or write over it with --force`);
 

@@ -35,7 +35,9 @@ export function describeRestoration(restoration: Restoration, store: StoreOption
       'The database was damaged, so restart any process that has it open. It is now:',
       damaged.map((path) => [printable(path)]),
     ),
-    section('To undo this restore:', replaced ? [[command(store, 'restore', replaced)]] : []),
+    damaged.length > 0
+      ? section('The rest of what was there is saved in:', replaced ? [[printable(replaced)]] : [])
+      : section('To undo this restore:', replaced ? [[command(store, 'restore', replaced)]] : []),
   ]);
 }
 

@@ -18,6 +18,7 @@ test('a backup brings back runs and tokens, from any folder of the project', asy
   });
 
   expect((await project.json('backup', 'sub/monday.db')).value.error.code).toBe('file-exists');
+  expect((await project.json('backup', 'unmounted/monday.db')).value.error.code).toBe('file-unavailable');
   expect((await project.json('backup', 'sub/monday.db', '--force')).value).toMatchObject({ runs: 1, tokens: 1 });
   for (const words of [
     ['backup', '.remand/runs.db', '--force'],

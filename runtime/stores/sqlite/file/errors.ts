@@ -1,6 +1,7 @@
 import { messageOf, RemandError } from '../../../errors.js';
 
 const SQLITE_CORRUPT = 11;
+const RESTORE = '"remand restore" puts a backup in its place';
 const NOT_WRITABLE = /readonly database|unable to open|EACCES|EPERM|EROFS|EISDIR/;
 
 export function storeError(path: string, cause: unknown): RemandError {
@@ -9,7 +10,7 @@ export function storeError(path: string, cause: unknown): RemandError {
 
 function explain(cause: unknown): string {
   const reason = messageOf(cause);
-  if (isDamage(cause)) return 'it is damaged ("remand restore" puts a backup in its place)';
+  if (isDamage(cause)) return `it is damaged (${RESTORE})`;
   if (isNotWritable(cause)) return `${reason} (it must be a file that you may write, in a folder that you may write)`;
   return /I\/O error/.test(reason) ? `${reason} (is the disk full?)` : reason;
 }
@@ -17,7 +18,8 @@ function explain(cause: unknown): string {
 /** It has a `cause` if the file is no SQLite database at all, which is also how the worst damage looks. */
 export function foreignError(path: string, cause?: unknown): RemandError {
   const message = `${path} is not a database of Remand's, and was left as it is`;
-  return new RemandError('store-foreign', message, {}, cause === undefined ? undefined : { cause });
+  if (cause === undefined) return new RemandError('store-foreign', message);
+  return new RemandError('store-foreign', `${message} (if it was one, ${RESTORE})`, {}, { cause });
 }
 
 export function isNotWritable(thrown: unknown): boolean {
