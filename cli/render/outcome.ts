@@ -43,11 +43,7 @@ export function changedCodeAdvice(
   store: StoreOptions,
 ): string[] {
   if (incompatible !== undefined) {
-    return [
-      yellow('The run cannot go on under the schemas as they are now:'),
-      ...quoted(incompatible),
-      ...advice('See what a migration would redo:', command(store, 'migrate', runId, '--dry-run')),
-    ];
+    return [yellow('The run cannot go on under the schemas as they are now:'), ...quoted(incompatible)];
   }
   const sentence = 'The workflow has changed since this run started. It takes answers, but needs migration to go on:';
   return needsMigration ? advice(yellow(sentence), command(store, 'migrate', runId)) : [];
@@ -61,8 +57,10 @@ export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'w
   const canRetry =
     status === 'failed' && !isOver(run) && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
   const canResume = status === 'running' && changedCode.length === 0;
+  const standing =
+    status === 'running' && !canResume ? yellow('is stopped') : STATUS_COLOURS[status](STANDINGS[status]);
   return paragraphs([
-    [`The run ${bold(STATUS_COLOURS[status](STANDINGS[status]))}${waiting}.`],
+    [`The run ${bold(standing)}${waiting}.`],
     ...warnings.map(({ message }) => [`${red('!')} ${bold('Warning:')} ${printable(message)}`]),
     ...failures.flatMap((failure) => [failureLines(failure), failure.inDoubt ? doubtLines(run, failure, store) : []]),
     ...requests.flatMap((request) => [requestLines(request, store, length), answerLines(request, store)]),

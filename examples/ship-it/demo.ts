@@ -15,7 +15,7 @@ const project = copyExample();
 heading('The compiler refuses a broken copy, whose no would go to a step that has not run yet');
 const declaration = join(project, 'ship-it.workflow.ts');
 const sound = readFileSync(declaration, 'utf8');
-writeFileSync(declaration, sound.replace("report?', target: 'implement'", "report?', target: 'deploy'"));
+writeFileSync(declaration, sound.replace(/(approval\(.*?target: )'implement'/s, "$1'deploy'"));
 remand(['check'], 1);
 writeFileSync(declaration, sound);
 

@@ -88,7 +88,7 @@ test('a stored value that no longer fits is marked in every listing, and migrate
     /stuck.*incompatible.*\nredo.*incompatible.*\nok(?!.*incompatible)/,
   );
   expect((await project.remand('pending')).stdout.match(/incompatible/g)).toHaveLength(2);
-  expect((await project.remand('show', 'redo')).stdout).toMatch(/cannot go on.*analyse.*remand migrate redo/s);
+  expect((await project.remand('show', 'redo')).stdout).toMatch(/cannot go on.*analyse.*migrate/s);
   expect(await project.json('migrate', '--all')).toMatchObject({
     code: 1,
     value: [

@@ -13,8 +13,8 @@ function example(name: string) {
 
 test('every example compiles without a warning and passes strict tsc', async () => {
   const project = createProject('examples');
-  for (const { name } of readdirSync(join(CHECKOUT, 'examples'), { withFileTypes: true }).filter((entry) =>
-    entry.isDirectory(),
+  for (const { name } of readdirSync(join(CHECKOUT, 'examples'), { withFileTypes: true }).filter(
+    (entry) => entry.isDirectory() && entry.name !== '.remand',
   )) {
     const { code, stdout } = await project.start(['compile', '--json'], name).ended;
     expect([name, code, JSON.parse(stdout).diagnostics]).toEqual([name, 0, []]);
