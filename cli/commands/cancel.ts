@@ -1,13 +1,7 @@
 import type { Command } from 'commander';
-import {
-  addPersonOptions,
-  type OutputOptions,
-  type PersonOptions,
-  personOf,
-  type StoreOptions,
-} from '../options/common.js';
+import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 
-interface CancelOptions extends OutputOptions, StoreOptions, PersonOptions {
+interface CancelOptions extends PersonOptions {
   note?: string;
 }
 

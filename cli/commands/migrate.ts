@@ -2,17 +2,11 @@ import type { Command } from 'commander';
 import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
 import type { Run } from '../../schemas/run/views.js';
-import {
-  addPersonOptions,
-  type OutputOptions,
-  type PersonOptions,
-  personOf,
-  type StoreOptions,
-} from '../options/common.js';
+import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 import { EXIT, usageError } from '../process/exit.js';
 import { print, printAside, printJson } from '../process/output.js';
 
-interface MigrateOptions extends OutputOptions, StoreOptions, PersonOptions {
+interface MigrateOptions extends PersonOptions {
   all?: boolean;
   dryRun?: boolean;
 }

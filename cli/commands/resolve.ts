@@ -1,14 +1,8 @@
 import { type Command, Option } from 'commander';
-import {
-  addPersonOptions,
-  type OutputOptions,
-  type PersonOptions,
-  personOf,
-  type StoreOptions,
-} from '../options/common.js';
+import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
 
-interface ResolveOptions extends OutputOptions, StoreOptions, PersonOptions {
+interface ResolveOptions extends PersonOptions {
   done?: boolean;
   notDone?: boolean;
   output?: string;

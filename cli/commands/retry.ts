@@ -1,12 +1,6 @@
 import type { Command } from 'commander';
 import { RemandError } from '../../runtime/errors.js';
-import {
-  addPersonOptions,
-  type OutputOptions,
-  type PersonOptions,
-  personOf,
-  type StoreOptions,
-} from '../options/common.js';
+import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 
 export function addRetry(program: Command): void {
   const command = program
@@ -16,7 +10,7 @@ export function addRetry(program: Command): void {
   addPersonOptions(command).action(retry);
 }
 
-async function retry(runId: string, options: OutputOptions & StoreOptions & PersonOptions): Promise<void> {
+async function retry(runId: string, options: PersonOptions): Promise<void> {
   const { driveStoredRun } = await import('../runs/drive.js');
   const { remediesFor } = await import('../../runtime/presentation/problems.js');
   const { remedyCommand } = await import('../render/command.js');

@@ -1,14 +1,8 @@
 import type { Command } from 'commander';
 import type { Workflow } from '../../runtime/workflow.js';
-import {
-  addPersonOptions,
-  type OutputOptions,
-  type PersonOptions,
-  personOf,
-  type StoreOptions,
-} from '../options/common.js';
+import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 
-interface RunOptions extends OutputOptions, StoreOptions, PersonOptions {
+interface RunOptions extends PersonOptions {
   input?: string;
   id?: string;
   drive: boolean;

@@ -16,11 +16,12 @@ export interface StoreOptions {
   taskQueue?: string;
 }
 
-export interface PersonOptions {
+/** What a command that changes a run in someone's name takes. */
+export interface PersonOptions extends OutputOptions, StoreOptions {
   as?: string;
 }
 
-export interface AnswerOptions extends OutputOptions, StoreOptions, PersonOptions {
+export interface AnswerOptions extends PersonOptions {
   group?: string[];
   claim?: string;
   resume: boolean;
