@@ -93,13 +93,16 @@ export class Replica {
   /** Gives what follows the events that are kept. It keeps none if the run was removed, made again or restored. */
   async #read(): Promise<LogTail | undefined> {
     const last = this.events.at(-1);
-    const tail = await this.#store.read(this.runId, this.events.length);
-    if (!last || (tail && tail.identity === this.#tail?.identity)) return tail;
-    const whole = tail && (await this.#store.read(this.runId, 0));
-    const stored = whole?.events[last.seq - 1];
-    if (whole && stored !== undefined && same(readEvent(this.runId, stored, last.seq), last)) {
-      return { ...whole, events: whole.events.slice(last.seq) };
+    const identity = this.#tail?.identity;
+    if (!last || identity !== undefined) {
+      const tail = await this.#store.read(this.runId, this.events.length);
+      if (!last || tail?.identity === identity) return tail;
     }
+    // Without an identity that holds, it is still the same log if its last known event is there.
+    const tail = await this.#store.read(this.runId, last.seq - 1);
+    const [stored, ...events] = tail?.events ?? [];
+    if (tail && stored !== undefined && same(readEvent(this.runId, stored, last.seq), last)) return { ...tail, events };
+    const whole = tail && (await this.#store.read(this.runId, 0));
     this.events = [];
     this.#state = undefined;
     this.#bytes = 0;

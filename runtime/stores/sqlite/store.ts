@@ -19,7 +19,7 @@ import type { Database } from './database.js';
 import { Dispatcher } from './dispatcher.js';
 import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
-import type { Presence } from './presence.js';
+import { AWAITS_RESUME, type Presence } from './presence.js';
 import { RequestCatalogue } from './requests.js';
 import { Watches } from './watches.js';
 
@@ -45,6 +45,7 @@ export class SqliteStore implements Store {
   readonly #log: Log;
   readonly #watches: Watches;
   #pending: Pending[] = [];
+  #firstSchema: number | undefined;
   /** What has been read or written since another connection last wrote, so that a step needs no query. */
   #known: { version: number; schema: number; rows: Map<string, MeasuredRow> } | undefined;
 
@@ -111,7 +112,9 @@ export class SqliteStore implements Store {
 
   dispatch(worker: Taker): Dispatch {
     const isFree = (row: RunRow): boolean =>
-      row.owner === this.#presence.name ? !this.#watches.has(row.id) : !this.#isLeased(row);
+      row.owner === this.#presence.name
+        ? !this.#watches.has(row.id)
+        : row.owner !== AWAITS_RESUME && !this.#isLeased(row);
     return new Dispatcher(worker, { catalogue: this.#catalogue, now: this.now, isFree });
   }
 
@@ -151,13 +154,12 @@ export class SqliteStore implements Store {
     const { runId, seq, identity, lease } = write;
     const { name } = this.#presence;
     const row = this.#row(runId);
+    // An engine that made a run has no identity for it, which is safe until the first restore.
+    const isSameRun = !row || (seq > 0 && (identity ?? `${this.#firstSchema}.${row.key}`) === this.#identity(row));
     const turnLeft = row?.turn && row.turn !== name ? (row.turnEnds ?? 0) - this.now() : 0;
     // A turn that would last longer than any can was given before the clock was set back.
     const isOthersTurn = turnLeft > 0 && turnLeft <= TURN_MS;
-    if (
-      (row?.length ?? 0) !== seq ||
-      (row && (seq === 0 || (identity ?? this.#identity(row)) !== this.#identity(row)))
-    ) {
+    if ((row?.length ?? 0) !== seq || !isSameRun) {
       if (row && write.isStarved && !isOthersTurn)
         this.#keep(this.#catalogue.giveTurn(row, name, this.now() + TURN_MS));
       return false;
@@ -180,6 +182,7 @@ export class SqliteStore implements Store {
     if (this.#known?.version === version && this.#known.rows.size < MOST_ROWS_KEPT) return;
     const schema = this.#database.get<{ schema_version: number }>('PRAGMA store.schema_version')?.schema_version ?? 0;
     this.#known = { version, schema, rows: new Map() };
+    this.#firstSchema ??= schema;
   }
 
   #row(runId: string): MeasuredRow | undefined {
