@@ -34,11 +34,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
   const workflows = await importAllHandlers((await compileProject(options)).workflows);
   const signal = interruption();
-  const log = json ? undefined : workerLog();
+  const log = workerLog(options);
   const senders: WebhookSender[] = [];
   const onEvent = (event: LoggedEvent): void => {
     if (changesListings(event)) for (const sender of senders) sender.wake();
-    log?.(event);
+    log(event);
   };
 
   await withEngine(options, { workflows, concurrency, onEvent, create: true }, async (engine) => {

@@ -98,6 +98,8 @@ function schemasToResolve(registry: WorkflowRegistry, state: RunState, label: st
   const declared = state.plan.graph.find(label);
   if (!node || !isInDoubt(node)) return undefined;
   const pin = pinOf(state);
+  // A run that is over cannot be migrated, and nothing will read this output.
+  if (state.end?.isOver && registry.needsMigration(pin)) return registry.latest(pin);
   return declared?.kind === 'step' && declared.output ? registry.own(pin) : registry.find(pin.fingerprint);
 }
 

@@ -131,7 +131,7 @@ export function doubt(test) {
     await refusal(engine.resolve(run.id, 'pay', notDone), 'in-doubt');
   });
 
-  test('a failed run can be cancelled, and then nothing starts it again', async ({ start }) => {
+  test('a failed run can be cancelled, and then nothing starts it again', async ({ start, open }) => {
     const order = paying(throwing('the line dropped'));
     const { engine, run } = await start(order);
     expect(await engine.cancel(run.id, { by: 'sam' })).toMatchObject({
@@ -139,7 +139,8 @@ export function doubt(test) {
       failures: [{ inDoubt: true }],
     });
     await refusal(engine.retry(run.id), 'run-ended');
-    await engine.resolve(run.id, 'pay', { by: 'sam', done: true, output: 'by hand' });
+    const changed = await open(paying(throwing('unused'), { timeout: '1h' }));
+    await changed.resolve(run.id, 'pay', { by: 'sam', done: true, output: 'by hand' });
     expect(await engine.resume(run.id)).toMatchObject({
       status: 'cancelled',
       failures: [],
