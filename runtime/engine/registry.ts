@@ -35,6 +35,8 @@ export class WorkflowRegistry {
 
   /** Makes a workflow known, and gives the code that will drive its runs. */
   add(workflow: Workflow): LoadedWorkflow {
+    const same = this.#byFingerprint.get(workflow?.manifest?.fingerprint);
+    if (same && same.workflow === workflow) return same;
     if (!compiledSchema.safeParse(workflow).success) {
       const message =
         'expected a compiled workflow: the default export of a handlers file, or "workflow" from a .gen file';

@@ -23,6 +23,7 @@ export interface Person {
 
 /** The form in which names are compared: case, spacing, width and invisible characters make no second person. */
 export function nameKey(name: string): string {
+  if (/^[!-~]*$/.test(name)) return name.toLowerCase();
   return name
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
     .normalize('NFKC')

@@ -19,9 +19,9 @@ const LARGE_PARTS = ['requests', 'outputs', 'failures', 'nodes', 'budgets'] as c
 export function showRun(registry: WorkflowRegistry, state: RunState, replica: Replica): Run {
   const marks = marksOf(registry, state);
   const show = (shown: RunState): Run => {
-    const run = viewRun(shown);
-    const requests = run.requests.map((request) => withCurrentForm(registry, shown, { ...request, ...marks }));
-    return klona({ ...run, requests, ...marks });
+    const run = Object.assign(viewRun(shown), marks);
+    for (const request of run.requests) withCurrentForm(registry, shown, Object.assign(request, marks));
+    return klona(run);
   };
   if (state.nodes.size <= MOST_NODES_COPIED) return show(state);
 
@@ -49,7 +49,7 @@ export function showRequests(registry: WorkflowRegistry, state: RunState): (requ
   const marks = lazy(() => marksOf(registry, state));
   return (stored) => {
     const request = viewRequest(state, stored);
-    return klona(isOpen(request) ? withCurrentForm(registry, state, { ...request, ...marks() }) : request);
+    return klona(isOpen(request) ? withCurrentForm(registry, state, Object.assign(request, marks())) : request);
   };
 }
 
@@ -81,7 +81,8 @@ function marksOf(registry: WorkflowRegistry, state: RunState): Marks {
 function withCurrentForm(registry: WorkflowRegistry, state: RunState, request: Request): Request {
   const loaded = registry.find(state.plan.manifest.fingerprint);
   if (!loaded) return request;
-  const { form: _stored, ...rest } = request;
   const { json } = formOf(loaded, request);
-  return json ? { ...rest, form: json } : rest;
+  if (json) request.form = json;
+  else if (request.form) delete request.form;
+  return request;
 }

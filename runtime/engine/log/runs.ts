@@ -31,7 +31,7 @@ export class Runs {
   }
 
   write<Result>(runId: string, writer: Omit<Writer, keyof Reader>, view: View<Result>): Promise<Result> {
-    return settle(view, (reader) => this.queue(runId).write({ ...writer, ...reader }));
+    return settle(view, (reader) => this.queue(runId).write(Object.assign(reader, writer)));
   }
 
   /** Stores what one command does. */

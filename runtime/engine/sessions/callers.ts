@@ -42,7 +42,14 @@ export class Callers {
       caller.isLeaving = true;
       if (!this.wantDriving) this.windDown();
     };
-    const caller = { ...reader, ...options, isLeaving: false, leave };
+    const caller = {
+      stored: reader.stored,
+      failed: reader.failed,
+      signal: options.signal,
+      isWorker: options.isWorker,
+      isLeaving: false,
+      leave,
+    };
     this.#callers.add(caller);
     options.signal?.addEventListener('abort', leave);
     this.stopWindingDown();

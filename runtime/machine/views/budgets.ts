@@ -30,7 +30,7 @@ export function allBudgets(state: RunState): Budget[] {
 }
 
 function withLeft(state: RunState, budget: DeclaredBudget): Budget {
-  return { ...budget, left: Math.max(0, budget.max - spent(state, budget)) };
+  return Object.assign(budget, { left: Math.max(0, budget.max - spent(state, budget)) });
 }
 
 function spent(state: RunState, budget: DeclaredBudget): number {

@@ -59,19 +59,14 @@ export function viewRun(state: RunState): Run {
     const { status, round } = nodeOf(state, label);
     return { label, status, round };
   });
-  const { id, workflow, status, ...rest } = summariseRun(state);
   const requests = [...state.open].map((request) => viewRequest(state, request));
-  return {
-    id,
-    workflow,
-    status,
+  return Object.assign(summariseRun(state), {
     requests,
     outputs,
     failures: failuresOf(state),
     nodes,
     budgets: allBudgets(state),
-    ...rest,
-  };
+  });
 }
 
 function failuresOf({ end, failed }: RunState): Failure[] {

@@ -19,7 +19,7 @@ export class RequestCatalogue {
   save(run: number, { id, isOpen, audience = [ANYONE], excluded }: RequestIndex): void {
     const database = this.#database;
     const stored = database.get<{ key: number; names: string; excluded: string }>(
-      'SELECT * FROM requests WHERE id = ?',
+      'SELECT key, names, excluded FROM requests WHERE id = ?',
       id,
     );
     const names = isOpen ? [ALL, ...audience] : [];
@@ -29,11 +29,8 @@ export class RequestCatalogue {
       stored?.key ??
       database.run('INSERT INTO requests (id, run, names, excluded) VALUES (?, ?, ?, ?)', id, run, ...columns);
     if (stored) {
-      database.run(
-        'DELETE FROM waiting WHERE request = ? AND name IN (SELECT value FROM json_each(?))',
-        key,
-        stored.names,
-      );
+      const listed: string[] = JSON.parse(stored.names);
+      for (const name of listed) database.run('DELETE FROM waiting WHERE name = ? AND request = ?', name, key);
       // A request never opens again, so a closed one is not worth writing a page for.
       if (isOpen) database.run('UPDATE requests SET names = ?, excluded = ? WHERE key = ?', ...columns, key);
     }

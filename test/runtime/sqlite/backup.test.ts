@@ -134,6 +134,10 @@ describe('what has taken effect since the backup', () => {
     stage.restore();
     const worker = await stage.actor();
     await worker.call('work');
+    // A write that is not a resume does not release it.
+    const { requestId } = (await worker.call('events', 'approved')).find(({ type }) => type === 'request-opened');
+    const late = worker.call('answer', requestId, { by: 'lee', approved: false, note: 'wait' });
+    await expect(late).rejects.toMatchObject({ code: 'request-closed' });
     await worker.call('start', 'fresh');
     await approve(worker, 'fresh');
     await passes(worker, 'fresh');

@@ -4,7 +4,7 @@
 // copying the project. So nothing here rests on them. Locks of our own (see `FileSet`) keep writers apart, keep
 // checkpoints from readers, and tell every other SQLite that the log and its index are in use.
 //
-// Before each read, burst of writes and checkpoint, the file is checked to be the one that was opened. A write that slips
+// Before each checkpoint, and each read or write that does not closely follow a write, the file is checked to be the one that was opened. A write that slips
 // past a replacement goes only to the old log, which is never applied to the new file.
 
 import { rmSync, writeFileSync } from 'node:fs';
@@ -17,7 +17,7 @@ import { atomically, type Connection, type Format, storedVersion } from './forma
 import { waitFor } from './lock.js';
 import type { StampKind } from './stamps.js';
 
-/** Writes this close together share one check, which costs a tenth of a commit on a fast disk. */
+/** Reads and writes this close after a write share its check, which costs a tenth of a commit on a fast disk. */
 const BURST_MS = 2;
 
 export class Attachment {
@@ -66,11 +66,11 @@ export class Attachment {
 
   /** The log has been deleted. What it held is safe once this has been closed, and the file may be attached again. */
   get needsReopening(): boolean {
-    return !this.#loss && this.#files.isLogDeleted;
+    return !this.#loss && !this.isInBurst && this.#files.isLogDeleted;
   }
 
   read<Result>(action: () => Result): Result {
-    return this.#guarded('reading', action);
+    return this.isInBurst ? this.#files.reading.hold('shared', action) : this.#guarded('reading', action);
   }
 
   /** Only while `isInBurst`. */
