@@ -42,6 +42,7 @@ const returned = z
 export const failureSchema = z.strictObject({
   ...failure,
   inDoubt: z.literal(true).optional().describe('An irreversible step may have taken effect: it waits for `resolve`.'),
+  needsOutput: z.literal(true).optional().describe('It is in doubt, and has an output to give if it is done.'),
   returned,
 });
 

@@ -4,7 +4,7 @@ import { RemandError } from '../../errors.js';
 import { isInDoubt, planMigration, type RunState } from '../../machine/index.js';
 import type { Transaction } from '../log/transaction.js';
 import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
-import { defaultsFor, incompatibleWith, readUpdated } from '../sessions/updates.js';
+import { defaultsFor, incompatibleWith, readUpdated, unlessStopped } from '../sessions/updates.js';
 import { describeIssues, invalid, parseValue } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
 import { parseOptions } from './options.js';
@@ -69,21 +69,26 @@ export async function resolveStep(
     throw invalid('option-invalid', [{ path: 'output', message: 'a step that is not done has none' }]);
   const codeOf = (state: RunState): LoadedWorkflow | undefined =>
     done ? schemasToResolve(registry, state, label) : undefined;
-  const output = await readUpdated(runs, runId, codeOf, async (state) => {
-    const node = state.nodes.get(label);
-    const schema = codeOf(state)?.workflow.schemas.nodes.get(label)?.output;
-    if (!schema && given !== undefined && node && isInDoubt(node)) {
-      throw invalid('option-invalid', [{ path: 'output', message: `"${label}" has no output` }]);
-    }
-    if (!schema) return undefined;
-    const parsed = await parseValue(
-      schema,
-      given === undefined ? structuredClone(node?.current.returned?.value) : given,
-      'output',
-    );
-    if (parsed.issues) throw invalid('option-invalid', parsed.issues);
-    return parsed.value;
-  });
+  const output = await readUpdated(
+    runs,
+    runId,
+    (state) => unlessStopped(state, codeOf(state)),
+    async (state) => {
+      const node = state.nodes.get(label);
+      const schema = codeOf(state)?.workflow.schemas.nodes.get(label)?.output;
+      if (!schema && given !== undefined && node && isInDoubt(node)) {
+        throw invalid('option-invalid', [{ path: 'output', message: `"${label}" has no output` }]);
+      }
+      if (!schema) return undefined;
+      const parsed = await parseValue(
+        schema,
+        given === undefined ? structuredClone(node?.current.returned?.value) : given,
+        'output',
+      );
+      if (parsed.issues) throw invalid('option-invalid', parsed.issues);
+      return parsed.value;
+    },
+  );
   const decide = (transaction: Transaction): void => {
     const problem = transaction.whyTooLarge(output);
     if (problem) throw invalid('option-invalid', [{ path: 'output', message: problem }]);

@@ -1,10 +1,11 @@
 import type { Request, Run } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
-import { findRequest } from '../../machine/index.js';
+import { findRequest, type RunState } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
 import type { Transaction } from '../log/transaction.js';
-import { readUpdated, whyStopped } from '../sessions/updates.js';
+import type { LoadedWorkflow } from '../registry.js';
+import { readUpdated, unlessStopped } from '../sessions/updates.js';
 import { parseAnswer } from '../values/answers.js';
 import { invalid } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
@@ -20,16 +21,11 @@ export async function getRequest({ store, runs, registry }: CallDependencies, gi
 export async function answerRequest(dependencies: CallDependencies, given: unknown, raw: unknown): Promise<Run> {
   const { store, runs, registry, show } = dependencies;
   const { id, runId } = await locateRequest(store, given);
-  const answer = await readUpdated(
-    runs,
-    runId,
-    (state) => {
-      const loaded = registry.find(state.plan.manifest.fingerprint);
-      // A run that is stopped still takes answers.
-      return loaded && !whyStopped(state, loaded.plan) ? loaded : undefined;
-    },
-    (state) => parseAnswer(raw, state, id, registry),
-  );
+  // No default can make a no unsafe, and it must not be turned into a late one by the update that fills one in.
+  const isNo = Object(raw).approved === false;
+  const codeOf = (state: RunState): LoadedWorkflow | undefined =>
+    isNo ? undefined : unlessStopped(state, registry.find(state.plan.manifest.fingerprint));
+  const answer = await readUpdated(runs, runId, codeOf, (state) => parseAnswer(raw, state, id, registry));
   const decide = (transaction: Transaction): void => {
     const problem = transaction.whyTooLarge(answer.value ?? answer.form, answer);
     const path = answer.value !== undefined ? 'value' : answer.form !== undefined ? 'form' : 'note';

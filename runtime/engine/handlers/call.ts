@@ -7,7 +7,7 @@ import { createContext } from './context.js';
 import type { ExecutionContext } from './execution.js';
 import { isolated } from './isolation.js';
 import { parseDetail, parseReturned } from './results.js';
-import { describeThrown } from './thrown.js';
+import { describeThrown, outline } from './thrown.js';
 
 interface Result {
   readonly outcome: Outcome;
@@ -34,7 +34,7 @@ export function runHandler(execution: ExecutionContext, controller: AbortControl
     let cancel = after(timeoutMs, () => {
       isLate = true;
       if (isIrreversible(node)) {
-        const outcome = timedOut(`${message}, and is still running`);
+        const outcome = timedOut(`${message}, and had not ended ${GRACE_MS / 1000}s later`);
         cancel = after(GRACE_MS, () => resolve({ outcome, late: running }));
       } else resolve({ outcome: timedOut(message) });
       controller.abort(new DOMException(message, 'TimeoutError'));
@@ -53,10 +53,12 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
   const { workflow, plan, label, state } = execution;
   return new Promise((resolve) => {
     let hasEnded = false;
+    /** An irreversible step is not stopped by a stray error, which is logged with its outcome instead. */
+    let stray: string | undefined;
     let asked: { detail: unknown } | undefined;
     // Once it has called `suspend` it pauses, whatever it goes on to return or throw.
     const end = (outcome?: () => Outcome | Promise<Outcome>): void => {
-      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : outcome());
+      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : withStray(outcome(), stray));
       hasEnded = true;
     };
     const fail = (thrown: unknown): void => end(() => ({ kind: 'failed', ...describeThrown(thrown) }));
@@ -68,6 +70,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     };
     const onStray = (error: unknown): void => {
       if (hasEnded || asked || isIrreversible(plan.graph.get(label))) {
+        stray ??= `it left an error unhandled: ${outline(error)}`;
         warn(`"${label}" of run ${state.started.runId} left an error unhandled: ${messageOf(error)}`);
         return;
       }
@@ -87,6 +90,14 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
         fail(thrown);
       }
     }, onStray);
+  });
+}
+
+function withStray(outcome: Outcome | Promise<Outcome>, stray: string | undefined): Outcome | Promise<Outcome> {
+  if (stray === undefined) return outcome;
+  return Promise.resolve(outcome).then((ended) => {
+    if (ended.kind === 'failed') return { ...ended, causes: [...(ended.causes ?? []), stray] };
+    return ended.kind === 'passed' ? { ...ended, note: stray } : ended;
   });
 }
 

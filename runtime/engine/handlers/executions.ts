@@ -12,10 +12,17 @@ interface Running {
   probation?: NodeJS.Timeout;
 }
 
+export interface LateOutcome {
+  readonly runId: string;
+  readonly label: string;
+  readonly execution: number;
+  readonly outcome: Outcome;
+}
+
 interface Reports {
   settled(execution: number, outcome: Outcome): void;
   /** An irreversible step has ended after all, perhaps long after its run was let go. */
-  late(execution: number, outcome: Outcome): void;
+  late(outcome: LateOutcome): void;
 }
 
 /** A suspect that has run this long without a crash lets the next one start. */
@@ -55,7 +62,9 @@ export class Executions {
       if (this.#running.get(execution) !== running) return;
       // What a handler returns after it was told to stop may be half of the work.
       this.#settle(execution, running.isInterrupted ? { kind: 'interrupted' } : outcome);
-      void late?.then((final) => this.#reports.late(execution, final));
+      void late?.then((final) =>
+        this.#reports.late({ runId: context.state.started.runId, label, execution, outcome: final }),
+      );
     });
   }
 

@@ -1,11 +1,11 @@
-import { isUnderWay, needsUpdate, type Outcome, type RunState } from '../../machine/index.js';
+import { isUnderWay, needsUpdate, type RunState } from '../../machine/index.js';
+import type { LateOutcome } from '../handlers/executions.js';
 import { guardProcess } from '../handlers/isolation.js';
-import { warn } from '../listener.js';
 import type { Replica } from '../log/replica.js';
 import { type Runs, settle, type View } from '../log/runs.js';
 import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
 import type { CallerOptions } from './callers.js';
-import { storeLateOutcome } from './outcomes.js';
+import { storeLateOutcome, warnOfLoss } from './outcomes.js';
 import { Session, type SessionDependencies } from './session.js';
 import { Capacity } from './slots.js';
 import { updateRun } from './updates.js';
@@ -83,13 +83,12 @@ export class Driver {
     this.#unguard?.();
   }
 
-  readonly #reportLate = (runId: string, execution: number, outcome: Outcome): void => {
+  readonly #reportLate = (late: LateOutcome): void => {
     if (this.#phase === 'closed') {
-      warn(`an outcome in run ${runId} was not stored: the engine has been closed`);
+      warnOfLoss(late, 'the engine has been closed');
       return;
     }
-    const resend = (): void => this.#reportLate(runId, execution, outcome);
-    const writing = storeLateOutcome(this.#dependencies.runs, { runId, execution, outcome }, resend);
+    const writing = storeLateOutcome(this.#dependencies.runs, late, () => this.#reportLate(late));
     this.#lateWrites.add(writing);
     void writing.finally(() => this.#lateWrites.delete(writing));
   };

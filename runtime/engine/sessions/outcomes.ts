@@ -1,5 +1,7 @@
 import { RemandError } from '../../errors.js';
 import type { Outcome } from '../../machine/index.js';
+import type { LateOutcome } from '../handlers/executions.js';
+import { outline } from '../handlers/thrown.js';
 import { warn } from '../listener.js';
 import type { Runs } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
@@ -27,11 +29,8 @@ function storable(transaction: Transaction, label: string, outcome: Outcome): Ou
 }
 
 /** Stores the outcome of an irreversible step that was given up on, and tries again for as long as the store is away. */
-export async function storeLateOutcome(
-  runs: Runs,
-  { runId, execution, outcome }: { runId: string; execution: number; outcome: Outcome },
-  resend: () => void,
-): Promise<void> {
+export async function storeLateOutcome(runs: Runs, late: LateOutcome, resend: () => void): Promise<void> {
+  const { runId, execution, outcome } = late;
   try {
     await runs.write(
       runId,
@@ -41,6 +40,13 @@ export async function storeLateOutcome(
   } catch (thrown) {
     if (!(thrown instanceof RemandError)) throw thrown;
     if (thrown.code === 'store-unavailable' || thrown.code === 'outcome-unknown') setTimeout(resend, RESEND_MS).unref();
-    else warn(`an outcome in run ${runId} was not stored: ${thrown.message}`);
+    else warnOfLoss(late, thrown.message);
   }
+}
+
+/** The warning is all that is left of it, and it is what a person needs in order to resolve the step. */
+export function warnOfLoss({ runId, label, outcome }: LateOutcome, reason: string): void {
+  const output = outcome.kind === 'passed' && outcome.output !== undefined ? ` with ${outline(outcome.output)}` : '';
+  const how = outcome.kind === 'failed' ? `failed (${outcome.message})` : `succeeded${output}`;
+  warn(`"${label}" of run ${runId} has ${how} after it was given up on, and that was not stored: ${reason}`);
 }

@@ -8,7 +8,7 @@ import {
   type Outcome,
   type RunState,
 } from '../../machine/index.js';
-import { Executions } from '../handlers/executions.js';
+import { Executions, type LateOutcome } from '../handlers/executions.js';
 import type { Replica } from '../log/replica.js';
 import type { Reader, RunQueue, Writer } from '../log/run-queue.js';
 import type { Runs } from '../log/runs.js';
@@ -31,7 +31,7 @@ export interface SessionDependencies {
   readonly registry: WorkflowRegistry;
   readonly capacity: Capacity;
   /** Stores an outcome that may come long after the session has ended. */
-  readonly reportLate: (runId: string, execution: number, outcome: Outcome) => void;
+  readonly reportLate: (late: LateOutcome) => void;
   readonly ended: (runId: string) => void;
 }
 
@@ -76,7 +76,7 @@ export class Session implements Writer {
         this.#outcomes.set(execution, outcome);
         this.#wake();
       },
-      late: (execution, outcome) => reportLate(runId, execution, outcome),
+      late: reportLate,
     });
     this.#callers = new Callers(this.#executions, this.#wake);
     this.#verifications = new Verifications(capacity.handlers, this.#wake);

@@ -1,6 +1,13 @@
 import type { FilledValue } from '../../../schemas/run/events.js';
 import { RemandError } from '../../errors.js';
-import { needsUpdate, type Plan, type RunState, type StoredValue, storedValues } from '../../machine/index.js';
+import {
+  needsUpdate,
+  type Plan,
+  planMigration,
+  type RunState,
+  type StoredValue,
+  storedValues,
+} from '../../machine/index.js';
 import type { Runs, View } from '../log/runs.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { findIncompatible } from '../values/compatibility.js';
@@ -37,14 +44,30 @@ export function readUpdated<Result>(
   return runs.read(runId, updated);
 }
 
+/** For calls that only record what a person said, which a run that is stopped still takes. */
+export function unlessStopped(state: RunState, loaded: LoadedWorkflow | undefined): LoadedWorkflow | undefined {
+  return loaded && !whyStopped(state, loaded.plan) ? loaded : undefined;
+}
+
 /** Says why code with this manifest cannot go on with a run. Nothing is written, so mending the schema is enough. */
 export function whyStopped(state: RunState, plan: Plan): string | undefined {
-  const [first] = needsUpdate(state, plan) ? incompatibleWith(state, plan) : [];
-  if (!first) return undefined;
+  const incompatible = needsUpdate(state, plan) ? incompatibleWith(state, plan) : undefined;
+  const [first] = incompatible ?? [];
+  if (!incompatible || !first) return undefined;
   const [label, problem] = first;
   const what = label === 'input' ? 'its stored input' : `the stored value of "${label}"`;
-  const help = label === 'input' ? '' : `, or migrate the run to redo "${label}"`;
+  const migration = `, or migrate the run (remand migrate) to redo "${label}" and all that follows it, approvals too`;
+  const help = canMigrate(state, plan, incompatible) ? migration : ', or cancel the run';
   return `run ${state.started.runId} is stopped, unchanged: ${what} no longer fits its schema (${problem}); make the schema accept it${help}`;
+}
+
+function canMigrate(state: RunState, plan: Plan, incompatible: ReadonlyMap<string, string>): boolean {
+  try {
+    return planMigration(state, { type: 'migrate', plan, incompatible, filled: [] }).voided.length > 0;
+  } catch (thrown) {
+    if (thrown instanceof RemandError) return false;
+    throw thrown;
+  }
 }
 
 /** Why each value that counts does not fit, by label or `input`. */

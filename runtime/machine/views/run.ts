@@ -39,7 +39,7 @@ export function summariseRun(state: RunState): Omit<Run, 'requests' | 'outputs' 
     warnings: [...state.ranTwice].map((label) => ({
       code: 'ran-twice',
       label,
-      message: `"${label}" ran twice: an attempt succeeded after it was said to have had no effect and the step had started again`,
+      message: `"${label}" ran twice or more: an attempt succeeded after it was said to have had no effect and the step had started again`,
     })),
     input: state.input,
     fingerprint: plan.manifest.fingerprint,
@@ -69,11 +69,13 @@ export function viewRun(state: RunState): Run {
   });
 }
 
-function failuresOf({ end, failed }: RunState): Failure[] {
+function failuresOf({ end, failed, plan }: RunState): Failure[] {
   const ofNodes = [...failed].flatMap((node): Failure[] => {
     const { failure, returned } = node.current;
     if (!failure) return [];
-    return [isInDoubt(node) ? withoutUndefined({ ...failure, inDoubt: true, returned }) : failure];
+    const declared = plan.graph.find(node.label);
+    const needsOutput = (declared?.kind === 'step' && declared.output !== undefined) || undefined;
+    return [isInDoubt(node) ? withoutUndefined({ ...failure, inDoubt: true, needsOutput, returned }) : failure];
   });
   return end?.failure ? [end.failure, ...ofNodes] : ofNodes;
 }

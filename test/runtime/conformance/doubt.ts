@@ -15,7 +15,9 @@ export function doubt(test) {
   }) => {
     const order = paying(inTurn(throwing('the line dropped'), () => 'paid'));
     const { engine, run } = await start(order);
-    expect(run.failures).toEqual([{ code: 'threw', label: 'pay', message: 'the line dropped', inDoubt: true }]);
+    expect(run.failures).toEqual([
+      { code: 'threw', label: 'pay', message: 'the line dropped', inDoubt: true, needsOutput: true },
+    ]);
     expect((await refusal(engine.retry(run.id), 'in-doubt')).message).toContain('resolve');
     expect(await engine.resume(run.id)).toEqual(run);
     for (const _repeat of [1, 2]) expect((await engine.resolve(run.id, 'pay', notDone)).status).toBe('running');
@@ -147,5 +149,20 @@ export function doubt(test) {
       outputs: { pay: 'by hand' },
     });
     expect(order.calls('ship')).toEqual([]);
+  });
+
+  test('a run that is stopped by a schema still takes a resolution, and is not told to migrate', async ({
+    start,
+    restart,
+  }) => {
+    const version = (output) =>
+      flow([step('calc', { output }), step('pay', { ...text, irreversible: true })], { pay: throwing('no line') });
+    const { engine, run } = await start(version(z.string()));
+    const later = await restart(engine, version(z.number()));
+    const resolved = await later.resolve(run.id, 'pay', { by: 'sam', done: true, output: 'R-1' });
+    expect(resolved).toMatchObject({
+      outputs: { pay: 'R-1' },
+      incompatible: expect.stringMatching(/accept it, or cancel/),
+    });
   });
 }

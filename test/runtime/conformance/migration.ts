@@ -215,4 +215,16 @@ export function migration(test) {
     await driving;
     expect(before.calls('publish')).toEqual([]);
   });
+
+  test('a no is a kickback even if its subject is about to gain a default', async ({ start, restart }) => {
+    const version = (shape) => flow([write(z.object(shape)), review()], { write: () => ({ title: 'Tea' }) });
+    const { engine, run } = await start(version({ title: z.string() }));
+    const wider = version({ title: z.string(), tags: z.array(z.string()).default([]) });
+    expect((await decide(await restart(engine, wider), run, 'review', no('again'))).requests).toMatchObject([
+      { round: 2 },
+    ]);
+    expect(wider.calls('write')).toMatchObject([
+      { previous: { title: 'Tea', tags: [] }, findings: [{ note: 'again' }] },
+    ]);
+  });
 }

@@ -79,6 +79,7 @@ export function callersOf(cluster) {
     const resolution = { by: witness.token(), done, output: done && hasOutput ? output : undefined };
     witness.resolutions.push({ runId, label, ...resolution });
     await engine.resolve(runId, label, resolution);
+    if (dice.chance(0.5)) await engine.resume(runId);
   }
 
   return {
@@ -94,7 +95,7 @@ export function callersOf(cluster) {
       [1, () => universe.tampered.clear()],
       [2, onRun((engine, id) => engine.resume(id))],
       [4, onRun((engine, id) => engine.retry(id, { drive: dice.chance(0.5) }))],
-      [4, onRun(resolve)],
+      [6, onRun(resolve)],
       [0.7, onRun((engine, id) => engine.migrate(id))],
       [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
     ],

@@ -17,7 +17,7 @@ export function withHandlers(defined, universe, witness) {
           [12, 5],
           [6, 150],
           [3, 800],
-          [node.irreversible ? 2 : 0.6, 6500],
+          [node.irreversible ? 4 : 0.6, 6500],
         ]),
       ),
     ]);

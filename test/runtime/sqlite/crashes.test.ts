@@ -36,6 +36,7 @@ test('an irreversible handler that leaves a rejection unhandled is not interrupt
   );
   worker.letGo();
   await eventually(async () => expect((await get('rejects')).status).toBe('passed'));
+  expect((await worker.call('events', 'rejects')).at(-2).note).toBe('it left an error unhandled: stray');
 });
 
 test("an error of the application's own ends the process, once its irreversible step has ended", async () => {
