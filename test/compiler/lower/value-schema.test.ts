@@ -131,8 +131,10 @@ test('an artifact stays one however its schema is wrapped, and a look-alike is n
     artifact(),
     artifact().describe('The tarball.').optional(),
     artifact().extend({ name: z.string() }).strict(),
-    z.object({ files: z.array(artifact().refine(Boolean)) }),
   ];
   for (const schema of wrapped) expect(artifactsIn(file, outputOf(schema))).toEqual([file]);
+  const listing = outputOf(z.object({ files: z.array(artifact().refine(Boolean)) }));
+  expect(artifactsIn({ files: [file] }, listing)).toEqual([file]);
+  expect(artifactsIn({ files: [], other: file }, listing)).toEqual([]);
   expect(artifactsIn(file, outputOf(z.object({ path: z.string(), sha256: z.string(), size: z.int() })))).toEqual([]);
 });
