@@ -108,7 +108,7 @@ function isMonorepo(project: string): boolean {
   return /"workspaces"\s*:/.test(readFileSync(join(project, 'package.json'), 'utf8'));
 }
 
-function keepsRuns(folder: string): boolean {
+export function keepsRuns(folder: string): boolean {
   return has(folder, DATA_FOLDER);
 }
 

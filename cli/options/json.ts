@@ -11,6 +11,8 @@ import { shellLine } from '../render/command.js';
 
 /** A file may be larger than the value in it, because of indents or UTF-16. */
 const MOST_BYTES = 4 * LIMITS.valueBytes;
+/** Longer text is not repeated in an error. */
+const MOST_QUOTED = 80;
 
 /** The value of an option such as `--input`: JSON, `@file`, or `@-` for standard input. */
 export async function readJsonOption(flag: string, argument: string | undefined): Promise<unknown> {
@@ -26,6 +28,10 @@ export async function readJsonOption(flag: string, argument: string | undefined)
       });
     }
     if (file !== undefined) throw usageError(`${flag} ${argument} is not JSON: ${messageOf(error)}`);
+    if (!/^\s*[[{"<]/.test(text)) {
+      const example = shellLine([flag, JSON.stringify(text.length > MOST_QUOTED ? '…' : text)]);
+      throw usageError(`${flag} takes JSON or @file, and this is not JSON: text needs double quotes, as in ${example}`);
+    }
     throw usageError(`${flag} takes JSON or @file, and this is not JSON: ${messageOf(error)}`);
   }
 }

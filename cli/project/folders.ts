@@ -1,5 +1,5 @@
-import { dirname, relative, sep } from 'node:path';
-import { belongsTo, projectRoot } from '../../runtime/roots.js';
+import { dirname, join, relative, sep } from 'node:path';
+import { belongsTo, keepsRuns, projectRoot } from '../../runtime/roots.js';
 import { CommandError, EXIT } from '../process/exit.js';
 
 /** Where the command was typed. Its paths keep that meaning when the working folder changes. */
@@ -19,6 +19,9 @@ export function requireOwnWorkflow(name: string, declaration: string): void {
   const folder = dirname(declaration);
   const isInside = relative(root, folder).split(sep)[0] !== '..';
   if (!isInside || belongsTo(folder, root)) return;
-  const message = `"${name}" belongs to the project in ${projectRoot(folder)}, which keeps its own runs: start it there, or name a database with --db`;
+  const owner = projectRoot(folder);
+  const message = keepsRuns(owner)
+    ? `"${name}" belongs to the project in ${owner}, which keeps its own runs: start it there, or name a database with --db`
+    : `"${name}" is in ${owner}, which is not a part of the project in ${root}: commands typed there would use another database, so a run id could run twice. Start it there, name a database with --db, or, unless it is a repository of its own, list it under "workspaces" in ${join(root, 'package.json')}`;
   throw new CommandError('workflow-unknown', message, EXIT.usage);
 }

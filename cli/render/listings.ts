@@ -1,4 +1,4 @@
-import { WARNINGS } from '../../runtime/presentation/problems.js';
+import { isStopped, WARNINGS } from '../../runtime/presentation/problems.js';
 import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import type { RequestKind } from '../../schemas/run/events.js';
@@ -22,7 +22,7 @@ export function runTable(runs: readonly Run[]): string[] {
   const rows = runs.map((run) => [
     printable(run.id),
     printable(run.workflow),
-    run.damaged === undefined ? statusWord(run.status) : red('damaged'),
+    run.damaged === undefined ? (isStopped(run) ? yellow('stopped') : statusWord(run.status)) : red('damaged'),
     run.damaged === undefined ? fromNow(run.startedAt) : '',
     printable(run.startedBy ?? ''),
     remarks(placeOf(run), ...cautions(run), changedCodeMark(run)),

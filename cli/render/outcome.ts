@@ -1,4 +1,4 @@
-import { doubtText, failureText, OUTPUT_HINT, remediesFor } from '../../runtime/presentation/problems.js';
+import { doubtText, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
 import type { Failure } from '../../schemas/run/events.js';
 import { isOver, type Request, type Run, type RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
@@ -8,7 +8,7 @@ import { command, remedyCommand } from './command.js';
 import { answerLines, requestLines } from './request.js';
 import { paragraphs, quoted } from './text.js';
 
-const { bold, cyan, dim, green, red, yellow } = colours;
+const { bold, cyan, green, red, yellow } = colours;
 
 const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, failed: red, cancelled: red };
 const STANDINGS = {
@@ -56,9 +56,8 @@ export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'w
   const changedCode = changedCodeAdvice(run, id, store);
   const canRetry =
     status === 'failed' && !isOver(run) && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
-  const canResume = status === 'running' && changedCode.length === 0;
-  const standing =
-    status === 'running' && !canResume ? yellow('is stopped') : STATUS_COLOURS[status](STANDINGS[status]);
+  const canResume = status === 'running' && !isStopped(run);
+  const standing = isStopped(run) ? yellow('is stopped') : STATUS_COLOURS[status](STANDINGS[status]);
   return paragraphs([
     [`The run ${bold(standing)}${waiting}.`],
     ...warnings.map(({ message }) => [`${red('!')} ${bold('Warning:')} ${printable(message)}`]),
@@ -81,7 +80,6 @@ function doubtLines(run: Run, failure: Failure, store: StoreOptions): string[] {
     yellow(printable(doubtText(failure))),
     ...(returned?.value === undefined ? [] : ['It returned:', ...quoted(JSON.stringify(returned.value, null, 2))]),
     ...remedies.flatMap((remedy) => advice(`${remedy.when}:`, remedyCommand(remedy, store))),
-    ...(remedies.length > 0 && !returned ? [dim(OUTPUT_HINT)] : []),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
-import { ANSWERED_BY, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
+import { ANSWERED_BY, byLatestRound, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
@@ -54,17 +54,19 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
   ];
 }
 
-/** `--as` gets a placeholder, not an approver's name, so that pasting the command cannot answer as someone else. */
+/** Where several people may answer, `--as` gets a placeholder, so that a pasted command does not pick one of them. */
 function identityFlags({ approvers, barred, answers }: Request): string[] {
   const user = osUser() ?? '';
   const used = [...barred, ...answers.map(({ by }) => by)];
   if (approvers === undefined || (isApprover(approvers, { by: user }) && !includesName(used, user))) return [];
   const [group] = approvers.filter(isGroup);
-  return group && approvers.every(isGroup) ? ['--group', group.replace('@', '')] : ['--as', 'NAME'];
+  if (group && approvers.every(isGroup)) return ['--group', group.replace('@', '')];
+  const [only, ...others] = approvers.filter((name) => !includesName(used, name));
+  return ['--as', only !== undefined && others.length === 0 && !isGroup(only) ? only : 'NAME'];
 }
 
 function noteLines({ notes }: Request): string[] {
-  return notes.toReversed().flatMap(({ from, by, note, round }) => {
+  return byLatestRound(notes).flatMap(({ from, by, note, round }) => {
     const speaker = by === null ? printable(from) : `${printable(by)} at ${printable(from)}`;
     return [`  In round ${round}, ${speaker} said no:`, ...quoted(note)];
   });

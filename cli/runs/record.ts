@@ -1,10 +1,12 @@
 import type { BuildResult } from '../../compiler/build/result.js';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
-import { messageOf } from '../../runtime/errors.js';
+import { messageOf, RemandError } from '../../runtime/errors.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run } from '../../schemas/run/views.js';
 import type { OutputOptions, StoreOptions } from '../options/common.js';
+import { CommandError, EXIT } from '../process/exit.js';
 import { printAside } from '../process/output.js';
+import { reportError } from '../process/report-error.js';
 import { buildProject, findWorkflow, requireSound } from '../project/build.js';
 import { authorSchemas, type NeededSchema } from '../project/schemas.js';
 import { importHandlers } from '../project/workflows.js';
@@ -33,18 +35,36 @@ export async function recordThenDrive(options: OutputOptions & StoreOptions, dec
 
   const progress = new Progress(options, { workflow: manifest.name, id: runId });
   let isNew = false;
+  let hasClosedRequest = false;
   const onEvent = (event: LoggedEvent): void => {
     isNew ||= event.type === EVENTS[kind];
+    hasClosedRequest ||= event.type === 'request-closed';
     progress.onEvent(event);
   };
-  const run = await withEngine(options, { workflows, onEvent }, (engine) => record(engine, missing));
-  if (!isNew) printAside('note', `this ${kind} had already been recorded`);
+  const { run, refusal } = await withEngine(options, { workflows, onEvent }, async (engine) => {
+    try {
+      return { run: await record(engine, missing), refusal: undefined };
+    } catch (thrown) {
+      // A call that is turned down may still supersede a request, or expire one, and so leave the run with work.
+      if (!hasClosedRequest || !(thrown instanceof RemandError)) throw thrown;
+      return { run: await engine.get(runId), refusal: thrown };
+    }
+  });
+  if (refusal && !options.json) process.exitCode = reportError(refusal);
+  if (!refusal && !isNew) printAside('note', `this ${kind} had already been recorded`);
 
   const stayPut = (error: unknown): Run => {
-    printAside('warning', `the ${kind} is recorded, but the run could not go on: ${messageOf(error)}`);
-    return run;
+    const stuck = `${refusal ? '' : `the ${kind} is recorded, but `}the run could not go on`;
+    const isIncompatible = error instanceof RemandError && error.code === 'value-incompatible';
+    // That reason is printed with the run.
+    printAside('warning', isIncompatible ? stuck : `${stuck}: ${messageOf(error)}`);
+    return isIncompatible ? { ...run, incompatible: run.incompatible ?? error.message } : run;
   };
-  progress.finish(drive && run.status === 'running' ? await resume(run, building, progress).catch(stayPut) : run);
+  const reached = drive && run.status === 'running' ? await resume(run, building, progress).catch(stayPut) : run;
+  if (refusal && options.json) {
+    throw new CommandError(refusal.code, refusal.message, EXIT.failed, { ...refusal.details, run: reached });
+  }
+  progress.finish(reached);
 }
 
 async function resume(run: Run, building: Promise<BuildResult>, progress: Progress): Promise<Run> {

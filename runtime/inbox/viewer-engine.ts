@@ -1,6 +1,6 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { EventOf } from '../../schemas/run/events.js';
-import type { Request, Run } from '../../schemas/run/views.js';
+import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
 import { whyNotApprover } from '../machine/index.js';
@@ -17,6 +17,14 @@ import {
   outlineRun,
   type Shown,
 } from './visibility.js';
+
+export interface Sequel {
+  run: Shown<Run>;
+  /** Why the request was superseded, for those who may read it. */
+  reason?: string;
+  /** The id of the latest request that has taken the place of a superseded one. */
+  successor?: string;
+}
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
 export class ViewerEngine {
@@ -55,13 +63,17 @@ export class ViewerEngine {
     return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
   }
 
-  /** Why a request was superseded, for those who may read it. */
-  async whySuperseded({ id, runId, state, withheld }: Shown<Request>): Promise<string | undefined> {
-    if (state !== 'superseded' || withheld) return undefined;
-    const closed = (await this.#engine.events(runId)).find(
-      (event) => event.type === 'request-closed' && event.requestId === id,
-    );
-    return closed?.type === 'request-closed' ? closed.reason : undefined;
+  /** What has come of a request that is closed. */
+  async sequel(request: Shown<Request>): Promise<Sequel | undefined> {
+    if (isOpen(request)) return undefined;
+    const { id, runId, state, withheld } = request;
+    const run = await this.run(runId);
+    if (state !== 'superseded') return { run };
+    const events = await this.#engine.events(runId);
+    const closed = events.find((event) => event.type === 'request-closed' && event.requestId === id);
+    const reason = !withheld && closed?.type === 'request-closed' ? closed.reason : undefined;
+    const latest = askings(events, request).at(-1)?.requestId;
+    return { run, reason, successor: latest === id ? undefined : latest };
   }
 
   /** The run as it stood at an event, with the events around that one. */
@@ -72,7 +84,13 @@ export class ViewerEngine {
 
   async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
     await this.#requireApprover(id);
-    const run = await this.#redacting(this.#engine.answer(id, { ...body, ...personOf(this.viewer) }));
+    const answering = this.#engine.answer(id, { ...body, ...personOf(this.viewer) });
+    const run = await this.#redacting(answering).catch(async (thrown: unknown) => {
+      // An answer that is turned down may still supersede a request, and so leave the run with work.
+      const closed = thrown instanceof RemandError && thrown.code === 'request-closed' && thrown.details.request;
+      if (closed) await this.#engine.get(closed.runId).then(this.#onAnswered, () => {});
+      throw thrown;
+    });
     this.#onAnswered(run);
     return this.#showRun(run);
   }
@@ -120,10 +138,7 @@ export class ViewerEngine {
     const request = { ...whole, incompatible: outlineIncompatible(whole) };
     if (request.previousSubject === undefined) return request;
     // The previous subject is another request's, which an escalation or a migration may have put to other people.
-    const asked = (await this.#engine.events(request.runId)).filter(
-      (event): event is LoggedEvent & EventOf<'request-opened'> =>
-        event.type === 'request-opened' && event.label === request.label && event.kind === request.kind,
-    );
+    const asked = askings(await this.#engine.events(request.runId), request);
     const previous = asked[asked.findIndex(({ requestId }) => requestId === request.id) - 1];
     if (previous && (await this.#mayRead(previous.requestId))) return request;
     return { ...request, previousSubject: undefined, unchanged: false };
@@ -147,4 +162,11 @@ export class ViewerEngine {
   async #mayRead(requestId: string): Promise<boolean> {
     return mayReadRequest(this.viewer, await this.#engine.request(requestId));
   }
+}
+
+/** Each time that the question of a request was put, oldest first. */
+function askings(events: readonly LoggedEvent[], { label, kind }: Request): EventOf<'request-opened'>[] {
+  return events.flatMap((event) =>
+    event.type === 'request-opened' && event.label === label && event.kind === kind ? [event] : [],
+  );
 }

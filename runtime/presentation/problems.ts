@@ -1,7 +1,7 @@
 import type { Failure } from '../../schemas/run/events.js';
 import { isOver, type Run } from '../../schemas/run/views.js';
 
-/** A command that gets a failed run moving again. */
+/** A command that gets a failed run moving again, or puts on record what a step in doubt did. */
 export interface Remedy {
   /** When it is the right one, as the start of a sentence. */
   when: string;
@@ -25,19 +25,22 @@ export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned
 
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
 export function remediesFor(run: Pick<Run, 'id' | 'status' | 'failures'>, failure: Failure): Remedy[] {
-  if (isOver(run)) return [];
-  const retry = (when: string): Remedy => ({ when, command: 'retry', operands: [run.id], flags: [] });
+  const retry = (when: string): Remedy[] =>
+    isOver(run) ? [] : [{ when, command: 'retry', operands: [run.id], flags: [] }];
   const operands = [run.id, failure.label];
   const resolve = (when: string, ...flags: string[]): Remedy => ({ when, command: 'resolve', operands, flags });
-  if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : [retry('To try it again')];
-  if (!failure.returned) return [resolve('If it took effect', '--done'), resolve('If it did not', '--not-done')];
-  const done = resolve('To pass it with an output that fits', '--done', '--output', '<JSON>');
+  if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');
+  const asDone = failure.needsOutput ? ['--done', '--output', '<JSON>'] : ['--done'];
+  if (!failure.returned) return [resolve('If it took effect', ...asDone), resolve('If it did not', '--not-done')];
+  const done = resolve('To pass it with an output that fits', ...asDone);
   if (failure.returned.value === undefined) return [done];
-  return [done, retry('Or mend the schema, and have the value parsed again')];
+  return [done, ...retry('Or mend the schema, and have the value parsed again')];
 }
 
-/** Goes with `resolve --done`, since a failure does not say whether its step has an output. */
-export const OUTPUT_HINT = 'If the step has an output, add --output with its JSON.';
+/** Whether a run has work to do that the code as it is now may not do. */
+export function isStopped({ status, needsMigration, incompatible }: Run): boolean {
+  return status === 'running' && (needsMigration || incompatible !== undefined);
+}
 
 /** The headline of each kind of warning. Its `message` has the details. */
 export const WARNINGS: Record<Run['warnings'][number]['code'], string> = { 'ran-twice': 'ran twice' };

@@ -55,3 +55,8 @@ export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): st
   const type = word === 'and' ? 'conjunction' : 'disjunction';
   return new Intl.ListFormat('en-GB', { type }).format(names.map(printable));
 }
+
+/** The latest round first, and the notes of one round as they came, so that the no that decided leads. */
+export function byLatestRound(notes: Request['notes']): Request['notes'] {
+  return notes.toSorted((one, other) => other.round - one.round);
+}

@@ -37,13 +37,17 @@ test('a step in doubt shows its causes and both resolve commands, never retry, a
   const project = payProject(THROWS_ONCE);
   const failed = await project.remand('run', 'pay', '--id', 'r');
   for (const { stdout } of [failed, await project.remand('show', 'r')]) {
-    expect(stdout).toMatch(/caused by: .*connection reset.*resolve r pay --done\n.*resolve r pay --not-done\n/s);
+    expect(stdout).toMatch(
+      /caused by: .*connection reset.*resolve r pay --done --output '<JSON>'\n.*resolve r pay --not-done\n/s,
+    );
     expect(stdout).not.toContain('retry');
   }
   expect((await project.remand('runs')).stdout).toContain('pay is in doubt');
   expect((await project.json('retry', 'r')).value.error).toMatchObject({
     code: 'in-doubt',
-    message: expect.stringContaining('remand resolve r pay --done, or remand resolve r pay --not-done'),
+    message: expect.stringContaining(
+      "remand resolve r pay --done --output '<JSON>', or remand resolve r pay --not-done",
+    ),
   });
 
   const resolve = (...words) => project.remand('resolve', 'r', 'pay', '--as', 'dana', ...words);
@@ -84,6 +88,19 @@ test('a value that does not fit is shown, cannot be called not done, and is pars
   project.edit('pay.workflow.ts', 'z.string()', 'z.number()');
   expect((await project.remand('retry', 'r')).code).toBe(0);
   expect(project.lines('calls.log')).toEqual(['pay r', 'notify 41']);
+});
+
+test('a step in doubt in a cancelled run can be resolved by the printed command, and nothing more runs', async () => {
+  const project = payProject(THROWS_ONCE);
+  project.edit('pay.workflow.ts', 'output: z.object({ receipt: z.string() }),', '');
+  await project.remand('run', 'pay', '--id', 'r');
+  await project.remand('cancel', 'r');
+  expect((await project.remand('show', 'r')).stdout).toMatch(/resolve r pay --done\n.*resolve r pay --not-done\n/s);
+  expect((await project.json('resolve', 'r', 'pay', '--done')).value).toMatchObject({
+    status: 'cancelled',
+    failures: [],
+  });
+  expect(project.lines('calls.log')).toEqual(['pay r']);
 });
 
 test('cancel takes a failed run, which then cannot be retried', async () => {

@@ -118,6 +118,15 @@ test('a run begun in a package cannot be begun again at the top', async () => {
   expect(project.lines('folders.log')).toEqual(['before in /packages/a']);
 });
 
+test('a package that is no part of the project around it is refused there, with the reason and a way that works', async () => {
+  const project = monorepo();
+  project.write('package.json', '{ "type": "module" }');
+  const { code, stderr } = await project.remand('run', 'pay');
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/is not a part of the project.*"workspaces"/)]);
+  project.edit('package.json', '{', '{ "workspaces": ["packages/*"],');
+  expect((await project.remand('run', 'pay')).code).toBe(3);
+});
+
 test.each([
   ['a config inside a package', ['package.json', '.remand/runs.db', 'a/remand.config.ts'], '.'],
   ['a config that keeps its own runs', ['package.json', '.remand/runs.db', 'a/remand.config.ts', 'a/.remand/x'], 'a'],

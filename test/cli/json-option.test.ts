@@ -28,3 +28,8 @@ test('refuses a legacy encoding rather than guess at it', async () => {
 test('refuses a file far past the limit of a value', async () => {
   await expect(read(Buffer.from('{}'), 2 ** 27)).rejects.toThrow('larger than the limit of 16 MiB');
 });
+
+test('bare text is shown with the quotes that it needs', async () => {
+  await expect(readJsonOption('--value', 'a')).rejects.toThrow(`as in --value '"a"'`);
+  await expect(readJsonOption('--value', '{a')).rejects.not.toThrow('needs double quotes');
+});

@@ -58,12 +58,12 @@ export function runsPage(
 ): Html {
   const { links } = site;
   const rows = page.items.map((run) => {
-    const { id, workflow, status, startedBy, updatedAt, damaged } = run;
+    const { id, workflow, startedBy, updatedAt, damaged } = run;
     return html`<li><div>
         <a href="${links.run(id)}">${inline(id)}</a>
         <p>${inline(workflow)}${startedBy && html` · from ${inline(startedBy)}`}${updatedAt && html` · ${when(updatedAt)}`}</p>
       </div><div class="badges">
-        ${problemBadges(run)}${damaged ? badge('bad', 'Damaged') : statusBadge(status)}
+        ${problemBadges(run)}${damaged ? badge('bad', 'Damaged') : statusBadge(run)}
       </div></li>`;
   });
   const filters = [undefined, ...runStatusSchema.options].map(

@@ -4,14 +4,7 @@ import type { Failure } from '../../../schemas/run/events.js';
 import type { Request, Run } from '../../../schemas/run/views.js';
 import { printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
-import {
-  doubtText,
-  failureText,
-  OUTPUT_HINT,
-  type Remedy,
-  remediesFor,
-  WARNINGS,
-} from '../../presentation/problems.js';
+import { doubtText, failureText, type Remedy, remediesFor, WARNINGS } from '../../presentation/problems.js';
 import type { Shown } from '../visibility.js';
 import { badge, type Html, notice, quote, sentence } from './text.js';
 import { MOST_CHARACTERS, valueView } from './value.js';
@@ -27,7 +20,7 @@ export function problemBadges(run: Run): Html {
   return html`${warnings.map((code) => badge('bad', `A step ${WARNINGS[code]}`))}${run.failures.some(({ inDoubt }) => inDoubt) && badge('caution', 'In doubt')}${stoppedBadges(run)}`;
 }
 
-export function incompatibleView({ incompatible }: Run | Request): Html {
+export function incompatibleView({ incompatible }: Pick<Run, 'incompatible'>): Html {
   if (incompatible === undefined) return html``;
   return notice(
     'caution',
@@ -35,28 +28,26 @@ export function incompatibleView({ incompatible }: Run | Request): Html {
   );
 }
 
+export function migrationView({ needsMigration }: Pick<Run, 'needsMigration'>): Html {
+  if (!needsMigration) return html``;
+  return notice(
+    'caution',
+    html`The workflow has changed. This run takes answers, and goes on after <code>remand migrate</code>.`,
+  );
+}
+
 export function problemsView(links: Links, run: Shown<Run>): Html {
   const warnings = run.warnings.map(({ code, label, message }) =>
     notice('bad', html`<p><strong>Warning: ${label} ${WARNINGS[code]}</strong></p>${message && quote(message)}`),
   );
-  const migration =
-    run.needsMigration &&
-    notice(
-      'caution',
-      html`The workflow has changed. This run takes answers, and goes on after <code>remand migrate</code>.`,
-    );
-  return html`${warnings}${migration}${incompatibleView(run)}${run.failures.map((failure) => failureView(links, run, failure))}`;
+  return html`${warnings}${migrationView(run)}${incompatibleView(run)}${run.failures.map((failure) => failureView(links, run, failure))}`;
 }
 
 function failureView(links: Links, run: Shown<Run>, failure: Failure): Html {
   const { label, code, message, inDoubt, returned } = failure;
   // An outline hides whether the step returned, and so which commands would be taken.
   const remedies = run.withheld ? [] : remediesFor(run, failure);
-  const hint = ({ flags }: Remedy): Html | false =>
-    flags.at(-1) === '--done' && html`<p class="hint">${OUTPUT_HINT}</p>`;
-  const advice = remedies.map(
-    (remedy) => html`<p>${remedy.when}:</p><pre><code>${commandLine(remedy)}</code></pre>${hint(remedy)}`,
-  );
+  const advice = remedies.map((remedy) => html`<p>${remedy.when}:</p><pre><code>${commandLine(remedy)}</code></pre>`);
   return notice(
     'bad',
     html`<p><strong>${inDoubt ? 'In doubt' : 'Failed'} at ${label}</strong> (${code})</p>

@@ -1,21 +1,22 @@
 import { html } from 'hono/html';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
-import { isOpen, type Request } from '../../../schemas/run/views.js';
+import { isOpen, isOver, type Request } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits, whyNotApprover } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
 import { partsOf, SUBJECTS } from '../../presentation/subject.js';
-import { listed, whoMayAnswer } from '../../presentation/terms.js';
+import { byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import { answerForm } from '../forms/answer-form.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
+import type { Sequel } from '../viewer-engine.js';
 import type { Shown } from '../visibility.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
-import { incompatibleView } from './problems.js';
+import { incompatibleView, migrationView } from './problems.js';
 import {
   badge,
   exactly,
@@ -35,21 +36,19 @@ interface RequestPage {
   request: Shown<Request>;
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
-  /** Why the request was superseded. */
-  reason?: string;
+  sequel?: Sequel;
   /** An answer that was refused, or that has yet to be sent. */
   attempt?: { posted: URLSearchParams; error?: HttpError };
 }
 
-const ENDINGS: Record<Exclude<Request['state'], 'answered'>, string | undefined> = {
+const ENDINGS: Record<Exclude<Request['state'], 'answered' | 'superseded'>, string | undefined> = {
   pending: undefined,
   claimed: undefined,
-  superseded: 'This no longer needs an answer: it has been superseded.',
   expired: 'The deadline passed before this was decided.',
   cancelled: 'The run ended before this was decided.',
 };
 
-export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], reason, attempt }: RequestPage): Html {
+export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], sequel, attempt }: RequestPage): Html {
   const { links } = site;
   const { question, workflow, runId, kind, round, withheld } = request;
   const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
@@ -59,10 +58,10 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
       <h1>${inline(question)}</h1>
       <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
     </div>
-    ${attempt && attemptView(attempt, mayAnswer)}${incompatibleView(request)}
+    ${attempt && attemptView(attempt, mayAnswer)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
     <div class="split">
       <div class="stack">
-        ${!mayAnswer && statusView(links, request, viewer, reason)}
+        ${!mayAnswer && statusView(links, request, viewer, sequel)}
         ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
         ${answersView(links, request)}${holdsView(request)}${notesView(request)}${changesView(request)}
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : subjectView(links, request)}
@@ -94,7 +93,7 @@ function reasonOf({ code, message, details }: HttpError): Html | string {
 }
 
 /** Why there is no form. */
-function statusView(links: Links, request: Request, viewer: Viewer, reason: string | undefined): Html {
+function statusView(links: Links, request: Request, viewer: Viewer, sequel: Sequel | undefined): Html {
   const { state, answers, claim, runId } = request;
   const follow = html`<a href="${links.run(runId)}">Follow the run</a>`;
   if (state === 'answered') {
@@ -104,7 +103,7 @@ function statusView(links: Links, request: Request, viewer: Viewer, reason: stri
     const people = inline(listed(answers.map(({ by }) => by)));
     return notice('good', html`<strong>${last?.approved ? 'Approved' : 'Answered'} by ${people}.</strong> ${follow}`);
   }
-  if (reason) return notice('quiet', html`This no longer needs an answer: ${inline(reason)}. ${follow}`);
+  if (state === 'superseded') return supersededView(links, sequel, follow);
   const ending = ENDINGS[state];
   if (ending) return notice('quiet', html`${ending} ${follow}`);
   const bar = whyNotApprover(request, personOf(viewer));
@@ -115,6 +114,19 @@ function statusView(links: Links, request: Request, viewer: Viewer, reason: stri
       html`${inline(claim.by)} has claimed this, so nobody else can answer until ${exactly(claim.expiresAt)}.`,
     );
   return notice('good', 'Your part is done. This waits for other approvers.');
+}
+
+function supersededView(links: Links, sequel: Sequel | undefined, follow: Html): Html {
+  const why = sequel?.reason && html`: ${inline(sequel.reason)}`;
+  if (sequel?.successor) {
+    const link = html`<a href="${links.request(sequel.successor)}">Go to the new request</a>`;
+    return notice('caution', html`<strong>This question has changed</strong>${why}. ${link}`);
+  }
+  if (sequel && isOver(sequel.run)) return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
+  return notice(
+    'caution',
+    html`<strong>This question has changed</strong>${why}. Once it is asked again, this page links to the new request. ${follow}`,
+  );
 }
 
 function answersView(links: Links, { id, state, answers, quorum }: Request): Html {
@@ -146,12 +158,10 @@ function holdsView({ holds }: Request): Html {
 }
 
 function notesView({ notes }: Request): Html {
-  const items = notes
-    .toReversed()
-    .map(
-      ({ from, by, note, round }) =>
-        html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
-    );
+  const items = byLatestRound(notes).map(
+    ({ from, by, note, round }) =>
+      html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
+  );
   return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>`) : html``;
 }
 

@@ -37,9 +37,7 @@ export function pageRoutes(): Hono<Environment> {
     const request = await engine.request(idOf(context.req.param('id')));
     const others = awaits(request, personOf(engine.viewer)) ? [] : await engine.requests({ limit: UP_NEXT });
     const upNext = others.filter(({ id }) => id !== request.id);
-    return context.html(
-      requestPage(site, engine.viewer, { request, upNext, reason: await engine.whySuperseded(request) }),
-    );
+    return context.html(requestPage(site, engine.viewer, { request, upNext, sequel: await engine.sequel(request) }));
   });
 
   app.post('/requests/:id/answer', async (context) => {
@@ -52,8 +50,10 @@ export function pageRoutes(): Hono<Environment> {
     } catch (thrown) {
       const error = httpErrorOf(thrown);
       if (error.status >= 500) site.report(thrown);
-      // The engine is not asked again: if it is down, what was typed must still come back.
-      const page = { request: error.details.request ?? request, attempt: { posted, error } };
+      // If the engine is down, what was typed must still come back.
+      const latest = error.details.request;
+      const sequel = latest && (await engine.sequel(latest).catch(() => undefined));
+      const page = { request: latest ?? request, sequel, attempt: { posted, error } };
       return context.html(requestPage(site, engine.viewer, page), error.status);
     }
   });
@@ -62,7 +62,7 @@ export function pageRoutes(): Hono<Environment> {
     const { site, engine } = context.var;
     const attempt = { posted: await postedAnswer(context.req) };
     const request = await engine.request(idOf(context.req.param('id')));
-    return context.html(requestPage(site, engine.viewer, { request, attempt }));
+    return context.html(requestPage(site, engine.viewer, { request, sequel: await engine.sequel(request), attempt }));
   });
   // Where a browser returns to after a reload or a sign-in.
   app.on('GET', ['/requests/:id/answer', '/requests/:id/draft'], (context) =>

@@ -32,7 +32,7 @@ export async function runPage(site: Site, viewer: Viewer, run: Shown<Run>, repla
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · started ${when(startedAt)}${startedBy && html` by ${inline(startedBy)}`}</p>
       <h1>${inline(id)}</h1>
-      <div class="badges">${statusBadge(status)}${status === 'running' && html`<a href="${links.run(id)}">Look again</a>`}</div>
+      <div class="badges">${statusBadge(run)}${status === 'running' && html`<a href="${links.run(id)}">Look again</a>`}</div>
     </div>
     ${problemsView(links, run)}
     ${requests.length > 0 && html`<section><h2>Waiting for an answer</h2>${requestRows(links, requests)}</section>`}

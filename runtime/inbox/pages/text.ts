@@ -1,7 +1,8 @@
 import { html } from 'hono/html';
-import type { Request, RunStatus } from '../../../schemas/run/views.js';
+import type { Request, Run, RunStatus } from '../../../schemas/run/views.js';
 import { printable, printableLines } from '../../../schemas/values/text.js';
 import type { Tone } from '../../presentation/event.js';
+import { isStopped } from '../../presentation/problems.js';
 import { fromNow, localTime, timeZone } from '../../presentation/time.js';
 
 /** Markup. The `html` tag escapes every plain string that is put into it. */
@@ -55,7 +56,9 @@ export function badge(tone: Tone, words: string): Html {
   return html`<span class="badge ${tone}">${words}</span>`;
 }
 
-export function statusBadge(status: RunStatus): Html {
+export function statusBadge(run: Run): Html {
+  if (isStopped(run)) return badge('caution', 'Stopped');
+  const { status } = run;
   return badge(TONES[status], `${status.charAt(0).toUpperCase()}${status.slice(1)}`);
 }
 

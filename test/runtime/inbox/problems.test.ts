@@ -74,8 +74,8 @@ test('a step in doubt shows its causes, and the advice is to resolve it, never t
   );
   const page = await pageOf(engine, '/runs/r');
   expect(page).toMatch(/In doubt at pay.*SECRET-message\ncaused by: .*SECRET-cause/s);
-  expect(page.match(/remand .*?(done|$)/gm)).toEqual([
-    'remand resolve r pay --done',
+  expect(page.match(/remand .*?(>'|not-done)/g)).toEqual([
+    "remand resolve r pay --done --output '<JSON>'",
     'remand resolve r pay --not-done',
   ]);
   expect(await pageOf(engine, '/runs', 'outsider')).toContain('In doubt');
@@ -130,6 +130,9 @@ test('a run whose input no longer fits is marked, with its requests, and only it
     .as('dana')
     .post(`/api/requests/${id}/answer`, { approved: true });
   expect(answered).toMatchObject({ status: 200, text: expect.not.stringContaining('SECRET') });
+  expect(await pageOf(engine, `/requests/${id}`, 'dana')).toMatch(/The run is stopped.*Approved by dana/s);
+  for (const path of ['/runs', '/runs/r'])
+    expect((await pageOf(engine, path)).match(/Stopped|Running/g)).toEqual(['Stopped']);
   for (const name of ['outsider', 'dana']) await expectNoLeak(engine, name);
 });
 
@@ -139,8 +142,20 @@ test('defaults that were filled in are in the timeline, and not in its outline',
   const engine = openEngine([ticket({ added: z.string().default('SECRET-filled') })], db);
   await engine.resume('r');
   expect(await pageOf(engine, '/runs/r')).toContain('The input is now:\nadded: SECRET-filled');
-  expect(await pageOf(engine, `/requests/${id}`, 'dana')).toContain('This no longer needs an answer');
+  expect(await pageOf(engine, `/requests/${id}`, 'dana')).toContain('This question has changed');
   await expectNoLeak(engine);
+});
+
+test('a yes to a subject that has gained a default has it asked again, and the old page links to the new', async () => {
+  const db = new Folder().path('runs.db');
+  const [{ id }] = (await openEngine([], db).start(ticket({}), {}, { id: 'r', by: 'sam' })).requests;
+  const engine = openEngine([ticket({ added: z.string().default('filled') })], db);
+  const dana = mount(engine).as('dana');
+  const { status, text } = await dana.submit(`/requests/${id}/answer`, { decision: 'approve' });
+  expect([status, text]).toEqual([409, expect.stringContaining('This question has changed')]);
+  await eventually(async () => expect(await engine.requests()).toHaveLength(1));
+  const [next] = await engine.requests();
+  expect((await dana.get(`/requests/${id}`)).text).toContain(`/requests/${next.id}">Go to the new request`);
 });
 
 test('a late no is told who won, and its note is shown on the next request', async () => {
@@ -163,7 +178,7 @@ test('a late no is told who won, and its note is shown on the next request', asy
   expect(status).toBe(409);
   expect(text).toMatch(/was superseded: lee said no.*your note is in the log/s);
   expect(await pageOf(engine, `/requests/${style.id}`, 'dana')).toContain(
-    'no longer needs an answer: lee said no at "legal"',
+    'This question has changed: lee said no at "legal"',
   );
   const next = (await engine.resume('r')).requests.find(({ label }) => label === 'style');
   expect(await pageOf(engine, `/requests/${next.id}`, 'dana')).toMatch(/Earlier notes.*SECRET-late/s);
