@@ -174,7 +174,7 @@ test('a no that comes second is told who won, and its note is shown on the next 
   expect((await project.remand('show', 'r')).stdout).toContain('a late no by lee');
 });
 
-test('an answer, a resolution and a migration fill in new defaults from the real schemas', async () => {
+test('the resume after a no, a resolution and a migration fill in new defaults from the real schemas', async () => {
   const project = createProject('test/cli/fixtures/ship');
   const request = requestIn((await project.remand('run', 'ship', '--id', 'answered')).stdout);
   await project.remand('run', 'ship', '--id', 'migrated');
@@ -183,7 +183,7 @@ test('an answer, a resolution and a migration fill in new defaults from the real
   project.edit('ship.workflow.ts', "z.string().default('rows')", "z.string(), lane: z.string().default(() => 'slow')");
   await project.remand('runs');
   const inputs = [
-    await project.json('refuse', request, '--note', 'again', '--no-resume'),
+    await project.json('refuse', request, '--note', 'again'),
     await project.json('resolve', 'resolved', 'deploy', '--done', '--no-drive'),
     await project.json('migrate', 'migrated'),
   ].map(({ value }) => value.input);
