@@ -9,7 +9,7 @@ export function proxyFor(address: string): NativeConnectionOptions['proxy'] {
   const { grpc_proxy, https_proxy, http_proxy, no_grpc_proxy, no_proxy } = process.env;
   const named = grpc_proxy || https_proxy || http_proxy || '';
   const host = address.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
-  const exceptions = (no_grpc_proxy || no_proxy)?.split(',') ?? [];
+  const exceptions = (no_grpc_proxy || no_proxy || undefined)?.split(',') ?? [];
   if (!URL.canParse(named) || exceptions.some((exception) => covers(exception, host))) return undefined;
   const { protocol, hostname, port, username, password } = new URL(named);
   if (protocol !== 'http:') return undefined;

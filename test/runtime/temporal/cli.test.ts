@@ -120,7 +120,7 @@ test('the client and the worker both go through https_proxy, and both keep to no
   expect(proxy.tunnels).toEqual([]);
   // Nothing listens there, so only the proxy can lead to the server.
   const hidden = `127.0.0.1:${await freePort()}`;
-  expect(await remand(hidden, '')).toMatchObject({ code: 3 });
+  expect(await remand(hidden, '')).toMatchObject({ code: 3, stderr: '' });
   const tunnel = { url: hidden, authorization: `Basic ${btoa('dana:p@ss')}` };
   expect(proxy.tunnels).toEqual([tunnel, tunnel]);
 });

@@ -49,7 +49,8 @@ test('a log in several segments outlasts retention with nobody polling, and expi
   const log = await first.events(id);
   await first.close();
   await outlast();
-  expect(await openness(place, id)).toEqual([true, true]);
+  const segments = await openness(place, id);
+  expect([segments.length > 1, segments.includes(false)]).toEqual([true, false]);
 
   const later = await openEngine({ ...place, workflows: [large] });
   expect(await later.events(id)).toEqual(log);

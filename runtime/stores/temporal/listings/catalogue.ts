@@ -91,6 +91,11 @@ export class Catalogue {
 /** One row for each run. Of two that are as far along, the later in the list stands. */
 export function latest(rows: readonly Row[]): Row[] {
   const byRun = new Map<string, Row>();
-  for (const row of rows) if (row.seq >= (byRun.get(row.id)?.seq ?? 0)) byRun.set(row.id, row);
+  for (const row of rows) {
+    const known = byRun.get(row.id) ?? row;
+    // An id may have been used again after retention.
+    if (row.startedAt === known.startedAt ? row.seq >= known.seq : row.startedAt > known.startedAt)
+      byRun.set(row.id, row);
+  }
   return [...byRun.values()];
 }

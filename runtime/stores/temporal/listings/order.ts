@@ -39,7 +39,7 @@ export async function* inOrder(
     const ranks = sorted(sample.rows).map(rankOf);
     const count = (rank: number): Promise<number> => catalogue.count([...rest, upTo(rank)]);
     const bound = sample.next ? await findBound(ranks, wanted, count) : Infinity;
-    const listed = bound === Infinity ? sample.rows : await catalogue.search([...rest, upTo(bound)]);
+    const listed = sample.next ? await catalogue.search(bound < Infinity ? [...rest, upTo(bound)] : rest) : sample.rows;
     yield sorted(latest([...listed, ...merged]).filter((row) => rankOf(row) > from && rankOf(row) <= bound));
     from = bound;
   }

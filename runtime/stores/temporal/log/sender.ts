@@ -64,7 +64,7 @@ export class Sender {
     log.sending = sending;
     try {
       if (!log.segment && (await this.#startRun(log, sealed, identity))) return true;
-      if (sealed.append.seq === 0 && log.position?.writes) return false;
+      if (sealed.append.seq === 0 && log.position?.writes && log.content) return false;
       await this.#workers.ready();
       for (let piece = 0; piece < sealed.pieces.length; piece++) {
         const receipt = await this.#sendPiece(log, sealed, piece);
