@@ -13,6 +13,7 @@ export const STATUS = {
   exists: 6,
   denied: 7,
   exhausted: 8,
+  precondition: 9,
   aborted: 10,
   unavailable: 14,
   unauthenticated: 16,

@@ -3,11 +3,13 @@ import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
 import { createTemporalEngine } from '../../../runtime/stores/temporal/index.js';
+import { keyOfRun } from '../../../runtime/stores/temporal/keys.js';
+import { firstSegmentId } from '../../../runtime/stores/temporal/protocol.js';
 import { plain } from '../../../runtime/stores/temporal/sealer.js';
 import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
 import { aborted, eventually, no, reaches, refusal, yes } from '../conformance/play.js';
 import { startMeter } from './gateway.js';
-import { freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
+import { connect, freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
 
 const taken = ['A', 'B', 'C'].flatMap((name) => ['--search-attribute', `Taken${name}=KeywordList`]);
 const address = await serverForThisFile({ flags: ['--namespace', 'other'] });
@@ -194,6 +196,22 @@ test('a slow step costs one heartbeat for each `heartbeat`, also under a worker'
   void engine.work();
   expect((await reaches(engine, id, 'passed')).outputs.slow).toBeGreaterThanOrEqual(2 * 7000);
   await engine.close();
+});
+
+test('a last write is stored though other events reach its workflow as it closes', async () => {
+  const place = freshPlace();
+  const client = await connect(address);
+  const storms = [];
+  const storm = async (runId) => {
+    const handle = client.workflow.getHandle(firstSegmentId(place.taskQueue, keyOfRun(runId)));
+    for (let count = 0; count < 30; count++) await handle.signal('noise');
+  };
+  const noisy = flow([step('first'), step('last')], {
+    last: ({ runId }) => void storms.push(storm(runId).catch(() => {})),
+  });
+  const engine = await openEngine({ ...place, workflows: [noisy] });
+  for (let count = 0; count < 10; count++) expect((await engine.start(noisy)).status).toBe('passed');
+  expect(await Promise.all(storms)).toHaveLength(10);
 });
 
 test('a wrong address, namespace or option is one sentence', async () => {

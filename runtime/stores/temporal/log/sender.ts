@@ -42,7 +42,11 @@ interface Sealed {
   readonly memo?: RawValue;
 }
 
-/** Waits between tries while another writer has its turn, or the server has too many updates in flight. */
+/**
+ * Worth another try: the run has too many updates in flight, or the task that had this one failed, as it does if some
+ * event arrives while the workflow is closing.
+ */
+const PASSING: readonly (number | undefined)[] = [STATUS.exhausted, STATUS.aborted, STATUS.precondition];
 const RETRY_MS = 50;
 const MOST_RETRY_MS = 1000;
 
@@ -75,9 +79,7 @@ export class Sender {
     } catch (cause) {
       const status = statusOf(cause);
       if (status !== STATUS.deadline && status !== STATUS.unavailable) throw cause;
-      const runId = outgoing.body.runId ?? log.content?.runId;
-      const message = `Temporal did not say whether run ${runId} took that: it may do so yet, and it is safe to repeat`;
-      throw new RemandError('outcome-unknown', message, {}, { cause });
+      throw unsure(outgoing.body.runId ?? log.stored.runId, '', cause);
     }
   }
 
@@ -106,8 +108,8 @@ export class Sender {
   /** Gives nothing if the write has lost. */
   async #sendPiece(log: RunLog, sealed: Sealed, piece: number): Promise<Receipt | undefined> {
     const { identity } = log;
-    const deadline = Date.now() + CALL_MS;
-    for (let tries = 0; Date.now() < deadline; tries++) {
+    const began = Date.now();
+    for (let tries = 0; Date.now() < began + CALL_MS; tries++) {
       const { segment, position, damage, sending } = log;
       if (sending?.isStored || log.identity !== identity || !segment || !position) return undefined;
       if (damage) throw damage;
@@ -119,20 +121,22 @@ export class Sender {
         await log.sync();
         continue;
       }
-      const answer = await this.#update(segment.cursor, sealed, piece);
+      const answer = await this.#update(segment.cursor, sealed, piece, began);
       if (typeof answer !== 'string') return answer;
       if (answer === 'conflict') return undefined;
       if (answer !== 'clock') await sleep(Math.random() * Math.min(RETRY_MS * (tries + 1), MOST_RETRY_MS));
       if (answer === 'moved') await log.sync();
     }
-    throw new RemandError('store-unavailable', `run ${log.stored.runId} has been too busy in Temporal to take that`);
+    const where = log.segment?.cursor.workflowId;
+    throw unsure(log.stored.runId, `; its workflow, ${where}, is too busy or its tasks are failing`);
   }
 
-  /** Gives a receipt, or a `Rejection`. */
+  /** Gives a receipt, or a `Rejection`. The receipt may be that of any try since `began`. */
   async #update(
     { workflowId, executionId }: { workflowId: string; executionId: string },
     { append, pieces, memo }: Sealed,
     piece: number,
+    began: number,
   ): Promise<Receipt | string> {
     const { clock } = this;
     const handle = this.#server.client.workflow.getHandle(workflowId, executionId);
@@ -142,7 +146,6 @@ export class Sender {
     const args: [Append, ...RawValue[]] = [{ ...append, piece, sentAt }, body, ...(memo ? [memo] : [])];
     // Temporal answers a repeated update id with the first result, so a call can be repeated.
     const updateId = `${append.id}.${piece}`;
-    const began = Date.now();
     try {
       const receipt = await this.#server.call(() =>
         handle.executeUpdate<Receipt, typeof args>(UPDATE_NAME, { args, updateId }),
@@ -157,7 +160,7 @@ export class Sender {
         if (typeof details?.[0] !== 'number') throw thrown;
         return clock.check(began, details[0]) ? (type ?? '') : 'conflict';
       }
-      if (statusOf(thrown) === STATUS.exhausted || statusOf(thrown) === STATUS.aborted) return 'busy';
+      if (PASSING.includes(statusOf(thrown))) return 'busy';
       throw thrown;
     }
   }
@@ -186,4 +189,9 @@ export class Sender {
       throw thrown;
     }
   }
+}
+
+function unsure(runId: string, why: string, cause?: unknown): RemandError {
+  const message = `Temporal did not say whether run ${runId} took that: it may do so yet, and it is safe to repeat${why}`;
+  return new RemandError('outcome-unknown', message, {}, { cause });
 }
