@@ -20,8 +20,7 @@ async function fleet() {
       .map((line) => line.split(' '))
       .filter((words) => words[1] === label)
       .map(([runId, , round, pid]) => ({ runId, round: Number(round), pid: Number(pid) }));
-  const run = (id, input) =>
-    project.start(['run', 'fleet', '--id', id, '--input', JSON.stringify(input), '--json', ...flags]);
+  const run = (id, input) => project.start(['run', 'fleet', '--id', id, '--input', JSON.stringify(input), ...flags]);
   return { project, flags, engine, calls, run, place: { address, taskQueue } };
 }
 
@@ -92,7 +91,7 @@ test('an irreversible step outlives a blocked loop, is never rerun after a kill,
   expect(calls('pay')).toHaveLength(3);
 
   // The payment that never reported back does not keep its workflow open.
-  await engine.resolve('killed', 'pay', { by: 'dana', done: true, output: 2 });
+  await project.remand('resolve', 'killed', 'pay', '--done', '--output', '2', ...flags);
   expect((await project.json('resume', 'killed', ...flags)).value.status).toBe('passed');
   await eventually(async () => expect(await inspect(place, 'killed')).toMatchObject([{ isOpen: false }]));
 });

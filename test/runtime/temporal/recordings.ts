@@ -3,6 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { historyFromJSON } from '@temporalio/common/lib/proto-utils';
 
 export const FORMAT_1 = new URL('histories/', import.meta.url);
+export const FORMAT_2 = new URL('format-2.json.gz', import.meta.url);
 
 /** By `CommandType` in Temporal's API. */
 const COMMAND_TYPES = {

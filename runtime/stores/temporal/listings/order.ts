@@ -13,7 +13,9 @@ export interface Order {
 }
 
 /** A batch may be this many times what is wanted, which saves some counts. */
-const SLACK = 4;
+const SLACK = 3;
+/** Some rows will not fit, such as that of the cursor. */
+const SPARE = 5;
 const MOST_WANTED = 250;
 
 /** The rows that fit the conditions, in order and in batches. `others` were found otherwise, and are merged in. */
@@ -24,7 +26,7 @@ export async function* inOrder(
   limit: number,
   others: Promise<readonly Row[]>,
 ): AsyncGenerator<Row[]> {
-  const wanted = Math.min(Math.max(limit, 10), MOST_WANTED);
+  const wanted = Math.min(limit + SPARE, MOST_WANTED);
   // A rank is a time that grows in the direction of the order.
   const rankOf = (row: Row): number => direction * Date.parse(timeOf(row) ?? '');
   const sorted = (rows: Row[]): Row[] =>

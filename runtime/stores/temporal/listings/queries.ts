@@ -74,7 +74,7 @@ export class Queries {
       for (const rows = batch.filter(mayFit); rows[0]; ) {
         // Once the page is full, a run that began asking later can add nothing to it.
         if ((rows[0].firstAskedAt ?? '') > (found[limit - 1]?.openedAt ?? '~')) return addresses();
-        const logs = await this.#readAll(rows.splice(0, Math.min(limit, READ_AT_ONCE)));
+        const logs = await this.#readAll(rows.splice(0, Math.min(limit - found.length + 1, READ_AT_ONCE)));
         found.push(...logs.flatMap(placed).filter((request) => request.place > from && waits(request)));
         found = found.sort((left, right) => (left.place < right.place ? -1 : 1)).slice(0, limit);
       }

@@ -29,22 +29,22 @@ export function requireAttributes(server: Server): Promise<void> {
 async function register(server: Server): Promise<void> {
   const { namespace, connection } = server;
   for (let tries = 0; !(await knows(server, ATTRIBUTES)); tries++) {
-    if (tries === TRIES) throw await missing(server, 'the server does not show them');
+    const lacking: typeof ATTRIBUTES = [];
+    for (const attribute of ATTRIBUTES) if (!(await knows(server, [attribute]))) lacking.push(attribute);
+    if (lacking.length === 0) return;
+    if (tries === TRIES) throw missing(server, lacking, 'the server does not show them');
     if (tries > 0) await sleep(500);
     // Two processes that add attributes at once can lose one, so each try adds them again.
-    const searchAttributes = Object.fromEntries(ATTRIBUTES.map(({ name, code }) => [name, code]));
+    const searchAttributes = Object.fromEntries(lacking.map(({ name, code }) => [name, code]));
     try {
       await server.call(() => connection.operatorService.addSearchAttributes({ namespace, searchAttributes }));
     } catch (thrown) {
-      if (statusOf(thrown) !== STATUS.exists) throw await missing(server, detailsOf(thrown));
+      if (statusOf(thrown) !== STATUS.exists) throw missing(server, lacking, detailsOf(thrown));
     }
   }
 }
 
-async function missing(server: Server, reason: string): Promise<RemandError> {
-  const { namespace, address } = server.endpoint;
-  const lacking: typeof ATTRIBUTES = [];
-  for (const attribute of ATTRIBUTES) if (!(await knows(server, [attribute]))) lacking.push(attribute);
+function missing({ endpoint: { namespace, address } }: Server, lacking: typeof ATTRIBUTES, reason: string): RemandError {
   const own = lacking.map(({ name, type }) => `--name ${name} --type ${type}`).join(' ');
   const cloud = lacking.map(({ name, type }) => `--search-attribute ${name}=${type}`).join(' ');
   const message = [
