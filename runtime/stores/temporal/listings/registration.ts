@@ -44,7 +44,11 @@ async function register(server: Server): Promise<void> {
   }
 }
 
-function missing({ endpoint: { namespace, address } }: Server, lacking: typeof ATTRIBUTES, reason: string): RemandError {
+function missing(
+  { endpoint: { namespace, address } }: Server,
+  lacking: typeof ATTRIBUTES,
+  reason: string,
+): RemandError {
   const own = lacking.map(({ name, type }) => `--name ${name} --type ${type}`).join(' ');
   const cloud = lacking.map(({ name, type }) => `--search-attribute ${name}=${type}`).join(' ');
   const message = [
