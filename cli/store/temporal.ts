@@ -53,8 +53,10 @@ async function readProfile(
       throw new Error('a client certificate and its key go together');
     return { ...options, metadata: profile.grpcMeta };
   } catch (thrown) {
-    // The lines after the first may quote the file, secrets and all.
-    throw usageError(`Temporal's environment cannot be read: ${messageOf(thrown).split('\n')[0]}`);
+    // The library trips over a file without profiles. In other errors, later lines may quote the file, secrets and all.
+    const why =
+      thrown instanceof TypeError ? 'its config file has no [profile.NAME] table' : messageOf(thrown).split('\n')[0];
+    throw usageError(`Temporal's environment cannot be read: ${why}`);
   }
 }
 

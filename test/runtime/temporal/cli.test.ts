@@ -127,6 +127,7 @@ test('the client and the worker both go through https_proxy, and both keep to no
 
 test('flags and variables that do not fit are bad usage', async () => {
   const project = createProject();
+  project.write('empty.toml', '');
   const cases = [
     [['--temporal', address, '--db', 'runs.db'], {}, /cannot be used with/],
     [['--namespace', 'reports'], {}, /need --temporal/],
@@ -137,6 +138,7 @@ test('flags and variables that do not fit are bad usage', async () => {
     [['--temporal', address], { TEMPORAL_PROFILE: 'absent' }, /Profile 'absent' not found/],
     [['--temporal', address], { TEMPORAL_CODEC_ENDPOINT: 'localhost:8081' }, /must be an http or https URL/],
     [['--temporal', address], { REMAND_HEARTBEAT: '30' }, /must be a duration/],
+    [['--temporal'], { TEMPORAL_CONFIG_FILE: 'empty.toml' }, /has no \[profile.NAME\] table/],
     [['--temporal'], { TEMPORAL_CONFIG_FILE: 'absent.toml' }, /--temporal needs an address/],
   ];
   for (const [flags, environment, message] of cases) {

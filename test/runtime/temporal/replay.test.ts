@@ -72,7 +72,9 @@ test('the recorded run still replays, and a change that would strand it is notic
 });
 
 test('the workflow has nothing of the machine, the engine or the schemas in it', () => {
-  const ours = [...bundle.code.matchAll(/^\/\*\*\*\/ "\.\/dist\/(.*)"/gm)].map(([, file]) => file);
+  const ours = [...bundle.code.matchAll(/^\/\*\*\*\/ ".*?dist\/((?:runtime|schemas|compiler)\/.*)"/gm)].map(
+    ([, file]) => file,
+  );
   expect(ours).toContain('runtime/stores/temporal/workflow/segment.js');
   expect(ours.filter((file) => !file.startsWith('runtime/stores/temporal/'))).toEqual([]);
 });
