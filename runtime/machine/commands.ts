@@ -11,6 +11,8 @@ import type { Reply } from './state.js';
 export interface TransitionContext {
   /** Milliseconds since the epoch. */
   readonly now: number;
+  /** The same, as events have it. It is given only to save making it for each event. */
+  readonly at?: string;
   /** Gives the id of each request that opens. */
   readonly nextId: () => string;
   /** Only an engine with the run's own code drives it. Without this, decisions are recorded and nothing new begins. */

@@ -6,7 +6,7 @@ export { needsUpdate } from './decide/updates.js';
 export { apply, fold } from './fold/fold.js';
 export { createPlan, type Plan } from './plan.js';
 export { GRACE_MS, isInDoubt, type RequestState, type RunState } from './state.js';
-export { changesListings, indexRequest, indexRun } from './views/listing.js';
+export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, whyNotApprover } from './views/permission.js';
 export { findRequest, viewRequest } from './views/request.js';
 export { isUnderWay, needsDriver, nextTimer, statusOf, summariseRun, viewRun } from './views/run.js';

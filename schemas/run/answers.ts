@@ -2,13 +2,20 @@ import { z } from 'zod';
 import { isGroup, nameKey } from '../manifest/people.js';
 import { LIMITS } from '../values/limits.js';
 
+const CONTROLS = /[\p{Cc}\p{Cs}]/u;
+
+/** For looking something up: text that fails this cannot have been stored as an identifier. */
+export function couldBeIdentifier(text: string): boolean {
+  return text.length <= LIMITS.nameCharacters && !CONTROLS.test(text);
+}
+
 /** One line of text that can be stored, shown and compared. */
 export const identifierSchema = z
   .string()
   .trim()
   .max(LIMITS.nameCharacters, { error: `is longer than the limit of ${LIMITS.nameCharacters} characters`, abort: true })
   .refine((text) => nameKey(text) !== '', 'must not be empty')
-  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'must not contain control characters');
+  .refine((text) => !CONTROLS.test(text), 'must not contain control characters');
 
 export const personSchema = identifierSchema.refine((name) => !isGroup(name), 'must name a person, not a @group');
 

@@ -1,4 +1,4 @@
-import { identifierSchema } from '../../../schemas/run/answers.js';
+import { couldBeIdentifier } from '../../../schemas/run/answers.js';
 import { printable } from '../../../schemas/values/text.js';
 import { RemandError } from '../../errors.js';
 import type { RequestAddress, Store } from '../store.js';
@@ -17,9 +17,9 @@ function unknownRequest(requestId: string): RemandError {
 /** Text that could never have been given as an id names nothing, and never reaches a store, which might cut it short. */
 function parseId(kind: 'run' | 'request', given: unknown, unknown: (id: string) => RemandError): string {
   if (typeof given !== 'string') throw new RemandError('option-invalid', `expected the id of a ${kind}, as a string`);
-  const { data } = identifierSchema.safeParse(given);
-  if (data === undefined) throw unknown(given);
-  return data;
+  const id = given.trim();
+  if (!couldBeIdentifier(id)) throw unknown(given);
+  return id;
 }
 
 export function parseRunId(given: unknown): string {

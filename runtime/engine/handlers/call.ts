@@ -57,11 +57,10 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     let stray: string | undefined;
     let asked: { detail: unknown } | undefined;
     // Once it has called `suspend` it pauses, whatever it goes on to return or throw.
-    const end = (outcome?: () => Outcome | Promise<Outcome>): void => {
-      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : withStray(outcome(), stray));
+    const end = (outcome?: Outcome): void => {
+      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : withStray(outcome, stray));
       hasEnded = true;
     };
-    const fail = (thrown: unknown): void => end(() => ({ kind: 'failed', ...describeThrown(thrown) }));
     const suspend = (detail: unknown): Suspension => {
       asked ??= { detail };
       const then = (): Promise<never> => new Promise(() => end());
@@ -75,7 +74,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
         return;
       }
       const failed = describeThrown(error);
-      end(() => ({ kind: 'failed', ...failed, message: `"${label}" left an error unhandled: ${failed.message}` }));
+      end({ kind: 'failed', ...failed, message: `"${label}" left an error unhandled: ${failed.message}` });
       controller.abort(new DOMException('this step left an error unhandled', 'AbortError'));
     };
     isolated(async () => {
@@ -83,22 +82,19 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
         const handler = workflow.handlers?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
         const returned = await Reflect.apply(handler, undefined, [createContext(execution, controller, suspend)]);
-        end(() =>
-          parseReturned(execution, returned).catch((thrown) => ({ kind: 'failed', ...describeThrown(thrown) })),
-        );
+        const parsing = hasEnded || asked ? undefined : parseReturned(execution, returned);
+        end(parsing instanceof Promise ? await parsing : parsing);
       } catch (thrown) {
-        fail(thrown);
+        end({ kind: 'failed', ...describeThrown(thrown) });
       }
     }, onStray);
   });
 }
 
-function withStray(outcome: Outcome | Promise<Outcome>, stray: string | undefined): Outcome | Promise<Outcome> {
+function withStray(outcome: Outcome, stray: string | undefined): Outcome {
   if (stray === undefined) return outcome;
-  return Promise.resolve(outcome).then((ended) => {
-    if (ended.kind === 'failed') return { ...ended, causes: [...(ended.causes ?? []), stray] };
-    return ended.kind === 'passed' ? { ...ended, note: stray } : ended;
-  });
+  if (outcome.kind === 'failed') return { ...outcome, causes: [...(outcome.causes ?? []), stray] };
+  return outcome.kind === 'passed' ? { ...outcome, note: stray } : outcome;
 }
 
 /** `setTimeout` fires at once when given more than 24 days. Returns a function that cancels. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { StepNode } from '../../../schemas/manifest/manifest.js';
 import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { verdictSchema } from '../../../schemas/run/answers.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
@@ -10,13 +11,15 @@ import { outline } from './thrown.js';
 type Invalid = Extract<Outcome, { kind: 'failed' }>;
 
 /** Parses what a handler returned. */
-export async function parseReturned(execution: ExecutionContext, returned: unknown): Promise<Outcome> {
+export function parseReturned(execution: ExecutionContext, returned: unknown): Outcome | Promise<Outcome> {
   const node = execution.plan.graph.get(execution.label);
   switch (node.kind) {
     case 'check':
       return parseVerdict(node.label, returned);
-    case 'step':
-      return parseOutput(execution, returned);
+    case 'step': {
+      const schema = execution.workflow.schemas.nodes.get(node.label)?.output;
+      return schema ? parseOutput(node, schema, returned) : { kind: 'passed' };
+    }
     case 'approval':
       throw new Error(`"${node.label}" has no handler`);
   }
@@ -36,13 +39,12 @@ function parseVerdict(label: string, returned: unknown): Outcome {
   return approved ? { kind: 'passed', note } : { kind: 'refused', note: note ?? '', target };
 }
 
-async function parseOutput({ workflow, plan, label }: ExecutionContext, returned: unknown): Promise<Outcome> {
-  const schema = workflow.schemas.nodes.get(label)?.output;
-  if (!schema) return { kind: 'passed' };
+async function parseOutput(node: StepNode, schema: z.core.$ZodType, returned: unknown): Promise<Outcome> {
+  const { label } = node;
   const parsed = await parseValue(schema, returned, 'output');
   if (!parsed.issues) return { kind: 'passed', output: parsed.value };
   const failed = invalid(label, 'value', parsed.issues);
-  if (!isIrreversible(plan.graph.get(label))) return failed;
+  if (!isIrreversible(node)) return failed;
   // It may be the only receipt of what was done. What is not JSON is kept as text, which cannot be parsed again.
   const kept = await parseValue(z.unknown(), returned, 'output');
   if (kept.issues) return { ...failed, causes: [`it returned ${outline(returned)}`] };

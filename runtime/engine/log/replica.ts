@@ -2,9 +2,9 @@ import type { RunEvent } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
 import {
   apply,
+  changedRequests,
   changesListings,
   createPlan,
-  findRequest,
   fold,
   indexRequest,
   indexRun,
@@ -15,6 +15,8 @@ import {
 import type { LogTail, Store } from '../store.js';
 import { damagedError, readEvent, readManifest } from './reading.js';
 import { bytesIn, Transaction } from './transaction.js';
+
+const NO_MANIFESTS: ReadonlyMap<string, object> = new Map();
 
 /** An engine's copy of one run: its stored events, the state that they fold to, and what it knows of the lease. */
 export class Replica {
@@ -129,13 +131,7 @@ export class Replica {
     if (events.length === 0 && holdsLease === this.holdsLease && !this.#isUnsure && isIndexed) return true;
     const { state } = transaction;
     const index = indexRun(state);
-    const ids = isIndexed
-      ? new Set(
-          events.flatMap(
-            (event) => (event.type.startsWith('request-') && 'requestId' in event && event.requestId) || [],
-          ),
-        )
-      : state.requests.keys();
+    const requests = isIndexed ? changedRequests(state, events) : state.requests.values();
     let isStored = false;
     try {
       isStored = await this.#store.append({
@@ -143,10 +139,11 @@ export class Replica {
         seq: this.events.length,
         identity: this.#tail?.identity,
         events,
-        manifests: new Map([...plans].map(([digest, { manifest }]) => [digest, manifest])),
+        manifests:
+          plans.size === 0 ? NO_MANIFESTS : new Map([...plans].map(([digest, { manifest }]) => [digest, manifest])),
         lease: holdsLease ? 'hold' : 'release',
         index,
-        requests: [...ids].map((id) => indexRequest(state, findRequest(state, id))),
+        requests: Array.from(requests, (request) => indexRequest(state, request)),
         isListedChange: index.status !== this.#status || events.some(changesListings),
         isStarved,
       });

@@ -32,9 +32,11 @@ export interface Reader extends Pick<Writer, 'stored'> {
   failed(error: unknown): void;
 }
 
-export interface Listeners {
+export interface QueueDependencies {
   stored(runId: string, events: readonly RunEvent[], state: RunState, holdsLease: boolean): void;
   idle(runId: string): void;
+  /** Resolves in the next turn of the event loop, for all the queues of an engine together. */
+  nextTurn(): Promise<void>;
 }
 
 const LOSSES_WITHOUT_WAITING = 2;
@@ -43,7 +45,7 @@ const LONGEST_WAIT_MS = 200;
 export class RunQueue {
   readonly #replica: Replica;
   readonly #store: Store;
-  readonly #listeners: Listeners;
+  readonly #dependencies: QueueDependencies;
   #readers: Reader[] = [];
   #writers: Writer[] = [];
   #session: Writer | undefined;
@@ -52,10 +54,10 @@ export class RunQueue {
   #isBusy = false;
   #losses = 0;
 
-  constructor(replica: Replica, store: Store, listeners: Listeners) {
+  constructor(replica: Replica, store: Store, dependencies: QueueDependencies) {
     this.#replica = replica;
     this.#store = store;
-    this.#listeners = listeners;
+    this.#dependencies = dependencies;
   }
 
   get isInUse(): boolean {
@@ -90,12 +92,12 @@ export class RunQueue {
     this.#isBusy = true;
     while (this.#readers.length > 0 || this.#writers.length > 0 || this.#isSessionDue) {
       // Outcomes that arrive together are all heard before anything starts on the strength of one of them.
-      if (this.#readers.length === 0) await new Promise((resolve) => setImmediate(resolve));
+      if (this.#readers.length === 0) await this.#dependencies.nextTurn();
       if (this.#mustRead() && !(await this.#read())) continue;
       if (this.#writers.length > 0 || this.#isSessionDue) await this.#write();
     }
     this.#isBusy = false;
-    this.#listeners.idle(this.#replica.runId);
+    this.#dependencies.idle(this.#replica.runId);
   }
 
   #mustRead(): boolean {
@@ -175,7 +177,7 @@ export class RunQueue {
 
     this.#losses = 0;
     const { state } = replica;
-    if (state) this.#listeners.stored(replica.runId, transaction.events, state, replica.holdsLease);
+    if (state) this.#dependencies.stored(replica.runId, transaction.events, state, replica.holdsLease);
     for (const writer of batch) {
       const refusal = refusals.get(writer);
       if (refusal || !state) writer.failed(refusal ?? unknownRun(replica.runId), replica);

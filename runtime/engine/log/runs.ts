@@ -1,12 +1,12 @@
 import type { Command, Plan, RunState } from '../../machine/index.js';
 import type { Store } from '../store.js';
 import { Replica } from './replica.js';
-import { type Listeners, type Reader, RunQueue, type Writer } from './run-queue.js';
+import { type QueueDependencies, type Reader, RunQueue, type Writer } from './run-queue.js';
 
 /** Takes what it needs from a stored state, at once: the state changes in place afterwards. */
 export type View<Result> = (state: RunState, replica: Replica) => Result | Promise<Result>;
 
-type OnStored = Listeners['stored'];
+type OnStored = QueueDependencies['stored'];
 
 /** Replicas kept for runs that are not in use, so that an answer and its resume do not each read the whole log. */
 const IDLE_RUNS = 128;
@@ -19,6 +19,7 @@ export class Runs {
   readonly #queues = new Map<string, RunQueue>();
   /** The one that was used longest ago comes first. */
   readonly #idle = new Set<string>();
+  #turn: Promise<void> | undefined;
 
   constructor(store: Store, onStored: OnStored) {
     this.store = store;
@@ -45,11 +46,26 @@ export class Runs {
     let queue = this.#queues.get(runId);
     if (!queue) {
       const replica = new Replica(runId, this.store, this.#plans);
-      queue = new RunQueue(replica, this.store, { stored: this.#onStored, idle: this.#retire });
+      queue = new RunQueue(replica, this.store, {
+        stored: this.#onStored,
+        idle: this.#retire,
+        nextTurn: this.#nextTurn,
+      });
       this.#queues.set(runId, queue);
     }
     return queue;
   }
+
+  /** The appends of one turn reach the store together, so it can give them one commit. */
+  readonly #nextTurn = (): Promise<void> => {
+    this.#turn ??= new Promise((resolve) =>
+      setImmediate(() => {
+        this.#turn = undefined;
+        resolve();
+      }),
+    );
+    return this.#turn;
+  };
 
   readonly #retire = (runId: string): void => {
     if (this.#queues.get(runId)?.isInUse) return;

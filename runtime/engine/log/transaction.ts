@@ -36,12 +36,14 @@ export class Transaction {
   readonly #basis: Basis;
   readonly #store: Store;
   readonly #now: number;
+  readonly #at: string;
   #state: RunState | undefined;
 
   constructor(basis: Basis, store: Store) {
     this.#basis = basis;
     this.#store = store;
     this.#now = store.now();
+    this.#at = new Date(this.#now).toISOString();
     this.#state = basis.state;
     this.holdsLease = basis.holdsLease;
   }
@@ -61,14 +63,19 @@ export class Transaction {
   }
 
   begin(start: Start): void {
-    const { state, events } = begin(start, { now: this.#now, nextId: this.#nextId });
+    const { state, events } = begin(start, { now: this.#now, at: this.#at, nextId: this.#nextId });
     this.#state = state;
     this.#add(events);
   }
 
   /** Gives the machine a command, and throws if it is refused. A refused command may still leave events. */
   run(command: Command, drive?: Drive): readonly Effect[] {
-    const { events, effects, error } = transition(this.state, command, { now: this.#now, nextId: this.#nextId, drive });
+    const { events, effects, error } = transition(this.state, command, {
+      now: this.#now,
+      at: this.#at,
+      nextId: this.#nextId,
+      drive,
+    });
     this.#add(events);
     if (error) throw new RemandError(error.code, error.message, structuredClone(error.details));
     return effects;

@@ -30,7 +30,8 @@ export class Callers {
   }
 
   get wantDriving(): boolean {
-    return [...this.#callers].some(({ isLeaving }) => !isLeaving);
+    for (const { isLeaving } of this.#callers) if (!isLeaving) return true;
+    return false;
   }
 
   get wantWaiting(): boolean {

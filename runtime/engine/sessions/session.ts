@@ -134,7 +134,11 @@ export class Session implements Writer {
     const { capacity } = this.#dependencies;
     const verified = this.#verifications.takeResults();
     this.#verifications.reserve(0);
-    const effects = transaction?.run({ type: 'tick' }, { ...capacity.free, verified }) ?? [];
+    const effects =
+      transaction?.run(
+        { type: 'tick' },
+        { slots: capacity.handlers.free, suspectSlots: capacity.suspects.free, verified },
+      ) ?? [];
     const starts = effects.filter((effect) => effect.type === 'execute');
     for (const start of starts) capacity.take(start);
     this.#verifications.reserve(effects.length - starts.length);

@@ -1,4 +1,4 @@
-import type { Drive, RunState, StartExecution } from '../../machine/index.js';
+import type { RunState, StartExecution } from '../../machine/index.js';
 
 /** A count of handlers that may run at once, shared by the runs of an engine. */
 export class Slots {
@@ -37,7 +37,7 @@ export class Slots {
       this.#waiting.delete(waiter);
       waiter();
     }
-    if (offers <= 0) return;
+    if (offers <= 0 || this.onSpare.size === 0) return;
     for (const listener of this.onSpare) listener();
     this.onSpare.clear();
   }
@@ -53,10 +53,6 @@ export class Capacity {
 
   constructor(concurrency = Number.POSITIVE_INFINITY) {
     this.handlers = new Slots(concurrency);
-  }
-
-  get free(): Pick<Drive, 'slots' | 'suspectSlots'> {
-    return { slots: this.handlers.free, suspectSlots: this.suspects.free };
   }
 
   take({ isSuspect }: StartExecution): void {
@@ -81,6 +77,7 @@ export class Capacity {
 
   /** Has a session woken once one of the slots that it lacks is free, which may be at once. */
   wait(wake: () => void, lack: Slots | undefined): void {
-    for (const slots of [this.handlers, this.suspects]) slots.wait(wake, slots === lack);
+    this.handlers.wait(wake, lack === this.handlers);
+    this.suspects.wait(wake, lack === this.suspects);
   }
 }

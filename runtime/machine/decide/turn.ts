@@ -15,8 +15,6 @@ export class Turn {
   readonly events: RunEvent[] = [];
   readonly effects: Effect[] = [];
 
-  #at: string | undefined;
-
   constructor(state: RunState, context: TransitionContext) {
     this.state = state;
     this.context = context;
@@ -27,8 +25,9 @@ export class Turn {
   }
 
   emit(draft: Draft, plan: Plan = this.state.plan): void {
-    this.#at ??= this.after(0);
-    const event = withoutUndefined({ seq: this.state.seq + 1, at: this.#at, ...draft });
+    const event = withoutUndefined(
+      Object.assign({ seq: this.state.seq + 1, at: this.context.at ?? this.after(0) }, draft),
+    );
     apply(this.state, event, () => plan);
     this.events.push(event);
   }

@@ -3,7 +3,7 @@ import type { RunEvent } from '../../../schemas/run/events.js';
 import type { RequestIndex, RunIndex } from '../../../schemas/run/listing.js';
 import type { RequestState, RunState } from '../state.js';
 import { waitsFor } from './permission.js';
-import { viewRequest } from './request.js';
+import { findRequest, viewRequest } from './request.js';
 import { needsDriver, nextTimer, statusOf } from './run.js';
 
 // The index that a store keeps, as a function of a run's state.
@@ -25,6 +25,17 @@ export function indexRequest(state: RunState, request: RequestState): RequestInd
   if (!state.open.has(request)) return { id, label, kind, openedAt, isOpen: false, excluded: [] };
   const { audience, excluded } = waitsFor(viewRequest(state, request));
   return { id, label, kind, openedAt, isOpen: true, audience: audience && keys(audience), excluded: keys(excluded) };
+}
+
+/** The requests whose index these events may have changed. */
+export function changedRequests(state: RunState, events: readonly RunEvent[]): Set<RequestState> {
+  const changed = new Set<RequestState>();
+  for (const event of events) if (isOfRequest(event)) changed.add(findRequest(state, event.requestId));
+  return changed;
+}
+
+function isOfRequest(event: RunEvent): event is Extract<RunEvent, { type: `request-${string}` }> {
+  return event.type.startsWith('request-');
 }
 
 function keys(names: readonly string[]): string[] {

@@ -63,9 +63,9 @@ export class Catalogue {
       const key = this.#database.run(sql, id, workflow, fingerprint, status, active, owner, due, length);
       return { key, id, active, owner, due, seq: length, length, indexed: 1, turn: null, turnEnds: null };
     }
-    const isAsStored = row.active === active && row.owner === owner && row.due === due && row.indexed && !row.turn;
-    const seq = isAsStored && !isListedChange ? row.seq : length;
-    if (!isAsStored || isListedChange) {
+    const isIndexAsStored = !isListedChange && row.active === active && row.due === due && row.indexed && !row.turn;
+    const seq = isIndexAsStored ? row.seq : length;
+    if (!isIndexAsStored) {
       this.#database.run(
         isListedChange ? UPDATE_LISTED : UPDATE,
         fingerprint,
@@ -76,7 +76,7 @@ export class Catalogue {
         seq,
         row.key,
       );
-    }
+    } else if (row.owner !== owner) this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
     return { key: row.key, id, active, owner, due, seq, length, indexed: 1, turn: null, turnEnds: null };
   }
 

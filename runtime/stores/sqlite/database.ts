@@ -40,6 +40,7 @@ export class Database {
   #attachment: Attachment | undefined;
   #attachments = 0;
   #isReadOnly = false;
+  #isWriting = false;
 
   /** With `upgrade: false`, a blank file or one of an earlier format stays as it is, to be checked or copied. */
   constructor(path: string, format: Format, options = { upgrade: true }) {
@@ -78,11 +79,14 @@ export class Database {
   transaction<Result>(work: () => Result): Result {
     let failure: { thrown: unknown } | undefined;
     const watched = (): Result => {
+      this.#isWriting = true;
       try {
         return work();
       } catch (thrown) {
         failure = { thrown };
         throw thrown;
+      } finally {
+        this.#isWriting = false;
       }
     };
     try {
@@ -109,7 +113,7 @@ export class Database {
   }
 
   #execute<Result>(sql: string, action: () => Result): Result {
-    if (this.#driver.isOpen && this.#driver.isTransaction) return this.#attempt(action);
+    if (this.#isWriting) return this.#attempt(action);
     return ONLY_READS.test(sql) ? this.#read(action) : this.transaction(() => this.#attempt(action));
   }
 

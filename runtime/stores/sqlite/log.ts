@@ -6,6 +6,13 @@ import type { RunRow } from './catalogue.js';
 import type { Database } from './database.js';
 import { EVENTS_PER_RUN } from './format.js';
 
+/** A call into the driver costs as much as the insert itself, so the events of a write share statements. */
+const MOST_ROWS = 8;
+const INSERTS = Array.from(
+  { length: MOST_ROWS + 1 },
+  (_, rows) => `INSERT INTO events (key, body) VALUES ${Array(rows).fill('(?, ?)').join()}`,
+);
+
 /** Events, and the manifests that they name. */
 export class Log {
   readonly #database: Database;
@@ -33,9 +40,11 @@ export class Log {
   }
 
   append(run: number, events: readonly RunEvent[]): void {
-    for (const event of events) {
-      const key = run * EVENTS_PER_RUN + event.seq;
-      this.#database.run('INSERT INTO events (key, body) VALUES (?, ?)', key, JSON.stringify(event));
+    for (let first = 0; first < events.length; first += MOST_ROWS) {
+      const rows: (number | string)[] = [];
+      for (const event of events.slice(first, first + MOST_ROWS))
+        rows.push(run * EVENTS_PER_RUN + event.seq, JSON.stringify(event));
+      this.#database.run(INSERTS[rows.length / 2] ?? '', ...rows);
     }
   }
 

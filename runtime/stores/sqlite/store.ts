@@ -58,7 +58,7 @@ export class SqliteStore implements Store {
     this.#log = new Log(database);
     this.#watches = new Watches(() => {
       this.#synchronise();
-      return (runId) => this.#standing(this.#row(runId));
+      return this.#standingOf;
     });
   }
 
@@ -75,7 +75,7 @@ export class SqliteStore implements Store {
   async read(runId: string, seq: number): Promise<LogTail | undefined> {
     this.#synchronise();
     const row = this.#row(runId);
-    this.#watches.saw(runId, () => this.#standing(row));
+    this.#watches.saw(runId, this.#standingOf);
     if (!row) return undefined;
     if (row.length < row.seq) throw damagedError(runId, `event ${row.length + 1} is missing`);
     const events = row.length > seq ? this.#log.read(row, seq) : [];
@@ -125,7 +125,7 @@ export class SqliteStore implements Store {
   }
 
   #enqueue(pending: Pending): void {
-    if (this.#pending.push(pending) === 1) setImmediate(() => this.#flush());
+    if (this.#pending.push(pending) === 1) process.nextTick(() => this.#flush());
   }
 
   #flush(): void {
@@ -144,7 +144,7 @@ export class SqliteStore implements Store {
     for (const [position, pending] of batch.entries()) {
       const { runId } = pending.write;
       const result = results[position] ?? false;
-      if (result === true) this.#watches.saw(runId, () => this.#standing(this.#known?.rows.get(runId)));
+      if (result === true) this.#watches.saw(runId, this.#standingOf);
       if (result === 'deferred') setTimeout(() => this.#enqueue(pending), TURN_POLL_MS);
       else pending.resolve(result);
     }
@@ -205,7 +205,8 @@ export class SqliteStore implements Store {
   }
 
   /** Differs whenever a watcher of the run should look at it. */
-  #standing(row: MeasuredRow | undefined): string {
-    return row ? `${this.#identity(row)} ${row.length} ${this.#isLeased(row)}` : '';
-  }
+  readonly #standingOf = (runId: string): string => {
+    const row = this.#row(runId);
+    return row ? `${this.#known?.schema} ${row.length} ${this.#isLeased(row)}` : '';
+  };
 }

@@ -34,9 +34,9 @@ export class Watches {
     return this.#watches.has(runId);
   }
 
-  saw(runId: string, standing: () => string): void {
+  saw(runId: string, standingOf: (runId: string) => string): void {
     const watch = this.#watches.get(runId);
-    if (watch) watch.seen = standing();
+    if (watch) watch.seen = standingOf(runId);
   }
 
   clear(): void {

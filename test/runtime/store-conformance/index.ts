@@ -145,7 +145,8 @@ export function storeConformance(adapter: Adapter) {
       const length = async (store) => (await store.read('run', 0)).events.length;
       let isDone = false;
       const busy = (async () => {
-        for (let seq = 1; !isDone; ) seq = (await one.append(write('run', seq, 1))) ? seq + 1 : await length(one);
+        for (let seq = 1; !isDone; await new Promise(setImmediate))
+          seq = (await one.append(write('run', seq, 1))) ? seq + 1 : await length(one);
       })();
       // It is slow to decide, so the busy one has always written by then.
       let isStored = false;
