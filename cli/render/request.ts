@@ -54,15 +54,13 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
   ];
 }
 
-/** Where several people may answer, `--as` gets a placeholder, so that a pasted command does not pick one of them. */
+/** `--as` gets a placeholder, not an approver's name, so that pasting the command cannot answer as someone else. */
 function identityFlags({ approvers, barred, answers }: Request): string[] {
   const user = osUser() ?? '';
   const used = [...barred, ...answers.map(({ by }) => by)];
   if (approvers === undefined || (isApprover(approvers, { by: user }) && !includesName(used, user))) return [];
   const [group] = approvers.filter(isGroup);
-  if (group && approvers.every(isGroup)) return ['--group', group.replace('@', '')];
-  const [only, ...others] = approvers.filter((name) => !includesName(used, name));
-  return ['--as', only !== undefined && others.length === 0 && !isGroup(only) ? only : 'NAME'];
+  return group && approvers.every(isGroup) ? ['--group', group.replace('@', '')] : ['--as', 'NAME'];
 }
 
 function noteLines({ notes }: Request): string[] {

@@ -24,7 +24,7 @@ async function paused() {
     });`,
   );
   const { stdout } = await project.remand('run', 'post', '--id', 'r');
-  expect(stdout).toContain(`remand approve ${requestIn(stdout)} --as dana`);
+  expect(stdout).toContain(`remand approve ${requestIn(stdout)} --as NAME`);
   return { project, id: requestIn(stdout) };
 }
 

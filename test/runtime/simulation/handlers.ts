@@ -17,7 +17,7 @@ export function withHandlers(defined, universe, witness) {
           [12, 5],
           [6, 150],
           [3, 800],
-          [node.irreversible ? 4 : 0.6, 6500],
+          [node.irreversible ? 5 : 0.6, node.irreversible ? 9000 : 6500],
         ]),
       ),
     ]);

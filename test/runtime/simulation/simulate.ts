@@ -65,7 +65,7 @@ async function storm(cluster, callers) {
       witness.count(name);
       strike();
     }
-    await universe.run(dice.pick([0, 10, 100, 300]));
+    await universe.run(dice.pick([0, 10, 100, 300, turn > STORM_TURNS / 2 ? 1000 : 100]));
   }
 }
 

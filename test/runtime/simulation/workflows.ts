@@ -91,7 +91,8 @@ function stepOptions(dice, position) {
     [2, withFile],
     [1, undefined],
   ]);
-  if (position > 0 && dice.chance(0.3)) return { output, irreversible: true, retries: undefined };
+  if (position > 0 && dice.chance(0.3))
+    return { output, irreversible: true, retries: undefined, timeout: dice.maybe(0.5, '500ms') };
   const suspend = {
     question: 'Which?',
     value: z.string(),
