@@ -2,6 +2,9 @@
 export function withoutUndefined<Data extends object>(data: Data): Data {
   // A copy, since deleting a key leaves an object in a form that is slow to read and to serialise.
   const copy: Data = Object.create(Object.prototype);
-  for (const key in data) if (data[key] !== undefined) copy[key] = data[key];
+  for (const key in data) {
+    const value = data[key];
+    if (value !== undefined) copy[key] = value;
+  }
   return copy;
 }

@@ -69,7 +69,7 @@ export const COMPARISONS = {
           against('LangGraph at FULL', { least: 3 }),
           against('LangGraph', { least: 1 }),
           against('Mastra', { least: 1 }),
-          against('SQLite', { least: 0.6 }, 'commits/s'),
+          against('SQLite', { least: 0.7 }, 'commits/s'),
         ];
       },
     };

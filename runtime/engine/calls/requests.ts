@@ -1,6 +1,7 @@
-import type { Request, Run } from '../../../schemas/run/views.js';
+import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
-import { findRequest, type RunState } from '../../machine/index.js';
+import { RemandError } from '../../errors.js';
+import { findRequest, needsUpdate, type ParsedAnswer, type RunState } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
 import type { Transaction } from '../log/transaction.js';
@@ -20,19 +21,55 @@ export async function getRequest({ store, runs, registry }: CallDependencies, gi
 
 export async function answerRequest(dependencies: CallDependencies, given: unknown, raw: unknown): Promise<Run> {
   const { store, runs, registry, show } = dependencies;
+  const answered = await answerWithoutReading(dependencies, given, raw);
+  if (answered) return answered;
   const { id, runId } = await locateRequest(store, given);
   // No default can make a no unsafe, and it must not be turned into a late one by the update that fills one in.
   const isNo = Object(raw).approved === false;
   const codeOf = (state: RunState): LoadedWorkflow | undefined =>
     isNo ? undefined : unlessStopped(state, registry.find(state.plan.manifest.fingerprint));
   const answer = await readUpdated(runs, runId, codeOf, (state) => parseAnswer(raw, state, id, registry));
+  return runs.write(runId, { decide: (transaction) => takeAnswer(transaction, id, answer) }, show);
+}
+
+/**
+ * Takes the first answer to a request that this engine has just opened, if the run is as the engine left it. In every
+ * other case, a refusal included, it gives nothing, since only the stored run can say what is right.
+ */
+async function answerWithoutReading(
+  { runs, registry, show }: CallDependencies,
+  id: unknown,
+  raw: unknown,
+): Promise<Run | undefined> {
+  const state = typeof id === 'string' ? runs.lastKnown(runs.runOf(id)) : undefined;
+  const request = typeof id === 'string' ? state?.requests.get(id) : undefined;
+  const loaded = state && registry.find(state.plan.manifest.fingerprint);
+  if (!loaded || !request || !isOpen(request) || request.answers.length > 0 || needsUpdate(state, loaded.plan))
+    return undefined;
+  const { seq, started } = state;
+  const { requestId } = request.opened;
+  let isTaken = false;
+  const answer = await parseAnswer(raw, state, requestId, registry).catch(() => undefined);
   const decide = (transaction: Transaction): void => {
-    const problem = transaction.whyTooLarge(answer.value ?? answer.form, answer);
-    const path = answer.value !== undefined ? 'value' : answer.form !== undefined ? 'form' : 'note';
-    if (problem) throw invalid('answer-invalid', [{ path, message: problem }]);
-    transaction.run({ type: 'answer', requestId: id, answer });
+    isTaken = false;
+    try {
+      if (!answer || transaction.state.seq !== seq) return;
+      takeAnswer(transaction, requestId, answer);
+      isTaken = true;
+    } catch (thrown) {
+      if (!(thrown instanceof RemandError)) throw thrown;
+    }
   };
-  return runs.write(runId, { decide }, show);
+  return (
+    answer && runs.write(started.runId, { decide }, (stored, replica) => (isTaken ? show(stored, replica) : undefined))
+  );
+}
+
+function takeAnswer(transaction: Transaction, requestId: string, answer: ParsedAnswer): void {
+  const problem = transaction.whyTooLarge(answer.value ?? answer.form, answer);
+  const path = answer.value !== undefined ? 'value' : answer.form !== undefined ? 'form' : 'note';
+  if (problem) throw invalid('answer-invalid', [{ path, message: problem }]);
+  transaction.run({ type: 'answer', requestId, answer });
 }
 
 export async function claimRequest(

@@ -131,7 +131,8 @@ export class Replica {
     if (events.length === 0 && holdsLease === this.holdsLease && !this.#isUnsure && isIndexed) return true;
     const { state } = transaction;
     const index = indexRun(state);
-    const requests = isIndexed ? changedRequests(state, events) : state.requests.values();
+    const changed = isIndexed ? changedRequests(state, events) : [...state.requests.values()];
+    const requests = changed.map((request) => indexRequest(state, request));
     let isStored = false;
     try {
       isStored = await this.#store.append({
@@ -143,7 +144,7 @@ export class Replica {
           plans.size === 0 ? NO_MANIFESTS : new Map([...plans].map(([digest, { manifest }]) => [digest, manifest])),
         lease: holdsLease ? 'hold' : 'release',
         index,
-        requests: Array.from(requests, (request) => indexRequest(state, request)),
+        requests,
         isListedChange: index.status !== this.#status || events.some(changesListings),
         isStarved,
       });
@@ -161,7 +162,7 @@ export class Replica {
     this.#bytes += transaction.bytes;
     this.holdsLease = holdsLease;
     this.#isUnsure = false;
-    this.#tail &&= { ...this.#tail, isIndexed: true };
+    if (!isIndexed) this.#tail &&= { ...this.#tail, isIndexed: true };
     return true;
   }
 

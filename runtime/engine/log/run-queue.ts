@@ -52,6 +52,7 @@ export class RunQueue {
   #isSessionDue = false;
   #hasChanged = false;
   #isBusy = false;
+  #isWriting = false;
   #losses = 0;
 
   constructor(replica: Replica, store: Store, dependencies: QueueDependencies) {
@@ -62,6 +63,12 @@ export class RunQueue {
 
   get isInUse(): boolean {
     return this.#isBusy || this.#session !== undefined;
+  }
+
+  /** The run as it was last stored or read here, unless it is in use or known to have changed. */
+  get lastKnown(): RunState | undefined {
+    const { isStale, isLeased } = this.#replica;
+    return this.#session || this.#isWriting || isStale || isLeased ? undefined : this.#replica.state;
   }
 
   read(reader: Reader): void {
@@ -151,6 +158,7 @@ export class RunQueue {
       }
     };
     const transaction = replica.begin();
+    this.#isWriting = true;
     let isStored: boolean;
     try {
       try {
@@ -172,6 +180,8 @@ export class RunQueue {
       for (const writer of batch) writer.undo?.();
       for (const writer of batch) writer.failed(error, replica);
       return;
+    } finally {
+      this.#isWriting = false;
     }
     if (!isStored) return this.#tryAgain(batch);
 

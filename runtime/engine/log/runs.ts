@@ -19,6 +19,7 @@ export class Runs {
   readonly #queues = new Map<string, RunQueue>();
   /** The one that was used longest ago comes first. */
   readonly #idle = new Set<string>();
+  readonly #opened = new Map<string, string>();
   #turn: Promise<void> | undefined;
 
   constructor(store: Store, onStored: OnStored) {
@@ -40,6 +41,19 @@ export class Runs {
     return this.write(runId, { starts: 'reading', decide: (transaction) => transaction.run(command) }, view);
   }
 
+  /**
+   * The run as this engine last knew it, which may be out of date. It saves a read for a caller that is about to
+   * append, since the append fails if it is.
+   */
+  lastKnown(runId: string | undefined): RunState | undefined {
+    return runId === undefined ? undefined : this.#queues.get(runId)?.lastKnown;
+  }
+
+  /** The run of a request that this engine opened a short while ago. */
+  runOf(requestId: string): string | undefined {
+    return this.#opened.get(requestId);
+  }
+
   /** Use it at once: a queue that is idle may be dropped. */
   queue(runId: string): RunQueue {
     this.#idle.delete(runId);
@@ -47,7 +61,7 @@ export class Runs {
     if (!queue) {
       const replica = new Replica(runId, this.store, this.#plans);
       queue = new RunQueue(replica, this.store, {
-        stored: this.#onStored,
+        stored: this.#stored,
         idle: this.#retire,
         nextTurn: this.#nextTurn,
       });
@@ -65,6 +79,15 @@ export class Runs {
       }),
     );
     return this.#turn;
+  };
+
+  readonly #stored: OnStored = (runId, events, state, holdsLease) => {
+    for (const event of events) if (event.type === 'request-opened') this.#opened.set(event.requestId, runId);
+    for (const oldest of this.#opened.keys()) {
+      if (this.#opened.size <= IDLE_RUNS) break;
+      this.#opened.delete(oldest);
+    }
+    this.#onStored(runId, events, state, holdsLease);
   };
 
   readonly #retire = (runId: string): void => {

@@ -1,4 +1,4 @@
-import { isUnderWay, needsUpdate, type RunState } from '../../machine/index.js';
+import { isUnderWay, needsDriver, needsUpdate, type RunState } from '../../machine/index.js';
 import type { LateOutcome } from '../handlers/executions.js';
 import { guardProcess } from '../handlers/isolation.js';
 import type { Replica } from '../log/replica.js';
@@ -34,7 +34,14 @@ export class Driver {
 
   /** Drives a run until it pauses or ends. Throws if the loaded code cannot. */
   resume<Result>(runId: string, view: View<Result>, options: CallerOptions = {}): Promise<Result> {
-    return this.#dependencies.runs.read(runId, (state, replica) => this.resumeFrom(state, replica, view, options));
+    const { runs, registry } = this.#dependencies;
+    const known = this.isOpen ? runs.lastKnown(runId) : undefined;
+    const loaded = known && registry.findDriver(known.plan.manifest.fingerprint);
+    // A session's first write takes the lease, and so finds out if the run has moved on.
+    if (loaded && needsDriver(known) && !needsUpdate(known, loaded.plan)) {
+      return this.drive(runId, (state, replica) => this.resumeFrom(state, replica, view, options), options);
+    }
+    return runs.read(runId, (state, replica) => this.resumeFrom(state, replica, view, options));
   }
 
   /** As `resume`, from within a view. */

@@ -28,10 +28,9 @@ export function indexRequest(state: RunState, request: RequestState): RequestInd
 }
 
 /** The requests whose index these events may have changed. */
-export function changedRequests(state: RunState, events: readonly RunEvent[]): Set<RequestState> {
-  const changed = new Set<RequestState>();
-  for (const event of events) if (isOfRequest(event)) changed.add(findRequest(state, event.requestId));
-  return changed;
+export function changedRequests(state: RunState, events: readonly RunEvent[]): RequestState[] {
+  const changed = events.filter(isOfRequest).map(({ requestId }) => findRequest(state, requestId));
+  return changed.length > 1 ? [...new Set(changed)] : changed;
 }
 
 function isOfRequest(event: RunEvent): event is Extract<RunEvent, { type: `request-${string}` }> {

@@ -44,7 +44,7 @@ export class Log {
       const rows: (number | string)[] = [];
       for (const event of events.slice(first, first + MOST_ROWS))
         rows.push(run * EVENTS_PER_RUN + event.seq, JSON.stringify(event));
-      this.#database.run(INSERTS[rows.length / 2] ?? '', ...rows);
+      this.#database.get(INSERTS[rows.length / 2] ?? '', ...rows);
     }
   }
 

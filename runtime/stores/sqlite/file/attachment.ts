@@ -18,7 +18,7 @@ import { waitFor } from './lock.js';
 import type { StampKind } from './stamps.js';
 
 /** Reads and writes this close after a write share its check, which costs a tenth of a commit on a fast disk. */
-const BURST_MS = 2;
+const BURST_MS = 10;
 
 export class Attachment {
   /** The format that the file had when it was opened. */
