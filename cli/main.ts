@@ -32,8 +32,8 @@ const uncaught = new Promise<never>((_resolve, reject) => {
     const message = `an error was thrown where nothing could catch it: ${messageOf(thrown)}`;
     reject(Object.assign(new CommandError('uncaught', message), { cause: thrown }));
   };
-  // An open engine listens too: it fails the step that left an error behind, and throws any other error again once it
-  // has closed. It only does that as the sole listener, so this one joins at the last moment, when nobody else listens.
+  // An open engine goes first: it fails the step that left an error behind, and throws any other error again once it
+  // has closed. It leaves other errors to a standing listener, so this one joins at the last moment, if nobody has.
   process.on('uncaughtExceptionMonitor', () => {
     if (process.listenerCount('uncaughtException') === 0) process.once('uncaughtException', fail);
   });

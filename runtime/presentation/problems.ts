@@ -19,7 +19,7 @@ export function failureText({ message, causes = [] }: Pick<Failure, 'message' | 
 /** Why a failure that is in doubt needs a person. */
 export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned'>): string {
   return returned
-    ? `${label} is irreversible and has taken effect, but what it returned does not fit its schema. It will not be run again.`
+    ? `${label} is irreversible and has taken effect, but has given no output that fits its schema. It will not be run again.`
     : `${label} is irreversible and may have taken effect. Find out whether it did: until someone says, it is not run again.`;
 }
 

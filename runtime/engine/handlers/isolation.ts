@@ -15,7 +15,7 @@ interface Guard {
   readonly listener: (error: Error) => void;
 }
 
-/** A loader may bring in a second copy of this package, and two listeners would each leave the exit to the other. */
+/** A loader may bring in a second copy of this package, and each must know the other's handlers. */
 const GUARD = Symbol.for('remand.guard');
 const guard: Guard = Reflect.get(process, GUARD) ?? { handlers: new AsyncLocalStorage(), engines: new Set(), listener };
 Reflect.set(process, GUARD, guard);
@@ -36,22 +36,31 @@ export function isolated<Result>(action: () => Result, onStray: OnStray): Result
   return detached(() => guard.handlers.run(onStray, action));
 }
 
-/** Listens for stray errors until the function that it gives is called. */
+/**
+ * Watches for stray errors until the function that it gives is called. It is no standing listener for
+ * `uncaughtException`, since error reporters that find one leave the exit to it.
+ */
 export function guardProcess(close: () => Promise<void>): () => void {
-  if (guard.engines.size === 0) process.on('uncaughtException', guard.listener);
+  if (guard.engines.size === 0) process.prependListener('uncaughtExceptionMonitor', guard.listener);
   guard.engines.add(close);
   return () => {
-    if (guard.engines.delete(close) && guard.engines.size === 0) process.off('uncaughtException', guard.listener);
+    if (guard.engines.delete(close) && guard.engines.size === 0)
+      process.off('uncaughtExceptionMonitor', guard.listener);
   };
 }
 
+/** Node calls this just before the listeners, so one that is added here still keeps the process alive. */
 function listener(error: Error): void {
   const onStray = guard.handlers.getStore();
-  onStray?.(error);
-  // An application that listens too has taken the decision on itself.
-  if (onStray || process.listenerCount('uncaughtException') > 1) return;
+  // An application that listens has taken the decision on itself.
+  if (!onStray && process.listenerCount('uncaughtException') > 0) return;
+  process.once('uncaughtException', () => {});
+  if (onStray) {
+    onStray(error);
+    return;
+  }
   void Promise.allSettled([...guard.engines].map((close) => close())).then(() => {
-    process.off('uncaughtException', guard.listener);
+    process.off('uncaughtExceptionMonitor', guard.listener);
     return Promise.reject(error);
   });
 }

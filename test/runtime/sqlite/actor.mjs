@@ -52,6 +52,9 @@ const special = {
   errors: () => errors,
   copy: (to) => cpSync('data', to, { recursive: true }),
   warnings: () => warnings,
+  // As error reporters do: it ends the process, unless something else has a say.
+  report: () =>
+    void process.on('uncaughtException', () => process.listenerCount('uncaughtException') > 1 || process.exit(7)),
   throwLater: () => void setTimeout(throwStray, 1),
   become: (user) => process.setuid(user),
 };

@@ -51,6 +51,17 @@ test("an error of the application's own ends the process, once its irreversible 
   expect((await get('payment')).nodes).toMatchObject([{ label: 'work', status: 'passed' }]);
 });
 
+test("an error reporter still ends the process for the application's errors", async () => {
+  const { stage, get } = await withRuns(waiting(), ['healthy']);
+  const worker = await stage.actor();
+  await worker.call('report');
+  await worker.call('work');
+  await worker.enters('work');
+  await worker.call('throwLater');
+  expect((await worker.exited)[0]).toBe(7);
+  expect((await get('healthy')).status).toBe('running');
+});
+
 test('a handler that kills its process fails within five restarts, and the other runs finish', async () => {
   const { stage, get } = await withRuns(waiting(), ['before', 'kills', 'after']);
   for (let crashes = 0; crashes < 4; crashes++) {
