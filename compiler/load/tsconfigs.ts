@@ -20,11 +20,18 @@ interface BorrowedAlias {
 export class Tsconfigs {
   readonly #read = new Map<string, Tsconfig>();
   readonly #including = new Map<string, Tsconfig | undefined>();
+  readonly #nearest = new Map<string, string | undefined>();
+  readonly #governing = new Map<string, string | undefined>();
   readonly #inUse = new Set<Tsconfig>();
   readonly #borrowed: BorrowedAlias[] = [];
 
   /** The nearest one that includes the file, itself or through `references`. Failing that, simply the nearest. */
   of(file: string): string | undefined {
+    if (!this.#governing.has(file)) this.#governing.set(file, this.#findGoverning(file));
+    return this.#governing.get(file);
+  }
+
+  #findGoverning(file: string): string | undefined {
     if (isInstalled(file)) return undefined;
     const tsconfig = this.#includerOf(file) ?? (isTypeScript(file) ? this.#above(file).next().value : undefined);
     if (tsconfig && !this.#inUse.has(tsconfig)) {
@@ -75,11 +82,16 @@ export class Tsconfigs {
   }
 
   *#above(file: string): Generator<Tsconfig, undefined> {
-    for (let path = findTsconfig(dirname(file)); path; ) {
+    for (let path = this.#nearestTo(dirname(file)); path; ) {
       yield this.#load(resolve(path));
       const folder = dirname(resolve(path));
-      path = dirname(folder) === folder ? undefined : findTsconfig(dirname(folder));
+      path = dirname(folder) === folder ? undefined : this.#nearestTo(dirname(folder));
     }
+  }
+
+  #nearestTo(folder: string): string | undefined {
+    if (!this.#nearest.has(folder)) this.#nearest.set(folder, findTsconfig(folder));
+    return this.#nearest.get(folder);
   }
 
   #load(path: string): Tsconfig {
