@@ -11,6 +11,14 @@ function checkRevivable({ end }) {
   assert(!end || (end.type === 'run-failed' && !end.failure), 'it went on past a no or a cancel');
 }
 
+function checkFilled(reading, filled = []) {
+  for (const { part, value } of filled) {
+    assert.deepEqual([part, value], ['input', { ...reading.input, zone: 'eu' }], 'more than a default was filled in');
+    assert(!reading.input.zone, 'a default was filled in twice');
+    reading.input = value;
+  }
+}
+
 export const RUN_CHECKS = {
   'run-started': (reading, { fingerprint }) => reading.pin(fingerprint),
 
@@ -19,13 +27,9 @@ export const RUN_CHECKS = {
     ended(reading, event);
   },
 
-  'run-updated'(reading, { filled = [] }) {
+  'run-updated'(reading, { filled }) {
     checkRevivable(reading);
-    for (const { part, value } of filled) {
-      assert.deepEqual([part, value], ['input', { ...reading.input, zone: 'eu' }], 'more than a default was filled in');
-      assert(!reading.input.zone, 'a default was filled in twice');
-      reading.input = value;
-    }
+    checkFilled(reading, filled);
   },
 
   'run-passed'(reading, event) {
@@ -58,8 +62,9 @@ export const RUN_CHECKS = {
     }
   },
 
-  'run-migrated'(reading, { fingerprint, voided }) {
+  'run-migrated'(reading, { fingerprint, voided, filled }) {
     checkRevivable(reading);
+    checkFilled(reading, filled);
     const before = reading.manifest;
     for (const label of voided) checkVoiding(reading, label);
     reading.pin(fingerprint);
