@@ -1,6 +1,6 @@
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
-import { groupBy } from './group-by.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import type { Kickbacks } from './kickbacks.js';
 import { isApproval } from './kinds.js';
 import type { Model } from './model.js';

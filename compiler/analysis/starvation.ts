@@ -1,5 +1,5 @@
 import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
-import { groupBy } from './group-by.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import type { Kickbacks } from './kickbacks.js';
 import type { Model } from './model.js';
 import { findScenario } from './scenario.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../analysis/group-by.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import { findShortfalls, remedyFor } from '../analysis/starvation.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
 import type { Problem } from '../diagnostics/problem.js';

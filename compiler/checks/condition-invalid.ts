@@ -1,7 +1,7 @@
 import { type Condition, splitKey } from '../../schemas/manifest/condition.js';
 import { conditionOf, conditionOption } from '../../schemas/manifest/nodes.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
-import { groupBy } from '../analysis/group-by.js';
 import { hasOutput } from '../analysis/kinds.js';
 import { fieldsOf } from '../analysis/shape.js';
 import * as say from '../diagnostics/catalogue/conditions.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../analysis/group-by.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import * as say from '../diagnostics/catalogue/rules.js';
 import type { Problem } from '../diagnostics/problem.js';
 import { atRule, type Lowered, type RuleSource } from '../lower/lowered.js';

@@ -1,4 +1,4 @@
-import { groupBy } from '../analysis/group-by.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 
 const ROLES = ['Output', 'Result', 'Form', 'Detail', 'Shown', 'Reply', 'Upstream', 'Context'] as const;
 export type Role = (typeof ROLES)[number];

@@ -53,6 +53,11 @@ export interface Store {
   close(): Promise<void>;
 }
 
+/** Whether the store as a whole has failed, so that the same call may succeed later. */
+export function isStoreFailure({ code }: RemandError): boolean {
+  return code === 'store-unavailable' || code === 'outcome-unknown';
+}
+
 /** In bytes of UTF-8 JSON. The engine refuses a value that would not fit, before it is in any event. */
 export interface StoreLimits {
   /** Such as `on Temporal`, for messages. Empty if the limits are the language's own. */

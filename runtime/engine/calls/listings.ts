@@ -1,5 +1,6 @@
 import { keysOf, nameKey } from '../../../schemas/manifest/people.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
+import { groupBy } from '../../../schemas/values/group-by.js';
 import { RemandError } from '../../errors.js';
 import { awaits, findRequest, type RequestState, type RunState, viewRequest } from '../../machine/index.js';
 import { warn } from '../listener.js';
@@ -59,11 +60,11 @@ export async function listRequests(dependencies: CallDependencies, filter: unkno
   for (;;) {
     const listed = await store.requests({ workflow, person, after, limit });
     const shown = new Map<string, Request>();
-    const reading = [...idsByRun(listed)].map(([id, requestIds]) =>
+    const reading = groupBy(listed, (address) => address.runId).map((ofRun) =>
       runs
-        .read(id, (state) => {
+        .read(ofRun[0].runId, (state) => {
           const show = showRequests(registry, state);
-          for (const stored of requestIds.flatMap((requestId) => state.requests.get(requestId) ?? [])) {
+          for (const stored of ofRun.flatMap(({ id }) => state.requests.get(id) ?? [])) {
             if (fits(state, stored)) shown.set(stored.opened.requestId, show(stored));
           }
         })
@@ -82,12 +83,6 @@ async function cursorAt({ runs }: CallDependencies, address: RequestAddress): Pr
     .read(address.runId, (state) => state.requests.get(address.id)?.opened.at)
     .catch(unlessUnreadable(() => undefined));
   return { ...address, openedAt: openedAt ?? '' };
-}
-
-function idsByRun(addresses: readonly RequestAddress[]): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const { id, runId } of addresses) if (!groups.get(runId)?.push(id)) groups.set(runId, [id]);
-  return groups;
 }
 
 async function fireDueTimers({ store, runs }: CallDependencies): Promise<void> {

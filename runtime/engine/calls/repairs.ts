@@ -1,3 +1,4 @@
+import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import type { Migration, Run } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
@@ -90,8 +91,7 @@ export async function resolveStep(
     },
   );
   const decide = (transaction: Transaction): void => {
-    const problem = transaction.whyTooLarge(output);
-    if (problem) throw invalid('option-invalid', [{ path: 'output', message: problem }]);
+    transaction.requireRoom('option-invalid', 'output', output);
     transaction.run({ type: 'resolve', label, by, done, output });
   };
   return runs.write(runId, { decide }, show);
@@ -100,12 +100,12 @@ export async function resolveStep(
 /** The code whose schema parses the output of a step in doubt. A step without an output needs none. */
 function schemasToResolve(registry: WorkflowRegistry, state: RunState, label: string): LoadedWorkflow | undefined {
   const node = state.nodes.get(label);
-  const declared = state.plan.graph.find(label);
   if (!node || !isInDoubt(node)) return undefined;
   const pin = pinOf(state);
   // A run that is over cannot be migrated, and nothing will read this output.
   if (state.end?.isOver && registry.needsMigration(pin)) return registry.latest(pin);
-  return declared?.kind === 'step' && declared.output ? registry.own(pin) : registry.find(pin.fingerprint);
+  const { manifest, graph } = state.plan;
+  return storedSchemaOf(manifest, graph.find(label), 'output') ? registry.own(pin) : registry.find(pin.fingerprint);
 }
 
 export async function migrateRun(

@@ -8,7 +8,6 @@ import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { readUpdated, unlessStopped } from '../sessions/updates.js';
 import { parseAnswer } from '../values/answers.js';
-import { invalid } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
 import { locateRequest, locateRequestByPrefix } from './ids.js';
 import { parseOptions } from './options.js';
@@ -66,9 +65,8 @@ async function answerWithoutReading(
 }
 
 function takeAnswer(transaction: Transaction, requestId: string, answer: ParsedAnswer): void {
-  const problem = transaction.whyTooLarge(answer.value ?? answer.form, answer);
   const path = answer.value !== undefined ? 'value' : answer.form !== undefined ? 'form' : 'note';
-  if (problem) throw invalid('answer-invalid', [{ path, message: problem }]);
+  transaction.requireRoom('answer-invalid', path, answer.value ?? answer.form, answer);
   transaction.run({ type: 'answer', requestId, answer });
 }
 

@@ -1,7 +1,6 @@
 import type { Run } from '../../../schemas/run/views.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
-import { invalid } from '../values/parse.js';
 import { checkRepeatedStart, parseStart } from '../values/starts.js';
 import type { CallDependencies } from './dependencies.js';
 import type { parseOptions } from './options.js';
@@ -23,8 +22,7 @@ export async function startRun(
       return;
     }
     if (start.inputError) throw start.inputError;
-    const problem = transaction.whyTooLarge(start.input);
-    if (problem) throw invalid('input-invalid', [{ path: 'input', message: problem }]);
+    transaction.requireRoom('input-invalid', 'input', start.input);
     transaction.begin(start);
     if (!mayDrive(start.plan.manifest.fingerprint)) return;
     // Joining a session from within the transaction lets the first steps start in the same append.

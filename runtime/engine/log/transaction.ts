@@ -1,5 +1,5 @@
 import type { RunEvent } from '../../../schemas/run/events.js';
-import { RemandError } from '../../errors.js';
+import { type ErrorCode, RemandError } from '../../errors.js';
 import {
   begin,
   type Command,
@@ -12,6 +12,7 @@ import {
 } from '../../machine/index.js';
 import { unknownRun } from '../calls/ids.js';
 import type { Store, StoreLimits } from '../store.js';
+import { invalid } from '../values/parse.js';
 
 const MEBIBYTE = 1024 * 1024;
 /** A run whose log is full must still take a plain answer, and record how it ended. */
@@ -79,6 +80,12 @@ export class Transaction {
     this.#add(events);
     if (error) throw new RemandError(error.code, error.message, structuredClone(error.details));
     return effects;
+  }
+
+  /** Refuses a call whose value, at this path, the store cannot take. */
+  requireRoom(code: ErrorCode, path: string, value: unknown, whole: unknown = value): void {
+    const message = this.whyTooLarge(value, whole);
+    if (message) throw invalid(code, [{ path, message }]);
   }
 
   /** Says why the store cannot take this value, with all that would be stored beside it. */

@@ -5,6 +5,7 @@ import { outline } from '../handlers/thrown.js';
 import { warn } from '../listener.js';
 import type { Runs } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
+import { isStoreFailure } from '../store.js';
 
 const RESEND_MS = 1000;
 const SHORT_MESSAGE = 1000;
@@ -39,7 +40,7 @@ export async function storeLateOutcome(runs: Runs, late: LateOutcome, resend: ()
     );
   } catch (thrown) {
     if (!(thrown instanceof RemandError)) throw thrown;
-    if (thrown.code === 'store-unavailable' || thrown.code === 'outcome-unknown') setTimeout(resend, RESEND_MS).unref();
+    if (isStoreFailure(thrown)) setTimeout(resend, RESEND_MS).unref();
     else warnOfLoss(late, thrown.message);
   }
 }

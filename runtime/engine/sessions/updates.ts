@@ -1,4 +1,5 @@
 import type { FilledValue } from '../../../schemas/run/events.js';
+import { groupBy } from '../../../schemas/values/group-by.js';
 import { RemandError } from '../../errors.js';
 import {
   needsUpdate,
@@ -88,10 +89,7 @@ export async function defaultsFor(
 
 /** The stored values, under the manifest whose schemas took them. */
 function valuesByPlan(state: RunState): [Plan, StoredValue[]][] {
-  const groups = new Map<Plan, StoredValue[]>();
-  for (const value of storedValues(state)) {
-    const plan = (value.part === 'output' && state.parsedUnder.get(value.label)) || state.plan;
-    if (!groups.get(plan)?.push(value)) groups.set(plan, [value]);
-  }
-  return [...groups];
+  const planOf = ({ part, label }: StoredValue): Plan =>
+    (part === 'output' && state.parsedUnder.get(label)) || state.plan;
+  return groupBy(storedValues(state), planOf).map((values) => [planOf(values[0]), values]);
 }

@@ -5,7 +5,7 @@ import { warn } from '../listener.js';
 import type { Runs } from '../log/runs.js';
 import type { WorkflowRegistry } from '../registry.js';
 import type { Driver } from '../sessions/driver.js';
-import type { Dispatch, RunIndex, Taker } from '../store.js';
+import { type Dispatch, isStoreFailure, type RunIndex, type Taker } from '../store.js';
 
 interface WorkerDependencies {
   readonly runs: Runs;
@@ -97,7 +97,7 @@ export class Worker implements Taker {
       return true;
     } catch (thrown) {
       if (!(thrown instanceof RemandError)) throw thrown;
-      const isOfStore = thrown.code === 'store-unavailable' || thrown.code === 'outcome-unknown';
+      const isOfStore = isStoreFailure(thrown);
       if (thrown.code !== 'run-unknown') this.#tell(isOfStore ? '' : runId, thrown);
       if (isOfStore) await this.#pause();
       return isOfStore;

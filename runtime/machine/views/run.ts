@@ -1,3 +1,4 @@
+import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import type { Failure } from '../../../schemas/run/events.js';
 import type { Run, RunStatus } from '../../../schemas/run/views.js';
 import type { JsonObject } from '../../../schemas/values/json.js';
@@ -73,8 +74,7 @@ function failuresOf({ end, failed, plan }: RunState): Failure[] {
   const ofNodes = [...failed].flatMap((node): Failure[] => {
     const { failure, returned } = node.current;
     if (!failure) return [];
-    const declared = plan.graph.find(node.label);
-    const needsOutput = (declared?.kind === 'step' && declared.output !== undefined) || undefined;
+    const needsOutput = storedSchemaOf(plan.manifest, plan.graph.find(node.label), 'output') ? true : undefined;
     return [isInDoubt(node) ? withoutUndefined({ ...failure, inDoubt: true, needsOutput, returned }) : failure];
   });
   return end?.failure ? [end.failure, ...ofNodes] : ofNodes;
