@@ -6,10 +6,10 @@ import {
   splitKey,
   testValue,
 } from '../../schemas/manifest/condition.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { samplesOf } from '../../schemas/solver/samples.js';
+import { isOpaque, type Shape, shapeAt } from '../../schemas/solver/shape.js';
 import { readSchema } from '../../schemas/values/json-schema.js';
-import type { Model } from './model.js';
-import { samplesOf } from './samples.js';
-import { isOpaque, type Shape, shapeAt } from './shape.js';
 
 export type ConditionFault = {
   /** Which clause of the condition, and which of its keys. */

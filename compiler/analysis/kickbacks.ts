@@ -1,6 +1,6 @@
 import { isGate } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
 import { canBeTarget } from './kinds.js';
-import type { Model } from './model.js';
 import { type Route, roundsAlong } from './spend.js';
 
 /** A set of routes, one bit each, so that 10,000 nodes can each have one. */

@@ -1,5 +1,5 @@
+import type { Model } from '../../schemas/solver/model.js';
 import { shortestPath } from './cycles.js';
-import type { Model } from './model.js';
 
 /** One way from a node that starts at once to this one. */
 export function pathTo({ graph }: Pick<Model, 'graph'>, label: string): string[] {

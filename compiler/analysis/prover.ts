@@ -1,10 +1,16 @@
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
+import {
+  findScenario,
+  type LaterMoment,
+  type Moment,
+  type Scenario,
+  UNDECIDED,
+} from '../../schemas/solver/scenario.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import type { Kickbacks } from './kickbacks.js';
 import { isApproval } from './kinds.js';
-import type { Model } from './model.js';
-import { findScenario, type LaterMoment, type Moment, type Scenario, UNDECIDED } from './scenario.js';
 import { type Route, roundsAlong } from './spend.js';
 
 /** One way in which a guarded node can start against its rule. */

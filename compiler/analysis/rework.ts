@@ -1,8 +1,8 @@
 import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { isIrreversible } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { findScenario, type Scenario } from '../../schemas/solver/scenario.js';
 import type { Kickbacks } from './kickbacks.js';
-import type { Model } from './model.js';
-import { findScenario, type Scenario } from './scenario.js';
 import type { Route } from './spend.js';
 
 export interface Rework extends Route {

@@ -1,9 +1,9 @@
 import type { ApprovalNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
 import { escalatedTo, isGroup, nameKey } from '../../schemas/manifest/people.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { findScenario, type Scenario } from '../../schemas/solver/scenario.js';
 import { isApproval } from './kinds.js';
-import type { Model } from './model.js';
-import { findScenario, type Scenario } from './scenario.js';
 
 /** Approvals that one run can all ask, and that their approvers cannot all grant. */
 export interface Deadlock {

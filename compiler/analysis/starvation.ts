@@ -1,8 +1,8 @@
 import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { findScenario } from '../../schemas/solver/scenario.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import type { Kickbacks } from './kickbacks.js';
-import type { Model } from './model.js';
-import { findScenario } from './scenario.js';
 import { type Route, spend } from './spend.js';
 
 /** A shared budget that other gates can use up before this gate's first no. */

@@ -1,8 +1,8 @@
 import { Graph } from '../../schemas/manifest/graph.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
 import { conditionFaults, sourcesOf } from '../analysis/condition-faults.js';
 import { Kickbacks } from '../analysis/kickbacks.js';
-import type { Model } from '../analysis/model.js';
 import { type ProofResult, prove } from '../analysis/prover.js';
 import type { Lowered, LoweredRule } from '../lower/lowered.js';
 import { modelOf } from '../lower/model.js';

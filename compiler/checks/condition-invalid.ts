@@ -1,9 +1,9 @@
 import { type Condition, splitKey } from '../../schemas/manifest/condition.js';
 import { conditionOf, conditionOption } from '../../schemas/manifest/nodes.js';
+import { fieldsOf } from '../../schemas/solver/shape.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { hasOutput } from '../analysis/kinds.js';
-import { fieldsOf } from '../analysis/shape.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
 import { keyOf, type Place, type Problem, within } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';

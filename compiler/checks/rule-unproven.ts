@@ -1,8 +1,8 @@
 import { isDeclaredNode } from '../../schemas/declaration/calls.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOption } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
-import type { Model } from '../analysis/model.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { type Breach, prerequisitesOf } from '../analysis/prover.js';
 import * as say from '../diagnostics/catalogue/rules.js';

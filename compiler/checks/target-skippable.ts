@@ -1,6 +1,6 @@
 import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { findScenario } from '../../schemas/solver/scenario.js';
 import { canBeTarget } from '../analysis/kinds.js';
-import { findScenario } from '../analysis/scenario.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
 import type { Problem } from '../diagnostics/problem.js';
 import { atNode, gatesOf, type Lowered } from '../lower/lowered.js';

@@ -1,7 +1,7 @@
+import { fingerprintOf } from '../../schemas/manifest/fingerprint.js';
 import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest/manifest.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import { budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
-import { fingerprintOf } from './fingerprint.js';
 
 export function manifestOf(workflow: Lowered): Manifest {
   const { name, description, input, nodes } = workflow;
@@ -11,7 +11,7 @@ export function manifestOf(workflow: Lowered): Manifest {
     formatVersion: MANIFEST_FORMAT,
     name,
     description,
-    fingerprint: fingerprintOf({ name, maxKickbacks: workflow.maxKickbacks, nodes, rules }),
+    fingerprint: '',
     input,
     parsedInput: workflow.source.input.parsed,
     nodes: [...nodes],
@@ -30,7 +30,7 @@ export function manifestOf(workflow: Lowered): Manifest {
     rules,
   };
   // This drops the absent options, so that a manifest in memory equals one read from a file.
-  return JSON.parse(JSON.stringify(manifest));
+  return JSON.parse(JSON.stringify({ ...manifest, fingerprint: fingerprintOf(manifest) }));
 }
 
 function sizesOf(nodes: readonly ManifestNode[]): Record<string, number> {

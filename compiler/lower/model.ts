@@ -1,6 +1,6 @@
 import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import type { Model, SourceSchema } from '../../schemas/solver/model.js';
 import type { JsonObject } from '../../schemas/values/json.js';
-import type { Model, SourceSchema } from '../analysis/model.js';
 import { type Lowered, type NodeSource, sourceOf, type ValueSchema } from './lowered.js';
 
 /** A lowered workflow without its source, which is all that the analyses see. */

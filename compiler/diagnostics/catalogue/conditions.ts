@@ -1,7 +1,7 @@
 import { splitKey } from '../../../schemas/manifest/condition.js';
+import type { Scenario } from '../../../schemas/solver/scenario.js';
+import { fieldsOf, type Shape } from '../../../schemas/solver/shape.js';
 import type { ConditionFault } from '../../analysis/condition-faults.js';
-import type { Scenario } from '../../analysis/scenario.js';
-import { fieldsOf, type Shape } from '../../analysis/shape.js';
 import type { Wording } from '../problem.js';
 import { nearest, quote, quoteList } from '../words.js';
 

@@ -1,8 +1,8 @@
 import type { GateNode, ManifestNode, StepNode } from '../../../schemas/manifest/manifest.js';
 import { conditionOption } from '../../../schemas/manifest/nodes.js';
+import type { Scenario } from '../../../schemas/solver/scenario.js';
 import { canBeTarget } from '../../analysis/kinds.js';
 import type { Rework } from '../../analysis/rework.js';
-import type { Scenario } from '../../analysis/scenario.js';
 import type { Remedy, Shortfall } from '../../analysis/starvation.js';
 import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';

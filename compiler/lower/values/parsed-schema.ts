@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { innerSchemas, isZodSchema, partsOf } from '../../../schemas/declaration/zod-tree.js';
+import { OPAQUE_KEYWORD } from '../../../schemas/solver/model.js';
 import { ARTIFACT_KEYWORD } from '../../../schemas/values/artifact.js';
 import { type JsonObject, same } from '../../../schemas/values/json.js';
 import { DEFAULT_KEYWORD, GIVEN_KEYWORD, OPTIONAL_KEYWORD, readSchema } from '../../../schemas/values/json-schema.js';
-import { OPAQUE_KEYWORD } from '../../analysis/model.js';
 import type { ValueSchema } from '../lowered.js';
 import { type Amendment, convert, mayVary } from './convert.js';
 import { isInstance } from './unstorable.js';

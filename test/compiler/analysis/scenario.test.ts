@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
-import { findScenario } from '../../../compiler/analysis/scenario.js';
 import { evaluate } from '../../../schemas/manifest/condition.js';
 import { Graph } from '../../../schemas/manifest/graph.js';
 import { isSkipped } from '../../../schemas/manifest/nodes.js';
+import { findScenario } from '../../../schemas/solver/scenario.js';
 
 /** A chain of nodes, each given as its options. */
 function chain(input, options) {

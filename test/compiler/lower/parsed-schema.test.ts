@@ -2,9 +2,9 @@ import Ajv from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { shapeAt } from '../../../compiler/analysis/shape.js';
 import { requireHumanBefore, step, workflow } from '../../../compiler/dsl/index.js';
 import { mayBeAbsent, parsedSchemas } from '../../../compiler/lower/values/parsed-schema.js';
+import { shapeAt } from '../../../schemas/solver/shape.js';
 import { diagnose } from '../../support/build.js';
 import { ask } from '../../support/flows.js';
 

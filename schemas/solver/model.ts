@@ -1,6 +1,6 @@
-import type { Graph } from '../../schemas/manifest/graph.js';
-import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import type { JsonObject } from '../../schemas/values/json.js';
+import type { Graph } from '../manifest/graph.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import type { JsonObject } from '../values/json.js';
 
 /** What the analyses know of a workflow. Every target is a step upstream of its gate. */
 export interface Model {

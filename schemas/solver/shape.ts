@@ -1,4 +1,4 @@
-import { readSchema, type Variant } from '../../schemas/values/json-schema.js';
+import { readSchema, type Variant } from '../values/json-schema.js';
 import type { SourceSchema } from './model.js';
 import { OPAQUE_KEYWORD } from './model.js';
 

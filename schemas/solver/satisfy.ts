@@ -1,4 +1,4 @@
-import type { Json } from '../../schemas/values/json.js';
+import type { Json } from '../values/json.js';
 
 export type Value = Json | undefined;
 

@@ -1,19 +1,15 @@
-import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
-import { approversKey } from '../../schemas/manifest/people.js';
-import { digest } from '../../schemas/values/digest.js';
+import { digest } from '../values/digest.js';
+import type { Manifest, ManifestNode, ManifestRule } from './manifest.js';
+import { approversKey } from './people.js';
 
 /**
  * Covers what decides how a run moves. It starts from every field and removes wording, schemas and derived facts,
  * so a new option counts by default. Of all lists, only the order of `targets` has a meaning.
  */
-export function fingerprintOf(workflow: {
-  name: string;
-  maxKickbacks: number | undefined;
-  nodes: readonly ManifestNode[];
-  rules: readonly ManifestRule[];
-}): string {
+export function fingerprintOf(workflow: Omit<Manifest, 'fingerprint'>): string {
   return digest({
-    ...workflow,
+    name: workflow.name,
+    maxKickbacks: workflow.budgets.workflow ?? undefined,
     nodes: Object.fromEntries(workflow.nodes.map((node) => [node.label, nodeEssence(node)])),
     rules: Object.fromEntries(workflow.rules.map((rule) => [rule.id, ruleEssence(rule)])),
   });

@@ -6,9 +6,9 @@ import {
   splitKey,
   type Truth,
   testValue,
-} from '../../schemas/manifest/condition.js';
-import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf, conditionOption } from '../../schemas/manifest/nodes.js';
+} from '../manifest/condition.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import { conditionOf, conditionOption } from '../manifest/nodes.js';
 import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, satisfy, type Value } from './satisfy.js';

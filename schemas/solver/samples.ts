@@ -1,6 +1,6 @@
-import type { Operators, Scalar } from '../../schemas/manifest/condition.js';
-import type { Json } from '../../schemas/values/json.js';
-import type { Variant } from '../../schemas/values/json-schema.js';
+import type { Operators, Scalar } from '../manifest/condition.js';
+import type { Json } from '../values/json.js';
+import type { Variant } from '../values/json-schema.js';
 
 const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
 
