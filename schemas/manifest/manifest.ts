@@ -108,8 +108,16 @@ const ruleSchema = z.discriminatedUnion('kind', [
     kind: z.literal('requireHumanBefore'),
     ...anyRule,
     gates: labels.optional().describe('The approvals whose yes counts. Without it, any upstream approval.'),
+    quorum: z.int().min(1).optional().describe('How many different people must give that yes.'),
+    among: z.array(z.string()).min(1).optional().describe('The names and @groups that each of them must match.'),
+    excludeStarter: z.boolean().optional(),
   }),
-  z.strictObject({ kind: z.literal('requireBefore'), ...anyRule, earlier: labels }),
+  z.strictObject({
+    kind: z.literal('requireBefore'),
+    ...anyRule,
+    earlier: labels,
+    every: z.boolean().optional().describe('All of `earlier` must have passed, and not just one.'),
+  }),
   z.strictObject({ kind: z.literal('neverAfter'), ...anyRule, earlier: labels }),
   z.strictObject({ kind: z.literal('atMost'), ...anyRule, rounds: count }),
 ]);
@@ -147,3 +155,4 @@ export type GateNode = CheckNode | ApprovalNode;
 export type HandledNode = StepNode | CheckNode;
 export type ManifestNode = Manifest['nodes'][number];
 export type ManifestRule = z.infer<typeof ruleSchema>;
+export type HumanRule = Extract<ManifestRule, { kind: 'requireHumanBefore' }>;
