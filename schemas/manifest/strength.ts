@@ -1,4 +1,4 @@
-import type { ApprovalNode, HumanRule } from './manifest.js';
+import type { ApprovalNode, HumanRule, ManifestRule } from './manifest.js';
 import { type Approvers, escalatedTo, includesName } from './people.js';
 
 /** What is certain of a yes: the least that an approval guarantees, or that a rule asks for. */
@@ -47,4 +47,19 @@ export function shortfalls(given: Strength, asked: Strength): Shortfall[] {
 
 export function isAtLeastAsStrong(given: Strength, asked: Strength): boolean {
   return shortfalls(given, asked).length === 0;
+}
+
+/** Whether a rule asks for more than one yes from anyone. */
+export function asksForStrength(rule: HumanRule): boolean {
+  return !isAtLeastAsStrong(strengthOf({}), strengthAskedBy(rule));
+}
+
+/** Who answers a rule's holds. The yes to a hold stands in for the one that is missing, so it is no weaker. */
+export function holdTermsOf(rule: ManifestRule): {
+  approvers: ManifestRule['approvers'];
+  quorum: number;
+  excludeStarter: boolean;
+} {
+  const { among, quorum = 1, excludeStarter = false } = rule.kind === 'requireHumanBefore' ? rule : {};
+  return { approvers: rule.approvers ?? among, quorum, excludeStarter };
 }

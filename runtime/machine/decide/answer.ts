@@ -1,4 +1,5 @@
 import { nameKey } from '../../../schemas/manifest/people.js';
+import { nameRules } from '../../../schemas/manifest/rule-text.js';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
 import { isOpen } from '../../../schemas/run/views.js';
@@ -15,7 +16,6 @@ import { changedFile } from './files.js';
 import { keepLateNote } from './late-notes.js';
 import { wrongTarget } from './outcomes.js';
 import { exhaust, payForRefusal, refuse } from './refusal.js';
-import { nameRules } from './rules.js';
 import type { Turn } from './turn.js';
 
 export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answer'>): void {
@@ -74,7 +74,7 @@ function checkTarget(turn: Turn, { kind, label }: Request, target: string | unde
 function checkYes(view: Request, given: ParsedAnswer): void {
   if (!awaits(view, given)) {
     const message =
-      view.kind === 'hold'
+      view.kind === 'hold' && view.quorum === 1
         ? `the rules that ${given.by} may authorise have their yes: "${view.label}" waits for other approvers`
         : `${given.by} has already said yes to "${view.label}": it needs ${view.quorum} different people`;
     throw new RemandError('already-answered', message, { request: view });

@@ -1,10 +1,12 @@
-import { clausesOf, ruleApplies, splitKey } from '../../../schemas/manifest/condition.js';
-import type { ManifestRule } from '../../../schemas/manifest/manifest.js';
-import { resolveApprovers } from '../../../schemas/manifest/people.js';
-import { type NodeState, type RunState, readValue } from '../state.js';
-import { aboutOf } from '../views/subject.js';
-import { openRequest } from './asking.js';
+import { ruleApplies } from '../../../schemas/manifest/condition.js';
+import type { HumanRule, ManifestRule } from '../../../schemas/manifest/manifest.js';
+import { includesName, isApprover } from '../../../schemas/manifest/people.js';
+import { describeRule } from '../../../schemas/manifest/rule-text.js';
+import { asksForStrength } from '../../../schemas/manifest/strength.js';
+import { type NodeState, nodeOf, type RunState, readValue } from '../state.js';
+import { viewRequest } from '../views/request.js';
 import { failRun } from './ending.js';
+import { hold } from './holds.js';
 import type { Turn } from './turn.js';
 
 /** Whether the rules let a node start now. If not, it has been held or the run has failed. */
@@ -14,26 +16,15 @@ export function admit(turn: Turn, node: NodeState): boolean {
   if (broken.length === 0) return true;
   const blocking = broken.filter(({ mode }) => mode === 'block' || mode === 'prove');
   if (blocking.length > 0) {
-    const reasons = blocking.map((rule) => `rule ${rule.id} (${describe(turn, rule, label)})`).join(' and ');
+    const reasons = blocking.map((rule) => `rule ${rule.id} (${describeRule(rule, label)})`).join(' and ');
     failRun(turn, { code: 'rule-violated', label, message: `"${label}" did not start: it would break ${reasons}` });
     return false;
   }
-  const holding = broken.filter(({ id, mode }) => mode === 'suspend' && !node.current.grants?.has(id));
-  if (holding.length === 0) return true;
-  openRequest(turn, node, {
-    kind: 'hold',
-    question: `Let "${label}" start although it breaks ${nameRules(holding)}?`,
-    about: [...new Set([...aboutOf(turn.state, label), ...sourcesOf(turn, holding)])],
-    approvers: holding.every(({ approvers }) => approvers)
-      ? [...new Set(holding.flatMap(({ approvers }) => resolveApprovers(approvers, turn.state.started.by) ?? []))]
-      : undefined,
-    rules: holding.map((rule) => ({
-      id: rule.id,
-      description: describe(turn, rule, label),
-      ...(rule.approvers && { approvers: resolveApprovers(rule.approvers, turn.state.started.by) }),
-    })),
-  });
-  return false;
+  return !hold(
+    turn,
+    node,
+    broken.filter(({ mode }) => mode === 'suspend'),
+  );
 }
 
 /** Belongs in the same write as the start that breaks them. Each is logged once in a round. */
@@ -43,10 +34,6 @@ export function logViolations(turn: Turn, node: NodeState): void {
     if (current.loggedRules?.has(rule.id)) continue;
     turn.emit({ type: 'rule-violated', label, round, rule: rule.id, authorisedBy: current.grants?.get(rule.id) });
   }
-}
-
-export function nameRules(rules: readonly { id: string }[]): string {
-  return `${rules.length === 1 ? 'rule' : 'rules'} ${rules.map(({ id }) => id).join(', ')}`;
 }
 
 function brokenRules(state: RunState, node: NodeState): ManifestRule[] {
@@ -70,12 +57,18 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
     (other?.startedRounds ?? 0) - (other === node && node.current.started ? 1 : 0);
   switch (rule.kind) {
     case 'requireHumanBefore': {
-      const heldForAnother = rule.mode === 'warn' && !rule.approvers && (node.current.grants?.size ?? 0) > 0;
+      const heldForAnother =
+        rule.mode === 'warn' && !rule.approvers && !asksForStrength(rule) && (node.current.grants?.size ?? 0) > 0;
       const gates = rule.gates?.map((label) => graph.get(label)) ?? graph.sorted;
-      return heldForAnother || gates.some(({ kind, label }) => kind === 'approval' && passedUpstream(label));
+      return (
+        heldForAnother ||
+        gates.some(
+          ({ kind, label }) => kind === 'approval' && passedUpstream(label) && isStrongEnough(state, rule, label),
+        )
+      );
     }
     case 'requireBefore':
-      return rule.earlier.some(passedUpstream);
+      return rule.earlier.some(passedUpstream) && (!rule.every || rule.earlier.every(passedUpstream));
     case 'neverAfter': {
       // A crash must not change the verdict, so what began while the step was running does not count against it.
       const { continues, admittedSeq = state.seq } = node.current;
@@ -89,24 +82,18 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
   }
 }
 
-function describe(turn: Turn, rule: ManifestRule, label: string): string {
-  const description = turn.state.plan.manifest.rules.find(({ id }) => id === rule.id)?.description;
-  if (description !== undefined) return description;
-  const anyOf = (labels: readonly string[]): string => labels.map((other) => `"${other}"`).join(' or ');
-  switch (rule.kind) {
-    case 'requireHumanBefore':
-      return `"${label}" needs a person's yes${rule.gates?.length ? ` at ${anyOf(rule.gates)}` : ''} first`;
-    case 'requireBefore':
-      return `"${label}" starts only after ${anyOf(rule.earlier) || 'a node that this workflow lacks'} has passed`;
-    case 'neverAfter':
-      return `"${label}" never starts once ${anyOf(rule.earlier)} has started`;
-    case 'atMost':
-      return `"${label}" starts in at most ${rule.rounds} ${rule.rounds === 1 ? 'round' : 'rounds'}`;
-  }
-}
-
-/** What made these rules apply, such as an amount. Whoever is asked to set them aside must see it. */
-function sourcesOf({ state }: Turn, rules: readonly ManifestRule[]): string[] {
-  const keys = rules.flatMap(({ when = [] }) => clausesOf(when).flatMap((clause) => Object.keys(clause)));
-  return keys.map((key) => splitKey(key).source).filter((source) => readValue(state, source) !== undefined);
+/** Judges the people who said the yes that stands at an approval, which may be a kept one. */
+function isStrongEnough(state: RunState, rule: HumanRule, gate: string): boolean {
+  if (!asksForStrength(rule)) return true;
+  const { quorum = 1, among, excludeStarter } = rule;
+  const { lastYes } = nodeOf(state, gate);
+  if (lastYes === undefined) return false;
+  const { answers, approvers, barred, startedBy } = viewRequest(state, lastYes);
+  const excluded = excludeStarter && startedBy !== undefined ? [startedBy] : [];
+  // An answer in a log of format 1 has no groups, so there only the request's own list shows who was in one.
+  const askedOnlyAmong = among !== undefined && approvers?.every((name) => includesName([...among, ...barred], name));
+  return (
+    answers.length >= quorum &&
+    answers.every((answer) => !includesName(excluded, answer.by) && (askedOnlyAmong || isApprover(among, answer)))
+  );
 }

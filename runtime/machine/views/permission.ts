@@ -1,5 +1,6 @@
 import { approversOf } from '../../../schemas/manifest/nodes.js';
 import { type Approvers, includesName, isApprover, nameKey, type Person } from '../../../schemas/manifest/people.js';
+import { holdTermsOf } from '../../../schemas/manifest/strength.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import type { Plan } from '../plan.js';
 
@@ -16,8 +17,9 @@ export function whyNotApprover(request: Audience, person: Person): string | unde
   return `${person.by} may not answer "${label}": its approvers are ${approvers?.join(', ')}`;
 }
 
-/** The rules of a hold that this person's yes would authorise. */
-export function rulesFor(request: Pick<Request, 'holds'>, person: Person): string[] {
+/** The rules of a hold that this person's yes would authorise. None, until a yes completes the quorum. */
+export function rulesFor(request: Pick<Request, 'holds' | 'answers' | 'quorum'>, person: Person): string[] {
+  if (request.answers.length + 1 < request.quorum) return [];
   return request.holds
     .filter(({ approvers, authorisedBy }) => authorisedBy === undefined && isApprover(approvers, person))
     .map(({ id }) => id);
@@ -25,16 +27,19 @@ export function rulesFor(request: Pick<Request, 'holds'>, person: Person): strin
 
 /** Whom an open request still waits for: those who fit the `audience` (anyone, without one) and are not `excluded`. */
 export function waitsFor(request: Request): { audience: Approvers; excluded: readonly string[] } {
-  const { kind, approvers, barred, answers, holds } = request;
+  const { kind, approvers, barred, answers, holds, quorum } = request;
+  const spent = [...barred, ...answers.map(({ by }) => by)];
   switch (kind) {
     case 'hold': {
       const lists = holds.filter(({ authorisedBy }) => authorisedBy === undefined).map((hold) => hold.approvers);
-      return { audience: lists.every((list) => list !== undefined) ? lists.flat() : undefined, excluded: barred };
+      const audience = lists.every((list) => list !== undefined) ? lists.flat() : undefined;
+      // Without a quorum, one person may come back with another group, for another of its rules.
+      return { audience, excluded: quorum > 1 ? spent : barred };
     }
     case 'approval':
     case 'budget':
     case 'suspend':
-      return { audience: approvers, excluded: [...barred, ...answers.map(({ by }) => by)] };
+      return { audience: approvers, excluded: spent };
   }
 }
 
@@ -49,7 +54,8 @@ export function missingStarter({ manifest }: Plan, by: string | undefined): stri
   if (by !== undefined) return undefined;
   const barring = manifest.nodes.find((node) => node.kind === 'approval' && node.excludeStarter);
   const asking = manifest.nodes.find((node) => approversOf(node) === 'starter');
-  const rule = manifest.rules.find(({ approvers }) => approvers === 'starter');
-  const who = barring ? `"${barring.label}" bars` : asking ? `"${asking.label}" asks` : rule && `rule ${rule.id} asks`;
+  const rule = manifest.rules.find((rule) => rule.approvers === 'starter' || holdTermsOf(rule).excludeStarter);
+  const ofRule = rule && `rule ${rule.id} ${rule.approvers === 'starter' ? 'asks' : 'bars'}`;
+  const who = barring ? `"${barring.label}" bars` : asking ? `"${asking.label}" asks` : ofRule;
   return who && `${who} whoever starts the run, so the run must name that person`;
 }

@@ -42,7 +42,7 @@ export const MUTATIONS = {
     'same(lastYes.subject, subjectOf(state, asked))',
     'true',
   ],
-  'a hold does not hold': ['machine/decide/rules.ts', 'holding.length === 0', 'true'],
+  'a hold does not hold': ['machine/decide/holds.ts', 'first === undefined', 'true'],
   "a hold's yes outlives a kickback": [
     'machine/fold/nodes.ts',
     'node.current = newRound();',
