@@ -61,15 +61,15 @@ async function table(tokens: readonly Token[]): Promise<string[]> {
 async function withTokens<Result>(
   store: StoreOptions,
   mode: 'create' | 'open',
-  use: (tokens: Tokens) => Result,
+  use: (tokens: Tokens) => Promise<Result>,
 ): Promise<Result> {
   const { inboxDatabase } = await import('../store/engine.js');
   const { openTokens } = await import('../../runtime/inbox/tokens.js');
   const file = inboxDatabase(store);
   const tokens = await openTokens(mode === 'create' || existsSync(file) ? file : ':memory:');
   try {
-    return use(tokens);
+    return await use(tokens);
   } finally {
-    tokens.close();
+    await tokens.close();
   }
 }

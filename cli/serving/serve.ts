@@ -1,7 +1,8 @@
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { messageOf } from '../../runtime/errors.js';
 import { isLoopback } from '../../runtime/inbox/guards.js';
-import { createInbox, openTokens, sendWebhooks, type Tokens, type WebhookSender } from '../../runtime/inbox/index.js';
+import { createInbox, openTokens, sendWebhooks, type WebhookSender } from '../../runtime/inbox/index.js';
+import { Tokens } from '../../runtime/inbox/tokens.js';
 import { changesListings } from '../../runtime/machine/index.js';
 import { basePathSchema, Links, webAddressSchema } from '../../runtime/presentation/links.js';
 import { listed } from '../../runtime/presentation/terms.js';
@@ -55,7 +56,7 @@ export async function serve(options: ServeOptions): Promise<void> {
         senders.push(sender);
         endings.unshift(sender.stop);
       }
-      greet(
+      await greet(
         url,
         tokens,
         workflows.map(({ name }) => name),
@@ -111,11 +112,12 @@ async function* startWebhooks(
   }
 }
 
-function greet(url: URL, tokens: Tokens, workflows: string[], options: ServeOptions): void {
+async function greet(url: URL, tokens: Tokens, workflows: string[], options: ServeOptions): Promise<void> {
   const links = new Links(url.href);
   const name = osUser();
   // Whoever starts the server can read the database, so `admin` gives them nothing new.
-  const code = name !== undefined && tokens.needsLink() ? tokens.createLink({ name, admin: true }) : undefined;
+  const isNeeded = name !== undefined && (await Tokens.storeOf(tokens).needsLink());
+  const code = isNeeded ? await tokens.createLink({ name, admin: true }) : undefined;
   const signInUrl = code && links.to('/sign-in', { code });
   if (url.protocol === 'http:' && !isLoopback(url.hostname)) {
     printAside(

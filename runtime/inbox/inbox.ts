@@ -23,7 +23,7 @@ import { ViewerEngine } from './viewer-engine.js';
 
 export interface InboxOptions {
   engine: Engine;
-  /** Your own function, or `await openTokens(file)` for bearer tokens and a sign-in page. */
+  /** Your own function, or `await openTokens(db)` for bearer tokens and a sign-in page. */
   authenticate: Authenticate | Tokens;
   /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. Default: worked out. */
   basePath?: string;
@@ -53,7 +53,7 @@ const optionsSchema = z.strictObject({
   engine: z.looseObject({}),
   authenticate: z.custom(
     (value) => typeof value === 'function' || value instanceof Tokens,
-    'expected a function, or the result of await openTokens(file)',
+    'expected a function, or the result of await openTokens(db)',
   ),
   basePath: basePathSchema.optional(),
   origin: webAddressSchema.refine(({ pathname }) => pathname === '/', 'its path belongs in basePath').optional(),
@@ -85,7 +85,7 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
 
   let identify: (context: Context<Environment>) => ReturnType<Authenticate>;
   if (hasSessions) {
-    const sessions = new Sessions(authenticate, origin);
+    const sessions = new Sessions(Tokens.storeOf(authenticate), origin);
     app.route('/', sessions.routes());
     identify = (context) => (isApi(context) ? sessions.bearer(context) : sessions.visitor(context));
   } else identify = (context) => authenticate(context.req.raw);

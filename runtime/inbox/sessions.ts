@@ -9,7 +9,7 @@ import { KEY_PARAMETER, type KeyHandling } from './pages/session-script.js';
 import { signInPage } from './pages/sign-in.js';
 import type { Html } from './pages/text.js';
 import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
-import { SESSION_MS, type Session, type Tokens } from './tokens.js';
+import { SESSION_MS, type Session, type TokenStore } from './token-store.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
 const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
@@ -20,40 +20,40 @@ const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
  * its query. Another port gets the cookie but never the key, and whoever is shown an address gets no cookie.
  */
 export class Sessions {
-  readonly #tokens: Tokens;
+  readonly #tokens: TokenStore;
   readonly #origin: URL | undefined;
 
-  constructor(tokens: Tokens, origin: URL | undefined) {
+  constructor(tokens: TokenStore, origin: URL | undefined) {
     this.#tokens = tokens;
     this.#origin = origin;
   }
 
-  bearer(context: Context<Environment>): Identity | undefined {
+  async bearer(context: Context<Environment>): Promise<Identity | undefined> {
     const token = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
     return token === undefined ? undefined : this.#tokens.identify(token);
   }
 
   /** For a valid session, this also makes the links of the page carry its key. */
-  visitor(context: Context<Environment>): Identity | undefined {
+  async visitor(context: Context<Environment>): Promise<Identity | undefined> {
     const session = this.#sessionOf(context);
-    const identity = session && this.#tokens.identifySession(session);
+    const identity = session && (await this.#tokens.identifySession(session));
     if (!identity) return this.bearer(context);
     const { site } = context.var;
     const links = site.links.carrying({ [KEY_PARAMETER]: session.key });
     context.set('site', { ...site, links, session: { ...keyHandling(context), key: session.key } });
-    return this.bearer(context) ?? identity;
+    return (await this.bearer(context)) ?? identity;
   }
 
   routes(): Hono<Environment> {
     const app = new Hono<Environment>();
     // Opening a link only offers a button, so a scanner that follows it uses up nothing.
-    app.get('/sign-in', (context) => {
+    app.get('/sign-in', async (context) => {
       const { site } = context.var;
       const code = context.req.query('code');
       if (code === undefined) return context.html(signInPage(site, {}));
-      const name = this.#tokens.linkHolder(code);
+      const name = await this.#tokens.linkHolder(code);
       if (name !== undefined) return context.html(signInPage(site, { link: { code, name } }));
-      if (this.visitor(context)) return context.redirect(context.var.site.links.to('/'), 303);
+      if (await this.visitor(context)) return context.redirect(context.var.site.links.to('/'), 303);
       return context.html(signInPage(reloading(context), { problem: 'That link has been used, or has expired.' }), 401);
     });
 
@@ -64,7 +64,7 @@ export class Sessions {
       const next = PAGE_PATH.test(asked) ? asked : '/';
       const [requestId, draft] = [answeredAt(next), form.get('draft')];
       const unsent = requestId && draft !== null ? { requestId, posted: fieldsIn(draft) } : undefined;
-      const session = this.#tokens.signIn(form.get('token')?.trim() ?? '');
+      const session = await this.#tokens.signIn(form.get('token')?.trim() ?? '');
       if (session === undefined) {
         const problem = 'That token is unknown, or has been revoked.';
         return context.html(signInPage(site, { next, problem, unsent }), 401);
@@ -77,11 +77,11 @@ export class Sessions {
       return context.redirect(links.to(next), 303);
     });
 
-    app.post('/sign-out', (context) => {
+    app.post('/sign-out', async (context) => {
       const { name, options } = this.#cookie(context);
       const session = this.#sessionOf(context);
+      if (session) await this.#tokens.signOut(session);
       deleteCookie(context, name, options);
-      if (session) this.#tokens.signOut(session);
       return context.redirect(context.var.site.links.to('/sign-in'), 303);
     });
     return app;

@@ -21,32 +21,31 @@ interface Source {
 
 /** Starts a new receiver at the present. Of earlier events, it is sent only the requests that are still open. */
 export async function subscribe({ engine, outbox }: Source): Promise<void> {
-  const since = Date.now();
+  // Events may be timed by either clock. The earlier one can only announce too much.
+  const since = Math.min(Date.now(), await outbox.now());
   const { cursor } = await engine.changes();
   const runIds = new Set<string>();
   let page = await engine.requests();
   for (; page.length > 0; page = await engine.requests({ after: page.at(-1)?.id })) {
     for (const { runId } of page) runIds.add(runId);
   }
-  outbox.begin(cursor, since, runIds);
+  await outbox.begin(cursor, since, [...runIds]);
 }
 
 /** Turns new events into stored messages. Returns whether there may be more at once. */
 export async function collect(source: Source): Promise<boolean> {
   const { engine, outbox, interval, signal, report } = source;
-  const position = outbox.position();
+  if (!interval.claimPoll()) return false;
+  const position = await outbox.position();
   if (!position) {
     await subscribe(source);
     return true;
   }
   // The cursor stays where it is, so a receiver that comes back misses nothing and the outbox does not grow meanwhile.
-  if (outbox.isGone()) return false;
-  if (interval.claimPoll()) {
-    const { runIds, cursor } = await engine.changes(position.cursor);
-    if (runIds.length > 0 || cursor !== position.cursor) outbox.advance(position.cursor, cursor, runIds);
-    if (runIds.length > 0) interval.reset();
-  }
-  const unread = outbox.unread(RUNS_AT_ONCE);
+  if (position.isGone) return false;
+  const { runIds, cursor } = await engine.changes(position.cursor);
+  if (runIds.length > 0 || cursor !== position.cursor) await outbox.advance(position.cursor, cursor, runIds);
+  const unread = await outbox.unread(RUNS_AT_ONCE);
   for (const progress of unread) {
     if (signal.aborted) break;
     try {
@@ -55,14 +54,16 @@ export async function collect(source: Source): Promise<boolean> {
       const code = thrown instanceof RemandError ? thrown.code : undefined;
       if (code === 'engine-closed') throw thrown;
       // One run must not hold back the others. If the engine no longer keeps it, waiting will not help.
-      if (code === 'run-unknown') outbox.enqueue(progress, progress, []);
-      else outbox.readLater(progress, Date.now() + (code === 'run-damaged' ? DAMAGED_MS : UNREADABLE_MS));
+      if (code === 'run-unknown') await outbox.enqueue(progress, progress, []);
+      else await outbox.readLater(progress, code === 'run-damaged' ? DAMAGED_MS : UNREADABLE_MS);
       report(
         new Error(`the events of run ${progress.run} cannot be announced: ${messageOf(thrown)}`, { cause: thrown }),
       );
     }
   }
-  return unread.length === RUNS_AT_ONCE;
+  const hasMore = unread.length === RUNS_AT_ONCE;
+  if (runIds.length > 0 || hasMore) interval.reset();
+  return hasMore;
 }
 
 async function read({ engine, links, outbox, report }: Source, progress: Progress, subscribed: number): Promise<void> {
@@ -86,5 +87,5 @@ async function read({ engine, links, outbox, report }: Source, progress: Progres
     const id = `msg_${digest([event.runId, event.seq, event.at, ...again]).slice(0, 32)}`;
     if (message) messages.push({ id, body: JSON.stringify(message) });
   }
-  outbox.enqueue(progress, events.at(-1) ?? progress, messages);
+  await outbox.enqueue(progress, events.at(-1) ?? progress, messages);
 }

@@ -1,6 +1,6 @@
 import type { Webhook } from 'standardwebhooks';
 import { messageOf } from '../errors.js';
-import { NEVER, type Outbox, type QueuedMessage } from './outbox.js';
+import type { Outbox, Pause, QueuedMessage } from './outbox.js';
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -23,25 +23,25 @@ interface FailedPost {
   /** The rest of a sentence that starts with "the webhook". */
   problem: string;
   status?: number;
-  /** The time that its `Retry-After` header names. */
-  retryAfter?: number;
+  /** The wait that its `Retry-After` header asks for. */
+  retryAfterMs?: number;
 }
 
 /** Sends the next message that is due, and returns whether there was one. If that fails it throws, and is tried later. */
 export async function deliver(destination: Destination): Promise<boolean> {
   const { url, outbox, timeoutMs, signal } = destination;
-  const message = outbox.take(Date.now() + timeoutMs + SPARE_MS);
+  const message = await outbox.take(timeoutMs + SPARE_MS);
   if (!message) return false;
   const failed = await post(destination, message);
   if (!failed) {
-    outbox.delivered(message);
+    await outbox.delivered(message);
     return true;
   }
-  const { problem, status = 0, retryAfter } = failed;
-  const isOverloaded = OVERLOADED.includes(status) || retryAfter !== undefined;
-  const until = status === GONE ? NEVER : backOff(message.throttles);
-  const pause = status === GONE || isOverloaded ? { until, retryAfter: retryAfter ?? 0 } : undefined;
-  outbox.sendLater(message, signal.aborted ? Date.now() : backOff(message.attempts), pause);
+  const { problem, status = 0, retryAfterMs } = failed;
+  const isOverloaded = OVERLOADED.includes(status) || retryAfterMs !== undefined;
+  const pause: Pause = { backOffMs: status === GONE ? 'for-good' : backOff(message.throttles), retryAfterMs };
+  const waitMs = signal.aborted ? 0 : backOff(message.attempts);
+  await outbox.sendLater(message, waitMs, status === GONE || isOverloaded ? pause : undefined);
   const outlook =
     status === GONE
       ? ', so nothing more is sent to it. Remove it; or, if it is back, restart to send what it has missed'
@@ -50,17 +50,17 @@ export async function deliver(destination: Destination): Promise<boolean> {
   throw new Error(`the webhook at ${url.origin} ${problem}${outlook}`);
 }
 
-/** When to try again. The jitter spreads out messages that failed together. */
+/** How long to wait. The jitter spreads out messages that failed together. */
 function backOff(failures: number): number {
-  return Date.now() + Math.round(Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_WAIT_MS) * (1 - Math.random() / 4));
+  return Math.round(Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_WAIT_MS) * (1 - Math.random() / 4));
 }
 
 /** The header is a number of seconds or an HTTP date, which always starts with the name of a day. */
 function retryAfterOf(headers: Headers): number | undefined {
   const text = headers.get('retry-after') ?? '';
   const date = /^[a-z]{3}/i.test(text) ? Date.parse(text) : Number.NaN;
-  const time = /^\d+$/.test(text) ? Date.now() + Number(text) * 1000 : date;
-  return Number.isNaN(time) ? undefined : Math.min(time, Date.now() + LONGEST_RETRY_AFTER_MS);
+  const waitMs = /^\d+$/.test(text) ? Number(text) * 1000 : date - Date.now();
+  return Number.isNaN(waitMs) ? undefined : Math.min(waitMs, LONGEST_RETRY_AFTER_MS);
 }
 
 /** Gives nothing if the receiver took the message. */
@@ -80,11 +80,13 @@ async function post(
   const giveUp = (): void => attempt.abort();
   const timer = setTimeout(giveUp, timeoutMs);
   signal.addEventListener('abort', giveUp);
+  // The sender may have been stopped while it was taking this message.
+  if (signal.aborted) giveUp();
   try {
     const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal: attempt.signal });
     await response.body?.cancel();
     const { ok, status } = response;
-    return ok ? undefined : { problem: `answered ${status}`, status, retryAfter: retryAfterOf(response.headers) };
+    return ok ? undefined : { problem: `answered ${status}`, status, retryAfterMs: retryAfterOf(response.headers) };
   } catch (thrown) {
     if (attempt.signal.aborted) return { problem: 'did not answer in time' };
     const cause = thrown instanceof Error ? (thrown.cause ?? thrown) : thrown;

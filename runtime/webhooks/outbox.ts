@@ -1,4 +1,4 @@
-import type { Database } from '../stores/sqlite/database.js';
+import { type InboxDatabase, NOW, rows, type Statement, sql, type Work } from '../stores/inbox/database.js';
 
 /** How far the log of a run has been read. `marks` counts the times that the run was seen to change. */
 export interface Progress {
@@ -18,160 +18,186 @@ export interface QueuedMessage extends NewMessage {
   key: number;
   run: string;
   attempts: number;
+  /** When this sender's reservation ends. If the row has another time, another sender has taken the message over. */
+  taken: number;
   /** How many times in a row the receiver had asked for less when this was taken. Above 0, this goes out alone. */
   throttles: number;
 }
 
-/** When a receiver that has asked for less may be tried again. */
+/** How long a receiver that has asked for less is left alone. */
 export interface Pause {
-  /** By our own back-off, which a new start ends. */
-  until: number;
+  /** By our own back-off, or for good after a 410. A new start ends either. */
+  backOffMs: number | 'for-good';
   /** By its `Retry-After`, which holds through a restart. */
-  retryAfter: number;
+  retryAfterMs?: number;
 }
 
-/** The end of the pause of a receiver that has answered 410. */
-export const NEVER = Number.MAX_SAFE_INTEGER;
+interface Position {
+  /** For `engine.changes`. */
+  cursor: string;
+  /** When the receiver was subscribed. */
+  since: number;
+  /** Whether it has answered 410 since the last `retryNow`. */
+  isGone: boolean;
+}
+
+/** The end of a pause for good. */
+const NEVER = Number.MAX_SAFE_INTEGER;
+const MARKS_AT_ONCE = 100;
 
 /**
  * The undelivered messages of one receiver, and how far the engine's changes and each run's log have been read for it.
  * Each write first checks that what it read is unchanged, so any number of processes may share the outbox. Only the
- * oldest message of a run has a `due` time, which keeps the messages of that run in order.
+ * oldest message of a run has a `due` time, which keeps the messages of that run in order. All times are the database's.
  */
 export class Outbox {
-  readonly #database: Database;
+  readonly #database: InboxDatabase;
   readonly #receiver: string;
 
-  constructor(database: Database, receiver: string) {
+  constructor(database: InboxDatabase, receiver: string) {
     this.#database = database;
     this.#receiver = receiver;
   }
 
-  /** The cursor for `engine.changes`, and when the receiver was subscribed. Nothing until `begin`. */
-  position(): { cursor: string; since: number } | undefined {
-    return this.#database.get('SELECT cursor, since FROM receivers WHERE digest = ?', this.#receiver);
+  async now(): Promise<number> {
+    const [row] = await this.#database.query<{ now: number }>(sql`SELECT ${NOW} AS now`);
+    return Number(row?.now);
   }
 
-  begin(cursor: string, since: number, runIds: Iterable<string>): void {
-    this.#database.transaction(() => {
-      if (this.position()) return;
-      this.#database.run(
-        'INSERT INTO receivers (digest, cursor, since) VALUES (?, ?, ?)',
-        this.#receiver,
-        cursor,
-        since,
-      );
-      this.#mark(runIds);
+  /** Nothing until `begin`. */
+  async position(): Promise<Position | undefined> {
+    const [row] = await this.#database.query<{ cursor: string; since: number; paused_until: number }>(
+      sql`SELECT cursor, since, paused_until FROM store.receivers WHERE digest = ${this.#receiver}`,
+    );
+    return row && { cursor: row.cursor, since: row.since, isGone: row.paused_until === NEVER };
+  }
+
+  begin(cursor: string, since: number, runIds: readonly string[]): Promise<void> {
+    return this.#write(function* (receiver) {
+      const added =
+        yield sql`INSERT INTO store.receivers (digest, cursor, since) VALUES (${receiver}, ${cursor}, ${since})
+                              ON CONFLICT DO NOTHING RETURNING 1`;
+      if (added.length > 0) yield* mark(receiver, runIds);
     });
   }
 
   /** Moves the cursor and notes the runs that it passed in one write, so a crash loses none of them. */
-  advance(from: string, to: string, runIds: readonly string[]): void {
-    this.#database.transaction(() => {
-      if (this.position()?.cursor !== from) return;
-      this.#database.run('UPDATE receivers SET cursor = ? WHERE digest = ?', to, this.#receiver);
-      this.#mark(runIds);
+  advance(from: string, to: string, runIds: readonly string[]): Promise<void> {
+    return this.#write(function* (receiver) {
+      const moved = yield sql`UPDATE store.receivers SET cursor = ${to}
+                              WHERE digest = ${receiver} AND cursor = ${from} RETURNING 1`;
+      if (moved.length > 0) yield* mark(receiver, runIds);
     });
   }
 
-  unread(limit: number): Progress[] {
-    const sql = 'SELECT run, seq, at, marks FROM progress WHERE receiver = ? AND due <= ? ORDER BY due LIMIT ?';
-    return this.#database.all(sql, this.#receiver, Date.now(), limit);
+  unread(limit: number): Promise<Progress[]> {
+    return this.#database.query(sql`SELECT run, seq, at, marks FROM store.progress
+                                    WHERE receiver = ${this.#receiver} AND due <= ${NOW} ORDER BY due LIMIT ${limit}`);
   }
 
   /** Stores the messages for the events up to `last`. A run that changed again in the meantime stays unread. */
-  enqueue(read: Progress, last: Pick<Progress, 'seq' | 'at'>, messages: readonly NewMessage[]): void {
-    const [database, receiver] = [this.#database, this.#receiver];
-    database.transaction(() => {
-      const sql = `UPDATE progress SET seq = ?, at = ?, due = iif(marks = ?, NULL, due)
-                   WHERE receiver = ? AND run = ? AND seq = ? AND at IS ? RETURNING 1`;
-      if (database.all(sql, last.seq, last.at, read.marks, receiver, read.run, read.seq, read.at).length === 0) return;
+  enqueue(read: Progress, last: Pick<Progress, 'seq' | 'at'>, messages: readonly NewMessage[]): Promise<void> {
+    const { run, seq, at, marks } = read;
+    return this.#write(function* (receiver) {
+      const moved = yield sql`
+        UPDATE store.progress SET seq = ${last.seq}, at = ${last.at}, due = CASE WHEN marks <> ${marks} THEN due END
+        WHERE receiver = ${receiver} AND run = ${run} AND seq = ${seq} AND at IS NOT DISTINCT FROM ${at} RETURNING 1`;
+      if (moved.length === 0 || messages.length === 0) return;
       for (const { id, body } of messages) {
-        database.run('INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?, 0, NULL, 0)', receiver, read.run, id, body);
+        yield sql`INSERT INTO store.outbox (receiver, run, id, body, attempts, taken)
+                  VALUES (${receiver}, ${run}, ${id}, ${body}, 0, 0)`;
       }
-      this.#promote(read.run);
+      yield promote(receiver, run);
     });
   }
 
-  readLater({ run }: Progress, due: number): void {
-    this.#database.run('UPDATE progress SET due = ? WHERE receiver = ? AND run = ?', due, this.#receiver, run);
+  readLater({ run }: Progress, waitMs: number): Promise<void> {
+    return this.#write(function* (receiver) {
+      yield sql`UPDATE store.progress SET due = ${NOW} + ${waitMs} WHERE receiver = ${receiver} AND run = ${run}`;
+    });
   }
 
-  /** Reserves the next message until a time by which its sender has finished or died. */
-  take(until: number): QueuedMessage | undefined {
-    const sql = `SELECT outbox.*, throttles FROM receivers CROSS JOIN outbox ON receiver = digest
-                 WHERE digest = ?1 AND max(paused_until, retry_after) <= ?2 AND due <= ?2 AND taken <= ?2
-                 ORDER BY due LIMIT 1`;
-    const next = (): QueuedMessage | undefined => this.#database.get(sql, this.#receiver, Date.now());
-    if (!next()) return undefined;
-    return this.#database.transaction(() => {
-      const message = next();
+  /** Reserves the next message for so long that its sender will have finished or died. */
+  async take(reserveMs: number): Promise<QueuedMessage | undefined> {
+    const next = sql`SELECT outbox.*, throttles FROM store.receivers CROSS JOIN store.outbox
+                     WHERE digest = ${this.#receiver} AND receiver = digest AND paused_until <= ${NOW}
+                       AND retry_after <= ${NOW} AND due <= ${NOW} AND taken <= ${NOW} ORDER BY due LIMIT 1`;
+    if ((await this.#database.query(next)).length === 0) return undefined;
+    return this.#write(function* (receiver) {
+      const [message] = yield* rows<QueuedMessage>(next);
       if (!message) return undefined;
-      this.#database.run('UPDATE outbox SET taken = ? WHERE key = ?', until, message.key);
+      const until = sql`${NOW} + ${reserveMs}`;
+      const [reserved] = yield* rows<Pick<QueuedMessage, 'taken'>>(
+        sql`UPDATE store.outbox SET taken = ${until} WHERE key = ${message.key} RETURNING taken`,
+      );
       // After a pause, one message tests the receiver while the others keep waiting.
-      if (message.throttles > 0) this.#setPause(message.throttles, until);
-      return message;
+      if (message.throttles > 0) yield setPause(receiver, message.throttles, until);
+      return { ...message, ...reserved };
     });
   }
 
   /** A key may have been reused by the time a stalled sender reports, so the id is checked too. */
-  delivered(message: QueuedMessage): void {
+  delivered(message: QueuedMessage): Promise<void> {
     const { key, id, run } = message;
-    this.#database.transaction(() => {
-      this.#database.run('DELETE FROM outbox WHERE key = ? AND id = ? AND receiver = ?', key, id, this.#receiver);
-      this.#promote(run);
-      this.#endPause(message);
+    return this.#write(function* (receiver) {
+      yield sql`DELETE FROM store.outbox WHERE key = ${key} AND id = ${id} AND receiver = ${receiver}`;
+      yield promote(receiver, run);
+      yield* endPause(receiver, message);
     });
   }
 
-  /** With a `pause`, the receiver's other messages wait too. */
-  sendLater(message: QueuedMessage, due: number, pause?: Pause): void {
-    const [database, receiver] = [this.#database, this.#receiver];
-    const requeue =
-      'UPDATE outbox SET attempts = attempts + 1, due = ?, taken = 0 WHERE key = ? AND id = ? AND receiver = ?';
-    // Messages that were in flight together count as one throttle, and the longest of their pauses holds.
-    const throttle = `UPDATE receivers SET throttles = ?1 + 1, retry_after = max(retry_after, ?3),
-                      paused_until = iif(throttles > ?1, max(paused_until, ?2), ?2) WHERE digest = ?4`;
-    database.transaction(() => {
-      database.run(requeue, due, message.key, message.id, receiver);
-      if (pause) database.run(throttle, message.throttles, pause.until, pause.retryAfter, receiver);
-      else this.#endPause(message);
+  /** With a `pause`, the receiver's other messages wait too. A sender that was taken over changes nothing. */
+  sendLater(message: QueuedMessage, waitMs: number, pause?: Pause): Promise<void> {
+    const { key, id, taken, throttles } = message;
+    return this.#write(function* (receiver) {
+      const requeued = yield sql`UPDATE store.outbox SET attempts = attempts + 1, due = ${NOW} + ${waitMs}, taken = 0
+                                 WHERE key = ${key} AND id = ${id} AND receiver = ${receiver} AND taken = ${taken} RETURNING 1`;
+      if (requeued.length === 0) return;
+      if (!pause) return yield* endPause(receiver, message);
+      const until = pause.backOffMs === 'for-good' ? sql`${NEVER}` : sql`${NOW} + ${pause.backOffMs}`;
+      const asked = sql`${NOW} + ${pause.retryAfterMs ?? 0}`;
+      // Messages that were in flight together count as one throttle, and the longest of their pauses holds.
+      yield sql`
+        UPDATE store.receivers SET throttles = ${throttles + 1},
+          retry_after = CASE WHEN retry_after > ${asked} THEN retry_after ELSE ${asked} END,
+          paused_until = CASE WHEN throttles > ${throttles} AND paused_until > ${until} THEN paused_until ELSE ${until} END
+        WHERE digest = ${receiver}`;
     });
-  }
-
-  /** Whether the receiver has answered 410 since the last `retryNow`. */
-  isGone(): boolean {
-    const sql = 'SELECT 1 FROM receivers WHERE digest = ? AND paused_until = ?';
-    return this.#database.get(sql, this.#receiver, NEVER) !== undefined;
   }
 
   /** Ends every wait but a `Retry-After`: whoever restarts the server has usually mended something. */
-  retryNow(): void {
-    for (const table of ['outbox', 'progress']) {
-      this.#database.run(`UPDATE ${table} SET due = 0 WHERE receiver = ? AND due > ?`, this.#receiver, Date.now());
-    }
-    this.#database.run('UPDATE receivers SET paused_until = 0 WHERE digest = ?', this.#receiver);
+  retryNow(): Promise<void> {
+    return this.#write(function* (receiver) {
+      for (const table of [sql`store.outbox`, sql`store.progress`])
+        yield sql`UPDATE ${table} SET due = 0 WHERE receiver = ${receiver} AND due > ${NOW}`;
+      yield sql`UPDATE store.receivers SET paused_until = 0 WHERE digest = ${receiver}`;
+    });
   }
 
-  /** Only the message that tested the receiver ends its pause. One that was already in flight says nothing new. */
-  #endPause({ throttles }: QueuedMessage): void {
-    if (throttles > 0) this.#setPause(0, 0);
+  #write<Result>(work: (receiver: string) => Work<Result>): Promise<Result> {
+    return this.#database.transaction(this.#receiver, () => work(this.#receiver));
   }
+}
 
-  #setPause(throttles: number, until: number): void {
-    const sql = 'UPDATE receivers SET throttles = ?, paused_until = ? WHERE digest = ?';
-    this.#database.run(sql, throttles, until, this.#receiver);
-  }
+/** Only the message that tested the receiver ends its pause. One that was already in flight says nothing new. */
+function* endPause(receiver: string, { throttles }: QueuedMessage): Work<void> {
+  if (throttles > 0) yield setPause(receiver, 0, sql`0`);
+}
 
-  #mark(runIds: Iterable<string>): void {
-    const sql = `INSERT INTO progress VALUES (?, ?, 0, 1, ?, NULL)
-                 ON CONFLICT DO UPDATE SET marks = marks + 1, due = coalesce(due, excluded.due)`;
-    for (const run of runIds) this.#database.run(sql, this.#receiver, run, Date.now());
-  }
+function setPause(receiver: string, throttles: number, until: Statement): Statement {
+  return sql`UPDATE store.receivers SET throttles = ${throttles}, paused_until = ${until} WHERE digest = ${receiver}`;
+}
 
-  #promote(run: string): void {
-    const sql = `UPDATE outbox SET due = ?
-                 WHERE due IS NULL AND key = (SELECT min(key) FROM outbox WHERE receiver = ? AND run = ?)`;
-    this.#database.run(sql, Date.now(), this.#receiver, run);
+function* mark(receiver: string, runIds: readonly string[]): Work<void> {
+  // Postgres refuses a statement that would update one row twice.
+  const added = [...new Set(runIds)].map((run) => sql`(${receiver}, ${run}, 0, 1, ${NOW})`);
+  for (let start = 0; start < added.length; start += MARKS_AT_ONCE) {
+    yield sql`INSERT INTO store.progress (receiver, run, seq, marks, due) VALUES ${added.slice(start, start + MARKS_AT_ONCE)}
+              ON CONFLICT (receiver, run) DO UPDATE SET marks = progress.marks + 1, due = coalesce(progress.due, excluded.due)`;
   }
+}
+
+function promote(receiver: string, run: string): Statement {
+  return sql`UPDATE store.outbox SET due = ${NOW}
+             WHERE due IS NULL AND key = (SELECT min(key) FROM store.outbox WHERE receiver = ${receiver} AND run = ${run})`;
 }

@@ -21,8 +21,9 @@ export class PollInterval {
     return true;
   }
 
-  /** Goes back to the shortest interval, because something has changed. */
+  /** Makes a poll due, and goes back to the shortest interval, because something has changed. */
   reset(): void {
+    this.#polledAt = Number.NEGATIVE_INFINITY;
     this.#changedAt = performance.now();
   }
 }

@@ -7,7 +7,7 @@ import { warn } from '../engine/listener.js';
 import { parseArgument } from '../engine/values/parse.js';
 import { messageOf, RemandError } from '../errors.js';
 import { Links, webAddressSchema } from '../presentation/links.js';
-import { openInboxDatabase } from '../stores/sqlite/inbox-database.js';
+import { openInboxDatabase } from '../stores/inbox/open.js';
 import { collect, subscribe } from './collect.js';
 import { deliver } from './deliver.js';
 import { Outbox } from './outbox.js';
@@ -89,10 +89,10 @@ export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSend
   const interval = new PollInterval(idle);
   const source = { engine: options.engine, links: new Links(inboxUrl.href), outbox, interval, signal, report };
   try {
-    outbox.retryNow();
-    if (!outbox.position()) await subscribe(source);
+    await outbox.retryNow();
+    if (!(await outbox.position())) await subscribe(source);
   } catch (thrown) {
-    database.close();
+    await database.close();
     throw thrown;
   }
 

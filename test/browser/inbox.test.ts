@@ -174,11 +174,11 @@ test('an answer sent after the session has ended survives signing in, and a mist
   await page.goto(`${base}/requests/${id}`);
   await page.getByLabel('Note').fill(note);
   await page.getByLabel('beta').check();
-  tokens.revoke('dana');
+  await tokens.revoke('dana');
   await page.getByRole('button', { name: 'Send back' }).click();
   await page.getByText('Your answer was not sent.').waitFor();
   await inspect(page, 'unsent');
-  for (const token of ['mistyped', tokens.create({ name: 'dana' }).token]) {
+  for (const token of ['mistyped', (await tokens.create({ name: 'dana' })).token]) {
     await page.getByLabel('Your token').fill(token);
     await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
   }

@@ -27,7 +27,7 @@ async function mounted(hostname) {
   );
   onTestFinished(() => close().then(() => tokens.close()));
   const base = `http://${hostname}:${url.port}/in`;
-  const signInUrl = `${base}/sign-in?code=${tokens.createLink({ name: 'dana' })}`;
+  const signInUrl = `${base}/sign-in?code=${await tokens.createLink({ name: 'dana' })}`;
   return { base, signInUrl, id: requests[0].id };
 }
 
@@ -108,7 +108,7 @@ test('an answer typed before signing in again in another tab can still be sent',
   await page.getByRole('link', { name: 'Publish' }).click();
   await page.getByLabel('Note').fill('Mine.');
   const tab = await page.context().newPage();
-  await tab.goto(`${base}/sign-in?code=${tokens.createLink({ name: 'dana' })}`);
+  await tab.goto(`${base}/sign-in?code=${await tokens.createLink({ name: 'dana' })}`);
   await tab.getByRole('button', { name: 'Sign in as' }).click();
   await tab.getByRole('heading', { name: 'Waiting for you' }).waitFor();
   for (const name of ['Send back', 'Back to my answer', 'Send back']) await page.getByRole('button', { name }).click();

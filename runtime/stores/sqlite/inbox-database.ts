@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
-import { parseArgument } from '../../engine/values/parse.js';
-import type { Database, Format } from './database.js';
+import { type InboxDatabase, NOW, type Statement, type Work } from '../inbox/database.js';
+import { Database, type Format, IN_MEMORY } from './database.js';
 
 /** Tokens, links, sessions and the addresses of receivers are secrets, so only their digests are stored. */
 export const INBOX_FORMAT: Format = {
@@ -61,11 +60,33 @@ export const INBOX_FORMAT: Format = {
   },
 };
 
-const fileSchema = z.string({ error: "expected the path of the inbox's database" }).min(1);
+export class SqliteInboxDatabase implements InboxDatabase {
+  readonly #database: Database;
 
-/** The file of tokens and undelivered webhooks. SQLite is loaded only now, so an inbox without either never needs it. */
-export async function openInboxDatabase(file: string): Promise<Database> {
-  const path = parseArgument(fileSchema, file, 'option-invalid');
-  const { Database, IN_MEMORY } = await import('./database.js');
-  return new Database(path === IN_MEMORY ? path : resolve(path), INBOX_FORMAT);
+  constructor(path: string) {
+    this.#database = new Database(path === IN_MEMORY ? path : resolve(path), INBOX_FORMAT);
+  }
+
+  async query<Row>(statement: Statement): Promise<Row[]> {
+    return this.#execute(statement);
+  }
+
+  /** The file has one write lock, so the name of the lock does not matter. */
+  async transaction<Result>(_lock: string, work: () => Work<Result>): Promise<Result> {
+    return this.#database.transaction(() => {
+      const steps = work();
+      let step = steps.next();
+      while (!step.done) step = steps.next(this.#execute(step.value));
+      return step.value;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#database.close();
+  }
+
+  #execute<Row>({ texts, values }: Statement): Row[] {
+    const now = Date.now();
+    return this.#database.all(texts.join('?'), ...values.map((value) => (value === NOW ? now : value)));
+  }
 }

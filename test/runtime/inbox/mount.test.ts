@@ -43,7 +43,7 @@ test.each([
   const { requests } = await engine.start(release, { version: '1' }, { id });
   const tokens = await openTokens(':memory:');
   onTestFinished(() => tokens.close());
-  const { token } = tokens.create({ name: 'dana' });
+  const { token } = await tokens.create({ name: 'dana' });
   const inbox = createInbox({ engine, authenticate: tokens, drive: false });
   const app = new Hono().mount(mount, inbox, mode === 'leaves on' ? { replaceRequest: false } : {});
 

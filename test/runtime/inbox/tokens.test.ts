@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openTokens } from '../../../runtime/inbox/index.js';
+import { Tokens } from '../../../runtime/inbox/tokens.js';
 import { Folder } from '../../support/cli.js';
 import { mount, openEngine } from '../../support/inbox.js';
 
@@ -21,7 +22,7 @@ async function withTokens(options = {}) {
 
 test('a token is stored hashed, and revoking it elsewhere ends it and its sessions at once', async () => {
   const { file, tokens, visitor, signIn, status } = await withTokens();
-  const { token, id } = tokens.create({ name: 'dana', groups: ['ops'] });
+  const { token, id } = await tokens.create({ name: 'dana', groups: ['ops'] });
   const authorization = `Bearer ${token}`;
   expect((await visitor.get('/api/me', { headers: { authorization } })).json).toEqual({
     name: 'dana',
@@ -32,14 +33,14 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
   expect(await status('/', session)).toBe(200);
 
   const other = await openTokens(file);
-  expect(other.revoke(id)).toMatchObject([{ name: 'dana' }]);
-  other.close();
+  expect(await other.revoke(id)).toMatchObject([{ name: 'dana' }]);
+  await other.close();
   expect([await status('/api/me', { authorization }), await status('/', session), await signIn(token)]).toEqual([
     401,
     401,
     undefined,
   ]);
-  tokens.close();
+  await tokens.close();
   const stored = readFileSync(file, 'latin1');
   expect(stored).toContain('dana');
   for (const secret of [token, session.key, session.cookie.split('=')[1]]) expect(stored).not.toContain(secret);
@@ -47,8 +48,8 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
 
 test('a session needs both its cookie and its key, is no token, and ends at sign-out', async () => {
   const { tokens, visitor, signIn, status } = await withTokens();
-  const session = await signIn(tokens.create({ name: 'dana' }).token);
-  const other = await signIn(tokens.create({ name: 'lee' }).token);
+  const session = await signIn((await tokens.create({ name: 'dana' })).token);
+  const other = await signIn((await tokens.create({ name: 'lee' })).token);
   const { cookie, key } = session;
   for (const half of [{ cookie }, { key }, { cookie, key: other.key }, { cookie: other.cookie, key }])
     expect(await status('/', half)).toBe(401);
@@ -68,24 +69,24 @@ test('a link survives scanners, works once, and expires, as its session does', a
   vi.useFakeTimers({ toFake: ['Date'] });
   onTestFinished(() => vi.useRealTimers());
   const { tokens, visitor, signIn, status } = await withTokens();
-  const [code, late] = [tokens.createLink({ name: 'sam' }), tokens.createLink({ name: 'sam' })];
+  const [code, late] = [await tokens.createLink({ name: 'sam' }), await tokens.createLink({ name: 'sam' })];
   for (const method of ['HEAD', 'GET', 'GET']) {
     const { status: found, headers } = await visitor.get(`/sign-in?code=${code}`, { method });
     expect([found, headers.get('set-cookie'), headers.get('referrer-policy')]).toEqual([200, null, 'strict-origin']);
   }
   expect(await status('/api/me', { authorization: `Bearer ${code}` })).toBe(401);
-  expect(tokens.needsLink()).toBe(true);
+  expect(await Tokens.storeOf(tokens).needsLink()).toBe(true);
   const session = await signIn(code);
-  expect([await signIn(code), tokens.needsLink()]).toEqual([undefined, false]);
+  expect([await signIn(code), await Tokens.storeOf(tokens).needsLink()]).toEqual([undefined, false]);
   vi.setSystemTime(Date.now() + 3600_000);
   expect([await signIn(late), await status('/', session)]).toEqual([undefined, 200]);
   vi.setSystemTime(Date.now() + 14 * 24 * 3600_000);
-  expect([await status('/', session), tokens.needsLink()]).toEqual([401, true]);
+  expect([await status('/', session), await Tokens.storeOf(tokens).needsLink()]).toEqual([401, true]);
 });
 
 test('signing in returns to the page that was asked for, and never leaves the inbox', async () => {
   const { tokens, visitor } = await withTokens({ origin: 'https://ops.example.com' });
-  const { token } = tokens.create({ name: 'dana' });
+  const { token } = await tokens.create({ name: 'dana' });
   expect((await visitor.get('/runs/a%2Fb?key=stale&at=2')).text).toContain('name="next" value="/runs/a%2Fb?at=2"');
   const after = async (next) => (await visitor.submit('/sign-in', { token, next })).headers;
   expect((await after('/runs/a%2Fb?at=2')).get('location')).toMatch(/^\/runs\/a%2Fb\?at=2&key=\w+$/);
@@ -104,8 +105,8 @@ test('signing in returns to the page that was asked for, and never leaves the in
 
 test("revoking by name ends all of a person's tokens, and a group cannot hold one", async () => {
   const { tokens } = await withTokens();
-  for (const name of ['Dana', 'dana', 'lee']) tokens.create({ name });
-  expect(tokens.revoke('DANA ')).toHaveLength(2);
-  expect(tokens.list().map(({ name }) => name)).toEqual(['lee']);
-  expect(() => tokens.create({ name: '@ops' })).toThrow('must name a person');
+  for (const name of ['Dana', 'dana', 'lee']) await tokens.create({ name });
+  expect(await tokens.revoke('DANA ')).toHaveLength(2);
+  expect((await tokens.list()).map(({ name }) => name)).toEqual(['lee']);
+  await expect(tokens.create({ name: '@ops' })).rejects.toThrow('must name a person');
 });

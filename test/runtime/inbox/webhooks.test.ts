@@ -4,9 +4,11 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { approval, workflow } from '../../../compiler/dsl/index.js';
 import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
+import { Tokens } from '../../../runtime/inbox/tokens.js';
+import { openInboxDatabase } from '../../../runtime/stores/inbox/open.js';
 import { Database } from '../../../runtime/stores/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
-import { INBOX_FORMAT, openInboxDatabase } from '../../../runtime/stores/sqlite/inbox-database.js';
+import { INBOX_FORMAT } from '../../../runtime/stores/sqlite/inbox-database.js';
 import { deliver } from '../../../runtime/webhooks/deliver.js';
 import { Outbox } from '../../../runtime/webhooks/outbox.js';
 import { PollInterval } from '../../../runtime/webhooks/poll-interval.js';
@@ -115,10 +117,10 @@ async function queued(runIds) {
   const database = await openInboxDatabase(':memory:');
   onTestFinished(() => database.close());
   const outbox = new Outbox(database, 'receiver');
-  outbox.begin('0', 0, runIds);
-  for (const progress of outbox.unread(100)) {
+  await outbox.begin('0', 0, runIds);
+  for (const progress of await outbox.unread(100)) {
     const body = JSON.stringify({ run: progress.run });
-    outbox.enqueue(progress, { seq: 1, at: new Date().toISOString() }, [{ id: `msg_${progress.run}`, body }]);
+    await outbox.enqueue(progress, { seq: 1, at: new Date().toISOString() }, [{ id: `msg_${progress.run}`, body }]);
   }
   const { signal } = new AbortController();
   const destination = { url: new URL(receiver.url), signer: new Webhook(secret), timeoutMs: 60_000, outbox, signal };
@@ -172,7 +174,7 @@ test.each([
   expect(await posts()).toBe(4);
   receiver.mood = () => 204;
   pass(seconds - 1);
-  outbox.retryNow();
+  await outbox.retryNow();
   expect(await posts()).toBe(0);
   pass(1);
   expect(await posts()).toBe(10);
@@ -190,12 +192,16 @@ test('a message that always gets a 502 does not keep the others from a receiver'
 test('after a 410 nothing more is sent, whatever was in flight, and a restart tries one message', async () => {
   const { receiver, outbox, posts, pass } = await queued(TEN_RUNS);
   receiver.mood = ({ run }) =>
-    run === 'a' ? 410 : eventually(() => expect(outbox.isGone()).toBe(true)).then(() => (run === 'b' ? 429 : 204));
+    run === 'a'
+      ? 410
+      : eventually(async () => expect((await outbox.position()).isGone).toBe(true)).then(() =>
+          run === 'b' ? 429 : 204,
+        );
   expect(await posts()).toBe(4);
   pass(30 * 86_400);
   expect(await posts()).toBe(0);
   receiver.mood = () => 410;
-  outbox.retryNow();
+  await outbox.retryNow();
   expect(await posts()).toBe(1);
 });
 
@@ -305,15 +311,15 @@ test('a file of format 1 keeps its tokens and delivers its outbox', async () => 
   const { folder, receiver, send, heard } = await setUp();
   copyFileSync(new URL('fixtures/format-1.inbox.db', import.meta.url), folder.path('inbox.db'));
   const tokens = await openTokens(folder.path('inbox.db'));
-  expect(tokens.identify('rmd_71pb3fts72909cqk6j3qq7ey6xx9r8bs4ssj9wv7')).toMatchObject({
+  expect(await Tokens.storeOf(tokens).identify('rmd_71pb3fts72909cqk6j3qq7ey6xx9r8bs4ssj9wv7')).toMatchObject({
     name: 'dana',
     groups: ['finance'],
     admin: false,
   });
-  expect(tokens.list()).toHaveLength(1);
-  tokens.close();
+  expect(await tokens.list()).toHaveLength(1);
+  await tokens.close();
   // The receiver is at another port each time.
-  const database = await openInboxDatabase(folder.path('inbox.db'));
+  const database = new Database(folder.path('inbox.db'), INBOX_FORMAT);
   for (const column of ['receivers SET digest', 'progress SET receiver', 'outbox SET receiver'])
     database.run(`UPDATE ${column} = ?`, digest(receiver.url));
   database.close();
@@ -327,7 +333,7 @@ test('an upgraded file has the tables of a new one, and none of the sessions tha
   const old = new Database(file, { ...INBOX_FORMAT, version: 1 });
   old.run("INSERT INTO sessions SELECT 'digest of ' || id, id, ? FROM tokens", Number.MAX_SAFE_INTEGER);
   old.close();
-  const [upgraded, fresh] = [await openInboxDatabase(file), await openInboxDatabase(':memory:')];
+  const [upgraded, fresh] = [file, ':memory:'].map((path) => new Database(path, INBOX_FORMAT));
   const columns = `SELECT t.name AS owner, c.* FROM store.sqlite_schema t, pragma_table_info(t.name, 'store') c
                    WHERE t.name <> 'stamp' ORDER BY 1, 2`;
   expect(upgraded.all(columns)).toEqual(fresh.all(columns));

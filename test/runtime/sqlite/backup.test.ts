@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
-import { openTokens } from '../../../runtime/inbox/index.js';
+import { openTokens, Tokens } from '../../../runtime/inbox/tokens.js';
 import { writeBackup } from '../../../runtime/stores/sqlite/backup/archive.js';
 import { restoreBackup } from '../../../runtime/stores/sqlite/backup/restore.js';
 import { EVENTS_PER_RUN } from '../../../runtime/stores/sqlite/format.js';
@@ -22,7 +22,7 @@ class BackedUp extends Stage {
   paid = () => this.effects('pay').map(({ runId }) => runId);
 
   async tokens() {
-    const tokens = await openTokens(this.files.inbox);
+    const tokens = Tokens.storeOf(await openTokens(this.files.inbox));
     onTestFinished(() => tokens.close());
     return tokens;
   }
@@ -246,32 +246,37 @@ describe('tokens', () => {
   test('that were revoked stay so, and no ended session or used link comes back', async () => {
     const stage = new BackedUp();
     const tokens = await stage.tokens();
-    const [ana, ben] = ['ana', 'ben'].map((name) => tokens.create({ name }));
-    const [stays, ends] = [tokens.signIn(ana.token), tokens.signIn(ana.token)];
-    const link = tokens.createLink({ name: 'root' });
+    const [ana, ben] = await Promise.all(['ana', 'ben'].map((name) => tokens.create({ name }, 'token')));
+    const [stays, ends] = [await tokens.signIn(ana.token), await tokens.signIn(ana.token)];
+    const { token: link } = await tokens.create({ name: 'root' }, 'link');
     expect(stage.backup()).toEqual({ runs: 0, tokens: 2, webhooks: 0 });
-    tokens.revoke('ben');
-    tokens.signOut(ends);
-    tokens.signIn(link);
-    const later = tokens.create({ name: 'cy' });
+    await tokens.revoke('ben');
+    await tokens.signOut(ends);
+    await tokens.signIn(link);
+    const later = await tokens.create({ name: 'cy' }, 'token');
 
     expect(stage.restore({ rewindAll: true }).tokens).toEqual({ stillRevoked: 1, uncertain: [] });
-    expect([ana, ben, later].map(({ token }) => tokens.identify(token)?.name)).toEqual(['ana', undefined, undefined]);
-    expect([stays, ends].map((session) => tokens.identifySession(session)?.name)).toEqual(['ana', undefined]);
-    expect(tokens.signIn(link)).toBeUndefined();
+    const names = async (checks) => (await Promise.all(checks)).map((token) => token?.name);
+    expect(await names([ana, ben, later].map(({ token }) => tokens.identify(token)))).toEqual([
+      'ana',
+      undefined,
+      undefined,
+    ]);
+    expect(await names([stays, ends].map((session) => tokens.identifySession(session)))).toEqual(['ana', undefined]);
+    expect(await tokens.signIn(link)).toBeUndefined();
   });
 
   test('come back after a loss, and are named', async () => {
     const stage = new BackedUp();
     const before = await stage.tokens();
-    const { id, token } = before.create({ name: 'ana' });
-    const session = before.signIn(token);
+    const { id, token } = await before.create({ name: 'ana' }, 'token');
+    const session = await before.signIn(token);
     stage.backup();
-    before.close();
+    await before.close();
     stage.lose();
     expect(stage.restore()).toMatchObject({ replaced: undefined, tokens: { uncertain: [{ id, name: 'ana' }] } });
     const after = await stage.tokens();
-    expect([after.identify(token)?.name, after.identifySession(session)]).toEqual(['ana', undefined]);
+    expect([(await after.identify(token))?.name, await after.identifySession(session)]).toEqual(['ana', undefined]);
   });
 });
 
@@ -296,7 +301,7 @@ test('format 1 is backed up without being upgraded, and restores as a backup and
     expect(await contents()).toEqual(expected);
   }
   expect(summary.tokens).toBeGreaterThan(0);
-  expect((await stage.tokens()).list()).toHaveLength(summary.tokens);
+  expect(await (await stage.tokens()).list()).toHaveLength(summary.tokens);
   expect(readFileSync(stage.path('plain.db')).equals(readFileSync(fixture))).toBe(true);
 });
 

@@ -1,0 +1,147 @@
+import { nameKey } from '../../schemas/manifest/people.js';
+import { digest } from '../../schemas/values/digest.js';
+import { randomId } from '../engine/ids.js';
+import { parseArgument } from '../engine/values/parse.js';
+import { type InboxDatabase, NOW, rows, type Statement, sql } from '../stores/inbox/database.js';
+import { type Identity, identitySchema, type Viewer } from './identity.js';
+
+const HOUR_MS = 60 * 60 * 1000;
+export const SESSION_MS = 14 * 24 * HOUR_MS;
+
+/** 200 random bits: too many to guess, so a fast hash is enough. */
+const SECRET_LENGTH = 40;
+const LOCK = 'tokens';
+const LIVE = sql`revoked IS NULL AND (tokens.expires IS NULL OR tokens.expires > ${NOW})`;
+const ALL_LIVE = sql`SELECT * FROM store.tokens WHERE ${LIVE} ORDER BY rowid`;
+
+/** All that is known of a token once it has been handed out. */
+export interface Token extends Viewer {
+  id: string;
+  createdAt: string;
+  /** Only a sign-in link has one. */
+  expiresAt?: string;
+}
+
+/** The two secrets of a signed-in browser. Neither is of any use without the other. */
+export interface Session {
+  cookie: string;
+  key: string;
+}
+
+interface Row {
+  id: string;
+  digest: string | null;
+  name: string;
+  groups: string;
+  admin: number;
+  /** 1 for a sign-in link, whose digest is removed when it is used. */
+  once: number;
+  created: number;
+  expires: number | null;
+}
+
+/** Every check reads the database, so a token that another process revokes stops working at once. */
+export class TokenStore {
+  readonly #database: InboxDatabase;
+  /** Checks wait for these, so a revocation counts from the moment of the call even if nobody awaits it. */
+  readonly #revocations = new Set<Promise<Token[]>>();
+
+  constructor(database: InboxDatabase) {
+    this.#database = database;
+  }
+
+  async create(identity: Identity, kind: 'token' | 'link'): Promise<Token & { token: string }> {
+    const { name, groups, admin } = parseArgument(identitySchema.strict(), identity, 'option-invalid');
+    const token = `rmd_${randomId(SECRET_LENGTH)}`;
+    const [once, expires] = kind === 'link' ? [1, sql`${NOW} + ${HOUR_MS}`] : [0, null];
+    const [row] = await this.#database.transaction(LOCK, () =>
+      rows<Row>(sql`INSERT INTO store.tokens (id, digest, name, groups, admin, once, created, expires)
+                    VALUES (${randomId(8)}, ${digest(token)}, ${name}, ${JSON.stringify(groups)}, ${Number(admin)},
+                            ${once}, ${NOW}, ${expires}) RETURNING *`),
+    );
+    if (!row) throw new Error('the token was not stored');
+    return { token, ...tokenOf(row) };
+  }
+
+  /** Whether `serve` should offer a link: it never has, or there is no other way in. */
+  async needsLink(): Promise<boolean> {
+    const wayIn = sql`SELECT 1 FROM store.tokens WHERE ${LIVE} AND (once = 0 OR id IN (SELECT token FROM store.sessions))`;
+    return (await this.#read(sql`SELECT 1 FROM store.tokens WHERE once = 1 AND EXISTS (${wayIn})`)).length === 0;
+  }
+
+  async list(): Promise<Token[]> {
+    return (await this.#read(ALL_LIVE)).map(tokenOf);
+  }
+
+  revoke(which: string): Promise<Token[]> {
+    const revocation = this.#database.transaction(LOCK, function* () {
+      const [all, secret] = [yield* rows<Row>(ALL_LIVE), digest(which)];
+      const exact = all.filter((row) => row.id === which || row.digest === secret);
+      const ended = exact.length > 0 ? exact : all.filter(({ name }) => nameKey(name) === nameKey(which));
+      for (const { id } of ended) yield sql`UPDATE store.tokens SET revoked = ${NOW} WHERE id = ${id}`;
+      return ended.map(tokenOf);
+    });
+    this.#revocations.add(revocation);
+    return revocation.finally(() => this.#revocations.delete(revocation));
+  }
+
+  async identify(token: string): Promise<Token | undefined> {
+    const [row] = await this.#read(bySecret(token));
+    return row && !row.once ? tokenOf(row) : undefined;
+  }
+
+  async linkHolder(code: string): Promise<string | undefined> {
+    const [row] = await this.#read(bySecret(code));
+    return row?.once ? row.name : undefined;
+  }
+
+  /** Trades a token, or the code of a link, for a session. */
+  async signIn(token: string): Promise<Session | undefined> {
+    // Checked before the transaction too, so that a wrong token never takes the lock.
+    if ((await this.#read(bySecret(token))).length === 0) return undefined;
+    return this.#database.transaction(LOCK, function* () {
+      const [row] = yield* rows<Row>(bySecret(token));
+      if (!row) return undefined;
+      const session = { cookie: randomId(SECRET_LENGTH), key: randomId(SECRET_LENGTH) };
+      const expires = sql`${NOW} + ${SESSION_MS}`;
+      if (row.once) yield sql`UPDATE store.tokens SET digest = NULL, expires = ${expires} WHERE id = ${row.id}`;
+      yield sql`DELETE FROM store.sessions WHERE expires <= ${NOW}`;
+      yield sql`INSERT INTO store.sessions VALUES (${digest(session)}, ${row.id}, ${expires})`;
+      return session;
+    });
+  }
+
+  async identifySession(session: Session): Promise<Token | undefined> {
+    const [row] = await this.#read(sql`SELECT tokens.* FROM store.sessions JOIN store.tokens ON id = token
+                                       WHERE sessions.digest = ${digest(session)} AND sessions.expires > ${NOW} AND ${LIVE}`);
+    return row && tokenOf(row);
+  }
+
+  async signOut(session: Session): Promise<void> {
+    await this.#database.query(sql`DELETE FROM store.sessions WHERE digest = ${digest(session)}`);
+  }
+
+  close(): Promise<void> {
+    return this.#database.close();
+  }
+
+  async #read(statement: Statement): Promise<Row[]> {
+    if (this.#revocations.size > 0) await Promise.allSettled(this.#revocations);
+    return this.#database.query(statement);
+  }
+}
+
+function bySecret(token: string): Statement {
+  return sql`SELECT * FROM store.tokens WHERE digest = ${digest(token)} AND ${LIVE}`;
+}
+
+function tokenOf({ id, name, groups, admin, created, expires }: Row): Token {
+  const token = {
+    id,
+    name,
+    groups: JSON.parse(groups),
+    admin: admin === 1,
+    createdAt: new Date(created).toISOString(),
+  };
+  return expires === null ? token : { ...token, expiresAt: new Date(expires).toISOString() };
+}
