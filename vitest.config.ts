@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 const patient = { testTimeout: 180_000, hookTimeout: 300_000 };
 const browser = 'test/browser/**/*.test.ts';
 const temporal = 'test/runtime/temporal/**/*.test.ts';
+const postgres = 'test/runtime/postgres/**/*.test.ts';
 
 export default defineConfig({
   test: {
@@ -14,11 +15,12 @@ export default defineConfig({
           ...patient,
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: [browser, temporal, '**/node_modules/**'],
+          exclude: [browser, temporal, postgres, '**/node_modules/**'],
         },
       },
       { test: { ...patient, name: 'browser', include: [browser] } },
       { test: { ...patient, name: 'temporal', include: [temporal] } },
+      { test: { ...patient, name: 'postgres', include: [postgres], globalSetup: 'test/runtime/postgres/setup.ts' } },
     ],
   },
 });

@@ -1,0 +1,66 @@
+import { messageOf, RemandError } from '../../../errors.js';
+
+/** Which database and schema, and as whom. It never holds a password. */
+export interface Place {
+  /** Such as `postgres://app@db.example.com:5432/shop`. */
+  readonly name: string;
+  readonly database: string;
+  readonly user: string;
+  readonly schema: string;
+}
+
+export const SQLSTATE = {
+  serializationFailure: '40001',
+  deadlock: '40P01',
+  notPermitted: '42501',
+  undefinedTable: '42P01',
+  undefinedSchema: '3F000',
+  duplicateTable: '42P07',
+} as const;
+
+/** The connection broke, the server is stopping, starting or full, or a failover has made it a standby. */
+const LOST = /^(08...|57P0[1-5]|25P03|53300|25006)$/;
+
+/** The server's code for an error, also through the `RemandError` that it caused. Nothing for an error of the network. */
+export function sqlState(thrown: unknown): string | undefined {
+  if (!(thrown instanceof Error)) return undefined;
+  return 'severity' in thrown && 'code' in thrown ? String(thrown.code) : sqlState(thrown.cause);
+}
+
+export function isLost(thrown: unknown): boolean {
+  return LOST.test(sqlState(thrown) ?? '08006');
+}
+
+/** The server undid the work only because of another transaction. */
+export function isConflict(thrown: unknown): boolean {
+  const state = sqlState(thrown);
+  return state === SQLSTATE.serializationFailure || state === SQLSTATE.deadlock;
+}
+
+export function unavailableError(place: Place, thrown: unknown): RemandError {
+  const cause = safeCause(thrown);
+  const advice = sqlState(cause) === SQLSTATE.notPermitted ? `. ${grants(place, cause.message)}` : '';
+  const message = `cannot use the database ${place.name}: ${cause.message}${advice}`;
+  return new RemandError('store-unavailable', message, {}, { cause });
+}
+
+export function unknownOutcomeError(place: Place, thrown: unknown): RemandError {
+  const cause = safeCause(thrown);
+  const message = `the database ${place.name} was lost during a write, which may or may not be stored (${cause.message}): it is safe to repeat the call`;
+  return new RemandError('outcome-unknown', message, {}, { cause });
+}
+
+/** The driver's errors can hold the client, and so its password, or the values of a row. */
+function safeCause(thrown: unknown): Error {
+  const reason: unknown = thrown instanceof AggregateError ? thrown.errors[0] : thrown;
+  const { code, severity } = Object(reason);
+  return Object.assign(new Error(messageOf(reason)), code && { code }, severity && { severity });
+}
+
+function grants({ database, user, schema }: Place, reason: string): string {
+  const [inDatabase, toUser] = [database, user].map((name) => `"${name.replaceAll('"', '""')}"`);
+  if (/for database/.test(reason))
+    return `Have an administrator run: CREATE SCHEMA "${schema}" AUTHORIZATION ${toUser}; (or GRANT CREATE ON DATABASE ${inDatabase} TO ${toUser};)`;
+  if (/must be owner/.test(reason)) return 'Its tables need an upgrade: open it once as the role that owns them';
+  return `Have an administrator run: GRANT USAGE, CREATE ON SCHEMA "${schema}" TO ${toUser}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA "${schema}" TO ${toUser};`;
+}
