@@ -1,5 +1,6 @@
-import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { ApprovalNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { isAtLeastAsStrong, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import type { Model } from '../../schemas/solver/model.js';
 import {
   findScenario,
@@ -19,6 +20,8 @@ export type Breach = { node: ManifestNode; scenario: Scenario } & (
       how: 'bypassed';
       /** The upstream nodes that would have met the rule, nearest first. The scenario skips them all. */
       skipped: ManifestNode[];
+      /** If the rule needs every one of its nodes, those that are not upstream. */
+      absent: ManifestNode[];
     }
   | { how: 'follows'; earlier: ManifestNode; route?: Route }
   | { how: 'repeats'; routes: Route[]; rounds: number | null }
@@ -76,8 +79,11 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): P
 function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
   switch (rule.kind) {
     case 'requireHumanBefore':
-    case 'requireBefore':
       return provePrecedence(context, prerequisitesOf(context.model, rule).reverse());
+    case 'requireBefore': {
+      const earlier = prerequisitesOf(context.model, rule);
+      return rule.every ? proveEvery(context, earlier) : provePrecedence(context, earlier.reverse());
+    }
     case 'neverAfter':
       return proveExclusion(context, rule.earlier);
     case 'atMost':
@@ -87,11 +93,43 @@ function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
 
 /** The nodes that meet a rule by having passed, wherever they are in the graph, in the graph's order. */
 export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[] {
-  const listed = rule.kind === 'requireBefore' ? rule.earlier : 'gates' in rule ? rule.gates : undefined;
-  const labels = listed && new Set(listed);
-  return model.graph.sorted.filter(
-    (node) => (rule.kind === 'requireBefore' || isApproval(node)) && (labels?.has(node.label) ?? true),
+  if (rule.kind === 'requireHumanBefore') {
+    const asked = strengthAskedBy(rule);
+    return gatesNamedBy(model, rule).filter((gate) => isAtLeastAsStrong(strengthOf(gate), asked));
+  }
+  const labels = new Set(rule.kind === 'requireBefore' ? rule.earlier : []);
+  return model.graph.sorted.filter(({ label }) => labels.has(label));
+}
+
+/** The approvals whose yes a rule would count if it were strong enough. */
+export function gatesNamedBy({ graph }: Model, { gates }: HumanRule): ApprovalNode[] {
+  const labels = gates && new Set(gates);
+  return graph.sorted.filter(isApproval).filter(({ label }) => labels?.has(label) ?? true);
+}
+
+/** Each of them must be upstream, and must not be skipped in a run in which the node starts. */
+function proveEvery({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
+  const conditional = groupBy(
+    prerequisites.filter((other) => conditionOf(other) !== undefined),
+    keyOfCondition,
   );
+  return (node) => {
+    const absent = prerequisites.filter(({ label }) => !model.graph.isUpstream(label, node.label));
+    if (absent.length > 0 || prerequisites.length === 0) {
+      const scenario = search(starting(node));
+      return scenario ? { how: 'bypassed', node, skipped: [], absent, scenario } : [];
+    }
+    for (const [other] of conditional) {
+      const scenario = search({ ...starting(node), skipped: [other] });
+      if (scenario) return { how: 'bypassed', node, skipped: [other], absent, scenario };
+    }
+    return prerequisites;
+  };
+}
+
+/** Equal for nodes that are skipped in the same runs, so that one search does for all. */
+function keyOfCondition(node: ManifestNode): string {
+  return JSON.stringify([node.kind, conditionOf(node)]);
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
@@ -109,7 +147,7 @@ function provePrecedence({ model, search, starting }: ProofContext, prerequisite
     for (let count = 1; ; count *= 4) {
       const skipped = upstream.slice(0, count);
       const scenario = bypass(skipped);
-      if (scenario && count >= upstream.length) return { how: 'bypassed', node, skipped, scenario };
+      if (scenario && count >= upstream.length) return { how: 'bypassed', node, skipped, absent: [], scenario };
       if (scenario) continue;
       proof = trim(skipped, (fewer) => !bypass(fewer));
       return proof;
@@ -138,7 +176,7 @@ function proveExclusion(context: ProofContext, labels: readonly string[]): NodeP
   const { model, search, starting } = context;
   const alike = groupBy(
     labels.map((label) => model.graph.get(label)),
-    (node) => JSON.stringify([node.kind, conditionOf(node)]),
+    keyOfCondition,
   );
   return (node) => {
     for (const group of alike) {

@@ -17,7 +17,8 @@ export function approversMissing(workflow: Lowered): Problem[] {
   });
   // A config's rule is reported for each such workflow that it guards, since the others are sound and still compile.
   const ofRules = workflow.rules.flatMap(({ id, mode, guards, source }) => {
-    if (mode !== 'suspend' || guards.length === 0 || source.approvers !== undefined) return [];
+    if (mode !== 'suspend' || guards.length === 0 || (source.approvers ?? source.strength.among) !== undefined)
+      return [];
     return { ...say.approversMissing('rule', id, named.label), labels: guards, at: atRule(source, 'mode'), related };
   });
   return [...ofNodes, ...ofRules];

@@ -26,21 +26,20 @@ export function approversSuspicious(workflow: Lowered): Problem[] {
       { ...asker, names: escalated, at: atNode(workflow, label, 'escalate', 'to') },
     ];
   });
-  const ofRules = workflow.rules.flatMap(({ source }) => (source.origin === 'workflow' ? listOf(source) : []));
+  const ofRules = workflow.rules.flatMap(({ source }) => (source.origin === 'workflow' ? listsOf(source) : []));
   return [...ofNodes, ...ofRules].flatMap((list) => warnings(list, [workflow]));
 }
 
 export function configApproversSuspicious({ workflows, configRules }: Project): Problem[] {
-  return configRules.flatMap((source) => warnings(listOf(source), workflows));
+  return configRules.flatMap(listsOf).flatMap((list) => warnings(list, workflows));
 }
 
-function listOf(rule: RuleSource): NameList {
-  return {
-    owner: `rule ${quote(rule.title)}`,
-    labels: [],
-    names: rule.options.approvers,
-    at: atRule(rule, 'approvers'),
-  };
+function listsOf(rule: RuleSource): NameList[] {
+  const asker = { owner: `rule ${quote(rule.title)}`, labels: [] };
+  return [
+    { ...asker, names: rule.options.approvers, at: atRule(rule, 'approvers') },
+    { ...asker, names: rule.strength.among, at: atRule(rule, 'among') },
+  ];
 }
 
 function warnings({ owner, labels, names, at }: NameList, workflows: readonly Lowered[]): Problem[] {

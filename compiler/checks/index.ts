@@ -16,6 +16,7 @@ import { gateUnanswerable } from './gate-unanswerable.js';
 import { irreversibleRework } from './irreversible-rework.js';
 import { references } from './references.js';
 import { configRuleDuplicate, ruleDuplicate } from './rule-duplicate.js';
+import { rulePartial } from './rule-partial.js';
 import { configRuleUnmatched, ruleUnmatched } from './rule-unmatched.js';
 import { ruleUnproven } from './rule-unproven.js';
 import { targetSkippable } from './target-skippable.js';
@@ -41,6 +42,7 @@ const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
   ruleDuplicate,
   ruleUnmatched,
   ruleUnproven,
+  rulePartial,
 ];
 
 const PROJECT_CHECKS: readonly ProjectCheck[] = [

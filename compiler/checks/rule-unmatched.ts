@@ -4,7 +4,7 @@ import { isApproval } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/rules.js';
 import { type Problem, within } from '../diagnostics/problem.js';
 import { atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
-import { selects } from '../lower/rules.js';
+import { selects } from '../lower/selectors.js';
 import type { Project } from './check.js';
 
 interface SelectorPart {
@@ -33,9 +33,11 @@ export function configRuleUnmatched({ workflows, configRules, complete }: Projec
   );
 }
 
-/** Whether every label and tag of a workflow could be read, so that a selector's result can be trusted. */
+/** Whether every label, tag and `irreversible` of a workflow could be read, so that a selector's result can be trusted. */
 export function isSelectable({ hasAllNodes, ambiguous, broken, sources }: Lowered): boolean {
-  return hasAllNodes && ambiguous.size === 0 && ![...broken].some((label) => sources.get(label)?.unread.has('tags'));
+  const isUnread = (label: string): boolean =>
+    ['tags', 'irreversible'].some((option) => sources.get(label)?.unread.has(option));
+  return hasAllNodes && ambiguous.size === 0 && ![...broken].some(isUnread);
 }
 
 function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
@@ -53,7 +55,7 @@ function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
     return {
       ...say.ruleUnmatched({ rule: rule.title, selector, noun, scope, known: [...new Set(known)] }),
       labels: [],
-      at: typeof selector === 'string' ? atRule(rule, part) : within(atRule(rule, part), 'tag'),
+      at: typeof selector === 'object' && 'tag' in selector ? within(atRule(rule, part), 'tag') : atRule(rule, part),
     };
   });
 }

@@ -2,39 +2,69 @@ import { isDeclaredNode } from '../../schemas/declaration/calls.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOption } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
+import { digest } from '../../schemas/values/digest.js';
+import { groupBy } from '../../schemas/values/group-by.js';
+import { type Cause, causeOf } from '../analysis/causes.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
-import { type Breach, prerequisitesOf } from '../analysis/prover.js';
-import * as say from '../diagnostics/catalogue/rules.js';
+import type { Breach } from '../analysis/prover.js';
+import * as say from '../diagnostics/catalogue/unproven.js';
+import { isError } from '../diagnostics/codes.js';
 import type { Problem, Wording } from '../diagnostics/problem.js';
 import { atNode, atRule, type Lowered, type LoweredRule } from '../lower/lowered.js';
 import type { Analysis } from './analysis.js';
 import { isSelectable } from './rule-unmatched.js';
 
-export function ruleUnproven(workflow: Lowered, { model, proofs, unreliable }: Analysis): Problem[] {
-  if (!isSelectable(workflow)) return [];
-  return [...proofs].flatMap(([rule, { breaches }]) => {
-    if (rule.mode !== 'prove' || (rule.when && sourcesOf(rule.when).some((source) => unreliable.has(source))))
-      return [];
-    return breaches.flatMap((breach) => {
-      const labels = [...new Set([breach.node, ...causesOf(breach)].map(({ label }) => label))];
+interface Fault {
+  readonly rule: LoweredRule;
+  readonly breach: Breach;
+  readonly cause: Cause;
+}
+
+/** Breaches that one edit would mend are one problem. */
+export function ruleUnproven(workflow: Lowered, analysis: Analysis): Problem[] {
+  const { model, proofs, unreliable } = analysis;
+  const faults = [...proofs].flatMap(([rule, { breaches }]) => {
+    if (rule.mode !== 'prove' || breaches.length === 0 || !isJudgeable(workflow, analysis, rule)) return [];
+    return breaches.flatMap((breach): Fault[] => {
+      const fault = { rule, breach, cause: causeOf(model, rule, breach) };
       // Routes without a budget are `budget-missing`.
       const unbounded = breach.how === 'repeats' && breach.rounds === Number.MAX_SAFE_INTEGER;
-      if (unbounded || labels.some((label) => unreliable.has(label))) return [];
-      return { ...explain(model, rule, breach), labels, ...placesOf(workflow, rule, breach) };
+      return unbounded || labelsOf(fault).some((label) => unreliable.has(label)) ? [] : [fault];
     });
   });
+  return groupBy(faults, keyOfCause).map((alike) => ({
+    ...explain(model, alike),
+    labels: [...new Set(alike.flatMap(labelsOf))],
+    ...placesOf(workflow, alike[0]),
+  }));
 }
 
-/** A rule that one of these problems shows to be miswritten is likely to be unproven for that reason alone. */
+/** Whether what the prover says of a rule rests on nothing that is already reported as miswritten. */
+export function isJudgeable(workflow: Lowered, { unreliable }: Analysis, { when }: LoweredRule): boolean {
+  return isSelectable(workflow) && !(when && sourcesOf(when).some((source) => unreliable.has(source)));
+}
+
+/** A rule that one of these errors shows to be miswritten is likely to be unproven for that reason alone. */
 export function followsFromRuleFault(problems: readonly Problem[]): (problem: Problem) => boolean {
-  const faults = problems.filter(({ code }) => code !== 'rule-unproven' && code !== 'rule-duplicate');
+  const faults = problems.filter(isError).filter(({ code }) => code !== 'rule-unproven' && code !== 'rule-duplicate');
   const blamed = new Set(faults.map(({ at }) => at.call));
   return ({ code, at, related = { at } }) =>
-    code === 'rule-unproven' && [at, related.at].some(({ call }) => !isDeclaredNode(call) && blamed.has(call));
+    (code === 'rule-unproven' || code === 'rule-partial') &&
+    [at, related.at].some(({ call }) => !isDeclaredNode(call) && blamed.has(call));
 }
 
-function causesOf(breach: Breach): ManifestNode[] {
+/** One condition can break several rules, and the same edit mends all those that apply to the same runs. */
+function keyOfCause({ rule, cause }: Fault): string {
+  const scope = cause.kind === 'condition' ? rule.when : rule.id;
+  return digest([cause.kind, cause.nodes.map(({ label }) => label), scope]);
+}
+
+function labelsOf({ breach, cause }: Fault): string[] {
+  return [breach.node, ...involvedIn(breach), ...(cause.kind === 'weak' ? cause.nodes : [])].map(({ label }) => label);
+}
+
+function involvedIn(breach: Breach): ManifestNode[] {
   switch (breach.how) {
     case 'bypassed':
       return breach.skipped;
@@ -46,25 +76,41 @@ function causesOf(breach: Breach): ManifestNode[] {
 }
 
 /** A config's rule is sound in other workflows, so there the guarded node is blamed. */
-function placesOf(workflow: Lowered, { source }: LoweredRule, breach: Breach): Pick<Problem, 'at' | 'related'> {
+function placesOf(workflow: Lowered, { rule: { source }, breach, cause }: Fault): Pick<Problem, 'at' | 'related'> {
   const node = atNode(workflow, breach.node.label);
   if (source.origin === 'config') return { at: node, related: { at: atRule(source), message: 'guarded by this rule' } };
-  const [near] = breach.how === 'bypassed' ? breach.skipped : [];
-  const related = near
-    ? { at: atNode(workflow, near.label, conditionOption(near)), message: 'lets the run go past' }
-    : { at: node, message: 'can start against the rule' };
-  return { at: atRule(source, breach.how === 'repeats' ? 'rounds' : 'guards'), related };
+  const at = atRule(source, breach.how === 'repeats' ? 'rounds' : 'guards');
+  if (cause.kind === 'condition') {
+    const [near] = cause.nodes;
+    return {
+      at,
+      related: { at: atNode(workflow, near.label, conditionOption(near)), message: 'lets the run go past' },
+    };
+  }
+  if (cause.kind === 'weak')
+    return { at, related: { at: atNode(workflow, cause.nodes[0].label), message: 'asks for less than the rule' } };
+  return { at, related: { at: node, message: 'can start against the rule' } };
 }
 
-function explain(model: Model, rule: LoweredRule, breach: Breach): Wording {
+function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
+  const [{ rule, breach, cause }, ...rest] = alike;
   const { label } = breach.node;
-  if (breach.how === 'repeats') return say.ruleRepeats(rule, breach, rule.source.rounds ?? 0);
-  if (breach.how === 'follows') return say.ruleFollows(rule, breach, pathBetween(model, breach.earlier.label, label));
-  const via = breach.skipped[0]?.label ?? label;
-  const path = [...pathTo(model, via), ...pathBetween(model, via, label).slice(1)];
-  const others = prerequisitesOf(model, rule)
-    .filter((node) => node !== breach.node)
-    .map((node) => ({ label: node.label, follows: model.graph.isUpstream(label, node.label) }));
-  const elsewhere = others.findLast(({ follows }) => !follows) ?? others[0];
-  return say.ruleBypassed(rule, breach, { path, wanted: rule.source.earlier ?? rule.source.gate, elsewhere });
+  const guarded = [...new Set(alike.map((fault) => fault.breach.node.label))];
+  const group: say.Group = {
+    rule,
+    guarded,
+    earliest: guarded.filter((one) => !guarded.some((other) => model.graph.isUpstream(other, one))),
+    others: rest.map((fault) => ({ rule: fault.rule.id, label: fault.breach.node.label })),
+  };
+  switch (breach.how) {
+    case 'repeats':
+      return say.ruleRepeats(group, breach, rule.source.rounds ?? 0);
+    case 'follows':
+      return say.ruleFollows(group, breach, pathBetween(model, breach.earlier.label, label));
+    case 'bypassed': {
+      const via = cause.kind === 'condition' || cause.kind === 'weak' ? cause.nodes[0].label : label;
+      const path = [...pathTo(model, via), ...pathBetween(model, via, label).slice(1)];
+      return say.ruleBypassed(group, breach, { path, cause, wanted: rule.source.earlier ?? rule.source.gate });
+    }
+  }
 }

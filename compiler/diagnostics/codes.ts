@@ -119,6 +119,11 @@ export const CODES = {
     summary:
       "A rule in the default mode, `'prove'`, can be broken by some run. Change the workflow so that it cannot, or choose a mode that deals with it at run time: `'suspend'`, `'block'` or `'warn'`.",
   },
+  'rule-partial': {
+    severity: 'warning',
+    summary:
+      'The first selector of a `requireBefore` selects several nodes, and the guarded node can start when only some of them have passed. One is enough for the rule, which may not be what was meant. Stating `every` in the selector settles it.',
+  },
   'rule-unmatched': {
     severity: 'error',
     summary:

@@ -4,7 +4,7 @@ export type { Artifact } from '../../schemas/values/artifact.js';
 export { artifact } from './artifact.js';
 export type { ApprovalOptions, Approvers, CheckOptions, Node, StepOptions } from './nodes.js';
 export { approval, check, step } from './nodes.js';
-export type { Rule, RuleOptions, Selector } from './rules.js';
+export type { HumanRuleOptions, Rule, RuleOptions, Selector } from './rules.js';
 export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';
 export type { Config, ConfigOptions, Declaration, WorkflowOptions } from './workflow.js';
 export { defineConfig, workflow } from './workflow.js';

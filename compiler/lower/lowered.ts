@@ -3,7 +3,7 @@ import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Selector, WrittenApprovers } from '../../schemas/declaration/options.js';
 import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
-import type { GateNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { GateNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { isGate } from '../../schemas/manifest/nodes.js';
 import type { JsonObject } from '../../schemas/values/json.js';
 import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/problem.js';
@@ -76,6 +76,9 @@ export interface RuleSource {
   readonly earlier?: Selector;
   readonly gate?: Selector;
   readonly rounds?: number;
+  /** As written in `earlier`: a stated `false` means what its absence does, but on purpose. */
+  readonly every?: boolean;
+  readonly strength: Pick<HumanRule, 'quorum' | 'among' | 'excludeStarter'>;
   readonly approvers?: WrittenApprovers;
   readonly options: Pick<ManifestRule, 'description' | 'mode' | 'when' | 'approvers'>;
 }

@@ -1,6 +1,8 @@
+import type { z } from 'zod';
 import { type Declared, isDeclaredRule, type RuleKind } from '../../schemas/declaration/calls.js';
 import {
   humanRuleOptionsSchema,
+  prerequisiteSchema,
   roundsSchema,
   ruleOptionsSchema,
   type Selector,
@@ -8,12 +10,17 @@ import {
 } from '../../schemas/declaration/options.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { hasHandler } from '../../schemas/manifest/nodes.js';
+import { approversKey, countEligible } from '../../schemas/manifest/people.js';
+import { isAtLeastAsStrong, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import { digest } from '../../schemas/values/digest.js';
 import { isApproval } from '../analysis/kinds.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { optionOf, type Problem } from '../diagnostics/problem.js';
 import { CallReader } from './call-reader.js';
 import { atRule, type LoweredRule, lowerApprovers, type RuleSource } from './lowered.js';
+import { selectorId, selects } from './selectors.js';
+
+type RuleOptions = z.output<typeof humanRuleOptionsSchema>;
 
 /** Reads the `rules` of a workflow or a config. A rule with an error is left out. */
 export function readRules(entries: readonly unknown[], holder: CallReader, problems: Problem[]): RuleSource[] {
@@ -30,27 +37,37 @@ export function readRules(entries: readonly unknown[], holder: CallReader, probl
 function readRule(call: Declared<RuleKind>, origin: RuleSource['origin'], problems: Problem[]): RuleSource | undefined {
   const { kind } = call;
   const reader = new CallReader(call, `${kind}()`, [], problems);
-  const hasEarlier = kind === 'requireBefore' || kind === 'neverAfter';
-  const earlier = hasEarlier ? reader.argument(selectorSchema, 'earlier', atRule({ call }, 'earlier')) : undefined;
+  const earlierSchema = kind === 'requireBefore' ? prerequisiteSchema : kind === 'neverAfter' && selectorSchema;
+  const earlier: z.output<typeof prerequisiteSchema> | undefined = earlierSchema
+    ? reader.argument(earlierSchema, 'earlier', atRule({ call }, 'earlier'))
+    : undefined;
   const guards = reader.argument(selectorSchema, 'guarded', atRule({ call }));
   const rounds = kind === 'atMost' ? reader.argument(roundsSchema, 'rounds', atRule({ call }, 'rounds')) : undefined;
-  const { id, gate, description, mode, when, approvers } =
-    kind === 'requireHumanBefore'
-      ? reader.options(humanRuleOptionsSchema)
-      : { ...reader.options(ruleOptionsSchema), gate: undefined };
-  if (approvers && mode !== 'suspend' && !reader.unread.has('mode')) reader.conflict('approvers-mode', 'approvers');
+  const given: RuleOptions = reader.options(kind === 'requireHumanBefore' ? humanRuleOptionsSchema : ruleOptionsSchema);
+  checkPeople(reader, given);
   if (guards === undefined || reader.unread.size > 0) return undefined;
 
-  const written = [earlier, guards, rounds].flatMap((part) =>
-    typeof part === 'object' ? `tag:${part.tag}` : (part ?? []),
-  );
-  const title = id ?? `${kind}(${written.join(', ')})`;
+  const { id, gate, description, mode, when, approvers, quorum, among, excludeStarter } = given;
+  const selectors = earlier === undefined ? [guards] : [earlier, guards];
+  const title =
+    id ?? `${kind}(${[...selectors.map(selectorId), ...(rounds === undefined ? [] : [rounds])].join(', ')})`;
+  const every = typeof earlier === 'object' ? earlier.every : undefined;
+  const strength = { quorum: quorum === 1 ? undefined : quorum, among, excludeStarter: excludeStarter || undefined };
   const options = { description, mode: mode ?? 'prove', when, approvers: lowerApprovers(approvers) };
-  return { call, origin, id, title, guards, earlier, gate, rounds, approvers, options };
+  return { call, origin, id, title, guards, earlier, gate, rounds, every, strength, approvers, options };
 }
 
-export function selects(selector: Selector, node: ManifestNode): boolean {
-  return typeof selector === 'string' ? node.label === selector : (node.tags?.includes(selector.tag) ?? false);
+/** A hold must be answerable, and by a yes that is as strong as the rule asks. */
+function checkPeople(reader: CallReader, { mode, approvers, quorum = 1, among, excludeStarter }: RuleOptions): void {
+  const answerers = lowerApprovers(approvers ?? among);
+  const isWithin = isAtLeastAsStrong(strengthOf({ approvers: answerers }), strengthAskedBy({ among }));
+  if (approvers && mode !== 'suspend') {
+    if (!reader.unread.has('mode')) reader.conflict('approvers-mode', 'approvers');
+  } else if (!isWithin) reader.conflict('approvers-among', 'approvers', 'among');
+  else if (answerers === 'starter' && excludeStarter)
+    reader.conflict('approvers-excludeStarter', 'approvers', 'excludeStarter');
+  else if ((answerers === 'starter' ? 1 : countEligible(answerers)) < quorum)
+    reader.conflict('quorum-people', 'quorum', approvers ? 'approvers' : 'among');
 }
 
 /** Resolves the selectors of each rule to the labels of one workflow. */
@@ -69,10 +86,13 @@ export function applyRules(sources: readonly RuleSource[], nodes: readonly Manif
       case 'atMost':
         return { kind, ...rule, rounds: source.rounds ?? 0 };
       case 'requireBefore':
+        return { kind, ...rule, earlier: select(source.earlier, nodes), every: source.every || undefined };
       case 'neverAfter':
         return { kind, ...rule, earlier: select(source.earlier, nodes) };
-      case 'requireHumanBefore':
-        return { kind, ...rule, gates: source.gate === undefined ? undefined : select(source.gate, approvals) };
+      case 'requireHumanBefore': {
+        const gates = source.gate === undefined ? undefined : select(source.gate, approvals);
+        return { kind, ...rule, gates, ...source.strength };
+      }
     }
   };
   return sources.map(apply);
@@ -86,9 +106,12 @@ function idsFor(sources: readonly RuleSource[]): (source: RuleSource) => string 
     return uses.get(id) ?? 1;
   };
   for (const { title } of sources) use(title);
-  return ({ id, title, gate, options: { mode, when, approvers } }) => {
+  return ({ id, title, gate, every, strength, options: { mode, when, approvers } }) => {
     if (id !== undefined || uses.get(title) === 1) return title;
-    const marked = `${title}#${digest([gate, mode, when, approvers === 'starter' ? approvers : approvers?.toSorted()]).slice(0, 6)}`;
+    const terms = [gate, mode, when, approvers === 'starter' ? approvers : approvers?.toSorted()];
+    // Added only where it is set, so that the ids in stored runs stay as they are.
+    const demands = { ...strength, among: approversKey(strength.among), every: every || undefined };
+    const marked = `${title}#${digest(Object.values(demands).some(Boolean) ? [...terms, demands] : terms).slice(0, 6)}`;
     const copy = use(marked);
     return copy === 1 ? marked : `${marked}-${copy}`;
   };

@@ -104,9 +104,21 @@ export const workflowOptionsSchema = options({
   maxKickbacks: wholeNumber(0),
 });
 
-export const selectorSchema = z.union([label, z.strictObject({ tag: wording })], {
-  error: "expected a label or { tag: 'name' }",
-});
+/** A label, or one of these objects. Whatever is wrong with it, the message says what is taken. */
+function selector<const Shapes extends readonly z.ZodObject[]>(shapes: Shapes, expected: string) {
+  const union = z.union([label, ...shapes]);
+  return z.custom<z.output<typeof union>>((given) => union.safeParse(given).success, { error: `expected ${expected}` });
+}
+
+const byTag = z.strictObject({ tag: wording });
+const byEffect = z.strictObject({ irreversible: z.literal(true) });
+const every = { every: flag.optional() };
+
+export const selectorSchema = selector([byTag, byEffect], "a label, { tag: 'name' } or { irreversible: true }");
+export const prerequisiteSchema = selector(
+  [byTag.extend(every), byEffect.extend(every)],
+  "a label, { tag: 'name', every?: boolean } or { irreversible: true, every?: boolean }",
+);
 export const roundsSchema = wholeNumber(0);
 
 export const ruleOptionsSchema = options({
@@ -116,7 +128,12 @@ export const ruleOptionsSchema = options({
   mode: oneOf('prove', 'suspend', 'block', 'warn'),
   approvers,
 });
-export const humanRuleOptionsSchema = ruleOptionsSchema.extend({ gate: selectorSchema.optional() });
+export const humanRuleOptionsSchema = ruleOptionsSchema.extend({
+  gate: selector([byTag], "a label or { tag: 'name' }").optional(),
+  quorum: wholeNumber(1).optional(),
+  among: people.optional(),
+  excludeStarter: flag.optional(),
+});
 
 /** A workflow finds its config by looking upwards, so a config cannot guard files outside its own folder. */
 const pattern = wording.refine(

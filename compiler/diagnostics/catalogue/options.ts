@@ -113,7 +113,19 @@ const CONFLICTS = {
   ],
   'approvers-mode': [
     "has `approvers`, who answer its holds, but only mode: 'suspend' makes holds",
-    "add mode: 'suspend', or put `approvers` on the approval and name that with `gate`",
+    "add mode: 'suspend', or say whose yes counts with the `among` of requireHumanBefore()",
+  ],
+  'approvers-among': [
+    'has `approvers` that are not in its `among`, so a hold would take a weaker yes than the rule asks for',
+    'remove `approvers`, so that `among` answers its holds, or list only names and groups of `among`',
+  ],
+  'approvers-excludeStarter': [
+    'asks the starter about its holds, and bars the starter with `excludeStarter`',
+    'name other `approvers`',
+  ],
+  'quorum-people': [
+    'has a `quorum` above the number of people who may say yes, so it could never be met',
+    'name more people or a @group, or lower `quorum`',
   ],
 } as const;
 

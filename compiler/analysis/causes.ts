@@ -1,0 +1,57 @@
+import type { ApprovalNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { type Shortfall, shortfalls, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { type Breach, gatesNamedBy, prerequisitesOf } from './prover.js';
+
+/** What to edit so that a breach goes away. Breaches with the same kind and nodes are mended together. */
+export type Cause =
+  /** The node would meet the rule, but can be skipped or waived. */
+  | { kind: 'condition'; nodes: [ManifestNode] }
+  /** The approval is upstream, but asks for less than the rule does. */
+  | { kind: 'weak'; nodes: [ApprovalNode]; shortfalls: Shortfall[] }
+  /** The nodes would meet the rule if the guarded one waited for them. Some of them wait for it, or none does. */
+  | { kind: 'after' | 'beside'; nodes: ManifestNode[] }
+  /** The rule needs every node of a kind, and the guarded node is one of them. */
+  | { kind: 'itself'; nodes: [ManifestNode] }
+  /** No node would meet the rule. */
+  | { kind: 'missing'; nodes: [] }
+  /** The nodes whose start forbids the guarded one, or whose noes repeat it. */
+  | { kind: 'history'; nodes: ManifestNode[] };
+
+export function causeOf(model: Model, rule: ManifestRule, breach: Breach): Cause {
+  switch (breach.how) {
+    case 'bypassed':
+      return causeOfBypass(model, rule, breach);
+    case 'follows':
+      return { kind: 'history', nodes: [breach.earlier, ...(breach.route ? [breach.route.gate] : [])] };
+    case 'repeats':
+      return { kind: 'history', nodes: breach.routes.map(({ gate }) => gate) };
+  }
+}
+
+function causeOfBypass(model: Model, rule: ManifestRule, breach: Extract<Breach, { how: 'bypassed' }>): Cause {
+  const { graph } = model;
+  const { node, skipped, absent } = breach;
+  const follows = ({ label }: ManifestNode): boolean => graph.isUpstream(node.label, label);
+  const misplaced = (nodes: ManifestNode[]): Cause => ({ kind: nodes.some(follows) ? 'after' : 'beside', nodes });
+  if (absent.includes(node)) return { kind: 'itself', nodes: [node] };
+  if (absent.length > 0) return misplaced(absent);
+  const [near] = skipped;
+  if (near) return { kind: 'condition', nodes: [near] };
+  const others = prerequisitesOf(model, rule).filter((other) => other !== node);
+  const elsewhere = others.findLast((other) => !follows(other));
+  if (elsewhere) return misplaced([elsewhere]);
+  return weakApproval(model, rule, node) ?? (others[0] ? misplaced([others[0]]) : { kind: 'missing', nodes: [] });
+}
+
+/** Of the approvals upstream, the one that falls short in the fewest ways, and of those the nearest. */
+function weakApproval(model: Model, rule: ManifestRule, { label }: ManifestNode): Cause | undefined {
+  if (rule.kind !== 'requireHumanBefore') return undefined;
+  return gatesNamedBy(model, rule)
+    .filter((gate) => model.graph.isUpstream(gate.label, label))
+    .reverse()
+    .map((gate): Extract<Cause, { kind: 'weak' }> => {
+      return { kind: 'weak', nodes: [gate], shortfalls: shortfalls(strengthOf(gate), strengthAskedBy(rule)) };
+    })
+    .sort((left, right) => left.shortfalls.length - right.shortfalls.length)[0];
+}

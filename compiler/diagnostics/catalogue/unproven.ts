@@ -1,0 +1,193 @@
+import type { Selector } from '../../../schemas/declaration/options.js';
+import type { ApprovalNode, ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
+import { conditionOption } from '../../../schemas/manifest/nodes.js';
+import { escalatedTo } from '../../../schemas/manifest/people.js';
+import { describeYes } from '../../../schemas/manifest/rule-text.js';
+import { asksForStrength, type Shortfall } from '../../../schemas/manifest/strength.js';
+import type { Cause } from '../../analysis/causes.js';
+import type { Breach } from '../../analysis/prover.js';
+import type { Wording } from '../problem.js';
+import { arrows, quote, quoteList } from '../words.js';
+import { valuesLine } from './conditions.js';
+
+type BreachBy<How> = Extract<Breach, { how: How }>;
+
+/** Breaches with one cause. The first is shown in full, and `rule` is its rule. */
+export interface Group {
+  readonly rule: ManifestRule;
+  readonly guarded: readonly string[];
+  /** The guarded nodes that follow none of the others. What comes before these comes before all. */
+  readonly earliest: readonly string[];
+  readonly others: readonly { rule: string; label: string }[];
+}
+
+const OTHERS_SHOWN = 5;
+
+/** The help gives what keeps the rule first: an edit, then a hold. Narrowing it guards fewer runs, so that is last. */
+function unproven(group: Group, breach: Breach, fault: string, witness: string[], fix: string): Wording {
+  const { rule, others } = group;
+  const canNarrow = breach.how === 'bypassed' && breach.skipped.length > 0 && rule.when === undefined;
+  const narrow = canNarrow ? '; or, if the rule is not meant for such runs, say with `when` which it is for' : '';
+  const also = others
+    .slice(0, OTHERS_SHOWN)
+    .map((other) => `${quote(other.label)}${other.rule === rule.id ? '' : ` against rule ${quote(other.rule)}`}`);
+  const more = others.length > OTHERS_SHOWN ? ' and others' : '';
+  return {
+    code: 'rule-unproven',
+    message: `rule ${quote(rule.id)} can be broken: ${quote(breach.node.label)} ${fault}`,
+    witness: [
+      ...witness,
+      ...valuesLine(breach.scenario),
+      ...(also.length > 0 ? [`also: ${also.join(', ')}${more}`] : []),
+    ],
+    help: `${fix}; or give the rule mode: 'suspend' to hold the step and ask a person${narrow}`,
+  };
+}
+
+export function ruleBypassed(
+  group: Group,
+  breach: BreachBy<'bypassed'>,
+  { path, cause, wanted }: { path: readonly string[]; cause: Cause; wanted: Selector | undefined },
+): Wording {
+  const { rule } = group;
+  const marks = new Map(
+    breach.skipped.map((each) => [each.label, conditionOption(each) === 'when' ? 'skipped' : 'waived']),
+  );
+  const shown = path.map((label) => (marks.has(label) ? `${label} (${marks.get(label)})` : label));
+  const witness = [`path: ${arrows(['start', ...shown])}`];
+  if (cause.kind === 'weak') {
+    const [gate] = cause.nodes;
+    witness.push(`weaker: ${quote(gate.label)} ${cause.shortfalls.map((each) => lackOf(gate, each)).join(', and ')}`);
+  }
+  if (rule.kind === 'requireHumanBefore') {
+    const what = wanted === undefined ? 'an approval()' : describeSelector(wanted, 'an approval');
+    const fault = `can start without ${describeYes(rule)}${wanted === undefined ? '' : ` at ${what}`}`;
+    const missing = asksForStrength(rule) ? `${what} that asks for as much` : what;
+    return unproven(group, breach, fault, witness, bypassFix(group, cause, missing));
+  }
+  const what = wanted === undefined ? 'a node' : describeSelector(wanted, 'a node');
+  const lacking = rule.kind === 'requireBefore' && rule.every ? cause.nodes.map(({ label }) => label) : [];
+  const fault = `can start although ${quoteList(lacking, 'and') || what} ${lacking.length > 1 ? 'have' : 'has'} not passed`;
+  return unproven(group, breach, fault, witness, bypassFix(group, cause, what));
+}
+
+function bypassFix({ rule, earliest }: Group, cause: Cause, missing: string): string {
+  const guarded = quoteList(earliest, 'and');
+  const nodes = quoteList(
+    cause.nodes.map(({ label }) => label),
+    'and',
+  );
+  switch (cause.kind) {
+    case 'condition':
+      return conditionFix(rule, cause.nodes[0]);
+    case 'weak':
+      return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', and ')}`;
+    case 'after':
+      return `move ${nodes} before ${guarded}`;
+    case 'beside':
+      return `add ${nodes} to the \`needs\` of ${guarded}`;
+    case 'itself':
+      return `${nodes} cannot wait for itself: select the earlier nodes by a tag that it lacks`;
+    case 'missing':
+    case 'history':
+      return `put ${missing} before ${guarded}`;
+  }
+}
+
+function conditionFix(rule: ManifestRule, node: ManifestNode): string {
+  const option = `the \`${conditionOption(node)}\` of ${quote(node.label)}`;
+  if (rule.when === undefined) return `remove ${option}`;
+  return conditionOption(node) === 'waiveWhen'
+    ? `narrow ${option} so that it never holds when the rule applies`
+    : `widen ${option} so that it holds whenever the rule applies`;
+}
+
+function lackOf(gate: ApprovalNode, shortfall: Shortfall): string {
+  switch (shortfall.option) {
+    case 'quorum':
+      return `needs ${shortfall.given === 1 ? 'one yes' : `${shortfall.given} yeses`}`;
+    case 'excludeStarter':
+      return 'does not bar the starter';
+    case 'among': {
+      const { outsiders } = shortfall;
+      if (typeof outsiders === 'string')
+        return `takes a yes from ${outsiders === 'starter' ? 'the starter' : 'anyone'}`;
+      return `takes a yes from ${quoteList(outsiders, 'or')}${areEscalated(gate, outsiders) ? ' once it escalates' : ''}`;
+    }
+  }
+}
+
+function strengthFix(gate: ApprovalNode, shortfall: Shortfall): string {
+  switch (shortfall.option) {
+    case 'quorum':
+      return `write quorum: ${shortfall.asked}`;
+    case 'excludeStarter':
+      return 'write excludeStarter: true';
+    case 'among': {
+      const { outsiders } = shortfall;
+      if (typeof outsiders === 'string') return "set `approvers` to the rule's `among`";
+      return `take ${quoteList(outsiders, 'and')} out${areEscalated(gate, outsiders) ? ' of `escalate`' : ''}`;
+    }
+  }
+}
+
+function areEscalated(gate: ApprovalNode, names: readonly string[]): boolean {
+  const listed = Array.isArray(gate.approvers) ? gate.approvers : [];
+  return names.every((name) => escalatedTo(gate).includes(name) && !listed.includes(name));
+}
+
+function describeSelector(selector: Selector, noun: string): string {
+  if (typeof selector === 'string') return quote(selector);
+  return 'tag' in selector ? `${noun} tagged ${quote(selector.tag)}` : 'an irreversible step';
+}
+
+export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: readonly string[]): Wording {
+  const { route } = breach;
+  const [node, earlier] = [breach.node.label, breach.earlier.label].map(quote);
+  const fault = `can start after ${node === earlier ? 'an earlier round of its own' : earlier} has started`;
+  if (route) {
+    const [gate, target] = [route.gate.label, route.target.label].map(quote);
+    const witness = `order: ${earlier} starts, a no at ${gate} goes back to ${target}, and that can void ${node} or reopen a gate that can`;
+    const fix = `see that ${gate} decides before ${earlier} starts, or end the run there with final: true`;
+    return unproven(group, breach, fault, [witness], fix);
+  }
+  const guarded = quoteList(group.guarded, 'and');
+  if (path.length === 0) {
+    const fix = `add ${guarded} to the \`needs\` of ${earlier}`;
+    return unproven(group, breach, fault, ['order: neither waits for the other'], fix);
+  }
+  const fix = `move ${guarded} before ${earlier}, or give the two a \`when\` each that cannot both hold`;
+  return unproven(group, breach, fault, [`path: ${arrows(path)}`], fix);
+}
+
+export function ruleRepeats(group: Group, breach: BreachBy<'repeats'>, allowed: number): Wording {
+  const { routes, rounds } = breach;
+  const guarded = quoteList(group.guarded, 'and');
+  const fault = `can start in ${rounds ?? 'any number of'} ${rounds === 1 ? 'round' : 'rounds'}, and the rule allows ${allowed}`;
+  if (allowed === 0)
+    return unproven(group, breach, fault, [], `give ${guarded} a \`when\` that never holds when the rule applies`);
+  const sending = routes.filter(({ gate }) => rounds !== null || gate.onExhausted === 'ask');
+  const gates = quoteList([...new Set(sending.map(({ gate }) => gate.label))], 'and');
+  if (rounds === null) {
+    const witness = `rounds: at ${gates}, a person can always pay for one more no`;
+    return unproven(group, breach, fault, [witness], `write onExhausted: 'fail' on ${gates}`);
+  }
+  const fix =
+    allowed > 1
+      ? `lower the budgets until ${gates} can send back ${allowed - 1} in all`
+      : `move ${guarded} after ${gates}, or send that no to a later step`;
+  return unproven(group, breach, fault, [`rounds: the first, and ${rounds - 1} sent back by ${gates}`], fix);
+}
+
+export function rulePartial(
+  rule: ManifestRule,
+  { node, scenario }: BreachBy<'bypassed'>,
+  { enough, lacking }: { enough: string; lacking: readonly string[] },
+): Wording {
+  return {
+    code: 'rule-partial',
+    message: `rule ${quote(rule.id)} is met by one node of several: ${quote(enough)} lets ${quote(node.label)} start without ${quoteList(lacking, 'and')}`,
+    witness: valuesLine(scenario),
+    help: 'add every: true to the selector if all must pass, or every: false if one is enough',
+  };
+}
