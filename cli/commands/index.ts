@@ -11,6 +11,7 @@ import { addGraph } from './graph.js';
 import { addInit } from './init.js';
 import { addMigrate } from './migrate.js';
 import { addPending } from './pending.js';
+import { addPrune } from './prune.js';
 import { addRefuse } from './refuse.js';
 import { addReply } from './reply.js';
 import { addResolve } from './resolve.js';
@@ -72,6 +73,7 @@ export function createProgram(): Command {
   addToken(program);
   addBackup(program);
   addRestore(program);
+  addPrune(program);
 
   program.commandsGroup('Find out more:').helpCommand('help [command]', 'list the options of a command');
 

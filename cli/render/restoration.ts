@@ -7,6 +7,7 @@ import { columns, paragraphs } from './text.js';
 const REASONS = {
   effect: 'an irreversible step has run since',
   stop: 'it was refused or cancelled since, and would go on',
+  pruned: 'it has ended and been pruned since',
 };
 
 export function describeRestoration(restoration: Restoration, store: StoreOptions): string[] {

@@ -1,7 +1,7 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Answer } from '../../schemas/run/answers.js';
-import type { RunEvent } from '../../schemas/run/events.js';
+import type { Failure, RunEvent } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
 import type { RemandError } from '../errors.js';
 import type { Workflow } from '../workflow.js';
@@ -36,7 +36,7 @@ export interface Engine {
    * A page of the runs whose status or requests changed after `cursor`, each at least once. Without a cursor it
    * lists none and gives the cursor for now.
    */
-  changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }>;
+  changes(cursor?: string): Promise<Changes>;
 
   /** Reserves a request: until the claim ends, only an answer that carries its token is taken. */
   claim(requestId: string, options: { by: string; for?: Duration }): Promise<Claim>;
@@ -50,6 +50,8 @@ export interface Engine {
   resolve(runId: string, label: string, resolution: Resolution): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
   migrate(runId: string, options?: { by?: string; dryRun?: boolean }): Promise<Migration>;
+  /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
+  prune(options: PruneOptions): Promise<Pruning>;
   /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */
   close(): Promise<void>;
 }
@@ -106,6 +108,39 @@ export interface Resolution {
   /** `true` passes the step with `output`, and `false` lets it run again. */
   done: boolean;
   output?: unknown;
+}
+
+export interface Changes {
+  runIds: string[];
+  /** A page of the runs that were pruned after the cursor. Absent if there are none. */
+  pruned?: PrunedRun[];
+  cursor: string;
+}
+
+export interface PruneOptions {
+  /** A date, or a time in ISO 8601. A run in whose log anything has been written since then is left. */
+  endedBefore: Date | string;
+  /** Counts, and deletes nothing. */
+  dryRun?: boolean;
+  /** Called after each batch, with the count so far. */
+  onProgress?: (progress: { pruned: number }) => void;
+}
+
+export interface Pruning {
+  pruned: number;
+  /** Runs that stopped long enough ago, but may not be deleted. With `running`, a handler has not reported back. */
+  kept: { id: string; reason: 'retryable' | 'in-doubt' | 'running' | 'unreadable' }[];
+}
+
+/** All that is known of a run once it has been pruned. */
+export interface PrunedRun {
+  id: string;
+  workflow: string;
+  status: RunStatus;
+  failure?: Pick<Failure, 'code' | 'label'>;
+  /** The time and `seq` of the event that ended it. */
+  endedAt: string;
+  seq: number;
 }
 
 export interface Claim {

@@ -4,11 +4,22 @@ import type { Request, Run } from '../../schemas/run/views.js';
 import { RemandError } from '../errors.js';
 import { needsDriver, nextTimer } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
-import type { Claim, Engine, EngineOptions, LoggedEvent, Migration, StartOptions, WorkOptions } from './api.js';
+import type {
+  Changes,
+  Claim,
+  Engine,
+  EngineOptions,
+  LoggedEvent,
+  Migration,
+  Pruning,
+  StartOptions,
+  WorkOptions,
+} from './api.js';
 import type { CallDependencies } from './calls/dependencies.js';
 import { parseRunId } from './calls/ids.js';
 import { listRequests, listRuns } from './calls/listings.js';
 import { parseOptions } from './calls/options.js';
+import { listChanges, pruneRuns } from './calls/pruning.js';
 import { migrateRun, resolveStep, retryRun } from './calls/repairs.js';
 import { answerRequest, claimRequest, getRequest, releaseRequest } from './calls/requests.js';
 import { startRun } from './calls/starts.js';
@@ -118,8 +129,8 @@ export class CoreEngine implements Engine {
     );
   }
 
-  changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
-    return this.#call(({ store }) => store.changes(cursor));
+  changes(cursor?: string): Promise<Changes> {
+    return this.#call(({ store }) => listChanges(store, cursor));
   }
 
   claim(requestId: string, options: unknown): Promise<Claim> {
@@ -146,6 +157,10 @@ export class CoreEngine implements Engine {
 
   migrate(runId: string, options?: unknown): Promise<Migration> {
     return this.#call((dependencies) => migrateRun(dependencies, parseRunId(runId), options));
+  }
+
+  prune(options: unknown): Promise<Pruning> {
+    return this.#call((dependencies) => pruneRuns(dependencies, options));
   }
 
   close(): Promise<void> {

@@ -2,6 +2,7 @@ import type { RunEvent } from '../../schemas/run/events.js';
 import type { RequestIndex, RunIndex } from '../../schemas/run/listing.js';
 import type { RunStatus } from '../../schemas/run/views.js';
 import type { RemandError } from '../errors.js';
+import type { PrunedRun } from './api.js';
 
 /**
  * Where runs are kept. A store holds logs, leases and an index, and knows no rule of the language: the engine decides
@@ -13,6 +14,8 @@ import type { RemandError } from '../errors.js';
  */
 export interface Store {
   readonly limits: StoreLimits;
+  /** Absent if the store lets runs expire by itself. */
+  readonly pruner?: Pruner;
   /** The clock by which timers are due, in milliseconds since the epoch. */
   now(): number;
   /** An id that no other request has, and from which `findRequests` will find this run. */
@@ -23,7 +26,10 @@ export interface Store {
    * expected or another engine has the lease that the write asks for. A run that has ended still takes appends.
    */
   append(write: Write): Promise<boolean>;
-  /** The log after `seq`, with every append that had been acknowledged to anyone. Nothing if there is no such run. */
+  /**
+   * The log after `seq`, with every append that had been acknowledged to anyone. Nothing if there is no such run, and
+   * `run-pruned` if it was pruned.
+   */
   read(runId: string, seq: number): Promise<LogTail | undefined>;
   /** A manifest as an append brought it, for a run that has been read. Nothing if it is missing. */
   manifest(runId: string, digest: string): Promise<unknown>;
@@ -36,7 +42,7 @@ export interface Store {
 
   // The index may lag behind other engines' appends, and may list too much: the engine reads each run that it is given.
 
-  /** Newest first. `after` is the id of a run that exists. */
+  /** Newest first. `after` is the id of a run that exists or was pruned. */
   runs(query: { workflow?: string; status?: RunStatus; after?: string; limit: number }): Promise<ListedRun[]>;
   /** Open requests, oldest first. Fewer than `limit` means that there are no more. */
   requests(query: RequestQuery): Promise<RequestAddress[]>;
@@ -51,6 +57,29 @@ export interface Store {
   dispatch(worker: Taker): Dispatch;
   /** Called once, when no call is under way. A lease that is still held comes free. */
   close(): Promise<void>;
+}
+
+/**
+ * Deletes runs. No append is taken for one afterwards, not even a first. It and its requests keep their places in the
+ * listings, for `after`, and `findRequests` still finds them. A cursor of `changes` is not disturbed.
+ */
+export interface Pruner {
+  /** Batches of ids, among which is every run that has stopped and has no event at or after this time. */
+  candidates(before: number): AsyncIterable<string[]>;
+  /** Gives how many it deleted: one whose log has another length by now is left. */
+  remove(removals: readonly Removal[]): Promise<number>;
+  /** Drops the manifests that no event names, and gives space back. */
+  reclaim(): Promise<void>;
+  /** In the order in which they were pruned. None ever appears before a position that has been given out. */
+  prunedAfter(position: number, limit: number): Promise<{ run: PrunedRun; position: number }[]>;
+  /** 0 if no run has been pruned. */
+  lastPosition(): Promise<number>;
+}
+
+export interface Removal {
+  readonly run: PrunedRun;
+  readonly length: number;
+  readonly requestIds: readonly string[];
 }
 
 /** Whether the store as a whole has failed, so that the same call may succeed later. */

@@ -36,6 +36,7 @@ const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   'request-claimed': 409,
   'request-closed': 409,
   'run-ended': 409,
+  'run-pruned': 410,
   'answer-invalid': 422,
 };
 

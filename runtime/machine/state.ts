@@ -47,7 +47,8 @@ export interface RunState {
   readonly ranTwice: Set<string>;
   /** A person has resolved a step, and nothing has started or ended since. */
   isJustResolved: boolean;
-  end?: { status: 'passed' | 'failed' | 'cancelled'; isOver: boolean; failure?: Failure };
+  /** With the `seq` and time of the event that ended it. */
+  end?: { status: 'passed' | 'failed' | 'cancelled'; isOver: boolean; failure?: Failure; seq: number; at: string };
 }
 
 export type Timer = { readonly due: number } & (

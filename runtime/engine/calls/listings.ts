@@ -1,10 +1,9 @@
 import { keysOf, nameKey } from '../../../schemas/manifest/people.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { groupBy } from '../../../schemas/values/group-by.js';
-import { RemandError } from '../../errors.js';
 import { awaits, findRequest, type RequestState, type RunState, viewRequest } from '../../machine/index.js';
 import { warn } from '../listener.js';
-import { isUnreadable } from '../log/reading.js';
+import { isGone, isPruned, isUnreadable } from '../log/reading.js';
 import type { RequestAddress, RequestQuery } from '../store.js';
 import type { CallDependencies } from './dependencies.js';
 import { locateRequest, parseRunId } from './ids.js';
@@ -21,7 +20,9 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
   const { limit, status, workflow, after: first } = parseOptions.runs(filter);
   let after = first === undefined ? undefined : parseRunId(first);
   if (after !== undefined)
-    await runs.read(after, () => {}).catch((thrown) => isUnreadable(thrown) || Promise.reject(thrown));
+    await runs
+      .read(after, () => {})
+      .catch((thrown) => isUnreadable(thrown) || isPruned(thrown) || Promise.reject(thrown));
   await fireDueTimers(dependencies);
   const found: Run[] = [];
   for (;;) {
@@ -96,7 +97,7 @@ async function fireDueTimers({ store, runs }: CallDependencies): Promise<void> {
 /** A run that cannot be read, or has gone since it was listed, holds up no other. */
 function unlessUnreadable<Result>(instead: (why: string) => Result): (thrown: unknown) => Result | undefined {
   return (thrown) => {
-    if (thrown instanceof RemandError && thrown.code === 'run-unknown') return undefined;
+    if (isGone(thrown)) return undefined;
     if (isUnreadable(thrown)) return instead(thrown.message);
     throw thrown;
   };

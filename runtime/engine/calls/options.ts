@@ -2,13 +2,23 @@ import { z } from 'zod';
 import { durationSchema } from '../../../schemas/declaration/duration.js';
 import { identifierSchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
 import { runStatusSchema } from '../../../schemas/run/views.js';
-import { PAGE_SIZE } from '../api.js';
+import { PAGE_SIZE, type PruneOptions } from '../api.js';
 import { parseArgument } from '../values/parse.js';
 
 const by = personSchema.optional();
 const drive = z.boolean().default(true);
 const limit = z.int().min(1);
 const page = { limit: limit.default(PAGE_SIZE), after: z.string().optional(), workflow: z.string().optional() };
+const time = z
+  .union(
+    [z.date(), z.iso.datetime({ offset: true }), z.iso.date()],
+    "expected a Date, or a time such as '2026-01-31T00:00:00Z'",
+  )
+  .transform((given) => new Date(given).getTime());
+
+function callback<Callback>(): z.ZodOptional<z.ZodCustom<Callback>> {
+  return z.custom<Callback>((value) => typeof value === 'function', 'expected a function').optional();
+}
 
 function parser<Shape extends z.ZodRawShape>(shape: Shape): (raw: unknown) => z.output<z.ZodObject<Shape>> {
   const schema = z.object(shape).strict();
@@ -19,7 +29,7 @@ function parser<Shape extends z.ZodRawShape>(shape: Shape): (raw: unknown) => z.
 export const engineFields = {
   workflows: z.array(z.looseObject({})),
   concurrency: limit.optional(),
-  onEvent: z.custom((value) => typeof value === 'function', 'expected a function').optional(),
+  onEvent: callback(),
 };
 
 /** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
@@ -33,5 +43,10 @@ export const parseOptions = {
   cancel: parser({ by, note: noteSchema.optional() }),
   retry: parser({ by, drive }),
   resolve: parser({ by: personSchema, done: z.boolean(), output: z.unknown().optional() }),
+  prune: parser({
+    endedBefore: time,
+    dryRun: z.boolean().default(false),
+    onProgress: callback<PruneOptions['onProgress']>(),
+  }),
   migrate: parser({ by, dryRun: z.boolean().default(false) }),
 };

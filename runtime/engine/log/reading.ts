@@ -2,7 +2,9 @@ import type { z } from 'zod';
 import { type Manifest, manifestSchema } from '../../../schemas/manifest/manifest.js';
 import { eventSchema, type RunEvent } from '../../../schemas/run/events.js';
 import { digest } from '../../../schemas/values/digest.js';
+import { printable } from '../../../schemas/values/text.js';
 import { messageOf, RemandError } from '../../errors.js';
+import type { PrunedRun } from '../api.js';
 import { upgradeEvent, upgradeManifest } from './upgrade.js';
 
 // Readers are strict: what has a field, a type or a format that this release does not know is never read without it.
@@ -36,6 +38,22 @@ function newerError(runId: string, what: string, issue: z.core.$ZodIssue | undef
 
 export function damagedError(runId: string, cause: unknown): RemandError {
   return new RemandError('run-damaged', `the log of run ${runId} cannot be read: ${messageOf(cause)}`, {}, { cause });
+}
+
+export function prunedError({ id, status, endedAt }: PrunedRun): RemandError {
+  return new RemandError(
+    'run-pruned',
+    `run ${printable(id)} ended (${status}) at ${endedAt} and has been pruned: its id stays taken`,
+  );
+}
+
+export function isPruned(thrown: unknown): boolean {
+  return thrown instanceof RemandError && thrown.code === 'run-pruned';
+}
+
+/** Whether the run is not in the store, so that trying again will not help. */
+export function isGone(thrown: unknown): boolean {
+  return isPruned(thrown) || (thrown instanceof RemandError && thrown.code === 'run-unknown');
 }
 
 /** Whether this stops one run only, so that listings and workers go on with the others. */

@@ -1,4 +1,3 @@
-import { RemandError } from '../../errors.js';
 import {
   type Effect,
   isUnderWay,
@@ -9,6 +8,7 @@ import {
   type RunState,
 } from '../../machine/index.js';
 import { Executions, type LateOutcome } from '../handlers/executions.js';
+import { isGone } from '../log/reading.js';
 import type { Replica } from '../log/replica.js';
 import type { Reader, RunQueue, Writer } from '../log/run-queue.js';
 import type { Runs } from '../log/runs.js';
@@ -182,13 +182,13 @@ export class Session implements Writer {
     for (const caller of this.#callers.remove('all')) caller.failed(error);
     this.#verifications.reserve(0);
     this.#dependencies.capacity.wait(this.#wake, undefined);
-    const isGone = error instanceof RemandError && error.code === 'run-unknown';
-    if (isGone || this.#onClosed) {
+    const isFinal = isGone(error) || this.#onClosed !== undefined;
+    if (isFinal) {
       this.#executions.interrupt();
       this.#executions.abandon();
     }
     const hasNothingToStore = this.#outcomes.size === 0 && !replica.holdsLease;
-    if (this.#executions.size === 0 && (hasNothingToStore || isGone || this.#onClosed)) this.#end();
+    if (this.#executions.size === 0 && (hasNothingToStore || isFinal)) this.#end();
     else this.#alarm.retryIn(AFTER_FAILURE_MS, this.#onClosed !== undefined);
   }
 

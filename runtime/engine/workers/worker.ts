@@ -2,6 +2,7 @@ import { once, setMaxListeners } from 'node:events';
 import { RemandError } from '../../errors.js';
 import type { WorkOptions } from '../api.js';
 import { warn } from '../listener.js';
+import { isGone } from '../log/reading.js';
 import type { Runs } from '../log/runs.js';
 import type { WorkflowRegistry } from '../registry.js';
 import type { Driver } from '../sessions/driver.js';
@@ -98,7 +99,7 @@ export class Worker implements Taker {
     } catch (thrown) {
       if (!(thrown instanceof RemandError)) throw thrown;
       const isOfStore = isStoreFailure(thrown);
-      if (thrown.code !== 'run-unknown') this.#tell(isOfStore ? '' : runId, thrown);
+      if (!isGone(thrown)) this.#tell(isOfStore ? '' : runId, thrown);
       if (isOfStore) await this.#pause();
       return isOfStore;
     }

@@ -11,7 +11,8 @@ const STATUSES = { 'run-passed': 'passed', 'run-failed': 'failed', 'run-cancelle
 export function ended(state: RunState, event: EventOf<keyof typeof STATUSES>): void {
   const status = STATUSES[event.type];
   const failure = event.type === 'run-failed' ? event.failure : undefined;
-  state.end = { status, failure, isOver: isOver({ status, failures: failure ? [failure] : [] }) };
+  const { seq, at } = event;
+  state.end = { status, failure, seq, at, isOver: isOver({ status, failures: failure ? [failure] : [] }) };
   state.isJustResolved = false;
   for (const { seq, label } of state.executions.values()) {
     const node = nodeOf(state, label);

@@ -1,7 +1,8 @@
 import type { RunStatus } from '../../../schemas/run/views.js';
 import type { Store, Write } from '../../engine/store.js';
+import type { Tombstone } from '../pruning.js';
 import type { Database } from './database.js';
-import { EVENTS_PER_RUN } from './format.js';
+import { EVENTS_OF_RUN, EVENTS_PER_RUN } from './format.js';
 
 export interface RunRow {
   readonly key: number;
@@ -31,13 +32,21 @@ export interface MeasuredRow extends Omit<RunRow, 'workflow' | 'fingerprint' | '
   readonly length: number;
 }
 
-const NEXT_CHANGE = '(SELECT coalesce(max(changed), 0) + 1 FROM runs)';
+export interface PrunedRow extends Tombstone, Pick<RunRow, 'key' | 'changed'> {}
+
+/** In SQL: the highest value that any run has had, also one that was pruned. */
+export function highest(column: 'key' | 'changed'): string {
+  return `max(${['runs', 'pruned'].map((table) => `(SELECT coalesce(max(${column}), 0) FROM ${table})`).join()})`;
+}
+
+const NEXT_CHANGE = `${highest('changed')} + 1`;
+const INSERT = `INSERT INTO runs (key, id, workflow, fingerprint, status, active, owner, due, seq, indexed, changed)
+                VALUES (${highest('key')} + 1, ?, ?, ?, ?, ?, ?, ?, ?, 1, ${NEXT_CHANGE})`;
 const SET =
   'fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, indexed = 1, turn = NULL, turnEnds = NULL';
 const UPDATE = `UPDATE runs SET ${SET} WHERE key = ?`;
 const UPDATE_LISTED = `UPDATE runs SET ${SET}, changed = ${NEXT_CHANGE} WHERE key = ?`;
-const LENGTH = `coalesce((SELECT max(key) FROM events WHERE key > runs.key * ${EVENTS_PER_RUN}
-  AND key < (runs.key + 1) * ${EVENTS_PER_RUN}) % ${EVENTS_PER_RUN}, 0)`;
+const LENGTH = `coalesce((SELECT max(key) FROM events WHERE ${EVENTS_OF_RUN}) % ${EVENTS_PER_RUN}, 0)`;
 
 /** The table of runs, which finds them without reading their logs. */
 export class Catalogue {
@@ -51,6 +60,15 @@ export class Catalogue {
     return this.#database.get(`SELECT *, ${LENGTH} AS length FROM runs WHERE id = ?`, runId);
   }
 
+  findPruned(runId: string): PrunedRow | undefined {
+    return this.#database.get('SELECT * FROM pruned WHERE id = ?', runId);
+  }
+
+  /** Whether the run with this key came as far as this change, and was then pruned. */
+  wasPruned(key: number, changed: number): boolean {
+    return this.#database.get('SELECT 1 FROM pruned WHERE key = ? AND changed >= ?', key, changed) !== undefined;
+  }
+
   /** Follows a write. While a run only goes from step to step, there is nothing to store. */
   save(row: MeasuredRow | undefined, write: Write, owner: string | null): MeasuredRow {
     const { runId: id, index, isListedChange } = write;
@@ -58,9 +76,7 @@ export class Catalogue {
     const active = index.needsDriver ? 1 : 0;
     const length = write.seq + write.events.length;
     if (!row) {
-      const sql = `INSERT INTO runs (id, workflow, fingerprint, status, active, owner, due, seq, indexed, changed)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ${NEXT_CHANGE})`;
-      const key = this.#database.run(sql, id, workflow, fingerprint, status, active, owner, due, length);
+      const key = this.#database.run(INSERT, id, workflow, fingerprint, status, active, owner, due, length);
       return { key, id, active, owner, due, seq: length, length, indexed: 1, turn: null, turnEnds: null };
     }
     const isIndexAsStored = !isListedChange && row.active === active && row.due === due && row.indexed && !row.turn;
@@ -86,7 +102,8 @@ export class Catalogue {
   }
 
   list({ workflow, status, after, limit }: Parameters<Store['runs']>[0]): RunRow[] {
-    const before = after === undefined ? Number.MAX_SAFE_INTEGER : (this.find(after)?.key ?? 0);
+    const before =
+      after === undefined ? Number.MAX_SAFE_INTEGER : ((this.find(after) ?? this.findPruned(after))?.key ?? 0);
     const sql = `SELECT * FROM runs WHERE key < ? AND workflow = coalesce(?, workflow) AND status = coalesce(?, status)
                  ORDER BY key DESC LIMIT ?`;
     return this.#database.all(sql, before, workflow ?? null, status ?? null, limit);

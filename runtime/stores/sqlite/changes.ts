@@ -8,7 +8,7 @@ const CURSOR = /^(\d{1,15})(?:\.(\d{1,8})\.(\d{1,8})\.([0-9a-f]{10}))?$/;
 
 /**
  * A cursor is the number of a change, and the event that made it. A database that was restored or replaced hands the
- * same numbers out again, so a cursor whose event is gone starts from the beginning.
+ * same numbers out again, so a cursor whose event is gone starts from the beginning, unless it was pruned.
  */
 export function listChanges(
   { catalogue, log }: { catalogue: Catalogue; log: Log },
@@ -19,7 +19,9 @@ export function listChanges(
   if (cursor === undefined) return { runIds: [], cursor: cursorAt(catalogue.lastChanged()) ?? START };
   const [, changed, run, seq, mark] = CURSOR.exec(cursor) ?? [];
   if (changed === undefined) throw new RemandError('option-invalid', 'that is not a cursor from this engine');
-  const stands = mark !== undefined && log.mark(Number(run), Number(seq)) === mark;
+  const stands =
+    mark !== undefined &&
+    (log.mark(Number(run), Number(seq)) === mark || catalogue.wasPruned(Number(run), Number(changed)));
   const rows = catalogue.changedAfter(stands ? Number(changed) : 0, PAGE_SIZE);
   return { runIds: rows.map(({ id }) => id), cursor: cursorAt(rows.at(-1)) ?? (stands ? cursor : START) };
 }

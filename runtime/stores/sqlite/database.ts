@@ -63,6 +63,11 @@ export class Database {
     return this.#execute(sql, () => this.#prepare(sql).get(...parameters.map(bindable)));
   }
 
+  /** The first column of the first row, or 0. */
+  number(sql: string, ...parameters: Parameter[]): number {
+    return Number(Object.values(this.get<object>(sql, ...parameters) ?? {})[0] ?? 0);
+  }
+
   /** Returns the key of the row that was inserted, if any. */
   run(sql: string, ...parameters: Parameter[]): number {
     return this.#execute(sql, () => Number(this.#prepare(sql).run(...parameters.map(bindable)).lastInsertRowid));
@@ -104,6 +109,11 @@ export class Database {
   /** Writes the database as of one moment to a new file, which is closed to other users. No writer waits for it. */
   copyTo(path: string): void {
     this.#read(() => copyAttached(this.#connection, path));
+  }
+
+  /** Cuts the file and its log down to what they hold. Gives false if a reader was in the way. */
+  shrink(): boolean {
+    return this.#attempt(() => this.#attached()?.shrink() ?? true);
   }
 
   close(): void {

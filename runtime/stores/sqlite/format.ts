@@ -3,9 +3,24 @@ import type { Format } from './database.js';
 /** An event's key is its run's key times this, plus its seq: one tree, so an append writes one page. */
 export const EVENTS_PER_RUN = 2 ** 24;
 
+/** In SQL that has both tables: the events of the run. */
+export const EVENTS_OF_RUN = `events.key > runs.key * ${EVENTS_PER_RUN} AND events.key < (runs.key + 1) * ${EVENTS_PER_RUN}`;
+
 /** In `waiting`, every open request stands under ALL, and under ANYONE or each name or group that it waits for. */
 export const ALL = '';
 export const ANYONE = ' ';
+
+/** A pruned run keeps its `key` and `changed`, so that neither is handed out again. */
+const PRUNED = `
+  CREATE TABLE store.pruned (
+    key INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    ending TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    changed INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX store.pruned_position ON pruned (position);
+  CREATE INDEX store.pruned_changed ON pruned (changed)`;
 
 /** The log is the truth. The other tables only find things in it, and say who drives a run. */
 export const RUNS_FORMAT: Format = {
@@ -45,7 +60,8 @@ export const RUNS_FORMAT: Format = {
       names TEXT NOT NULL DEFAULT '[]',
       excluded TEXT NOT NULL DEFAULT '[]'
     ) STRICT;
-    CREATE TABLE store.waiting (name TEXT, request INTEGER, PRIMARY KEY (name, request)) STRICT, WITHOUT ROWID`,
+    CREATE TABLE store.waiting (name TEXT, request INTEGER, PRIMARY KEY (name, request)) STRICT, WITHOUT ROWID;
+    ${PRUNED}`,
   upgrades: {
     1: `
       ALTER TABLE store.runs ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
@@ -55,6 +71,7 @@ export const RUNS_FORMAT: Format = {
       ALTER TABLE store.requests ADD COLUMN excluded TEXT NOT NULL DEFAULT '[]';
       UPDATE store.requests SET names = listed.names
         FROM (SELECT request, json_group_array(name) AS names FROM store.waiting GROUP BY request) AS listed
-        WHERE listed.request = requests.key`,
+        WHERE listed.request = requests.key;
+      ${PRUNED}`,
   },
 };

@@ -38,9 +38,9 @@ export class RequestCatalogue {
   }
 
   startingWith(prefix: string): RequestAddress[] {
-    return addresses(
-      this.#database.all(`${ROWS} WHERE requests.id >= ? AND requests.id < ? LIMIT 5`, prefix, `${prefix}~`),
-    );
+    const sql = `SELECT id, coalesce((SELECT id FROM runs WHERE key = run), (SELECT id FROM pruned WHERE key = run)) AS runId
+                 FROM requests WHERE id >= ? AND id < ? AND runId IS NOT NULL LIMIT 5`;
+    return addresses(this.#database.all(sql, prefix, `${prefix}~`));
   }
 
   waiting({ person, workflow, after, limit }: RequestQuery): RequestAddress[] {

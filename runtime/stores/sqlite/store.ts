@@ -1,10 +1,11 @@
 import { LIMITS } from '../../../schemas/values/limits.js';
 import { randomId } from '../../engine/ids.js';
-import { damagedError } from '../../engine/log/reading.js';
+import { damagedError, prunedError } from '../../engine/log/reading.js';
 import type {
   Dispatch,
   ListedRun,
   LogTail,
+  Pruner,
   RequestAddress,
   RequestQuery,
   Store,
@@ -13,6 +14,7 @@ import type {
   Write,
 } from '../../engine/store.js';
 import { RemandError } from '../../errors.js';
+import { prunedRunOf } from '../pruning.js';
 import { Catalogue, type MeasuredRow, type RunRow } from './catalogue.js';
 import { listChanges } from './changes.js';
 import type { Database } from './database.js';
@@ -20,6 +22,7 @@ import { Dispatcher } from './dispatcher.js';
 import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
 import { AWAITS_RESUME, type Presence } from './presence.js';
+import { SqlitePruner } from './pruner.js';
 import { RequestCatalogue } from './requests.js';
 import { Watches } from './watches.js';
 
@@ -38,6 +41,7 @@ const MOST_ROWS_KEPT = 20_000;
 export class SqliteStore implements Store {
   readonly limits: StoreLimits = { where: '', valueBytes: LIMITS.valueBytes, writeBytes: Infinity, logBytes: Infinity };
   readonly now: () => number;
+  readonly pruner: Pruner;
   readonly #database: Database;
   readonly #presence: Presence;
   readonly #catalogue: Catalogue;
@@ -56,6 +60,7 @@ export class SqliteStore implements Store {
     this.#catalogue = new Catalogue(database);
     this.#requests = new RequestCatalogue(database);
     this.#log = new Log(database);
+    this.pruner = new SqlitePruner(database, this.#catalogue, now, () => this.#known?.rows.clear());
     this.#watches = new Watches(() => {
       this.#synchronise();
       return this.#standingOf;
@@ -76,9 +81,12 @@ export class SqliteStore implements Store {
     this.#synchronise();
     const row = this.#row(runId);
     this.#watches.saw(runId, this.#standingOf);
+    const events = row && row.length > seq ? this.#log.read(row, seq) : [];
+    // Another process may have pruned the run since its row was read.
+    const pruned = (!row || seq + events.length < row.length) && this.#catalogue.findPruned(runId);
+    if (pruned) throw prunedError(prunedRunOf(pruned));
     if (!row) return undefined;
     if (row.length < row.seq) throw damagedError(runId, `event ${row.length + 1} is missing`);
-    const events = row.length > seq ? this.#log.read(row, seq) : [];
     return { identity: this.#identity(row), events, isLeased: this.#isLeased(row), isIndexed: row.indexed === 1 };
   }
 
@@ -154,6 +162,7 @@ export class SqliteStore implements Store {
     const { runId, seq, identity, lease } = write;
     const { name } = this.#presence;
     const row = this.#row(runId);
+    if (!row && this.#catalogue.findPruned(runId)) return false;
     // An engine that made a run has no identity for it, which is safe until the first restore.
     const isSameRun = !row || (seq > 0 && (identity ?? `${this.#firstSchema}.${row.key}`) === this.#identity(row));
     const turnLeft = row?.turn && row.turn !== name ? (row.turnEnds ?? 0) - this.now() : 0;

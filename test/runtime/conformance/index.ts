@@ -14,6 +14,7 @@ import { lateNotes } from './late-notes.js';
 import { listings } from './listings.js';
 import { migration } from './migration.js';
 import { parsing } from './parsing.js';
+import { pruning } from './pruning.js';
 import { rules } from './rules.js';
 import { runs } from './runs.js';
 import { subjects } from './subjects.js';
@@ -51,4 +52,5 @@ const TOPICS = {
 /** Registers the tests that every `Engine` must pass. They run concurrently, each on a store of its own. */
 export function conformance(adapter: Adapter) {
   for (const [name, topic] of Object.entries(TOPICS)) describe.concurrent(name, () => topic(testWith(adapter)));
+  if (adapter.prunes) describe.concurrent('pruning', () => pruning(testWith(adapter)));
 }

@@ -10,6 +10,8 @@ export interface Adapter {
   createStore(): Promise<Store>;
   /** The largest value that the engine takes, as UTF-8 JSON. */
   valueBytes: number;
+  /** Not so for a store that lets runs expire by itself. */
+  prunes?: boolean;
 }
 
 export interface Store {

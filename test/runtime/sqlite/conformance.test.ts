@@ -5,6 +5,7 @@ import { createEngine, LIMITS } from '../../../runtime/index.js';
 import { conformance } from '../conformance/index.js';
 
 conformance({
+  prunes: true,
   valueBytes: LIMITS.valueBytes,
   async createStore() {
     const folder = mkdtempSync(join(tmpdir(), 'remand-store-'));

@@ -5,6 +5,7 @@ import { openStore } from '../../../runtime/stores/sqlite/index.js';
 import { storeConformance } from '../store-conformance/index.js';
 
 storeConformance({
+  prunes: true,
   async createStore() {
     const folder = mkdtempSync(join(tmpdir(), 'remand-store-'));
     return {

@@ -1,10 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import type { Store } from '../../../runtime/engine/store.js';
-import { eventually } from '../conformance/play.js';
+import { eventually, refusal } from '../conformance/play.js';
 
 export interface Adapter {
   /** Makes an empty store that no other test can see. Each `open` plays an engine of its own. */
   createStore(): Promise<{ open(): Promise<Store>; dispose?(): Promise<void> | void }>;
+  /** Not so for a store that lets runs expire by itself. */
+  prunes?: boolean;
 }
 
 const INDEX = {
@@ -223,6 +225,82 @@ export function storeConformance(adapter: Adapter) {
       await one.append(write('leased', 1, 0, { index: active }));
       await eventually(() => expect([...driven]).toEqual(['free', 'leased']));
       await dispatch.stop();
+    });
+  });
+
+  if (!adapter.prunes) return;
+  describe('a store that prunes', () => {
+    const over = { index: { status: 'passed', isOver: true } };
+    const removal = (id, length, requestIds = []) => ({
+      run: { id, workflow: 'flow', status: 'passed', endedAt: STARTED_AT, seq: length },
+      length,
+      requestIds,
+    });
+
+    withStores('offers the runs that have stopped, and removes one only if its log has not grown', async (one, two) => {
+      for (const id of ['a', 'grown']) await one.append(write(id, 0, 2, over));
+      await one.append(write('paused', 0, 1, { index: { status: 'paused' } }));
+      const candidates = async (before) => {
+        const ids = [];
+        for await (const batch of two.pruner.candidates(before)) ids.push(...batch);
+        return ids;
+      };
+      expect([await candidates(0), await candidates(Date.now() + 60_000)]).toEqual([[], ['a', 'grown']]);
+      await one.append(write('grown', 2, 1, over));
+      for (const count of [1, 0]) expect(await two.pruner.remove([removal('a', 2), removal('grown', 2)])).toBe(count);
+      expect(idsOf(await one.runs({ limit: 10 }))).toEqual(['paused', 'grown']);
+    });
+
+    withStores('takes no append for a pruned run, and still finds its requests', async (one, two) => {
+      const closed = request(one.newRequestId('run'), { isOpen: false });
+      await one.append(write('run', 0, 1, { ...over, requests: [closed] }));
+      await two.read('run', 0);
+      await two.pruner.remove([removal('run', 1, [closed.id])]);
+      for (const store of [one, two]) {
+        for (const seq of [1, 0]) expect(await store.append(write('run', seq, 1))).toBe(false);
+        await refusal(store.read('run', 0), 'run-pruned');
+        expect(await store.findRequests(closed.id)).toEqual([{ id: closed.id, runId: 'run' }]);
+      }
+    });
+
+    withStores('takes no first append that races a removal', async (one, two) => {
+      for (let round = 0; round < 10; round++) {
+        await one.append(write(`run-${round}`, 0, 1, over));
+        const racing = [two.pruner.remove([removal(`run-${round}`, 1)]), one.append(write(`run-${round}`, 0, 1))];
+        expect(await Promise.all(racing)).toEqual([1, false]);
+      }
+    });
+
+    withStores('lists pruned runs in the order of their pruning', async (one, two) => {
+      expect(await two.pruner.lastPosition()).toBe(0);
+      for (const id of ['a', 'b', 'c']) await one.append(write(id, 0, 1, over));
+      await one.pruner.remove([removal('b', 1), removal('c', 1)]);
+      await two.pruner.remove([removal('a', 1)]);
+      const [first] = await two.pruner.prunedAfter(0, 1);
+      expect(first.run).toEqual(removal('b', 1).run);
+      const rest = await two.pruner.prunedAfter(first.position, 10);
+      expect(rest.map(({ run }) => run.id)).toEqual(['c', 'a']);
+      expect(await one.pruner.lastPosition()).toBe(rest[1].position);
+    });
+
+    withStores('drops the manifests that no event names, and none that an append names meanwhile', async (one, two) => {
+      const naming = (runId, seq, digest) => {
+        const named = write(runId, seq, 1, { ...over, manifests: new Map([[digest, { digest }]]) });
+        Object.assign(named.events[0], { manifest: digest });
+        return one.append(named);
+      };
+      for (const [seq, digest] of ['first', 'second'].entries()) await naming('stays', seq, digest);
+      for (const [seq, digest] of ['first', 'own'].entries()) await naming('goes', seq, digest);
+      await two.pruner.remove([removal('goes', 2)]);
+      await two.pruner.reclaim();
+      const stored = await Promise.all(['first', 'second', 'own'].map((digest) => two.manifest('stays', digest)));
+      expect(stored).toEqual([{ digest: 'first' }, { digest: 'second' }, undefined]);
+      for (let round = 0; round < 10; round++) {
+        await naming(`old-${round}`, 0, `raced-${round}`);
+        await two.pruner.remove([removal(`old-${round}`, 1)]);
+        await Promise.all([two.pruner.reclaim(), naming('stays', 2 + round, `raced-${round}`)]);
+        expect(await two.manifest('stays', `raced-${round}`)).toBeDefined();
+      }
     });
   });
 }

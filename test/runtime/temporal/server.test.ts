@@ -37,6 +37,13 @@ test('task queues and namespaces keep their runs, requests and workers apart', a
   await Promise.all([...engines.map((engine) => engine.close()), ...working]);
 });
 
+test('prune says that retention does its work', async () => {
+  const engine = await openEngine({ ...freshPlace(), workflows: [] });
+  expect((await refusal(engine.prune({ endedBefore: new Date() }), 'prune-unsupported')).message).toContain(
+    'retention',
+  );
+});
+
 test("an engine that drives its own run takes no handler of anyone else's", async () => {
   const review = reviewed();
   const engine = await openEngine({ ...freshPlace(), workflows: [review] });

@@ -26,7 +26,7 @@ import { isDamage } from '../file/errors.js';
 import { readHeader } from '../file/stamps.js';
 import { RUNS_FORMAT } from '../format.js';
 import { INBOX_FORMAT } from '../inbox-database.js';
-import { isWhole, numberFrom } from './rows.js';
+import { isWhole } from './rows.js';
 
 /** The two files of a project. Either may be missing. */
 export interface DatabaseFiles {
@@ -120,12 +120,12 @@ function copy(path: string, format: Format, to: string, counted: readonly string
   const from = existsSync(path) && !isBlank(path, format) ? path : IN_MEMORY;
   return asItIs(from, format, (database) => {
     database.copyTo(to);
-    return counted.map((rows) => numberFrom(database, `SELECT count(*) FROM ${rows}`));
+    return counted.map((rows) => database.number(`SELECT count(*) FROM ${rows}`));
   });
 }
 
 function isBlank(path: string, format: Format): boolean {
-  return asItIs(path, format, (database) => numberFrom(database, 'PRAGMA store.user_version') === 0);
+  return asItIs(path, format, (database) => database.number('PRAGMA store.user_version') === 0);
 }
 
 function asItIs<Result>(path: string, format: Format, use: (database: Database) => Result): Result {

@@ -12,8 +12,12 @@ type TokenRow = Row & { id: string; name: string; revoked: number | null };
 
 const KEEP_REVOKED = 'ON CONFLICT (id) DO UPDATE SET revoked = coalesce(revoked, excluded.revoked)';
 
-/** To be called in a transaction of `live`. */
-export function restoreInbox(live: Database, backup: Database): RestoredInbox {
+/** To be called in a transaction of `live`. `revived` are the pruned runs that the restore brings back. */
+export function restoreInbox(live: Database, backup: Database, revived: readonly string[]): RestoredInbox {
+  // How far a run had been announced was forgotten when it was pruned.
+  const sql = 'SELECT * FROM progress WHERE run IN (SELECT value FROM json_each(?))';
+  for (const progress of backup.all<Row>(sql, JSON.stringify(revived)))
+    insertRow(live, 'progress', progress, 'ON CONFLICT DO NOTHING');
   restoreWebhooks(live, backup);
   return restoreTokens(live, backup);
 }

@@ -8,7 +8,7 @@ import { INBOX_FORMAT } from '../inbox-database.js';
 import { type DatabaseFiles, withBackup, writeBackup } from './archive.js';
 import { type RestoredInbox, restoreInbox, salvageRevocations } from './inbox.js';
 import { isWhole } from './rows.js';
-import { type RestoredRuns, restoreRuns, salvageRuns } from './runs.js';
+import { type RestoredRuns, restoreRuns, salvagePruned, salvageRuns } from './runs.js';
 
 export interface Restoration {
   /** Absent for a plain copy of a database. */
@@ -31,9 +31,12 @@ export function restoreBackup(file: string, target: DatabaseFiles, { rewindAll =
     const salvaged: string[] = [];
     const savedInbox = backup.inbox;
     const damaged = [
-      setAsideIfDamaged(target.runs, RUNS_FORMAT, (database) => {
-        if (!rewindAll) salvaged.push(...salvageRuns(database, backup.runs));
-      }),
+      setAsideIfDamaged(
+        target.runs,
+        RUNS_FORMAT,
+        (database) => rewindAll || salvaged.push(...salvageRuns(database, backup.runs)),
+        (database) => rewindAll || salvagePruned(database, backup.runs),
+      ),
       setAsideIfDamaged(
         target.inbox,
         INBOX_FORMAT,
@@ -45,10 +48,8 @@ export function restoreBackup(file: string, target: DatabaseFiles, { rewindAll =
     const { runs, tokens } = inTransaction(target.runs, RUNS_FORMAT, (liveRuns) =>
       inTransaction(target.inbox, INBOX_FORMAT, (liveInbox) => {
         if (replaced) writeBackup(target, replaced);
-        return {
-          runs: restoreRuns(liveRuns, backup.runs, rewindAll),
-          tokens: savedInbox && restoreInbox(liveInbox, savedInbox),
-        };
+        const runs = restoreRuns(liveRuns, backup.runs, rewindAll);
+        return { runs, tokens: savedInbox && restoreInbox(liveInbox, savedInbox, runs.revived) };
       }),
     );
     const kept = [...runs.kept, ...salvaged.map((id) => ({ id, reason: 'effect' as const }))];
@@ -67,7 +68,11 @@ function inTransaction<Result>(path: string, format: Format, work: (database: Da
 }
 
 /** Gives the file's new name. Another program's database, or one of a newer release, is refused. */
-function setAsideIfDamaged(path: string, format: Format, salvage: (database: Database) => void): string | undefined {
+function setAsideIfDamaged(
+  path: string,
+  format: Format,
+  ...salvages: ((database: Database) => void)[]
+): string | undefined {
   if (!existsSync(path)) return undefined;
   let database: Database | undefined;
   try {
@@ -79,7 +84,7 @@ function setAsideIfDamaged(path: string, format: Format, salvage: (database: Dat
   } finally {
     database?.close();
   }
-  salvageFrom(path, format, salvage);
+  for (const salvage of salvages) salvageFrom(path, format, salvage);
   const real = realpathSync(path);
   const name = `${replacedName(real)}.damaged`;
   for (const suffix of ['', '-wal']) if (existsSync(real + suffix)) renameSync(real + suffix, name + suffix);

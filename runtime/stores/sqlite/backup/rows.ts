@@ -11,11 +11,6 @@ export function insertRow(database: Database, table: string, row: Row, conflict 
   return database.run(sql, ...Object.values(row));
 }
 
-/** The first column of the first row, or 0. */
-export function numberFrom(database: Database, sql: string, ...parameters: Parameter[]): number {
-  return Number(Object.values(database.get<object>(sql, ...parameters) ?? {})[0] ?? 0);
-}
-
 export function isWhole(database: Database): boolean {
   return database.get<{ integrity_check: string }>('PRAGMA store.integrity_check(1)')?.integrity_check === 'ok';
 }

@@ -1,19 +1,33 @@
-import type { RunRow } from '../catalogue.js';
+import { highest, type PrunedRow, type RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
 import { EVENTS_PER_RUN } from '../format.js';
 import { AWAITS_RESUME } from '../presence.js';
 import { History, includes } from './history.js';
-import { insertRow, numberFrom, type Row } from './rows.js';
+import { hasEnding, prunedOf } from './pruned.js';
+import { insertRow, type Row } from './rows.js';
 
 export interface RestoredRuns {
   /** How many runs now stand as in the backup. */
   readonly restored: number;
   /** How many had begun after it, and are gone. */
   readonly removed: number;
-  /** Left as they were, since going back could repeat an irreversible step, or run one that someone had stopped. */
-  readonly kept: readonly { readonly id: string; readonly reason: 'effect' | 'stop' }[];
+  /** Those that had been pruned, and are back as they ended. */
+  readonly revived: readonly string[];
+  /**
+   * Left as they were, since going back could repeat an irreversible step, or run one that someone had stopped. Of a
+   * pruned run, nothing says that it could not.
+   */
+  readonly kept: readonly { readonly id: string; readonly reason: 'effect' | 'stop' | 'pruned' }[];
   /** Nothing says whether these came to an irreversible step after the backup. No worker takes one that `isHeld`. */
   readonly uncertain: readonly { readonly id: string; readonly isHeld: boolean }[];
+}
+
+interface Replacement {
+  readonly leaving: readonly Pick<RunRow, 'key'>[];
+  readonly arriving: readonly RunRow[];
+  readonly arrivingPruned?: readonly PrunedRow[];
+  /** By id, the `changed` of each arriving run that is no news to anyone. */
+  readonly unchanged?: ReadonlyMap<string, number>;
 }
 
 const NOTHING = new Map<number, string>();
@@ -25,9 +39,20 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
   const [now, then] = [new History(live), new History(backup)];
   const saved = runsOf(backup);
   const kept: RestoredRuns['kept'][number][] = [];
-  const leaving: RunRow[] = [];
+  const leaving: (RunRow | PrunedRow)[] = [];
   const arriving = new Map(saved);
   const accountedFor = new Set<string>();
+  const arrivingPruned = prunedOf(backup);
+  const revived = new Map<string, number>();
+  for (const pruned of prunedOf(live).values()) {
+    const { id } = pruned;
+    if (arrivingPruned.delete(id)) continue;
+    const before = saved.get(id);
+    accountedFor.add(id);
+    if (before && hasEnding(then.bodies(before), pruned)) revived.set(id, pruned.changed);
+    if (revived.has(id) || rewindAll) leaving.push(pruned);
+    else if (arriving.delete(id)) kept.push({ id, reason: 'pruned' });
+  }
   for (const run of runsOf(live).values()) {
     const before = saved.get(run.id);
     const [bodies, earlier] = [now.bodies(run), before ? then.bodies(before) : NOTHING];
@@ -37,18 +62,25 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
       arriving.delete(run.id);
       continue;
     }
-    const reason = rewindAll ? undefined : now.since(run, bodies, earlier);
+    const pruned = arrivingPruned.get(run.id);
+    const reason = rewindAll || (pruned && hasEnding(bodies, pruned)) ? undefined : now.since(run, bodies, earlier);
     // A run that was paused asks again before it goes on, so a no or a cancel is only kept for one that was not.
     if (reason === 'effect' || (reason === 'stop' && before?.status === 'running')) {
       kept.push({ id: run.id, reason });
       arriving.delete(run.id);
+      arrivingPruned.delete(run.id);
     } else leaving.push(run);
   }
 
   const uncertain = [...arriving.values()]
     .filter((run) => (run.owner === AWAITS_RESUME || !accountedFor.has(run.id)) && then.hasEffectAhead(run))
     .map(({ id, status }) => ({ id, isHeld: status === 'running' }));
-  replaceRuns(live, leaving, backup, [...arriving.values()]);
+  replaceRuns(live, backup, {
+    leaving,
+    arriving: [...arriving.values()],
+    arrivingPruned: [...arrivingPruned.values()],
+    unchanged: revived,
+  });
   for (const { id } of uncertain.filter(({ isHeld }) => isHeld))
     live.run('UPDATE runs SET owner = ?, active = 0, due = NULL WHERE id = ?', AWAITS_RESUME, id);
   // This changes the version of the schema, which tells every engine to check the logs that it has read.
@@ -57,6 +89,7 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
   return {
     restored: saved.size - kept.filter(({ id }) => saved.has(id)).length,
     removed: leaving.filter(({ id }) => !saved.has(id)).length,
+    revived: [...revived.keys()],
     kept,
     uncertain,
   };
@@ -72,13 +105,24 @@ export function salvageRuns(damaged: Database, backup: Database): string[] {
       if (now.since(run, now.bodies(run), before ? then.bodies(before) : NOTHING) !== 'effect') return [];
       backup.transaction(() => {
         copyManifests(damaged, backup, 'ON CONFLICT DO NOTHING');
-        replaceRuns(backup, before ? [before] : [], damaged, [run]);
+        replaceRuns(backup, damaged, { leaving: before ? [before] : [], arriving: [run] });
       });
       return [run.id];
     } catch {
       return [];
     }
   });
+}
+
+/** Brings into a backup's copy the ids that a damaged database can still show to have been pruned since. */
+export function salvagePruned(damaged: Database, backup: Database): void {
+  const [saved, known, then] = [runsOf(backup), prunedOf(backup), new History(backup)];
+  const arrivingPruned = [...prunedOf(damaged).values()].filter((pruned) => {
+    const before = saved.get(pruned.id);
+    return before ? !hasEnding(then.bodies(before), pruned) : !known.has(pruned.id);
+  });
+  const leaving = arrivingPruned.flatMap(({ id }) => saved.get(id) ?? []);
+  backup.transaction(() => replaceRuns(backup, damaged, { leaving, arriving: [], arrivingPruned }));
 }
 
 function runsOf(database: Database): Map<string, RunRow> {
@@ -93,34 +137,50 @@ function copyManifests(
   for (const manifest of from.all<Row>('SELECT * FROM manifests')) insertRow(to, 'manifests', manifest, conflict);
 }
 
-function replaceRuns(to: Database, leaving: readonly RunRow[], from: Database, arriving: readonly RunRow[]): void {
+function replaceRuns(
+  to: Database,
+  from: Database,
+  { leaving, arriving, arrivingPruned = [], unchanged }: Replacement,
+): void {
   // Above any number that a cursor may hold, also one from a database that has since been lost.
-  let changed = Math.max(numberFrom(to, 'SELECT max(changed) FROM runs'), Date.now() * 100);
+  let changed = Math.max(to.number(`SELECT ${highest('changed')}`), Date.now() * 100);
   removeRuns(to, leaving);
-  const runKey = keyChooser(to, from, 'runs');
+  const runKey = keyChooser(to, from, ['runs', 'pruned']);
   const keys = new Map<number, number>();
   for (const run of arriving) {
     const key = runKey(run.key);
     keys.set(run.key, key);
-    insertRow(to, 'runs', { ...run, key, owner: null, turn: null, turnEnds: null, changed: ++changed });
+    insertRow(to, 'runs', {
+      ...run,
+      key,
+      owner: null,
+      turn: null,
+      turnEnds: null,
+      changed: unchanged?.get(run.id) ?? ++changed,
+    });
     for (const [seq, body] of new History(from).bodies(run))
       to.run('INSERT INTO events (key, body) VALUES (?, ?)', key * EVENTS_PER_RUN + seq, body);
+  }
+  for (const pruned of arrivingPruned) {
+    const key = runKey(pruned.key);
+    keys.set(pruned.key, key);
+    insertRow(to, 'pruned', { ...pruned, key });
   }
   copyRequests(from, to, keys);
 }
 
-function removeRuns(database: Database, runs: readonly RunRow[]): void {
+function removeRuns(database: Database, runs: Replacement['leaving']): void {
   const keys = JSON.stringify(runs.map(({ key }) => key));
   database.run(`DELETE FROM waiting WHERE request IN (SELECT key FROM requests WHERE run ${ANY_OF})`, keys);
   database.run(`DELETE FROM requests WHERE run ${ANY_OF}`, keys);
-  database.run(`DELETE FROM runs WHERE key ${ANY_OF}`, keys);
+  for (const table of ['runs', 'pruned']) database.run(`DELETE FROM ${table} WHERE key ${ANY_OF}`, keys);
   for (const { key } of runs)
     database.run('DELETE FROM events WHERE key > ? AND key < ?', key * EVENTS_PER_RUN, (key + 1) * EVENTS_PER_RUN);
 }
 
 /** `runKeys` gives each run's key in `to`, by its key in `from`. */
 function copyRequests(from: Database, to: Database, runKeys: ReadonlyMap<number, number>): void {
-  const requestKey = keyChooser(to, from, 'requests');
+  const requestKey = keyChooser(to, from, ['requests']);
   const keys = new Map<number, number>();
   const sql = `SELECT * FROM requests WHERE run ${ANY_OF} ORDER BY key`;
   for (const request of from.all<Row & { key: number; run: number }>(sql, JSON.stringify([...runKeys.keys()]))) {
@@ -135,7 +195,9 @@ function copyRequests(from: Database, to: Database, runKeys: ReadonlyMap<number,
 }
 
 /** Keys give listings their order, so a row keeps its own unless a row that stays has it. */
-function keyChooser(to: Database, from: Database, table: string): (key: number) => number {
-  let last = Math.max(...[to, from].map((database) => numberFrom(database, `SELECT max(key) FROM ${table}`)));
-  return (key) => (to.get(`SELECT 1 FROM ${table} WHERE key = ?`, key) ? ++last : key);
+function keyChooser(to: Database, from: Database, tables: readonly string[]): (key: number) => number {
+  let last = Math.max(
+    ...[to, from].flatMap((database) => tables.map((table) => database.number(`SELECT max(key) FROM ${table}`))),
+  );
+  return (key) => (tables.some((table) => to.get(`SELECT 1 FROM ${table} WHERE key = ?`, key)) ? ++last : key);
 }

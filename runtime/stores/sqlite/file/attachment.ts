@@ -87,6 +87,11 @@ export class Attachment {
     });
   }
 
+  shrink(): boolean {
+    this.#burstEnds = 0;
+    return this.#guarded('writing', () => this.#checkpoints.shrink());
+  }
+
   /** The last process to close the file leaves it whole, with no log. */
   close(): void {
     if (this.#isClosed) return;
@@ -140,10 +145,11 @@ export class Attachment {
     // A commit writes whole pages, and most commits change a few short rows in each of several.
     this.#connection.exec('PRAGMA store.page_size = 1024');
     this.#files.keepingLog.release();
+    // Only a file that is made with `auto_vacuum` can give pages back without being written anew.
     // Changing the journal mode does not wait for other programs that are reading the file.
     waitFor(() => {
       try {
-        this.#connection.exec('PRAGMA store.journal_mode = WAL');
+        this.#connection.exec('PRAGMA store.auto_vacuum = INCREMENTAL; PRAGMA store.journal_mode = WAL');
         return true;
       } catch (thrown) {
         if (/locked/.test(messageOf(thrown))) return false;

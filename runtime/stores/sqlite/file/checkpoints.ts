@@ -4,6 +4,8 @@ import { nextStamp, STAMP_TABLE, type StampKind } from './stamps.js';
 
 const FULL_LOG_PAGES = 4000;
 const RETRY_PAGES = 100;
+/** With less than this share of a file free, new runs soon fill it, and it is not worth writing anew. */
+const WORTH_REWRITING = 0.25;
 
 interface Pages {
   readonly log: number;
@@ -34,8 +36,20 @@ export class Checkpoints {
     const isNewLog = log === checkpointed;
     const isResting = this.#stalledAt !== undefined && log >= this.#stalledAt && log < this.#stalledAt + RETRY_PAGES;
     if (!isNewLog && (isResting || (fileStamp === 'continued' && log < FULL_LOG_PAGES))) return;
-    if (this.#files.reading.tryTake('exclusive')) this.#startNewLog();
-    else if (isNewLog) this.#stamp('opened');
+    if (!this.#startNewLog() && isNewLog) this.#stamp('opened');
+  }
+
+  /** A file only becomes shorter at a checkpoint. Gives false if a reader was in the way. */
+  shrink(): boolean {
+    const isDone = this.#startNewLog(() => {
+      if (!this.#checkpoint('TRUNCATE') || !this.#needsRewriting()) return;
+      // This moves the stamp to another page, so a file that was killed in the next checkpoint might have none. But the
+      // log is empty now, and one that begins with no stamp is applied to whatever file it lies beside.
+      this.#connection.exec('PRAGMA store.auto_vacuum = INCREMENTAL; VACUUM store');
+      this.#stamp('continued');
+      this.#checkpoint('TRUNCATE');
+    });
+    return isDone && this.#stalledAt === undefined;
   }
 
   /** Before SQLite closes the file, and merges the log by itself. */
@@ -49,7 +63,9 @@ export class Checkpoints {
     return this.#files.reading.hold('exclusive', () => this.#checkpoint());
   }
 
-  #startNewLog(): void {
+  /** `whenMerged` is called while all is in the file itself. Gives false, having done nothing, if someone is reading. */
+  #startNewLog(whenMerged?: () => void): boolean {
+    if (!this.#files.reading.tryTake('exclusive')) return false;
     try {
       this.#verify();
       this.#connection.exec(
@@ -57,11 +73,22 @@ export class Checkpoints {
       );
       this.#stamp('continued');
       this.#stalledAt = this.#countPages().log;
-      if (this.#checkpoint()) this.#stalledAt = undefined;
+      if (this.#checkpoint()) {
+        this.#stalledAt = undefined;
+        whenMerged?.();
+      }
       this.#stamp('opened');
+      return true;
     } finally {
       this.#files.reading.release();
     }
+  }
+
+  /** Release 0.1.0 made its files without `auto_vacuum`, which takes effect only when a file is written anew. */
+  #needsRewriting(): boolean {
+    const read = (name: string): number =>
+      this.#connection.get<Record<string, number>>(`PRAGMA store.${name}`)?.[name] ?? 0;
+    return read('auto_vacuum') === 0 && read('freelist_count') >= WORTH_REWRITING * read('page_count');
   }
 
   #stamp(kind: StampKind): void {
@@ -79,9 +106,9 @@ export class Checkpoints {
   }
 
   /** Another program that is reading the file may keep this from finishing. */
-  #checkpoint(): boolean {
-    const pages = this.#connection.get<Pages>('PRAGMA store.wal_checkpoint(PASSIVE)');
-    return pages !== undefined && pages.log >= 0 && pages.log === pages.checkpointed;
+  #checkpoint(mode: 'PASSIVE' | 'TRUNCATE' = 'PASSIVE'): boolean {
+    const pages = this.#connection.get<Pages & { busy: number }>(`PRAGMA store.wal_checkpoint(${mode})`);
+    return pages?.busy === 0 && pages.log >= 0 && pages.log === pages.checkpointed;
   }
 }
 
