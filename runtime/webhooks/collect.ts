@@ -1,9 +1,10 @@
 import { digest } from '../../schemas/values/digest.js';
-import type { Engine } from '../engine/api.js';
+import type { Engine, PrunedRun } from '../engine/api.js';
+import { isGone } from '../engine/log/reading.js';
 import { messageOf, RemandError } from '../errors.js';
 import type { Links } from '../presentation/links.js';
-import { messageFor } from './message.js';
-import type { NewMessage, Outbox, Progress } from './outbox.js';
+import { messageFor, messageForPruned } from './message.js';
+import type { NewMessage, Outbox, Progress, Pruned } from './outbox.js';
 import type { PollInterval } from './poll-interval.js';
 
 const RUNS_AT_ONCE = 50;
@@ -34,7 +35,7 @@ export async function subscribe({ engine, outbox }: Source): Promise<void> {
 
 /** Turns new events into stored messages. Returns whether there may be more at once. */
 export async function collect(source: Source): Promise<boolean> {
-  const { engine, outbox, interval, signal, report } = source;
+  const { engine, links, outbox, interval, signal, report } = source;
   if (!interval.claimPoll()) return false;
   const position = await outbox.position();
   if (!position) {
@@ -43,8 +44,9 @@ export async function collect(source: Source): Promise<boolean> {
   }
   // The cursor stays where it is, so a receiver that comes back misses nothing and the outbox does not grow meanwhile.
   if (position.isGone) return false;
-  const { runIds, cursor } = await engine.changes(position.cursor);
-  if (runIds.length > 0 || cursor !== position.cursor) await outbox.advance(position.cursor, cursor, runIds);
+  const { runIds, pruned = [], cursor } = await engine.changes(position.cursor);
+  const endings = pruned.map((run) => endingOf(run, links, position.since));
+  if (runIds.length > 0 || cursor !== position.cursor) await outbox.advance(position.cursor, cursor, runIds, endings);
   const unread = await outbox.unread(RUNS_AT_ONCE);
   for (const progress of unread) {
     if (signal.aborted) break;
@@ -54,15 +56,17 @@ export async function collect(source: Source): Promise<boolean> {
       const code = thrown instanceof RemandError ? thrown.code : undefined;
       if (code === 'engine-closed') throw thrown;
       // One run must not hold back the others. If the engine no longer keeps it, waiting will not help.
-      if (code === 'run-unknown') await outbox.enqueue(progress, progress, []);
+      if (isGone(thrown)) await outbox.enqueue(progress, progress, []);
       else await outbox.readLater(progress, code === 'run-damaged' ? DAMAGED_MS : UNREADABLE_MS);
+      // The end of a pruned run comes with the changes.
+      if (code === 'run-pruned') continue;
       report(
         new Error(`the events of run ${progress.run} cannot be announced: ${messageOf(thrown)}`, { cause: thrown }),
       );
     }
   }
   const hasMore = unread.length === RUNS_AT_ONCE;
-  if (runIds.length > 0 || hasMore) interval.reset();
+  if (runIds.length > 0 || pruned.length > 0 || hasMore) interval.reset();
   return hasMore;
 }
 
@@ -84,8 +88,20 @@ async function read({ engine, links, outbox, report }: Source, progress: Progres
     const message = await messageFor(event, engine, links);
     // The receiver may have been told that this request closed, and must not drop its reopening as a repeat.
     const again = isReplaced && isPast(event) ? [readUntil] : [];
-    const id = `msg_${digest([event.runId, event.seq, event.at, ...again]).slice(0, 32)}`;
-    if (message) messages.push({ id, body: JSON.stringify(message) });
+    if (message) messages.push(identified(message, event.runId, event.seq, event.at, ...again));
   }
   await outbox.enqueue(progress, events.at(-1) ?? progress, messages);
+}
+
+function endingOf(run: PrunedRun, links: Links, subscribed: number): Pruned {
+  const { id, seq, endedAt } = run;
+  if (Date.parse(endedAt) < subscribed) return { run: id, seq };
+  return { run: id, seq, message: identified(messageForPruned(run, links), id, seq, endedAt) };
+}
+
+function identified(
+  message: object,
+  ...event: [runId: string, seq: number, at: string, ...again: string[]]
+): NewMessage {
+  return { id: `msg_${digest(event).slice(0, 32)}`, body: JSON.stringify(message) };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
 import { requestSchema, runSchema, runStatusSchema } from '../../schemas/run/views.js';
-import type { Engine, LoggedEvent } from '../engine/api.js';
+import type { Engine, LoggedEvent, PrunedRun } from '../engine/api.js';
 import type { Links } from '../presentation/links.js';
 
 const timestamp = z.string().describe('When it happened, in ISO 8601.');
@@ -41,6 +41,12 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
 ]);
 
 export type WebhookMessage = z.infer<typeof webhookMessageSchema>;
+
+/** For a run that was pruned before its end had been announced. */
+export function messageForPruned(run: PrunedRun, links: Links): WebhookMessage {
+  const data = { ...run, runId: run.id, url: links.run(run.id) };
+  return webhookMessageSchema.parse({ type: 'run.ended', timestamp: run.endedAt, data });
+}
 
 /** Nothing for an event that is not announced. */
 export async function messageFor(

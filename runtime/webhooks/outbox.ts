@@ -14,6 +14,13 @@ export interface NewMessage {
   body: string;
 }
 
+/** A run that has been pruned, and the message for the event that ended it, unless that came before the receiver did. */
+export interface Pruned {
+  run: string;
+  seq: number;
+  message?: NewMessage;
+}
+
 export interface QueuedMessage extends NewMessage {
   key: number;
   run: string;
@@ -82,11 +89,13 @@ export class Outbox {
   }
 
   /** Moves the cursor and notes the runs that it passed in one write, so a crash loses none of them. */
-  advance(from: string, to: string, runIds: readonly string[]): Promise<void> {
+  advance(from: string, to: string, runIds: readonly string[], pruned: readonly Pruned[] = []): Promise<void> {
     return this.#write(function* (receiver) {
       const moved = yield sql`UPDATE store.receivers SET cursor = ${to}
                               WHERE digest = ${receiver} AND cursor = ${from} RETURNING 1`;
-      if (moved.length > 0) yield* mark(receiver, runIds);
+      if (moved.length === 0) return;
+      yield* forget(receiver, pruned);
+      yield* mark(receiver, runIds);
     });
   }
 
@@ -102,12 +111,7 @@ export class Outbox {
       const moved = yield sql`
         UPDATE store.progress SET seq = ${last.seq}, at = ${last.at}, due = CASE WHEN marks <> ${marks} THEN due END
         WHERE receiver = ${receiver} AND run = ${run} AND seq = ${seq} AND at IS NOT DISTINCT FROM ${at} RETURNING 1`;
-      if (moved.length === 0 || messages.length === 0) return;
-      for (const { id, body } of messages) {
-        yield sql`INSERT INTO store.outbox (receiver, run, id, body, attempts, taken)
-                  VALUES (${receiver}, ${run}, ${id}, ${body}, 0, 0)`;
-      }
-      yield promote(receiver, run);
+      if (moved.length > 0) yield* add(receiver, run, messages);
     });
   }
 
@@ -195,6 +199,26 @@ function* mark(receiver: string, runIds: readonly string[]): Work<void> {
     yield sql`INSERT INTO store.progress (receiver, run, seq, marks, due) VALUES ${added.slice(start, start + MARKS_AT_ONCE)}
               ON CONFLICT (receiver, run) DO UPDATE SET marks = progress.marks + 1, due = coalesce(progress.due, excluded.due)`;
   }
+}
+
+/** Messages that wait stay. If the end of a run had not been read, its message joins them. */
+function* forget(receiver: string, pruned: readonly Pruned[]): Work<void> {
+  if (pruned.length === 0) return;
+  const read = yield* rows<Pick<Progress, 'run' | 'seq'>>(
+    sql`DELETE FROM store.progress WHERE receiver = ${receiver} AND run IN (${pruned.map(({ run }) => sql`${run}`)})
+        RETURNING run, seq`,
+  );
+  const readUntil = new Map(read.map(({ run, seq }) => [run, seq]));
+  for (const { run, seq, message } of pruned)
+    if (message && (readUntil.get(run) ?? 0) < seq) yield* add(receiver, run, [message]);
+}
+
+function* add(receiver: string, run: string, messages: readonly NewMessage[]): Work<void> {
+  for (const { id, body } of messages) {
+    yield sql`INSERT INTO store.outbox (receiver, run, id, body, attempts, taken)
+              VALUES (${receiver}, ${run}, ${id}, ${body}, 0, 0)`;
+  }
+  if (messages.length > 0) yield promote(receiver, run);
 }
 
 function promote(receiver: string, run: string): Statement {

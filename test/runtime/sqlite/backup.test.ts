@@ -56,7 +56,7 @@ test('a restore under a worker takes runs back, and the worker goes on from ther
   const after = await worker.call('runs');
 
   const { runs, replaced } = stage.restore();
-  expect(runs).toEqual({ restored: 3, removed: 1, kept: [], uncertain: [] });
+  expect(runs).toEqual({ restored: 3, removed: 1, revived: [], kept: [], uncertain: [] });
   expect({ runs: await worker.call('runs'), requests: await worker.call('requests') }).toEqual(before);
   expect((await worker.call('changes', cursor)).runIds).toEqual(expect.arrayContaining(['answered', 'cancelled']));
   stage.restore({}, replaced);

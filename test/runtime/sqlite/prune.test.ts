@@ -77,10 +77,8 @@ test('a backup has the ids that were taken', async () => {
 test('a damaged database still shows the ids that were pruned after the backup', async () => {
   const { stage, engine, restore } = await backedUp();
   await engine.close();
-  stage.sql(
-    'PRAGMA writable_schema = ON',
-    "UPDATE file.sqlite_schema SET sql = replace(sql, '(position)', '(ending)')",
-  );
+  const [{ rootpage }] = stage.sql("SELECT rootpage FROM file.sqlite_schema WHERE name = 'runs_changed'");
+  stage.write('data/runs.db', readFileSync(stage.db).fill(0x55, (rootpage - 1) * 1024, rootpage * 1024));
   expect(restore().damaged).toHaveLength(1);
   for (const id of ['paused', 'later']) await refusal(stage.open().get(id), 'run-pruned');
 });

@@ -24,9 +24,13 @@ export class Stage extends Folder {
 
   /** Runs statements on the file behind the engine's back, and gives the rows of the last. */
   sql(...statements) {
+    return this.sqlOn(this.db, ...statements);
+  }
+
+  sqlOn(file, ...statements) {
     // Detaching closes the file at once, where closing the connection would not.
     const connection = new DatabaseSync(':memory:', { timeout: 30_000 });
-    connection.prepare('ATTACH ? AS file').run(this.db);
+    connection.prepare('ATTACH ? AS file').run(file);
     const rows = statements.map((statement) => connection.prepare(statement).all()).at(-1);
     connection.exec('DETACH file');
     connection.close();
