@@ -47,4 +47,4 @@ try {
 }
 process.off('exit', reportEarlyExit);
 // tsx writes its cache in the background. A build is so short that it must wait, or the next one starts cold.
-await flushAndExit(['check', 'compile'].includes(program.args[0] ?? '') ? 500 : 0);
+await flushAndExit(['check', 'compile', 'diff'].includes(program.args[0] ?? '') ? 500 : 0);

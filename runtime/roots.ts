@@ -13,7 +13,7 @@ import { RemandError } from './errors.js';
  * databases, an inner project without a `.remand` of its own belongs to the nearest outer one that has one.
  */
 
-const PROJECT_FILES = ['package.json', 'remand.config.ts'];
+export const PROJECT_FILES: readonly string[] = ['package.json', 'remand.config.ts'];
 const MONOREPO_FILES = ['.git', 'pnpm-workspace.yaml', 'remand.config.ts'];
 const DATA_FOLDER = '.remand';
 const DATABASE = `${DATA_FOLDER}/runs.db`;

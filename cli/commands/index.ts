@@ -6,6 +6,7 @@ import { addBackup } from './backup.js';
 import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
 import { addCompile } from './compile.js';
+import { addDiff } from './diff.js';
 import { addExplain } from './explain.js';
 import { addGraph } from './graph.js';
 import { addInit } from './init.js';
@@ -48,6 +49,7 @@ export function createProgram(): Command {
   addInit(program);
   addCheck(program);
   addCompile(program);
+  addDiff(program);
   addGraph(program);
   addExplain(program);
 

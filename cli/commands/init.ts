@@ -19,6 +19,8 @@ async function init(options: OutputOptions): Promise<void> {
       '',
       'Run it. It will pause and ask you:',
       `  ${colours.cyan(command({}, 'run', STARTER))}`,
+      '',
+      `That writes ${STARTER}.manifest.json. Commit it, so that "remand diff" can tell when a change weakens a control.`,
     ]);
   }
   if (files.some(({ action }) => action === 'linked')) {

@@ -3,7 +3,7 @@ import type { BuildResult } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
 import { toGithub } from '../../compiler/diagnostics/formats/github.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
-import { toSarif } from '../../compiler/diagnostics/formats/sarif.js';
+import { DIAGNOSTIC_RULES, toSarif } from '../../compiler/diagnostics/formats/sarif.js';
 import { packageJson } from '../../runtime/roots.js';
 import { counted } from '../../schemas/values/text.js';
 import type { BuildReportOptions } from '../options/build.js';
@@ -23,20 +23,18 @@ export async function reportBuild(
   if (notFound !== undefined) throw new CommandError('workflow-unknown', notFound, EXIT.usage);
   const warnings = diagnostics.filter(({ severity }) => severity === 'warning').length;
   const errors = diagnostics.length - warnings;
-  // GitHub reads paths from the root of the checkout, wherever the job's step runs.
-  const pathOf = (file: string): string => shownPath(process.env.GITHUB_WORKSPACE ?? '.', resolve(file));
 
   if (json || format === 'json') printJson({ ...toJson(diagnostics), ...fields });
   else if (format === 'sarif') {
     const { version } = packageJson();
-    printJson(toSarif(diagnostics, pathOf, version));
+    printJson(toSarif(diagnostics, DIAGNOSTIC_RULES, pathInCheckout, version));
   } else {
     if (diagnostics.length > 0) {
       // Imported only when there are diagnostics, since `string-width` is slow to load.
       const { renderDiagnostics } = await import('../../compiler/diagnostics/formats/text.js');
       print(
         ...(format === 'github'
-          ? toGithub(diagnostics, pathOf)
+          ? toGithub(diagnostics, pathInCheckout)
           : [renderDiagnostics(diagnostics, { colour: useColour }), '']),
       );
     }
@@ -49,4 +47,9 @@ export async function reportBuild(
   if (warnings > maxWarnings)
     printAside('error', `${counted(warnings, 'warning')}, and --max-warnings is ${maxWarnings}`);
   return ok && warnings <= maxWarnings;
+}
+
+/** GitHub reads paths from the root of the checkout, wherever the job's step runs. */
+export function pathInCheckout(file: string): string {
+  return shownPath(process.env.GITHUB_WORKSPACE ?? '.', resolve(file));
 }

@@ -1,4 +1,5 @@
 import type { Declared } from '../../schemas/declaration/calls.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { type Analysed, analyse } from '../checks/analyse.js';
 import { checkProject } from '../checks/index.js';
 import { followsFromRuleFault } from '../checks/rule-unproven.js';
@@ -15,8 +16,18 @@ import type { BuildRequest, BuildResult } from './result.js';
 
 type CheckedWorkflow = LoadedWorkflow & Analysed & { readonly origin: ProblemOrigin };
 
+/** A workflow with the calls that declared it, which a `BuildResult` lacks because it is sent between processes. */
+export type DeclaredWorkflow = CheckedWorkflow & { readonly manifest: Manifest };
+
 /** Load, lower, check and emit, in this process. */
-export async function build({ cwd, paths, write, dryRun }: BuildRequest): Promise<BuildResult> {
+export async function build(request: BuildRequest): Promise<BuildResult> {
+  return (await buildDeclared(request)).result;
+}
+
+export async function buildDeclared(
+  request: BuildRequest,
+): Promise<{ result: BuildResult; declared: DeclaredWorkflow[] }> {
+  const { cwd, paths, write, dryRun } = request;
   const project = await guardingExit(() => loadProject(cwd, paths));
   const units = project.workflows.map((loaded): CheckedWorkflow => {
     const analysed = analyse(loaded.call, loaded.configs);
@@ -41,7 +52,7 @@ export async function build({ cwd, paths, write, dryRun }: BuildRequest): Promis
   const ok = notFound === undefined && !diagnostics.some(isError);
   const written = ok && write && !dryRun ? await writeGeneratedFiles(generated) : [];
   const workflows = readable.map(({ manifest, files }) => ({ name: manifest.name, manifest, files }));
-  return { ok, diagnostics, workflows, written, notFound };
+  return { result: { ok, diagnostics, workflows, written, notFound }, declared: readable };
 }
 
 function problemsOf({ configs, complete }: LoadedProject, units: readonly CheckedWorkflow[]): Reported[] {

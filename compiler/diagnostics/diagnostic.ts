@@ -30,6 +30,13 @@ export interface Diagnostic extends Span {
   readonly related: readonly (Span & { readonly message: string })[];
 }
 
+/** What GitHub's annotations and SARIF show at a span: a diagnostic, or a change that `remand diff` found. */
+export interface Annotation extends Span, Pick<Diagnostic, 'message' | 'witness' | 'related'> {
+  readonly code: string;
+  readonly severity: Diagnostic['severity'] | 'note';
+  readonly help?: string;
+}
+
 /** A fault of a whole file, or of one position in it, rather than of a builder's argument. */
 export interface FileFault extends Wording, Partial<Frame> {
   readonly file: string;

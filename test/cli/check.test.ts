@@ -1,7 +1,6 @@
-import { createRequire } from 'node:module';
-import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { createProject, eventually, launch, MAIN } from '../support/cli.js';
+import { sarifErrors } from '../support/sarif.js';
 import { configText, declarationText } from '../support/sources.js';
 
 const TYPO = declarationText('ship', "step('work'), check('test', { target: '50%', maxKickbacks: 1 }), step('Work')");
@@ -52,15 +51,8 @@ test('SARIF is valid against the 2.1.0 schema', async () => {
   project.write('my flows/ship.workflow.ts', TYPO);
   const { code, stdout } = await project.remand('check', '--format', 'sarif');
   const log = JSON.parse(stdout);
-  // The schema is of draft 4, which differs from draft 7 only in these two keys as far as it goes.
-  const {
-    $schema: _,
-    id: __,
-    ...schema
-  } = createRequire(import.meta.url)('@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json');
-  const isValid = new Ajv({ strict: false, validateFormats: false, unicodeRegExp: false }).compile(schema);
-  expect([code, isValid(log), isValid.errors]).toEqual([1, true, null]);
-  expect(isValid({ ...log, runs: [{ ...log.runs[0], results: [{ level: 'bad' }] }] })).toBe(false);
+  expect([code, sarifErrors(log)]).toEqual([1, null]);
+  expect(sarifErrors({ ...log, runs: [{ ...log.runs[0], results: [{ level: 'bad' }] }] })).not.toBeNull();
   const [{ tool, results }] = log.runs;
   expect(results.map(({ ruleIndex }) => tool.driver.rules[ruleIndex].id)).toEqual([
     'target-unknown',

@@ -3,7 +3,10 @@ import { createProject, Folder, requestIn } from '../support/cli.js';
 
 test('in an empty folder, the first run works', async () => {
   const folder = new Folder();
-  expect(await folder.remand('init')).toMatchObject({ code: 0, stdout: expect.stringContaining('remand run hello') });
+  expect(await folder.remand('init')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/remand run hello.*manifest.json. Commit it/s),
+  });
   expect(folder.lines('.gitignore')).toEqual(['.remand', 'node_modules']);
   const { code, stdout } = await folder.remand('run', 'hello');
   expect(code).toBe(3);
