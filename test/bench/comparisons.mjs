@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
@@ -190,6 +190,37 @@ export const COMPARISONS = {
       contestants,
       targets: (medians) =>
         [1, 200].map((count) => ratios(medians, 'ms', `check of ${count}`)(`import of ${count}`, { most: 1.5 })),
+    };
+  },
+
+  diff(folder) {
+    const names = Array.from({ length: 200 }, (_, index) => `flow${index}`);
+    const files = Object.assign({}, ...names.map(shipItDeclaration));
+    const project = writeProject(folder, { ...files, '.gitignore': 'node_modules' });
+    const git = (...words) =>
+      execFileSync('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', ...words], { cwd: project });
+    const commit = () => {
+      git('add', '--all');
+      git('commit', '--message', 'Change');
+    };
+    git('init', '--initial-branch', 'main');
+    commit();
+    for (const [file, text] of Object.entries(files)) {
+      writeFileSync(join(project, file), text.replace('question:', "waiveWhen: { 'input.ticket': 'T-1' }, $&"));
+    }
+    node([CLI, 'compile'], project);
+    commit();
+
+    const timing = (command) => () => ({ ms: node([CLI, ...command.split(' ')], project).milliseconds });
+    const diffs = {
+      'diff, none changed': timing('diff'),
+      'diff, all weaker': timing('diff --base HEAD~1 --allow-weaker'),
+      'annotations, all weaker': timing('diff --base HEAD~1 --allow-weaker --format github'),
+    };
+    return {
+      title: 'a diff of 200 workflows against a commit, and a clean check of them',
+      contestants: { check: timing('check'), ...diffs },
+      targets: (medians) => Object.keys(diffs).map((name) => ratios(medians, 'ms', name)('check', { most: 2 })),
     };
   },
 
