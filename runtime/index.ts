@@ -1,6 +1,6 @@
 export type { Manifest } from '../schemas/manifest/manifest.js';
 export type { Answer } from '../schemas/run/answers.js';
-export type { Failure, RequestKind, RunEvent } from '../schemas/run/events.js';
+export type { Failure, RequestKind, RunEvent, Via } from '../schemas/run/events.js';
 export type { Finding, Request, Run, RunStatus } from '../schemas/run/views.js';
 export type { Artifact } from '../schemas/values/artifact.js';
 export type { Json } from '../schemas/values/json.js';

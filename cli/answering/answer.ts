@@ -46,7 +46,7 @@ export async function answerRequest(
       const asks = atTerminal() && awaits(request, person);
       const prompts = asks ? new Prompts(() => requestLines(request, options)) : undefined;
       const submit = (content: Content): Promise<Run> =>
-        engine.answer(id, { ...person, claim: options.claim, ...content });
+        engine.answer(id, { ...person, claim: options.claim, ...content }, { via: 'cli' });
       return decide({ request, prompts, submit }).finally(() => prompts?.close());
     },
   });

@@ -1,7 +1,8 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Person } from '../../schemas/manifest/people.js';
 import type { Answer } from '../../schemas/run/answers.js';
-import type { Failure, RunEvent } from '../../schemas/run/events.js';
+import type { Failure, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
 import type { RemandError } from '../errors.js';
 import type { Workflow } from '../workflow.js';
@@ -15,7 +16,9 @@ export interface Engine {
     options?: StartOptions,
   ): Promise<Run<Outputs>>;
   /** Records a decision, durably, and returns the run without driving it. */
-  answer(requestId: string, answer: Answer): Promise<Run>;
+  answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
+  /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
+  admit(requestId: string, person: Person, options?: AnswerOptions): Promise<void>;
   /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
   resume(runId: string): Promise<Run>;
   /** Drives whatever becomes ready, fires timers and takes over from dead processes, until the signal or `close`. */
@@ -72,6 +75,12 @@ export interface StartOptions {
   by?: string;
   /** `false` leaves the driving to a worker. */
   drive?: boolean;
+}
+
+/** These are apart from the answer, so that nothing in a body that a host passes on can set them. */
+export interface AnswerOptions {
+  /** The way in, for the log. Default: `library`. */
+  via?: Via;
 }
 
 export interface WorkOptions {

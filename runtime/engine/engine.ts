@@ -21,7 +21,7 @@ import { listRequests, listRuns } from './calls/listings.js';
 import { parseOptions } from './calls/options.js';
 import { listChanges, pruneRuns } from './calls/pruning.js';
 import { migrateRun, resolveStep, retryRun } from './calls/repairs.js';
-import { answerRequest, claimRequest, getRequest, releaseRequest } from './calls/requests.js';
+import { admitPerson, answerRequest, claimRequest, getRequest, releaseRequest } from './calls/requests.js';
 import { startRun } from './calls/starts.js';
 import { showRun } from './calls/views.js';
 import { announce } from './listener.js';
@@ -69,8 +69,12 @@ export class CoreEngine implements Engine {
     });
   }
 
-  answer(requestId: string, answer: unknown): Promise<Run> {
-    return this.#call((dependencies) => answerRequest(dependencies, requestId, answer));
+  answer(requestId: string, answer: unknown, options?: unknown): Promise<Run> {
+    return this.#call((dependencies) => answerRequest(dependencies, requestId, answer, options));
+  }
+
+  admit(requestId: string, person: unknown, options?: unknown): Promise<void> {
+    return this.#call((dependencies) => admitPerson(dependencies, requestId, person, options));
   }
 
   resume(runId: string): Promise<Run> {

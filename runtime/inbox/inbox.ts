@@ -93,7 +93,7 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   app.use(async (context, next) => {
     const identity = await identify(context);
     if (!identity) throw new HttpError(401, 'unauthenticated', 'sign in, or send a valid token');
-    context.set('engine', new ViewerEngine(engine, viewerOf(identity), resume));
+    context.set('engine', new ViewerEngine(engine, viewerOf(identity), hasSessions ? 'token' : 'host', resume));
     await next();
   });
   app.use(bodiesUpTo(BODY_BYTES));

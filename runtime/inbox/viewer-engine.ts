@@ -1,9 +1,8 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
-import type { EventOf } from '../../schemas/run/events.js';
+import type { EventOf, Via } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
-import { whyNotApprover } from '../machine/index.js';
 import type { AnswerBody } from './api/contract.js';
 import { DAMAGED } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
@@ -30,11 +29,13 @@ export interface Sequel {
 export class ViewerEngine {
   readonly viewer: Viewer;
   readonly #engine: Engine;
+  readonly #via: Via;
   readonly #onAnswered: (run: Run) => void;
 
-  constructor(engine: Engine, viewer: Viewer, onAnswered: (run: Run) => void) {
+  constructor(engine: Engine, viewer: Viewer, via: Via, onAnswered: (run: Run) => void) {
     this.viewer = viewer;
     this.#engine = engine;
+    this.#via = via;
     this.#onAnswered = onAnswered;
   }
 
@@ -83,8 +84,8 @@ export class ViewerEngine {
   }
 
   async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
-    await this.#requireApprover(id);
-    const answering = this.#engine.answer(id, { ...body, ...personOf(this.viewer) });
+    await this.admit(id);
+    const answering = this.#engine.answer(id, { ...body, ...personOf(this.viewer) }, { via: this.#via });
     const run = await this.#redacting(answering).catch(async (thrown: unknown) => {
       // An answer that is turned down may still supersede a request, and so leave the run with work.
       const closed = thrown instanceof RemandError && thrown.code === 'request-closed' && thrown.details.request;
@@ -97,7 +98,7 @@ export class ViewerEngine {
 
   /** A claim keeps others from answering, so it takes an approver or an admin. */
   async claim(id: string, duration: Duration | undefined): Promise<Claim> {
-    if (!this.viewer.admin) await this.#requireApprover(id);
+    if (!this.viewer.admin) await this.admit(id);
     return this.#redacting(this.#engine.claim(id, { by: this.viewer.name, for: duration }));
   }
 
@@ -105,10 +106,9 @@ export class ViewerEngine {
     return this.#redacting(this.#engine.release(id, { claim }));
   }
 
-  /** The engine checks this too, but for a closed request only after parsing the form, whose errors would reveal it. */
-  async #requireApprover(id: string): Promise<void> {
-    const reason = whyNotApprover(await this.#engine.request(id), personOf(this.viewer));
-    if (reason) throw new RemandError('not-approver', reason);
+  /** An answer is checked for this too, but for a closed request only after parsing the form, whose errors would reveal it. */
+  async admit(id: string): Promise<void> {
+    await this.#engine.admit(id, personOf(this.viewer), { via: this.#via });
   }
 
   /** An error that carries the request, as after a lost race, may show only as much of it as this person may read. */

@@ -1,5 +1,5 @@
 import type { Person } from '../../schemas/manifest/people.js';
-import type { EventOf, FilledValue, RunEvent } from '../../schemas/run/events.js';
+import type { EventOf, FilledValue, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Finding } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
@@ -41,6 +41,8 @@ export type Command =
   /** Whoever ran the unfinished handlers is gone, apart from those that are `alive`. */
   | { readonly type: 'recover'; readonly alive?: ReadonlySet<number> }
   | { readonly type: 'settle'; readonly execution: number; readonly outcome: Outcome }
+  /** Refuses, and logs, a person who may not answer. For anyone else it does nothing. */
+  | { readonly type: 'admit'; readonly requestId: string; readonly person: Answerer }
   | { readonly type: 'answer'; readonly requestId: string; readonly answer: ParsedAnswer }
   | {
       readonly type: 'claim';
@@ -90,8 +92,13 @@ export interface Failed
   readonly retry?: false | number;
 }
 
+export interface Answerer extends Person {
+  /** Default: `library`. */
+  readonly via?: Via;
+}
+
 /** An answer whose shape, form and value have been parsed. */
-export interface ParsedAnswer extends Person {
+export interface ParsedAnswer extends Answerer {
   readonly approved?: boolean;
   readonly note?: string;
   readonly target?: string;

@@ -155,6 +155,8 @@ export interface RequestState {
   /** Why it was superseded. */
   reason?: string;
   escalated: boolean;
+  /** The keys of the names of those who have been turned away. */
+  turnedAway?: Set<string>;
   claim?: EventOf<'request-claimed'>;
 }
 

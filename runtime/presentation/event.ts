@@ -26,6 +26,12 @@ const ASKS: Record<RequestKind, string> = {
   suspend: 'pauses to ask',
 };
 
+const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
+  'not-listed': 'not one of its approvers',
+  starter: 'started the run',
+  'earlier-approver': 'approved an earlier gate',
+};
+
 /** Gives nothing for an event that would only repeat what its neighbour in the log says. */
 export function describeEvent(event: RunEvent): EventDescription | undefined {
   switch (event.type) {
@@ -109,6 +115,8 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
       return described('news', '?', `${node(event)} ${ASKS[event.kind]}`);
     case 'request-answered':
       return { ...describeAnswer(event), person: event.by };
+    case 'answer-barred':
+      return { ...described('caution', '!', `is turned away at ${event.label}: ${BARS[event.why]}`), person: event.by };
     case 'request-escalated':
       return described('caution', '↑', `${event.label} is escalated to ${listed(event.to)}`);
     case 'request-claimed':

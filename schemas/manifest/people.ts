@@ -45,9 +45,14 @@ export function includesName(names: readonly string[], name: string): boolean {
   return names.some((other) => nameKey(other) === key);
 }
 
+/** The key of a group that a person is in, which may come with or without its `@`. */
+export function groupKey(group: string): string {
+  return nameKey(isGroup(group) ? group : `@${nameKey(group)}`);
+}
+
 /** The keys under which a list of approvers can name this person. A name never stands for a group. */
 export function keysOf({ by, groups = [] }: Person): string[] {
-  const groupKeys = groups.map((group) => nameKey(isGroup(group) ? group : `@${nameKey(group)}`));
+  const groupKeys = groups.map(groupKey);
   return isGroup(by) ? groupKeys : [nameKey(by), ...groupKeys];
 }
 

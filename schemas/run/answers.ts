@@ -25,6 +25,8 @@ export const noteSchema = z.string().max(LIMITS.noteCharacters, {
 });
 
 const answerer = { by: personSchema, groups: z.array(identifierSchema).readonly().optional() };
+export const answererSchema = z.strictObject(answerer);
+
 const claim = z.string().optional().describe('The token of the claim on this request, if there is one.');
 const decision = { approved: z.boolean(), note: noteSchema.optional(), target: z.string().optional() };
 

@@ -58,6 +58,14 @@ const filled = z.array(filledValueSchema).optional();
 export const requestKindSchema = z.enum(['approval', 'hold', 'budget', 'suspend']);
 export const artifactSchema = z.strictObject({ path: z.string(), sha256: z.string(), size: z.number() });
 
+export const viaSchema = z.enum(['library', 'cli', 'token', 'host']).describe('The way in.');
+
+/** How a person got to answer. Format 1 did not record it. */
+const admission = {
+  groups: names.optional().describe("Those of the person's groups that the request names."),
+  via: viaSchema.optional(),
+};
+
 /** An answer as it was taken. A reply to a `suspend` request has `value` in place of `approved`. */
 const answer = {
   by: z.string(),
@@ -67,6 +75,7 @@ const answer = {
   form: value,
   value,
   rules: names.optional().describe('The rules of a hold that this yes authorises.'),
+  ...admission,
 };
 export const takenAnswerSchema = z.strictObject({ ...answer, at: time });
 
@@ -148,7 +157,7 @@ export const eventSchema = z
       left: z.int().min(0).describe('Kickbacks left on this route afterwards.'),
       paidBy: by.describe('Who paid for a no that had no budget left.'),
     }),
-    event('late-no', { ...node, ...refusal, target: z.string().optional() }),
+    event('late-no', { ...node, ...refusal, target: z.string().optional(), ...admission }),
     event('rule-violated', { ...node, rule: z.string(), authorisedBy: by }),
 
     event('request-opened', {
@@ -175,6 +184,13 @@ export const eventSchema = z
       ...answer,
       givenDigest: z.string().optional().describe('Of the form or value before it was parsed, to recognise a repeat.'),
     }),
+    // Someone who may not answer tried to. It is logged once for each person and request, and changes nothing.
+    event('answer-barred', {
+      ...request,
+      by: z.string(),
+      via: viaSchema,
+      why: z.enum(['not-listed', 'starter', 'earlier-approver']),
+    }),
     event('request-escalated', { ...request, to: names }),
     event('request-claimed', { ...request, by: z.string(), tokenDigest: z.string(), expiresAt: time }),
     event('request-released', { ...request, expired: z.boolean() }),
@@ -191,4 +207,5 @@ export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: T
 export type Failure = z.infer<typeof failureSchema>;
 export type RequestKind = z.infer<typeof requestKindSchema>;
 export type TakenAnswer = z.infer<typeof takenAnswerSchema>;
+export type Via = z.infer<typeof viaSchema>;
 export type FilledValue = z.infer<typeof filledValueSchema>;

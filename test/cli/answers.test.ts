@@ -55,8 +55,14 @@ test('groups, forms, targets, short ids and --for, with nothing asked when there
   });
   expect(await project.json('approve', request, '--as', 'dana', ...form)).toMatchObject({
     code: 1,
-    value: { error: { code: 'request-closed', request: { answers: [{ by: 'lee', approved: false }] } } },
+    value: {
+      error: {
+        code: 'request-closed',
+        request: { answers: [{ by: 'lee', approved: false, groups: ['finance'], via: 'cli' }] },
+      },
+    },
   });
+  expect((await project.remand('show', 'r')).stdout).toMatch(/lee is turned away at \w+: not one of its approvers/);
 });
 
 test('at a terminal, a missing value, note, target and form are asked for', async () => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { durationSchema } from '../../../schemas/declaration/duration.js';
 import { identifierSchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
+import { viaSchema } from '../../../schemas/run/events.js';
 import { runStatusSchema } from '../../../schemas/run/views.js';
 import { PAGE_SIZE, type PruneOptions } from '../api.js';
 import { parseArgument } from '../values/parse.js';
@@ -35,6 +36,7 @@ export const engineFields = {
 /** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
 export const parseOptions = {
   start: parser({ id: identifierSchema.optional(), by, drive }),
+  answer: parser({ via: viaSchema.optional() }),
   runs: parser({ ...page, status: runStatusSchema.optional() }),
   requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),

@@ -1,13 +1,16 @@
+import { answererSchema } from '../../../schemas/run/answers.js';
+import type { Via } from '../../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { RemandError } from '../../errors.js';
-import { findRequest, needsUpdate, type ParsedAnswer, type RunState } from '../../machine/index.js';
+import { type CommandOf, findRequest, needsUpdate, type RunState } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { readUpdated, unlessStopped } from '../sessions/updates.js';
 import { parseAnswer } from '../values/answers.js';
+import { parseArgument } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
 import { locateRequest, locateRequestByPrefix } from './ids.js';
 import { parseOptions } from './options.js';
@@ -18,17 +21,38 @@ export async function getRequest({ store, runs, registry }: CallDependencies, gi
   return runs.read(runId, (state) => showRequests(registry, state)(findRequest(state, id)));
 }
 
-export async function answerRequest(dependencies: CallDependencies, given: unknown, raw: unknown): Promise<Run> {
+export async function answerRequest(
+  dependencies: CallDependencies,
+  given: unknown,
+  raw: unknown,
+  options: unknown,
+): Promise<Run> {
   const { store, runs, registry, show } = dependencies;
-  const answered = await answerWithoutReading(dependencies, given, raw);
+  const { via } = parseOptions.answer(options);
+  const answered = await answerWithoutReading(dependencies, given, raw, via);
   if (answered) return answered;
   const { id, runId } = await locateRequest(store, given);
   // No default can make a no unsafe, and it must not be turned into a late one by the update that fills one in.
   const isNo = Object(raw).approved === false;
   const codeOf = (state: RunState): LoadedWorkflow | undefined =>
     isNo ? undefined : unlessStopped(state, registry.find(state.plan.manifest.fingerprint));
-  const answer = await readUpdated(runs, runId, codeOf, (state) => parseAnswer(raw, state, id, registry));
-  return runs.write(runId, { decide: (transaction) => takeAnswer(transaction, id, answer) }, show);
+  const command = await readUpdated(runs, runId, codeOf, (state) => parseAnswer(raw, via, state, id, registry));
+  if (command.type === 'answer')
+    return runs.write(runId, { decide: (transaction) => takeAnswer(transaction, command) }, show);
+  await runs.send(runId, command, () => {});
+  // An escalation has let this person in since the run was read, and their answer has yet to be parsed.
+  return answerRequest(dependencies, given, raw, options);
+}
+
+export async function admitPerson(
+  { store, runs }: CallDependencies,
+  given: unknown,
+  raw: unknown,
+  options: unknown,
+): Promise<void> {
+  const person = { ...parseArgument(answererSchema, raw, 'answer-invalid'), ...parseOptions.answer(options) };
+  const { id, runId } = await locateRequest(store, given);
+  await runs.send(runId, { type: 'admit', requestId: id, person }, () => {});
 }
 
 /**
@@ -39,6 +63,7 @@ async function answerWithoutReading(
   { runs, registry, show }: CallDependencies,
   id: unknown,
   raw: unknown,
+  via: Via | undefined,
 ): Promise<Run | undefined> {
   const state = typeof id === 'string' ? runs.lastKnown(runs.runOf(id)) : undefined;
   const request = typeof id === 'string' ? state?.requests.get(id) : undefined;
@@ -48,26 +73,26 @@ async function answerWithoutReading(
   const { seq, started } = state;
   const { requestId } = request.opened;
   let isTaken = false;
-  const answer = await parseAnswer(raw, state, requestId, registry).catch(() => undefined);
+  const command = await parseAnswer(raw, via, state, requestId, registry).catch(() => undefined);
+  if (command?.type !== 'answer') return undefined;
   const decide = (transaction: Transaction): void => {
     isTaken = false;
     try {
-      if (!answer || transaction.state.seq !== seq) return;
-      takeAnswer(transaction, requestId, answer);
+      if (transaction.state.seq !== seq) return;
+      takeAnswer(transaction, command);
       isTaken = true;
     } catch (thrown) {
       if (!(thrown instanceof RemandError)) throw thrown;
     }
   };
-  return (
-    answer && runs.write(started.runId, { decide }, (stored, replica) => (isTaken ? show(stored, replica) : undefined))
-  );
+  return runs.write(started.runId, { decide }, (stored, replica) => (isTaken ? show(stored, replica) : undefined));
 }
 
-function takeAnswer(transaction: Transaction, requestId: string, answer: ParsedAnswer): void {
+function takeAnswer(transaction: Transaction, command: CommandOf<'answer'>): void {
+  const { answer } = command;
   const path = answer.value !== undefined ? 'value' : answer.form !== undefined ? 'form' : 'note';
   transaction.requireRoom('answer-invalid', path, answer.value ?? answer.form, answer);
-  transaction.run({ type: 'answer', requestId, answer });
+  transaction.run(command);
 }
 
 export async function claimRequest(

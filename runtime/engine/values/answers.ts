@@ -1,24 +1,29 @@
 import type { Person } from '../../../schemas/manifest/people.js';
 import { decisionSchema, replySchema } from '../../../schemas/run/answers.js';
-import { isOpen, type Request } from '../../../schemas/run/views.js';
+import type { Via } from '../../../schemas/run/events.js';
+import { isOpen } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
 import type { Json } from '../../../schemas/values/json.js';
-import { RemandError } from '../../errors.js';
-import { findRequest, type ParsedAnswer, type RunState, viewRequest, whyNotApprover } from '../../machine/index.js';
+import { type CommandOf, findRequest, type RunState, viewRequest, whyNotApprover } from '../../machine/index.js';
 import type { WorkflowRegistry } from '../registry.js';
 import { checkFiles } from './files.js';
 import { parseForm } from './forms.js';
 import { digestOfGiven, parseArgument } from './parse.js';
 
-/** Does for an answer what the machine cannot: runs the author's schemas and reads files. */
+/**
+ * Does for an answer what the machine cannot: runs the author's schemas and reads files. Someone who may not answer
+ * should hear that, not what is wrong with their form, so for them it does neither, and gives `admit`.
+ */
 export async function parseAnswer(
   raw: unknown,
+  via: Via | undefined,
   state: RunState,
   requestId: string,
   registry: WorkflowRegistry,
-): Promise<ParsedAnswer> {
+): Promise<CommandOf<'answer' | 'admit'>> {
   const stored = findRequest(state, requestId);
   const request = viewRequest(state, stored);
+  const isBarred = (person: Person): boolean => isOpen(request) && whyNotApprover(request, person) !== undefined;
   const parse = async (given: unknown): Promise<{ parsed?: Json; givenDigest?: string }> => {
     const givenDigest = given === undefined && !request.form ? undefined : digestOfGiven(given);
     const isRepeat = givenDigest !== undefined && stored.givenDigest === givenDigest;
@@ -29,21 +34,16 @@ export async function parseAnswer(
   };
   if (request.kind === 'suspend') {
     const { claim, value, ...person } = parseArgument(replySchema, raw, 'answer-invalid');
-    admit(request, person);
+    if (isBarred(person)) return { type: 'admit', requestId, person: { ...person, via } };
     const { parsed, givenDigest } = await parse(value);
-    return { ...person, tokenDigest: claim && digest(claim), value: parsed, givenDigest };
+    const reply = { ...person, via, tokenDigest: claim && digest(claim), value: parsed, givenDigest };
+    return { type: 'answer', requestId, answer: reply };
   }
   const { claim, form, note, ...decision } = parseArgument(decisionSchema, raw, 'answer-invalid');
-  const answer = { ...decision, note: note?.trim() ? note : undefined, tokenDigest: claim && digest(claim) };
-  admit(request, decision);
-  if (!decision.approved) return answer;
+  const answer = { ...decision, via, note: note?.trim() ? note : undefined, tokenDigest: claim && digest(claim) };
+  if (isBarred(answer)) return { type: 'admit', requestId, person: answer };
+  if (!decision.approved) return { type: 'answer', requestId, answer };
   const { parsed, givenDigest } = await parse(form);
   const files = isOpen(request) ? await checkFiles(request.artifacts) : undefined;
-  return { ...answer, form: parsed, givenDigest, files };
-}
-
-/** Someone who may not answer should hear that, not what is wrong with their form. */
-function admit(request: Request, person: Person): void {
-  const reason = isOpen(request) && whyNotApprover(request, person);
-  if (reason) throw new RemandError('not-approver', reason);
+  return { type: 'answer', requestId, answer: { ...answer, form: parsed, givenDigest, files } };
 }

@@ -26,6 +26,8 @@ interface Reading {
 
 /** Gives the answer that a posted form stands for. The engine judges whether it fits. */
 export async function submit(engine: ViewerEngine, request: Request, posted: URLSearchParams): Promise<void> {
+  // Someone who may not answer sees no form, and would otherwise be told that it has changed.
+  await engine.admit(request.id);
   const answer = answerOf(request, posted, []);
   try {
     await engine.answer(request.id, answer);

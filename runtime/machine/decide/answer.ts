@@ -1,13 +1,13 @@
 import { nameKey } from '../../../schemas/manifest/people.js';
 import { nameRules } from '../../../schemas/manifest/rule-text.js';
-import type { TakenAnswer } from '../../../schemas/run/events.js';
+import type { TakenAnswer, Via } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
 import { isOpen } from '../../../schemas/run/views.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
-import type { CommandOf, ParsedAnswer } from '../commands.js';
+import type { Answerer, CommandOf, ParsedAnswer } from '../commands.js';
 import type { RequestState } from '../state.js';
-import { awaits, rulesFor, whyNotApprover } from '../views/permission.js';
+import { admittingGroups, awaits, barOf, rulesFor, whyNotApprover } from '../views/permission.js';
 import { closedError, findRequest, viewRequest } from '../views/request.js';
 import { passApproval } from './approvals.js';
 import { checkClaim } from './claims.js';
@@ -23,24 +23,41 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const request = findRequest(state, requestId);
   const view = viewRequest(state, request);
   const { by, approved, note, target, form, value, givenDigest } = given;
-  const refusal = whyNotApprover(view, given);
   // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
   const isRepeat = request.answers.some(
     (taken) => isSameAnswer(request, taken, given) && (taken.by === by || !isOpen(request)),
   );
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;
-  if (refusal) throw new RemandError('not-approver', refusal);
-  if (!isOpen(request)) throw lostError(turn, request, given);
+  requireApprover(turn, view, given);
+  const admission = { groups: admittingGroups(view, given), via: viaOf(given) };
+  if (!isOpen(request)) throw lostError(turn, request, { ...given, ...admission });
   checkClaim(request, given.tokenDigest);
   if (approved === false) checkTarget(turn, view, target);
   else checkYes(view, given);
 
   const rules = view.kind === 'hold' && approved ? rulesFor(view, given) : undefined;
-  const taken = { by, approved, note, target, form, value, rules };
+  const taken = { by, approved, note, target, form, value, rules, ...admission };
   turn.emit({ type: 'request-answered', requestId, label: view.label, ...taken, givenDigest });
   if (approved === false) takeNo(turn, request, given);
   else takeYes(turn, request, by);
+}
+
+export function admit(turn: Turn, { requestId, person }: CommandOf<'admit'>): void {
+  requireApprover(turn, viewRequest(turn.state, findRequest(turn.state, requestId)), person);
+}
+
+function requireApprover(turn: Turn, view: Request, person: Answerer): void {
+  const [why, message] = [barOf(view, person), whyNotApprover(view, person)];
+  if (!why || !message) return;
+  const { id: requestId, label } = view;
+  const isLogged = findRequest(turn.state, requestId).turnedAway?.has(nameKey(person.by));
+  if (!isLogged) turn.emit({ type: 'answer-barred', requestId, label, by: person.by, via: viaOf(person), why });
+  throw new RemandError('not-approver', message);
+}
+
+function viaOf({ via = 'library' }: Answerer): Via {
+  return via;
 }
 
 function isSameAnswer({ givenDigest }: RequestState, taken: TakenAnswer, given: ParsedAnswer): boolean {
@@ -55,10 +72,11 @@ function isSameAnswer({ givenDigest }: RequestState, taken: TakenAnswer, given: 
   return same(content(taken), content(given));
 }
 
-function lostError(turn: Turn, request: RequestState, { by, approved, note, target }: ParsedAnswer): RemandError {
+function lostError(turn: Turn, request: RequestState, given: Omit<TakenAnswer, 'at'>): RemandError {
+  const { approved, note } = given;
   const isNo = approved === false && note !== undefined;
   const targets = request.opened.kind === 'approval' ? request.targets : [];
-  const reader = isNo ? keepLateNote(turn, { ...request.opened, targets }, { by, note, target }) : undefined;
+  const reader = isNo ? keepLateNote(turn, { ...request.opened, targets }, { ...given, note }) : undefined;
   return closedError(turn.state, request, isNo ? { reader } : undefined);
 }
 

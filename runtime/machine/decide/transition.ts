@@ -5,7 +5,7 @@ import { initialState } from '../fold/fold.js';
 import type { RunState } from '../state.js';
 import { missingStarter } from '../views/permission.js';
 import { withoutUndefined } from '../without-undefined.js';
-import { answer } from './answer.js';
+import { admit, answer } from './answer.js';
 import { claim, release } from './claims.js';
 import { resolve, retry } from './doubt.js';
 import { cancel, conclude } from './ending.js';
@@ -66,6 +66,9 @@ function decide(turn: Turn, command: Command): void {
       break;
     case 'settle':
       settle(turn, command);
+      break;
+    case 'admit':
+      admit(turn, command);
       break;
     case 'answer':
       answer(turn, command);

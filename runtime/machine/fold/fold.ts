@@ -54,7 +54,8 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
 export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): void {
   if (event.seq !== state.seq + 1) throw new Error(`event ${state.seq + 1} is missing`);
   state.seq = event.seq;
-  state.updatedAt = event.at;
+  // Someone who was turned away has changed nothing.
+  if (event.type !== 'answer-barred') state.updatedAt = event.at;
   switch (event.type) {
     case 'run-started':
       throw new Error('the log has a second run-started');
@@ -117,6 +118,9 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       break;
     case 'request-answered':
       requests.answered(state, event);
+      break;
+    case 'answer-barred':
+      requests.barred(state, event);
       break;
     case 'request-escalated':
       requests.named(state, event).escalated = true;

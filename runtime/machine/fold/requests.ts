@@ -1,3 +1,4 @@
+import { nameKey } from '../../../schemas/manifest/people.js';
 import type { EventOf } from '../../../schemas/run/events.js';
 import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
 import { subjectOf } from '../views/subject.js';
@@ -45,6 +46,11 @@ export function answered(state: RunState, event: EventOf<'request-answered'>): v
     Object.assign(node.current, { isReplied: true, resuming: true });
     state.valueSeq = event.seq;
   }
+}
+
+export function barred(state: RunState, event: EventOf<'answer-barred'>): void {
+  const request = named(state, event);
+  request.turnedAway = (request.turnedAway ?? new Set<string>()).add(nameKey(event.by));
 }
 
 export function claimed(state: RunState, event: EventOf<'request-claimed'>): void {

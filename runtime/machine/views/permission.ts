@@ -1,20 +1,44 @@
 import { approversOf } from '../../../schemas/manifest/nodes.js';
-import { type Approvers, includesName, isApprover, nameKey, type Person } from '../../../schemas/manifest/people.js';
+import {
+  type Approvers,
+  groupKey,
+  includesName,
+  isApprover,
+  nameKey,
+  type Person,
+} from '../../../schemas/manifest/people.js';
 import { holdTermsOf } from '../../../schemas/manifest/strength.js';
+import type { EventOf } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import type { Plan } from '../plan.js';
 
 type Audience = Pick<Request, 'label' | 'approvers' | 'barred' | 'startedBy'>;
 
-/** The one check that every door shares. Says why this person may not answer, if so. */
+type Bar = EventOf<'answer-barred'>['why'];
+
+/** The one check that every door shares. Gives what keeps this person from answering, if anything does. */
+export function barOf(request: Audience, person: Person): Bar | undefined {
+  const { approvers, barred, startedBy } = request;
+  if (!includesName(barred, person.by)) return isApprover(approvers, person) ? undefined : 'not-listed';
+  return startedBy !== undefined && nameKey(startedBy) === nameKey(person.by) ? 'starter' : 'earlier-approver';
+}
+
+/** The same, in words. */
 export function whyNotApprover(request: Audience, person: Person): string | undefined {
-  const { label, approvers, barred, startedBy } = request;
-  if (includesName(barred, person.by)) {
-    const isStarter = startedBy !== undefined && nameKey(startedBy) === nameKey(person.by);
-    return `${person.by} may not answer "${label}", having ${isStarter ? 'started the run' : 'approved an earlier gate'}`;
-  }
-  if (isApprover(approvers, person)) return undefined;
-  return `${person.by} may not answer "${label}": its approvers are ${approvers?.join(', ')}`;
+  const bar = barOf(request, person);
+  if (!bar) return undefined;
+  const reasons: Record<Bar, string> = {
+    'not-listed': `: its approvers are ${request.approvers?.join(', ')}`,
+    starter: ', having started the run',
+    'earlier-approver': ', having approved an earlier gate',
+  };
+  return `${person.by} may not answer "${request.label}"${reasons[bar]}`;
+}
+
+/** The groups that let this person in, spelt as they came. The others are no business of the log's. */
+export function admittingGroups(request: Pick<Request, 'approvers' | 'holds'>, { groups = [] }: Person): string[] {
+  const named = [request, ...request.holds].flatMap(({ approvers = [] }) => approvers).map(nameKey);
+  return [...new Set(groups)].filter((group) => named.includes(groupKey(group)));
 }
 
 /** The rules of a hold that this person's yes would authorise. None, until a yes completes the quorum. */

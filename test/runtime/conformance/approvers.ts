@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { z } from 'zod';
 import { atMost, check, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, reviewed } from '../../support/flows.js';
-import { decide, no, notesOf, refusal, yes } from './play.js';
+import { decide, logged, no, notesOf, refusal, yes } from './play.js';
 
 export function approvers(test) {
   test('only the named people and the members of the named groups may answer', async ({ start }) => {
@@ -13,6 +13,49 @@ export function approvers(test) {
     expect(await engine.get(run.id)).toEqual(run);
     await engine.answer(id, yes(' dANA'));
     expect((await decide(engine, run, 'review', yes('lee', { groups: ['Finance'] }))).status).toBe('passed');
+  });
+
+  test('an answer records the groups that let it in, and the way in', async ({ start }) => {
+    const { engine, run } = await start(reviewed({ approvers: ['dana', '@finance', '@legal'], quorum: 2 }));
+    const { id } = run.requests[0];
+    await refusal(engine.answer(id, yes('dana', { via: 'cli' })), 'answer-invalid');
+    await refusal(engine.answer(id, yes('dana'), { via: 'post' }), 'option-invalid');
+    await engine.answer(id, yes('dana', { groups: ['sales'] }));
+    await engine.answer(id, yes('lee', { groups: ['sales', 'Finance', '@legal'] }), { via: 'host' });
+    await refusal(engine.answer(id, { ...no('late', 'kim'), groups: ['legal', 'sales'] }), 'request-closed');
+    const taken = [
+      { by: 'dana', groups: [], via: 'library' },
+      { by: 'lee', groups: ['Finance', '@legal'], via: 'host' },
+    ];
+    expect(await logged(engine, run.id, 'request-answered')).toMatchObject(taken);
+    expect((await engine.request(id)).answers).toMatchObject(taken);
+    expect(await logged(engine, run.id, 'late-no')).toMatchObject([{ by: 'kim', groups: ['legal'], via: 'library' }]);
+  });
+
+  test('a barred attempt is refused each time, and logged once for each person and request', async ({ open }) => {
+    const staff = { approvers: ['@staff'], excludeStarter: true };
+    const two = flow([step('write'), ask('first', staff), ask('second', { ...staff, distinctFrom: 'first' })]);
+    const [engine, other] = [await open(two), await open(two)];
+    const member = (by) => yes(by, { groups: ['staff'] });
+    let run = await engine.start(two, undefined, { by: 'sam' });
+    const first = run.requests[0].id;
+    await Promise.all([engine, other].map((each) => refusal(each.answer(first, yes('eve')), 'not-approver')));
+    await refusal(other.answer(first, no('stop', ' EVE')), 'not-approver');
+    await refusal(engine.answer(first, member('sam'), { via: 'cli' }), 'not-approver');
+    await engine.admit(first, { by: 'dana', groups: ['staff'] });
+    run = await decide(engine, run, 'first', member('dana'));
+    const second = run.requests[0].id;
+    await refusal(engine.admit(second, { by: 'dana', groups: ['staff'] }, { via: 'token' }), 'not-approver');
+    run = await decide(engine, run, 'second', member('lee'));
+    await refusal(engine.answer(second, yes('eve')), 'not-approver');
+
+    expect(await other.get(run.id)).toEqual(run);
+    expect(await logged(other, run.id, 'answer-barred')).toMatchObject([
+      { requestId: first, label: 'first', by: 'eve', via: 'library', why: 'not-listed' },
+      { requestId: first, by: 'sam', via: 'cli', why: 'starter' },
+      { requestId: second, by: 'dana', via: 'token', why: 'earlier-approver' },
+      { requestId: second, by: 'eve', why: 'not-listed' },
+    ]);
   });
 
   test('one person cannot make a quorum under any spelling', async ({ start, restart }) => {

@@ -6,6 +6,7 @@ import { createInbox } from '../../../runtime/inbox/index.js';
 import { RemandError } from '../../../runtime/index.js';
 import { eventually } from '../../support/cli.js';
 import { incident, mount, openEngine, release } from '../../support/inbox.js';
+import { logged } from '../conformance/play.js';
 
 const YES = { approved: true, form: { channel: 'beta', rolloutPercent: 5 } };
 
@@ -64,6 +65,26 @@ test('what may not be answered leaves the request open, and says why', async () 
   expect(response.status).toBe(413);
   expect(mebibytes).toBeLessThan(25);
   expect((await engine.request(id)).state).toBe('pending');
+});
+
+test('the log has the way in, which no caller can choose, and everyone whom the inbox turned away', async () => {
+  const { engine, run, id, path, as } = await paused();
+  expect((await as('dana').post(`${path}/answer`, { ...YES, via: 'cli' })).status).toBe(422);
+  const form = { decision: 'approve', formDigest: 'as it was shown to someone else', via: 'cli' };
+  for (const _again of [1, 2]) {
+    expect((await as('eve').post(`${path}/answer`, YES)).status).toBe(403);
+    expect((await as('max').post(`${path}/claim`, {})).status).toBe(403);
+    expect((await as('ida').submit(`/requests/${id}/answer`, form)).status).toBe(403);
+  }
+  await as('lee', { groups: ['maintainers', 'chess'] }).post(`${path}/answer?via=cli`, YES);
+  expect((await as('zoe').post(`${path}/answer`, YES)).status).toBe(403);
+
+  const barred = ['eve', 'max', 'ida', 'zoe'].map((by) => ({ by, via: 'host', why: 'not-listed' }));
+  expect(await logged(engine, run.id, 'answer-barred')).toMatchObject(barred);
+  expect((await engine.request(id)).answers).toMatchObject([{ by: 'lee', groups: ['maintainers'], via: 'host' }]);
+  const { events } = (await as('eve').get(`/api/runs/${run.id}/events`)).json;
+  expect(events.filter(({ type }) => type === 'answer-barred')).toMatchObject(barred);
+  expect(events.filter(({ groups }) => groups)).toEqual([]);
 });
 
 test('a foreign host and a cross-site POST are refused, and a proxy of our own is not', async () => {

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openTokens } from '../../../runtime/inbox/index.js';
 import { Tokens } from '../../../runtime/inbox/tokens.js';
 import { Folder } from '../../support/cli.js';
-import { mount, openEngine } from '../../support/inbox.js';
+import { incident, mount, openEngine } from '../../support/inbox.js';
 
 async function withTokens(options = {}) {
   const file = new Folder().path('inbox.db');
@@ -44,6 +44,18 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
   const stored = readFileSync(file, 'latin1');
   expect(stored).toContain('dana');
   for (const secret of [token, session.key, session.cookie.split('=')[1]]) expect(stored).not.toContain(secret);
+});
+
+test('an answer by a bearer token or by a session is logged as having come by token', async () => {
+  const engine = openEngine();
+  const { tokens, visitor, signIn } = await withTokens({ engine });
+  const { requests } = await engine.start(incident, { about: 'disk' });
+  const { id } = requests.find(({ label }) => label === 'notify');
+  const authorization = `Bearer ${tokens.create({ name: 'dana' }).token}`;
+  await visitor.post(`/api/requests/${id}/answer`, { approved: true }, { authorization });
+  const { cookie, key } = await signIn(tokens.create({ name: 'lee' }).token);
+  await visitor.submit(`/requests/${id}/answer?key=${key}`, { decision: 'approve' }, { cookie });
+  expect((await engine.request(id)).answers.map(({ via }) => via)).toEqual(['token', 'token']);
 });
 
 test('a session needs both its cookie and its key, is no token, and ends at sign-out', async () => {

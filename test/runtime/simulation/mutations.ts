@@ -23,8 +23,8 @@ export const MUTATIONS = {
   ],
   'the barred may answer': [
     'machine/views/permission.ts',
-    'export function whyNotApprover(request: Audience, person: Person): string | undefined {',
-    'export function whyNotApprover(request, person) { request.barred = [];',
+    'export function barOf(request: Audience, person: Person): Bar | undefined {',
+    'export function barOf(request, person) { request.barred = [];',
   ],
   'a closed request takes answers': [
     'machine/decide/answer.ts',

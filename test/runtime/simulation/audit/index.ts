@@ -6,13 +6,14 @@ import { RUN_CHECKS } from './runs.js';
 import { checkTestimony } from './testimony.js';
 
 const CHECKS = { ...RUN_CHECKS, ...NODE_CHECKS, ...REQUEST_CHECKS };
-/** What may follow the end of a run: news of an irreversible step, a late note, or a second chance. */
+/** What may follow the end of a run: news of an irreversible step, a late note, someone turned away, or a second chance. */
 const AFTER_THE_END = [
   'node-passed',
   'node-failed',
   'result-dropped',
   'late-success',
   'late-no',
+  'answer-barred',
   'node-resolved',
   'run-retried',
   'run-updated',

@@ -36,7 +36,13 @@ export const REQUEST_CHECKS = {
         'it was held for nothing',
       );
     if (kind === 'budget') assert(reading.left(label, node.refusal.target) <= 0, 'there was budget left');
-    node.asked = { ...event, terms: termsOf(reading, event), subject: reading.outputs(about), answers: [] };
+    node.asked = {
+      ...event,
+      terms: termsOf(reading, event),
+      subject: reading.outputs(about),
+      answers: [],
+      turnedAway: [],
+    };
     reading.requests.set(event.requestId, node.asked);
   },
 
@@ -64,6 +70,14 @@ export const REQUEST_CHECKS = {
     assert.equal(given.claim !== undefined, request.isClaimed === true, 'a claim was ignored');
     assert(!(given.form?.size < 0), 'an invalid form was taken');
     if (given.approved && request.kind !== 'budget') checkFiles(reading, request.subject, request.seq);
+    assert(
+      event.via === 'library' && event.groups.every((group) => given.groups.includes(group)),
+      'the way in is not the one that was taken',
+    );
+    assert(
+      isListed(request.hasEscalated ? [...approvers, ...escalate.to] : approvers, event),
+      'the groups in the log would not have let them in',
+    );
     request.answers.push(event);
 
     const node = reading.node(event.label);
@@ -77,6 +91,23 @@ export const REQUEST_CHECKS = {
       node.grants.set(id, event.by);
       node.binding = { subject: request.subject, seq: event.seq };
     }
+  },
+
+  'answer-barred'(reading, { requestId, by }) {
+    const request = reading.requests.get(requestId);
+    const { approvers, escalate, barred = [], holds } = request.terms;
+    const lists = holds?.map((rule) => rule.approvers) ?? [
+      request.hasEscalated ? [...approvers, ...escalate.to] : approvers,
+    ];
+    const tries = reading.witness.answers.filter(
+      (sent) => sent.requestId === requestId && personOf(sent.given.by) === personOf(by),
+    );
+    assert(
+      tries.some(({ given }) => barred.includes(personOf(by)) || !lists.some((list) => isListed(list, given))),
+      'someone who may answer, or never tried, was turned away',
+    );
+    assert(!request.turnedAway.includes(personOf(by)), 'someone was logged twice as turned away');
+    request.turnedAway.push(personOf(by));
   },
 
   'request-escalated'(reading, event) {
