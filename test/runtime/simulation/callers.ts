@@ -82,6 +82,18 @@ export function callersOf(cluster) {
     if (dice.chance(0.5)) await engine.resume(runId);
   }
 
+  /** Says too soon that a step which timed out did nothing. Left to chance, a late success takes hundreds of seeds. */
+  async function restartTimedOut(engine) {
+    for (const { id, failures } of await engine.runs()) {
+      const { label } = failures.find(({ inDoubt, code }) => inDoubt && code === 'timed-out') ?? {};
+      if (!label) continue;
+      const resolution = { by: witness.token(), done: false };
+      witness.resolutions.push({ runId: id, label, ...resolution });
+      await engine.resolve(id, label, resolution);
+      await engine.resume(id);
+    }
+  }
+
   return {
     start,
     careless: [
@@ -99,6 +111,7 @@ export function callersOf(cluster) {
       [0.7, onRun((engine, id) => engine.migrate(id))],
       [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
     ],
+    impatient: () => call(restartTimedOut),
     /** Says yes to everything, as everyone. A group always has one more member. */
     helpful: () =>
       call(async (engine) => {

@@ -9,7 +9,9 @@ export function withHandlers(defined, universe, witness) {
     const call = { runId, label, round, attempt, resumed, idempotencyKey, findings, history, previous };
     Object.assign(call, { input: context.input, replies: context.replies.map(({ value }) => value) });
     witness.calls.push(call);
-    const stopped = new Promise((resolve) => dice.chance(0.6) && signal.addEventListener('abort', resolve));
+    const stopped = new Promise(
+      (resolve) => dice.chance(node.irreversible ? 0.2 : 0.6) && signal.addEventListener('abort', resolve),
+    );
     await Promise.race([
       stopped,
       universe.sleep(
@@ -18,6 +20,8 @@ export function withHandlers(defined, universe, witness) {
           [6, 150],
           [3, 800],
           [node.irreversible ? 5 : 0.6, node.irreversible ? 9000 : 6500],
+          // Long enough to be given up on, resolved and started again.
+          [node.irreversible && node.timeoutMs ? 25 : 0, 6200],
         ]),
       ),
     ]);

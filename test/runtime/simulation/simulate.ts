@@ -82,6 +82,8 @@ async function calm(cluster, callers) {
     universe.tampered.clear();
     callers.helpful();
     await universe.run(400);
+    callers.impatient();
+    await universe.run(50);
   }
 
   for (const process of cluster.living) cluster.shutDown(process);
