@@ -62,7 +62,7 @@ export const viaSchema = z.enum(['library', 'cli', 'token', 'host']).describe('T
 
 /** How a person got to answer. Format 1 did not record it. */
 const admission = {
-  groups: names.optional().describe("Those of the person's groups that the request names."),
+  groups: names.optional().describe("Those of the person's groups that the request or a rule's `among` names."),
   via: viaSchema.optional(),
 };
 

@@ -30,7 +30,7 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;
   requireApprover(turn, view, given);
-  const admission = { groups: admittingGroups(view, given), via: viaOf(given) };
+  const admission = { groups: admittingGroups(state.plan, view, given), via: viaOf(given) };
   if (!isOpen(request)) throw lostError(turn, request, { ...given, ...admission });
   checkClaim(request, given.tokenDigest);
   if (approved === false) checkTarget(turn, view, target);

@@ -35,9 +35,18 @@ export function whyNotApprover(request: Audience, person: Person): string | unde
   return `${person.by} may not answer "${request.label}"${reasons[bar]}`;
 }
 
-/** The groups that let this person in, spelt as they came. The others are no business of the log's. */
-export function admittingGroups(request: Pick<Request, 'approvers' | 'holds'>, { groups = [] }: Person): string[] {
-  const named = [request, ...request.holds].flatMap(({ approvers = [] }) => approvers).map(nameKey);
+/**
+ * The groups that let this person in, spelt as they came, and those by which a rule will judge their yes. The others
+ * are no business of the log's.
+ */
+export function admittingGroups(
+  { manifest }: Plan,
+  request: Pick<Request, 'approvers' | 'holds'>,
+  { groups = [] }: Person,
+): string[] {
+  const asked = [request, ...request.holds].flatMap(({ approvers = [] }) => approvers);
+  const judged = manifest.rules.flatMap((rule) => ('among' in rule && rule.among) || []);
+  const named = [...asked, ...judged].map(nameKey);
   return [...new Set(groups)].filter((group) => named.includes(groupKey(group)));
 }
 

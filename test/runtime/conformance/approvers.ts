@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { atMost, check, step } from '../../../compiler/dsl/index.js';
+import { atMost, check, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
 import { ask, flow, reviewed } from '../../support/flows.js';
 import { decide, logged, no, notesOf, refusal, yes } from './play.js';
 
@@ -30,6 +30,16 @@ export function approvers(test) {
     expect(await logged(engine, run.id, 'request-answered')).toMatchObject(taken);
     expect((await engine.request(id)).answers).toMatchObject(taken);
     expect(await logged(engine, run.id, 'late-no')).toMatchObject([{ by: 'kim', groups: ['legal'], via: 'library' }]);
+  });
+
+  test('an answer also records the groups that a rule asks about, and the rule counts them', async ({ start }) => {
+    const rules = [requireHumanBefore('pay', { among: ['@finance'], mode: 'block' })];
+    const { engine, run } = await start(
+      flow({ steps: [ask('review', { approvers: ['@staff'] }), step('pay')], rules }),
+    );
+    const answer = yes('lee', { groups: ['chess', 'finance', 'staff'] });
+    expect((await decide(engine, run, 'review', answer)).status).toBe('passed');
+    expect(await logged(engine, run.id, 'request-answered')).toMatchObject([{ groups: ['finance', 'staff'] }]);
   });
 
   test('a barred attempt is refused each time, and logged once for each person and request', async ({ open }) => {
