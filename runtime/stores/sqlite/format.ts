@@ -6,10 +6,6 @@ export const EVENTS_PER_RUN = 2 ** 24;
 /** In SQL that has both tables: the events of the run. */
 export const EVENTS_OF_RUN = `events.key > runs.key * ${EVENTS_PER_RUN} AND events.key < (runs.key + 1) * ${EVENTS_PER_RUN}`;
 
-/** In `waiting`, every open request stands under ALL, and under ANYONE or each name or group that it waits for. */
-export const ALL = '';
-export const ANYONE = ' ';
-
 /** A pruned run keeps its `key` and `changed`, so that neither is handed out again. */
 const PRUNED = `
   CREATE TABLE store.pruned (

@@ -1,6 +1,6 @@
 import type { RequestAddress, RequestIndex, RequestQuery } from '../../engine/store.js';
+import { ALL, ANYONE } from '../polling/tables.js';
 import type { Database } from './database.js';
-import { ALL, ANYONE } from './format.js';
 
 interface RequestRow extends RequestAddress {
   readonly key: number;

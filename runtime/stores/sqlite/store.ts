@@ -14,17 +14,19 @@ import type {
   Write,
 } from '../../engine/store.js';
 import { RemandError } from '../../errors.js';
+import { Dispatcher } from '../polling/dispatcher.js';
+import { TURN_MS } from '../polling/tables.js';
+import { Watches } from '../polling/watches.js';
 import { prunedRunOf } from '../pruning.js';
 import { Catalogue, type MeasuredRow, type RunRow } from './catalogue.js';
 import { listChanges } from './changes.js';
 import type { Database } from './database.js';
-import { Dispatcher } from './dispatcher.js';
+import { dispatchSource } from './dispatch.js';
 import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
 import { AWAITS_RESUME, type Presence } from './presence.js';
 import { SqlitePruner } from './pruner.js';
 import { RequestCatalogue } from './requests.js';
-import { Watches } from './watches.js';
 
 interface Pending {
   readonly write: Write;
@@ -32,9 +34,9 @@ interface Pending {
   readonly reject: (error: unknown) => void;
 }
 
-/** How long other writers wait for one that keeps losing, and how often they look whether it has had its turn. */
-const TURN_MS = 500;
+/** How often a writer looks whether another has had its turn. */
 const TURN_POLL_MS = 2;
+const WATCH_MS = 50;
 const MOST_ROWS_KEPT = 20_000;
 
 /** Runs in one SQLite file. Appends that are ready together share one commit. */
@@ -61,7 +63,7 @@ export class SqliteStore implements Store {
     this.#requests = new RequestCatalogue(database);
     this.#log = new Log(database);
     this.pruner = new SqlitePruner(database, this.#catalogue, now, () => this.#known?.rows.clear());
-    this.#watches = new Watches(() => {
+    this.#watches = new Watches(WATCH_MS, () => {
       this.#synchronise();
       return this.#standingOf;
     });
@@ -123,7 +125,7 @@ export class SqliteStore implements Store {
       row.owner === this.#presence.name
         ? !this.#watches.has(row.id)
         : row.owner !== AWAITS_RESUME && !this.#isLeased(row);
-    return new Dispatcher(worker, { catalogue: this.#catalogue, now: this.now, isFree });
+    return new Dispatcher(worker, dispatchSource(this.#catalogue, this.now, isFree));
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatch, Taker } from '../../engine/store.js';
+import { Offers } from '../../engine/workers/offers.js';
 import { messageOf, RemandError } from '../../errors.js';
 import { keyOfVersion } from './keys.js';
 import { type Catalogue, IS_OPEN } from './listings/catalogue.js';
@@ -23,7 +24,6 @@ const ANSWER_MS = 2000;
 const AFTER_FAILURE_MS = 1000;
 const FORMAT_1_MS = 60_000;
 const MOST_TICKS = 50;
-const MOST_STUCK = 10_000;
 
 /**
  * Takes the offers that workflows make, which are activities, and hands their runs to a worker. It polls for them
@@ -35,11 +35,8 @@ export class Dispatcher implements Dispatch {
   readonly #stop = new AbortController();
   readonly #polled = new Set<string>();
   readonly #pending = new Set<Promise<unknown>>();
-  /** The runs that the worker has now, and the length at which it could not move one, by queue and key. */
-  readonly #taken = new Map<string, Promise<unknown>>();
-  readonly #stuck = new Map<string, number>();
+  readonly #offers = { drive: new Offers(() => this.wake()), tick: new Offers(() => this.wake()) };
   readonly #waiting = new Set<() => void>();
-  #ticks = 0;
 
   constructor(dependencies: DispatcherDependencies, taker: Taker) {
     this.#dependencies = dependencies;
@@ -70,7 +67,7 @@ export class Dispatcher implements Dispatch {
     const { server, workers, logs } = this.#dependencies;
     const { service, namespace, identity } = server;
     const { signal } = this.#stop;
-    const hasRoom = (): boolean => (kind === 'drive' ? this.#taker.room() > 0 : this.#ticks < MOST_TICKS);
+    const hasRoom = (): boolean => (kind === 'drive' ? this.#taker.room() > 0 : this.#offers.tick.size < MOST_TICKS);
     await workers.ready();
     while (!hasRoom() && !signal.aborted) await new Promise<void>((resume) => this.#waiting.add(resume));
     const request = { namespace, identity, taskQueue: { name: queue } };
@@ -107,23 +104,12 @@ export class Dispatcher implements Dispatch {
     this.#track(waited.then(() => answer(isUnmoved() ? 'the worker could not move the run' : undefined)));
   }
 
-  #hand(kind: 'drive' | 'tick', log: RunLog): Promise<unknown> {
-    const name = `${kind} ${log.key}`;
-    const known = this.#taken.get(name);
-    if (known || !log.content || this.#stuck.get(name) === log.content.events.length) return known ?? Promise.resolve();
-    if (kind === 'tick') this.#ticks++;
-    const taken = this.#taker[kind](log.content.runId)
-      .then((hasMoved) => {
-        if (this.#stuck.size >= MOST_STUCK) this.#stuck.clear();
-        if (!hasMoved) this.#stuck.set(name, log.content?.events.length ?? 0);
-      })
-      .catch((thrown: unknown) => this.#report(thrown))
-      .finally(() => {
-        if (kind === 'tick') this.#ticks--;
-        this.#taken.delete(name);
-        this.wake();
-      });
-    this.#taken.set(name, taken);
+  async #hand(kind: 'drive' | 'tick', { content }: RunLog): Promise<void> {
+    if (!content) return;
+    const { runId, events } = content;
+    const taken = this.#offers[kind]
+      .offer(runId, events.length, () => this.#taker[kind](runId))
+      .catch((thrown: unknown) => this.#report(thrown));
     this.#track(taken);
     return taken;
   }

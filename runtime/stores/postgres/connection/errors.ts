@@ -64,3 +64,8 @@ function grants({ database, user, schema }: Place, reason: string): string {
   if (/must be owner/.test(reason)) return 'Its tables need an upgrade: open it once as the role that owns them';
   return `Have an administrator run: GRANT USAGE, CREATE ON SCHEMA "${schema}" TO ${toUser}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA "${schema}" TO ${toUser};`;
 }
+
+/** The server could not be reached, and nothing was stored. */
+export function isOutage(thrown: unknown): boolean {
+  return thrown instanceof RemandError && thrown.code === 'store-unavailable' && isLost(thrown);
+}

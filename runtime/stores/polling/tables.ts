@@ -1,0 +1,8 @@
+// What the tables of SQLite and Postgres have in common.
+
+/** In `waiting`, every open request stands under ALL, and under ANYONE or each name or group that it waits for. */
+export const ALL = '';
+export const ANYONE = ' ';
+
+/** How long other writers wait for one that keeps losing. */
+export const TURN_MS = 500;

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import type { Engine, EngineOptions } from '../../engine/api.js';
+import { engineFields } from '../../engine/calls/options.js';
+import { CoreEngine } from '../../engine/engine.js';
+import { parseArgument } from '../../engine/values/parse.js';
+import { connectionFields } from './connection/options.js';
+import { PostgresDatabase } from './database.js';
+import { PostgresStore } from './store.js';
+
+/** A `Pool` of the `pg` package, spelt out so that a program without `@types/pg` compiles. */
+export interface PostgresPool {
+  readonly totalCount: number;
+  connect(): Promise<unknown>;
+}
+
+export interface PostgresEngineOptions extends EngineOptions {
+  /** Such as `postgres://user:password@host:5432/database`. Give this or `pool`. */
+  connectionString?: string;
+  /** The application's own. The engine never ends it. */
+  pool?: PostgresPool;
+  /** Where the tables are, or are made. Default: the `remand_schema` of the connection string, or `remand`. */
+  schema?: string;
+}
+
+const optionsSchema = z.strictObject({ ...engineFields, ...connectionFields });
+
+/** The engine for many machines that share a Postgres database. */
+export async function createPostgresEngine(options: PostgresEngineOptions): Promise<Engine> {
+  const store = await PostgresStore.open(new PostgresDatabase(parseArgument(optionsSchema, options, 'option-invalid')));
+  try {
+    return new CoreEngine(options, store);
+  } catch (thrown) {
+    await store.close();
+    throw thrown;
+  }
+}
