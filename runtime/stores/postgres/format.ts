@@ -8,6 +8,7 @@ import type { Tables } from './tables.js';
  * - A row of `events` is one append: `body` is the JSON list of its events, and `seq` is that of the last. It is text,
  *   since `jsonb` refuses `\u0000`. `batch` is the number of the statement that brought it.
  * - `runs.seq` is the length of the log. `owner` holds the lease, and last said so in the batch `held`.
+ * - `runs.ending` and `runs.position` are for a run that has been pruned: see `pruner.ts`.
  * - `owners` has the engines that count as alive. Deleting one frees its leases.
  * - `changes` and `numberings` are explained in `listings/changes.ts`.
  */
@@ -38,11 +39,15 @@ export const RUNS_TABLES: Tables = {
       owner text COLLATE "C" REFERENCES store.owners ON DELETE SET NULL,
       held bigint,
       turn text,
-      turn_ends timestamptz
+      turn_ends timestamptz,
+      ending text,
+      position bigint
     ) WITH (fillfactor = 80);
     CREATE INDEX runs_free ON store.runs (fingerprint, key) WHERE active AND owner IS NULL;
     CREATE INDEX runs_owner ON store.runs (owner) WHERE owner IS NOT NULL;
     CREATE INDEX runs_due ON store.runs (due) WHERE due IS NOT NULL;
+    CREATE INDEX runs_unpruned ON store.runs (key) WHERE status <> 'pruned';
+    CREATE INDEX runs_pruned ON store.runs (position) WHERE position IS NOT NULL;
     CREATE INDEX runs_status ON store.runs (status, key);
     CREATE INDEX runs_workflow ON store.runs (workflow, key);
 

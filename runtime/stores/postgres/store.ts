@@ -24,6 +24,7 @@ import { listChanges } from './listings/changes.js';
 import { Appends } from './log/appends.js';
 import { Reads } from './log/reads.js';
 import { CLOCK, EPOCH } from './log/sql.js';
+import { PostgresPruner, PRUNED_LENGTH } from './pruner.js';
 import { useTables } from './tables.js';
 
 const WATCH_MS = 200;
@@ -38,6 +39,7 @@ interface Session {
 /** Runs in one schema of a Postgres database, which any number of machines may share. */
 export class PostgresStore implements Store {
   readonly limits: StoreLimits = { where: '', valueBytes: LIMITS.valueBytes, writeBytes: Infinity, logBytes: Infinity };
+  readonly pruner: PostgresPruner;
   readonly #database: PostgresDatabase;
   readonly #clock = new Clock();
   readonly now = this.#clock.now;
@@ -75,6 +77,7 @@ export class PostgresStore implements Store {
     this.#appends = new Appends(database, this.#leases, this.#clock);
     this.#reads = new Reads(database, this.#clock);
     this.#catalogue = new Catalogue(database);
+    this.pruner = new PostgresPruner(database);
     this.#hints = new Hints(database, this.#leases.owner);
   }
 
@@ -102,6 +105,7 @@ export class PostgresStore implements Store {
     const tail = await this.#reads.tail(runId, seq);
     const isLeased = this.#isOthers(tail?.owner ?? null);
     this.#watches.saw(runId, () => (tail ? standing(tail.epoch, tail.length, isLeased) : ''));
+    if (tail?.length === PRUNED_LENGTH) throw await this.pruner.errorFor(runId);
     return tail && { identity: String(tail.epoch), events: tail.events, isLeased, isIndexed: tail.indexed };
   }
 

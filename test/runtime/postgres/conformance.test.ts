@@ -6,6 +6,7 @@ import { freshUrl, urls } from './server.js';
 
 describe.each(Object.keys(urls))('%s', (route) =>
   conformance({
+    prunes: true,
     valueBytes: LIMITS.valueBytes,
     async createStore() {
       const connectionString = freshUrl(urls[route]);

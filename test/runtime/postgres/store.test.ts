@@ -6,6 +6,7 @@ import { freshUrl, urls } from './server.js';
 
 describe.each(Object.keys(urls))('%s', (route) =>
   storeConformance({
+    prunes: true,
     async createStore() {
       const connectionString = freshUrl(urls[route]);
       return { open: () => PostgresStore.open(new PostgresDatabase({ connectionString })) };

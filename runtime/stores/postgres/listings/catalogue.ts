@@ -19,7 +19,7 @@ export class Catalogue {
     if (!isStorable(workflow ?? null)) return [];
     return this.#database.query(
       `SELECT id, workflow, fingerprint, status FROM store.runs
-       WHERE ($1::text IS NULL OR key < (SELECT key FROM store.runs WHERE id = $1))
+       WHERE status <> 'pruned' AND ($1::text IS NULL OR key < (SELECT key FROM store.runs WHERE id = $1))
          AND ($2::text IS NULL OR workflow = $2) AND ($3::text IS NULL OR status = $3)
        ORDER BY key DESC LIMIT $4`,
       after ?? null,
