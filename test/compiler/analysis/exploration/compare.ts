@@ -1,6 +1,7 @@
 import { build, diagnose } from '../../../support/build.js';
 import { explore } from './explore.js';
 import { generate } from './generate.js';
+import { judgeOf } from './judge.js';
 
 const ROUTE_CODES = { 'target-skippable': 'homeless', 'irreversible-rework': 'reworking', 'budget-starved': 'starved' };
 
@@ -18,15 +19,16 @@ export function compare(family, firstSeed, workflows) {
   };
   let states = 0;
   for (let seed = firstSeed; seed < firstSeed + workflows; seed++) {
-    const { declaration, valuesOf } = generate(family, seed);
+    const { declaration, valuesOf, people, starters } = generate(family, seed);
     const errors = diagnose(declaration).filter(({ severity }) => severity === 'error');
     const { manifest } = build(declaration, undefined, { unchecked: true });
-    const seen = explore(manifest, valuesOf);
+    const seen = explore(manifest, valuesOf, { people, starters, judge: judgeOf({ declaration, manifest, people }) });
     const miss = (what) => missed.push(`${family} seed ${seed}: ${what}`);
     states += seen.states;
     count('searches cut short', !seen.complete);
     count('workflows that compile', errors.length === 0);
     if (seen.endless) miss('a run does not end');
+    for (const id of seen.misjudged) miss(`the machine and the judge disagree on ${id}`);
     for (const { code } of errors) if (!(code in ROUTE_CODES)) miss(`the generator made a ${code}`);
 
     for (const { label, maxRounds, targets = [] } of manifest.nodes) {
@@ -46,7 +48,9 @@ export function compare(family, firstSeed, workflows) {
       }
     }
 
-    for (const { id, kind, status } of manifest.rules) {
+    for (const rule of manifest.rules) {
+      const { id, status } = rule;
+      const kind = rule.every ? 'every' : rule.quorum || rule.among || rule.excludeStarter ? 'strength' : rule.kind;
       const broken = seen.broken.has(id);
       if (broken && status === 'proved') miss(`${id} is proved, and is broken`);
       if (!seen.complete || errors.length > 0) continue;

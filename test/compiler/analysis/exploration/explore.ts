@@ -1,4 +1,4 @@
-import { begin, createPlan, transition } from '../../../../runtime/machine/index.js';
+import { awaits, begin, createPlan, transition, viewRequest } from '../../../../runtime/machine/index.js';
 import { readValue, targetsOf } from '../../../../runtime/machine/state.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
@@ -9,8 +9,10 @@ const MOST_STATES = 3000;
 /**
  * Runs a manifest on the machine in every way: each input, each output, each answer and choice of target, and each
  * order in which handlers and people can report. Returns all that was seen to happen in some run.
+ * Each of `starters` starts it, and each of `people` says each yes that they may, before and after an escalation.
+ * A `judge` adds its own verdict on the rules at each start.
  */
-export function explore(manifest, valuesOf) {
+export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge } = {}) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
   const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity } };
@@ -19,26 +21,34 @@ export function explore(manifest, valuesOf) {
     starved: new Set(),
     reworking: new Set(),
     broken: new Set(),
+    misjudged: new Set(),
     rounds: new Map(),
     endless: false,
   };
   const finished = new Set();
   const onPath = new Set();
 
-  const step = (state, command) => {
+  const logs = new WeakMap();
+
+  const record = (state, earlier, events) => {
+    logs.set(state, [...earlier, ...events]);
+    observe(state, events, seen);
+    if (judge) compareVerdicts(judge, logs.get(state), earlier.length, seen);
+  };
+  const step = (state, { now = 0, ...command }) => {
     const next = copy(state, new Map([[plan, plan]]));
-    const { events, error } = transition(next, command, context);
+    const { events, error } = transition(next, command, { ...context, now });
     if (error) throw error;
-    observe(next, events, seen);
+    record(next, logs.get(state), events);
     return next;
   };
   const visit = (state) => {
     if (state.end || finished.size >= MOST_STATES) return;
-    const key = keyOf(state);
+    const key = keyOf(state, judge);
     if (onPath.has(key)) seen.endless = true;
     if (onPath.has(key) || finished.has(key)) return;
     onPath.add(key);
-    const commands = movesOf(state, valuesOf);
+    const commands = movesOf(state, valuesOf, people);
     if (commands.length === 0) seen.endless = true;
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
@@ -53,14 +63,16 @@ export function explore(manifest, valuesOf) {
     finished.add(key);
   };
   for (const input of valuesOf('input')) {
-    const { state, events } = begin({ runId: 'run', plan, input }, context);
-    observe(state, events, seen);
-    visit(state);
+    for (const by of starters) {
+      const { state, events } = begin({ runId: 'run', plan, input, by }, context);
+      record(state, [], events);
+      visit(state);
+    }
   }
   return { ...seen, states: finished.size, complete: finished.size < MOST_STATES };
 }
 
-function movesOf(state, valuesOf) {
+function movesOf(state, valuesOf, people) {
   const noes = (label) => {
     const targets = targetsOf(state, label);
     return (targets.length > 0 ? targets : [undefined]).map((target) => ({ note: 'no', target }));
@@ -78,19 +90,44 @@ function movesOf(state, valuesOf) {
     ...[...state.executions.values()].flatMap((execution) =>
       outcomes(execution).map((outcome) => ({ type: 'settle', execution: execution.seq, outcome })),
     ),
-    ...[...state.open].flatMap(({ opened }) =>
-      answers(opened).map((answer) => ({
-        type: 'answer',
-        requestId: opened.requestId,
-        answer: { by: 'dana', ...answer },
-      })),
-    ),
+    ...[...state.open].flatMap((request) => {
+      const view = viewRequest(state, request);
+      const able = Object.entries(people)
+        .map(([by, groups]) => ({ by, groups }))
+        .filter((person) => awaits(view, person));
+      // It makes no difference who says no.
+      return answers(view).flatMap((answer) =>
+        able
+          .slice(0, answer.approved ? undefined : 1)
+          .map((person) => ({ type: 'answer', requestId: view.id, answer: { ...person, ...answer } })),
+      );
+    }),
+    ...state.timers
+      .filter(({ kind }) => kind === 'escalation')
+      .slice(0, 1)
+      .map(({ due }) => ({ type: 'tick', now: due })),
   ];
 }
 
 function paidNoes(state) {
   return [...state.requests.values()].filter(({ opened, answers }) => opened.kind === 'budget' && answers.length > 0)
     .length;
+}
+
+/** The machine logs the rules that a start breaks just before it, and each only once in a round. */
+function compareVerdicts(judge, log, from, seen) {
+  for (const [index, { type, label, round }] of log.entries()) {
+    if (index < from || type !== 'node-started') continue;
+    const sofar = log.slice(0, index + 1);
+    const broken = judge.brokenBy(sofar);
+    const logged = sofar
+      .filter((event) => event.type === 'rule-violated' && event.label === label && event.round === round)
+      .map(({ rule }) => rule);
+    for (const id of [...broken, ...logged]) {
+      seen.broken.add(id);
+      if (broken.includes(id) !== logged.includes(id)) seen.misjudged.add(id);
+    }
+  }
 }
 
 function observe(state, events, seen) {
@@ -112,10 +149,14 @@ function observe(state, events, seen) {
 }
 
 /** Everything that can bear on what a run does next. Notes, times and ids cannot. */
-function keyOf(state) {
+function keyOf(state, judge) {
+  const namesOf = ({ answers }) => answers.map(({ by }) => by).sort();
+  const counts = ({ label, status }) => status === 'passed' || state.plan.graph.get(label).keepIfUnchanged;
   const draining = new Set([...state.draining].map(({ label }) => label));
   return JSON.stringify([
     state.started.input,
+    state.started.by,
+    [...state.open].map((request) => [request.opened.label, request.escalated, namesOf(request)]).sort(),
     paidNoes(state),
     [...state.nodes.values()].map((node) => [
       node.status,
@@ -126,6 +167,7 @@ function keyOf(state) {
       node.current.refusal?.target,
       state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
       draining.has(node.label),
+      node.lastYes && counts(node) && judge?.traitsOf(namesOf(node.lastYes), state.started.by),
     ]),
   ]);
 }
