@@ -57,7 +57,7 @@ export function ruleBypassed(
   const witness = [`path: ${arrows(['start', ...shown])}`];
   if (cause.kind === 'weak') {
     const [gate] = cause.nodes;
-    witness.push(`weaker: ${quote(gate.label)} ${cause.shortfalls.map((each) => lackOf(gate, each)).join(', and ')}`);
+    witness.push(`weaker: ${quote(gate.label)} ${cause.shortfalls.map((each) => lackOf(gate, each)).join(', ')}`);
   }
   if (rule.kind === 'requireHumanBefore') {
     const what = wanted === undefined ? 'an approval()' : describeSelector(wanted, 'an approval');
@@ -81,7 +81,7 @@ function bypassFix({ rule, earliest }: Group, cause: Cause, missing: string): st
     case 'condition':
       return conditionFix(rule, cause.nodes[0]);
     case 'weak':
-      return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', and ')}`;
+      return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', ')}`;
     case 'after':
       return `move ${nodes} before ${guarded}`;
     case 'beside':

@@ -11,6 +11,7 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
       80,
       ['requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost'].map((kind) => `${kind}: can be broken`),
     ],
+    ['staffed', 25, ['strength: can be broken', 'every: can be broken']],
   ])('%s workflows', (family, workflows, mixed) => {
     const { missed, falseAlarms, counts } = compare(family, 1, workflows);
     expect(missed).toEqual([]);

@@ -17,6 +17,7 @@ import { parsing } from './parsing.js';
 import { pruning } from './pruning.js';
 import { rules } from './rules.js';
 import { runs } from './runs.js';
+import { strongRules } from './strong-rules.js';
 import { subjects } from './subjects.js';
 import { suspension } from './suspension.js';
 import { values } from './values.js';
@@ -41,6 +42,7 @@ const TOPICS = {
   claims,
   suspension,
   rules,
+  strongRules,
   values,
   parsing,
   changedSchemas,

@@ -42,6 +42,8 @@ export const MUTATIONS = {
     'same(lastYes.subject, subjectOf(state, asked))',
     'true',
   ],
+  "a hold ignores its rule's quorum": ['machine/decide/holds.ts', 'quorum > 1 ? quorum : undefined', 'undefined'],
+  'any yes is strong enough for a rule': ['machine/decide/rules.ts', 'if (!asksForStrength(rule))', 'if (true)'],
   'a hold does not hold': ['machine/decide/holds.ts', 'first === undefined', 'true'],
   "a hold's yes outlives a kickback": [
     'machine/fold/nodes.ts',

@@ -74,6 +74,7 @@ function randomNode(dice, earlier, width = 0) {
   const upstream = [...new Set(parents.flatMap((parent) => [...parent.upstream, parent]))];
   const options = {
     needs: labelsOf(parents),
+    tags: earlier.length < 2 ? ['early'] : undefined,
     ...(kind !== 'approval' && {
       when: dice.maybe(0.15, randomCondition(dice, upstream)),
       retries: dice.maybe(0.3, 1 + dice.below(2)),
@@ -155,10 +156,19 @@ function randomRule(dice, nodes, index) {
   const gate = dice.maybe(0.3, dice.pick(nodes.filter(({ kind }) => kind === 'approval'))?.label);
   return dice.pick([
     () => requireHumanBefore(guarded.label, { ...options, gate }),
-    () => requireBefore(label, guarded.label, options),
+    () => requireHumanBefore(dice.pick([guarded.label, { irreversible: true }]), strongOptions(dice, options)),
+    () => requireBefore(dice.pick([label, label, { tag: 'early', every: dice.chance(0.7) }]), guarded.label, options),
     () => neverAfter(label, guarded.label, options),
-    () => atMost(guarded.label, 1 + dice.below(2), options),
+    () => atMost(guarded.label, dice.pick([0, 1, 1, 2]), options),
   ])();
+}
+
+function strongOptions(dice, options) {
+  const among = dice.maybe(0.6, randomApprovers(dice));
+  const approvers = among && options.approvers ? dice.some(among) : options.approvers;
+  const people = approvers ?? among ?? PEOPLE;
+  const quorum = people.length > 1 || people.includes('@ops') ? dice.maybe(0.5, 2) : undefined;
+  return { ...options, approvers, among, quorum, excludeStarter: dice.maybe(0.4, true) };
 }
 
 function randomCondition(dice, upstream) {

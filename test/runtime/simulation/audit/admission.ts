@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { groupsOf } from '../workflows.js';
 
 /** Nothing happens at a node until all upstream of it is done, and then only what its condition allows. */
 export function checkReached(reading, { type, label, round }) {
@@ -26,10 +27,12 @@ export function brokenRules(reading, label) {
   const node = reading.node(label);
   const passed = reading.upstream(label).filter((earlier) => reading.node(earlier).status === 'passed');
   const isKept = {
-    requireHumanBefore: ({ gates, mode }) =>
-      passed.some((gate) => reading.declared(gate).kind === 'approval' && (gates ?? [gate]).includes(gate)) ||
-      (mode === 'warn' && node.grants.size > 0),
-    requireBefore: ({ earlier }) => earlier.some((other) => passed.includes(other)),
+    requireHumanBefore: (rule) =>
+      passed
+        .filter((gate) => reading.declared(gate).kind === 'approval' && (rule.gates ?? [gate]).includes(gate))
+        .some((gate) => isStrong(reading, rule, reading.node(gate).people)) ||
+      (rule.mode === 'warn' && node.grants.size > 0 && !rule.quorum && !rule.among && !rule.excludeStarter),
+    requireBefore: ({ earlier, every }) => earlier[every ? 'every' : 'some']((other) => passed.includes(other)),
     neverAfter: ({ earlier }) =>
       !earlier.some((other) => reading.node(other).firstStart < (node.carriesOn ? node.admitted : Infinity)),
     atMost: ({ rounds }) => node.rounds + (node.hasStarted ? 0 : 1) <= rounds,
@@ -37,6 +40,16 @@ export function brokenRules(reading, label) {
   return reading.manifest.rules.filter(
     (rule) =>
       rule.guards.includes(label) && !(rule.when && reading.holds(rule.when) === false) && !isKept[rule.kind](rule),
+  );
+}
+
+/** Whether a yes from these people is what a rule asks for, going by the groups that they are really in. */
+export function isStrong(reading, { quorum = 1, among, excludeStarter }, people) {
+  const isAmong = (name) => [name, ...groupsOf(name).map((group) => `@${group}`)].some((key) => among.includes(key));
+  return (
+    new Set(people).size >= quorum &&
+    (!among || people.every(isAmong)) &&
+    !(excludeStarter && people.includes(reading.started.by))
   );
 }
 

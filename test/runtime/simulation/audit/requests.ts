@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { brokenRules, checkFiles, checkReached } from './admission.js';
+import { brokenRules, checkFiles, checkReached, isStrong } from './admission.js';
 import { barredAt } from './nodes.js';
 import { personOf } from './reading.js';
 
@@ -7,8 +7,12 @@ import { personOf } from './reading.js';
 function termsOf(reading, { kind, label, rules }) {
   const declared = reading.declared(label);
   if (kind === 'suspend') return declared.suspend;
-  if (kind === 'hold')
-    return { holds: reading.manifest.rules.filter(({ id }) => rules.some((rule) => rule.id === id)) };
+  if (kind === 'hold') {
+    const holds = reading.manifest.rules
+      .filter(({ id }) => rules.some((rule) => rule.id === id))
+      .map((rule) => ({ ...rule, approvers: rule.approvers ?? rule.among }));
+    return { holds, barred: holds.some((rule) => rule.excludeStarter) ? [reading.started.by] : [] };
+  }
   if (declared.kind === 'check') return {};
   const { approvers, escalate, timeoutMs } = declared;
   return { approvers, escalate, timeoutMs, barred: barredAt(reading, label) };
@@ -88,6 +92,9 @@ export const REQUEST_CHECKS = {
         given.approved && isListed(holds.find((rule) => rule.id === id).approvers, given),
         `${id} was authorised by an outsider`,
       );
+      const rule = holds.find((each) => each.id === id);
+      const people = (rule.quorum ? request.answers : [event]).map(({ by }) => personOf(by));
+      assert(isStrong(reading, rule, people), `${id} was authorised by a weaker yes than it asks for`);
       node.grants.set(id, event.by);
       node.binding = { subject: request.subject, seq: event.seq };
     }
