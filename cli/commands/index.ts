@@ -24,6 +24,7 @@ import { addRuns } from './runs.js';
 import { addServe } from './serve.js';
 import { addShow } from './show.js';
 import { addToken } from './token.js';
+import { addWebhookSecret } from './webhook-secret.js';
 import { addWorker } from './worker.js';
 
 /** The commands that may call users' handlers. */
@@ -73,6 +74,7 @@ export function createProgram(): Command {
   addWorker(program);
   addServe(program);
   addToken(program);
+  addWebhookSecret(program);
   addBackup(program);
   addRestore(program);
   addPrune(program);

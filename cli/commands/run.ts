@@ -32,7 +32,7 @@ async function run(name: string, options: RunOptions): Promise<void> {
   if ((options.db ?? options.temporal) === undefined) requireOwnWorkflow(compiled.name, compiled.files.declaration);
   const workflow = await importHandlers(compiled);
   const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));
-  if (missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
+  if (await missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
   const progress = new Progress(options);
   const started = await progress.drive({ workflows: [workflow], create: true }, (engine) =>
     engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }).catch(suggestInput),

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Token, Tokens } from '../../runtime/inbox/index.js';
 import { printable } from '../../schemas/values/text.js';
@@ -63,10 +62,11 @@ async function withTokens<Result>(
   mode: 'create' | 'open',
   use: (tokens: Tokens) => Promise<Result>,
 ): Promise<Result> {
-  const { inboxDatabase } = await import('../store/engine.js');
+  const { inboxDatabase, missingDatabase } = await import('../store/engine.js');
   const { openTokens } = await import('../../runtime/inbox/tokens.js');
-  const file = inboxDatabase(store);
-  const tokens = await openTokens(mode === 'create' || existsSync(file) ? file : ':memory:');
+  const missing = mode === 'open' && (await missingDatabase(store, 'inbox'));
+  if (missing && store.db !== undefined) printAside('note', missing);
+  const tokens = await openTokens(missing ? ':memory:' : inboxDatabase(store));
   try {
     return await use(tokens);
   } finally {

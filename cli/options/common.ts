@@ -9,6 +9,7 @@ export interface OutputOptions {
 
 /** Where the runs are kept. */
 export interface StoreOptions {
+  /** A path, or a Postgres URL that may hold a password. Before a command runs, `REMAND_DB` has been put here. */
   db?: string;
   /** `true` leaves the address to Temporal's own environment and profiles. */
   temporal?: string | true;
@@ -35,10 +36,14 @@ export interface PageOptions {
 
 export function addStoreOptions(command: Command): Command {
   return command
-    .option('--db <file>', "the database (default: the project's .remand/runs.db)", nonEmpty)
+    .option('--db <file|url>', 'a file, or a postgres:// URL (default: $REMAND_DB, or .remand/runs.db)')
     .addOption(new Option('--temporal [address]', 'keep the runs on this Temporal server instead').conflicts('db'))
     .option('--namespace <name>', 'the Temporal namespace (default: $TEMPORAL_NAMESPACE, or "default")')
-    .option('--task-queue <name>', 'keeps projects apart in one Temporal namespace (default: "remand")');
+    .option('--task-queue <name>', 'keeps projects apart in one Temporal namespace (default: "remand")')
+    .hook('preAction', async () => {
+      const { chosenDatabase } = await import('../store/choose.js');
+      command.setOptionValue('db', await chosenDatabase(command.opts()));
+    });
 }
 
 export function addPersonOptions(command: Command): Command {
@@ -66,12 +71,6 @@ export function collect(value: string, earlier: string[] = []): string[] {
 export function positiveInteger(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('Expected a whole number of 1 or more.');
   return Number(text);
-}
-
-/** An unset shell variable arrives as an empty string, which SQLite would take for a throwaway database. */
-function nonEmpty(text: string): string {
-  if (text.trim() === '') throw new InvalidArgumentError('Expected a path.');
-  return text;
 }
 
 /** The OS user's name. Undefined if the user id has no account, as in many containers. */

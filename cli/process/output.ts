@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { hidePasswords } from '../../runtime/stores/postgres/connection/passwords.js';
 import { printable } from '../../schemas/values/text.js';
 import { isRelayed, openRelayPipe } from './json-relay.js';
 
@@ -26,7 +27,7 @@ export function printJson(value: unknown): void {
 export function printAside(kind: 'error' | 'warning' | 'note', sentence: string): void {
   const { red, yellow, cyan } = picocolors.createColors(process.stderr.isTTY === true && process.stderr.hasColors());
   const paint = { error: red, warning: yellow, note: cyan }[kind];
-  process.stderr.write(`${paint(`${kind}:`)} ${printable(sentence)}\n`);
+  process.stderr.write(`${paint(`${kind}:`)} ${printable(hidePasswords(sentence))}\n`);
 }
 
 /** Sends whatever users' code prints to stderr, which leaves stdout to `print` alone. */

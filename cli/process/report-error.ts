@@ -1,5 +1,7 @@
+import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
 import { type ErrorCode, messageOf, RemandError } from '../../runtime/errors.js';
+import { hidePasswords } from '../../runtime/stores/postgres/connection/passwords.js';
 import { CommandError, EXIT, type ExitCode, usageError } from './exit.js';
 import { printAside, printJson, wantsJson } from './output.js';
 
@@ -12,10 +14,11 @@ export function reportError(thrown: unknown): ExitCode {
   if (thrown instanceof CommanderError && (thrown.exitCode === 0 || thrown.code === 'commander.help')) {
     return thrown.exitCode === 0 ? EXIT.ok : EXIT.usage;
   }
-  const { code, message, details, exitCode } = asCommandError(thrown);
+  const { code, message: whole, details, exitCode } = asCommandError(thrown);
+  const message = hidePasswords(whole);
   if (wantsJson) printJson({ error: { code, message, ...details } });
   else printAside('error', message);
-  if (process.env.REMAND_DEBUG) console.error(thrown);
+  if (process.env.REMAND_DEBUG) console.error(hidePasswords(inspect(thrown)));
   return exitCode;
 }
 

@@ -1,5 +1,6 @@
 import { join } from 'shlex';
 import type { Remedy } from '../../runtime/presentation/problems.js';
+import { withoutPassword } from '../../runtime/stores/postgres/connection/passwords.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 
@@ -18,7 +19,12 @@ export function remedyCommand({ command: name, operands, flags }: Remedy, store:
 }
 
 function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {
-  const flags = { '--db': db, '--temporal': temporal, '--namespace': namespace, '--task-queue': taskQueue };
+  const flags = {
+    '--db': db && withoutPassword(db),
+    '--temporal': temporal,
+    '--namespace': namespace,
+    '--task-queue': taskQueue,
+  };
   return Object.entries(flags).flatMap(([flag, value]) =>
     value === undefined ? [] : value === true ? [flag] : [flag, value],
   );

@@ -28,8 +28,8 @@ export async function printListing<Item extends Run | Request>(
   else print(items.length > 0 ? render(items) : none);
 
   const last = items.at(-1);
-  const missing = missingDatabase(options);
-  if (missing && options.db !== undefined) printAside('note', missing);
+  const missing = !last && options.db !== undefined && (await missingDatabase(options));
+  if (missing) printAside('note', missing);
   if (last && found.length > limit) printAside('note', `more remain: add ${shellLine(['--after', last.id])}`);
 }
 

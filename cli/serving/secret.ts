@@ -1,14 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { secretSchema } from '../../runtime/webhooks/send.js';
 import { digest } from '../../schemas/values/digest.js';
 import { counted } from '../../schemas/values/text.js';
+import type { StoreOptions } from '../options/common.js';
 import { usageError } from '../process/exit.js';
+import { besideDatabase, postgresUrl } from '../store/engine.js';
+import { keepSecrets } from './secret-table.js';
 
 // Each receiver has a secret of its own, since whoever can verify a message can also forge one. Secrets come from the
-// environment, or else from files that are made once. An argument would show in every list of processes.
+// environment, or else are made once and kept: in files, or in Postgres. An argument would show in every list of processes.
 
 const VARIABLE = 'REMAND_WEBHOOK_SECRET';
+export const IN_DATABASE = "the database's table webhook_secrets";
 
 export interface Receiver {
   url: string;
@@ -17,15 +22,32 @@ export interface Receiver {
   source: string;
 }
 
-/** `file` keeps the secret of the first receiver, and those of later ones are kept beside it. */
-export function withSecrets(urls: readonly string[], file: string): Receiver[] {
+export async function receiversOf(urls: readonly string[], store: StoreOptions): Promise<Receiver[]> {
   const given = process.env[VARIABLE]?.split(',');
   if (given) return fromEnvironment(urls, given);
+  const postgres = postgresUrl(store);
+  if (postgres === undefined) return fromFiles(urls, firstFile(store));
+  const kept = await keepSecrets(postgres, new Map(urls.map((url) => [idOf(url), newSecret()])));
+  return urls.map((url) => receiver(url, kept.get(idOf(url)), IN_DATABASE));
+}
+
+/** The secret that `serve` uses, or will use, for one receiver. */
+export async function secretOf(url: string, store: StoreOptions): Promise<string> {
+  if (process.env[VARIABLE] !== undefined) throw usageError(`${VARIABLE} is set, so serve signs with that`);
+  const file = postgresUrl(store) === undefined ? firstFile(store) : undefined;
+  // Recording this receiver as the only holder of the file would change the secret of the others.
+  if (file && existsSync(file) && !existsSync(recordOf(file))) return fromFile(url, file).secret;
+  return (await receiversOf([url], store)).map(({ secret }) => secret).join();
+}
+
+/** `file` keeps the secret of the first receiver, and those of later ones are kept beside it. */
+function fromFiles(urls: readonly string[], file: string): Receiver[] {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o770 });
   const holders = holdersOf(file, urls.map(idOf));
   return urls.map((url) => {
     const source = holders.includes(idOf(url)) ? file : `${file}-${idOf(url)}`;
-    writeOnce(source, `whsec_${randomBytes(32).toString('base64')}`);
-    return receiver(url, readFileSync(source, 'utf8'), source);
+    writeOnce(source, newSecret());
+    return fromFile(url, source);
   });
 }
 
@@ -35,7 +57,7 @@ export function sharedSecretWarning(receivers: readonly Receiver[]): string | un
   if (!shared) return undefined;
   const advice = shared.source.startsWith(VARIABLE)
     ? `list one for each --webhook in ${VARIABLE}, with commas between`
-    : `delete ${shared.source}, and the next start makes one for each`;
+    : `${shared.source === IN_DATABASE ? 'empty' : 'delete'} ${shared.source}, and the next start makes one for each`;
   return `several receivers have the same secret, so each could forge messages to the others: ${advice}`;
 }
 
@@ -53,10 +75,26 @@ function fromEnvironment(urls: readonly string[], secrets: readonly string[]): R
  * that has no record was written by hand or by release 0.1, and the receivers of this start already verify with it.
  */
 function holdersOf(file: string, ids: readonly string[]): string[] {
-  const record = `${file}.receivers`;
+  const record = recordOf(file);
   if (existsSync(file)) writeOnce(record, ids.join('\n'));
   else writeFileSync(record, `${ids[0]}\n`);
   return readFileSync(record, 'utf8').split(/\s+/);
+}
+
+function firstFile(store: StoreOptions): string {
+  return besideDatabase(store, 'webhook-secret');
+}
+
+function recordOf(file: string): string {
+  return `${file}.receivers`;
+}
+
+function newSecret(): string {
+  return `whsec_${randomBytes(32).toString('base64')}`;
+}
+
+function fromFile(url: string, file: string): Receiver {
+  return receiver(url, readFileSync(file, 'utf8'), file);
 }
 
 function receiver(url: string, text: string | undefined, source: string): Receiver {

@@ -4,20 +4,20 @@ import { isLoopback } from '../../runtime/inbox/guards.js';
 import { createInbox, openTokens, sendWebhooks, type WebhookSender } from '../../runtime/inbox/index.js';
 import { Tokens } from '../../runtime/inbox/tokens.js';
 import { changesListings } from '../../runtime/machine/index.js';
-import { basePathSchema, Links, webAddressSchema } from '../../runtime/presentation/links.js';
+import { Links } from '../../runtime/presentation/links.js';
 import { listed } from '../../runtime/presentation/terms.js';
 import { printable } from '../../schemas/values/text.js';
 import { type OutputOptions, osUser, type StoreOptions } from '../options/common.js';
-import { usageError } from '../process/exit.js';
 import { colours, print, printAside, printJson } from '../process/output.js';
 import { interruption } from '../process/signals.js';
 import { compileProject } from '../project/build.js';
 import { importAllHandlers } from '../project/workflows.js';
 import { command } from '../render/command.js';
 import { workerLog } from '../render/event.js';
-import { besideDatabase, inboxDatabase, withEngine } from '../store/engine.js';
-import { isEveryAddress, listen } from './listen.js';
-import { sharedSecretWarning, withSecrets } from './secret.js';
+import { inboxDatabase, withEngine } from '../store/engine.js';
+import { addressOf, publicAddress } from './address.js';
+import { listen } from './listen.js';
+import { IN_DATABASE, receiversOf, sharedSecretWarning } from './secret.js';
 
 export interface ServeOptions extends OutputOptions, StoreOptions {
   port: number;
@@ -70,25 +70,6 @@ export async function serve(options: ServeOptions): Promise<void> {
   if (!json) print('Stopped.');
 }
 
-function addressOf(flag: string, text: string): URL {
-  const { data, error } = webAddressSchema.safeParse(text);
-  if (!data) throw usageError(`${flag}: ${error?.issues[0]?.message}`);
-  return data;
-}
-
-function publicAddress({ url, host }: ServeOptions): URL | undefined {
-  if (url === undefined) {
-    if (isEveryAddress(host))
-      printAside('warning', "without --url, only the names of this machine's loopback are answered");
-    return undefined;
-  }
-  const address = addressOf('--url', url);
-  if (address.search || address.hash || !basePathSchema.safeParse(address.pathname).success) {
-    throw usageError('--url: expected a host and at most a plain path, such as https://ops.example.com/approvals');
-  }
-  return address;
-}
-
 async function* startWebhooks(
   engine: Engine,
   urls: ReadonlySet<string>,
@@ -96,10 +77,12 @@ async function* startWebhooks(
   options: ServeOptions,
 ): AsyncGenerator<WebhookSender> {
   if (urls.size === 0) return;
-  const receivers = withSecrets([...urls], besideDatabase(options, 'webhook-secret'));
+  const receivers = await receiversOf([...urls], options);
   for (const [index, { url, source }] of receivers.entries()) {
     printAside('note', `webhook ${index + 1}, at ${new URL(url).origin}, is signed with the secret in ${source}`);
   }
+  if (receivers.some(({ source }) => source === IN_DATABASE))
+    printAside('note', `to see a secret: ${command(options, 'webhook-secret', 'URL')}`);
   const warning = sharedSecretWarning(receivers);
   if (warning) printAside('warning', warning);
   const { temporal, namespace, taskQueue } = options;

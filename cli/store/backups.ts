@@ -5,12 +5,16 @@ import type { DatabaseFiles } from '../../runtime/stores/sqlite/backup/archive.j
 import type { StoreOptions } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
 import { STARTING_FOLDER } from '../project/folders.js';
-import { databasePath, inboxDatabase } from './engine.js';
+import { databasePath, inboxDatabase, postgresUrl } from './engine.js';
 
 /** The backup that a command names, and the databases that it is of. */
 export function backupFiles(name: string, store: StoreOptions): { file: string; databases: DatabaseFiles } {
   if ((store.temporal ?? store.namespace ?? store.taskQueue) !== undefined)
     throw usageError("runs on Temporal are kept in its server's database, and are backed up and restored with that");
+  if (postgresUrl(store) !== undefined)
+    throw usageError(
+      "runs on Postgres are backed up and restored with that database, as by pg_dump --schema and pg_restore; to bring in a SQLite file's runs, use remand copy",
+    );
   const file = resolve(STARTING_FOLDER, name);
   const databases = { runs: databasePath(store), inbox: inboxDatabase(store) };
   const found = asFileError(`cannot use ${file}`, () => statSync(file, { throwIfNoEntry: false }));

@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Engine, EngineOptions } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
 import { databaseIn, defaultDatabase, projectRoot } from '../../runtime/roots.js';
+import { isPostgresUrl } from '../../runtime/stores/postgres/connection/options.js';
 import type { StoreOptions } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
 import { STARTING_FOLDER } from '../project/folders.js';
@@ -22,8 +23,9 @@ async function openEngine(store: StoreOptions, { create, ...options }: OpenOptio
   }
   if ((store.namespace ?? store.taskQueue) !== undefined)
     throw usageError('--namespace and --task-queue need --temporal');
+  const isUsable = create || !(await missingDatabase(store));
   const { createEngine } = await import('../../runtime/index.js');
-  return createEngine({ ...options, db: create || !missingDatabase(store) ? databasePath(store) : ':memory:' });
+  return createEngine({ ...options, db: isUsable ? databasePath(store) : ':memory:' });
 }
 
 export async function withEngine<Result>(
@@ -35,9 +37,9 @@ export async function withEngine<Result>(
   try {
     return await use(engine);
   } catch (error) {
-    const missing = missingDatabase(store);
-    if (!missing || !(error instanceof RemandError) || !/^(run|request)-unknown$/.test(error.code)) throw error;
-    throw new CommandError(error.code, `${error.message} (${missing})`);
+    if (!(error instanceof RemandError) || !/^(run|request)-unknown$/.test(error.code)) throw error;
+    const missing = await missingDatabase(store);
+    throw missing ? new CommandError(error.code, `${error.message} (${missing})`) : error;
   } finally {
     await engine.close();
     // If an uncaught error closed the engine, it is thrown again now, and must end the command before its result does.
@@ -46,21 +48,29 @@ export async function withEngine<Result>(
 }
 
 /** A sentence saying that the database does not exist, which points to a wrong project or a misspelt `--db`. */
-export function missingDatabase(store: StoreOptions): string | undefined {
-  if (store.temporal !== undefined) return undefined;
-  const path = databasePath(store);
+export async function missingDatabase(store: StoreOptions, of: 'runs' | 'inbox' = 'runs'): Promise<string | undefined> {
+  if (store.temporal !== undefined && of === 'runs') return undefined;
+  const url = postgresUrl(store);
+  if (url !== undefined) return (await import('./postgres.js')).missingTables(url, of);
+  const path = of === 'runs' ? databasePath(store) : inboxDatabase(store);
   return existsSync(path) ? undefined : `there is no database at ${path}`;
 }
 
+/** It may hold a password, so it is never shown. */
+export function postgresUrl({ db }: StoreOptions): string | undefined {
+  return db !== undefined && isPostgresUrl(db) ? db : undefined;
+}
+
 export function databasePath({ db, temporal }: StoreOptions): string {
+  if (postgresUrl({ db }) !== undefined) throw new Error('a database on Postgres has no path');
   if (db !== undefined) return resolve(STARTING_FOLDER, db);
   // With Temporal the path only says where the inbox's files go, so other databases in the project do not matter.
   return temporal === undefined ? defaultDatabase(STARTING_FOLDER) : databaseIn(projectRoot(STARTING_FOLDER));
 }
 
-/** Holds the tokens, and the webhooks that are yet to be delivered. */
+/** The path or URL of what holds the tokens, and the webhooks that are yet to be delivered. */
 export function inboxDatabase(store: StoreOptions): string {
-  return besideDatabase(store, 'inbox.db');
+  return postgresUrl(store) ?? besideDatabase(store, 'inbox.db');
 }
 
 /** Such as `runs.inbox.db` beside `runs.db`. */

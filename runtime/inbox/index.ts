@@ -1,3 +1,4 @@
+export type { InboxLocation } from '../stores/inbox/open.js';
 export type { WebhookMessage } from '../webhooks/message.js';
 export { sendWebhooks, type WebhookOptions, type WebhookSender } from '../webhooks/send.js';
 export type { Authenticate, Identity } from './identity.js';

@@ -118,7 +118,10 @@ export class TokenStore {
   }
 
   async signOut(session: Session): Promise<void> {
-    await this.#database.query(sql`DELETE FROM store.sessions WHERE digest = ${digest(session)}`);
+    if (!(await this.identifySession(session))) return;
+    await this.#database.transaction(LOCK, () =>
+      rows(sql`DELETE FROM store.sessions WHERE digest = ${digest(session)}`),
+    );
   }
 
   close(): Promise<void> {

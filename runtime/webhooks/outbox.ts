@@ -60,6 +60,8 @@ const MARKS_AT_ONCE = 100;
 export class Outbox {
   readonly #database: InboxDatabase;
   readonly #receiver: string;
+  /** Idle senders wake together, and share one look for a message. */
+  #look: Promise<unknown[]> | undefined;
 
   constructor(database: InboxDatabase, receiver: string) {
     this.#database = database;
@@ -126,7 +128,10 @@ export class Outbox {
     const next = sql`SELECT outbox.*, throttles FROM store.receivers CROSS JOIN store.outbox
                      WHERE digest = ${this.#receiver} AND receiver = digest AND paused_until <= ${NOW}
                        AND retry_after <= ${NOW} AND due <= ${NOW} AND taken <= ${NOW} ORDER BY due LIMIT 1`;
-    if ((await this.#database.query(next)).length === 0) return undefined;
+    this.#look ??= this.#database.query(next).finally(() => {
+      this.#look = undefined;
+    });
+    if ((await this.#look).length === 0) return undefined;
     return this.#write(function* (receiver) {
       const [message] = yield* rows<QueuedMessage>(next);
       if (!message) return undefined;

@@ -7,7 +7,7 @@ import { warn } from '../engine/listener.js';
 import { parseArgument } from '../engine/values/parse.js';
 import { messageOf, RemandError } from '../errors.js';
 import { Links, webAddressSchema } from '../presentation/links.js';
-import { openInboxDatabase } from '../stores/inbox/open.js';
+import { type InboxLocation, openInboxDatabase } from '../stores/inbox/open.js';
 import { collect, subscribe } from './collect.js';
 import { deliver } from './deliver.js';
 import { Outbox } from './outbox.js';
@@ -21,8 +21,8 @@ export interface WebhookOptions {
   secret: string;
   /** Where people reach the inbox, for the links in messages. */
   inboxUrl: string;
-  /** The file that keeps what has not been delivered. It may be the one that keeps the tokens. */
-  db: string;
+  /** Keeps what has not been delivered: a file, a `postgres://` URL or a pool. It may keep the tokens too. */
+  db: InboxLocation;
   /** Tells engines apart that use one `db`, since a position in one means nothing in another. */
   engineName?: string;
   /** How long the receiver may take to answer. Default: `'15s'`. */
@@ -62,7 +62,7 @@ const optionsSchema = z.strictObject({
   url: webAddressSchema,
   secret: secretSchema,
   inboxUrl: webAddressSchema,
-  db: z.string().min(1),
+  db: z.unknown(),
   engineName: z.string().default(''),
   timeout: durationSchema.prefault('15s'),
   idle: durationSchema.prefault('1s'),
@@ -74,14 +74,10 @@ const optionsSchema = z.strictObject({
  * resolved for a receiver, it misses no later event, whichever process writes it and whether or not this one is up.
  */
 export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSender> {
-  const { url, secret, inboxUrl, db, engineName, timeout, idle } = parseArgument(
-    optionsSchema,
-    options,
-    'option-invalid',
-  );
+  const { url, secret, inboxUrl, engineName, timeout, idle } = parseArgument(optionsSchema, options, 'option-invalid');
   const { Webhook } = await import('standardwebhooks');
   const signer = new Webhook(secret);
-  const database = await openInboxDatabase(db);
+  const database = await openInboxDatabase(options.db);
   const outbox = new Outbox(database, digest(`${engineName}${url.href}`));
   const stopping = new AbortController();
   const { signal } = stopping;

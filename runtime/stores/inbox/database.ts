@@ -21,7 +21,7 @@ export type Work<Result> = Generator<Statement, Result, never[]>;
 
 /** Where tokens, sessions and undelivered webhooks are kept. Every failure of it is a `RemandError`. */
 export interface InboxDatabase {
-  /** One statement, outside any transaction. It must be safe to repeat. */
+  /** One statement that only reads. */
   query<Row>(statement: Statement): Promise<Row[]>;
   /** Transactions with the same `lock` run one at a time, in all processes. Work that was rolled back may be run again. */
   transaction<Result>(lock: string, work: () => Work<Result>): Promise<Result>;

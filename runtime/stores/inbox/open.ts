@@ -1,14 +1,31 @@
 import { z } from 'zod';
 import { parseArgument } from '../../engine/values/parse.js';
+import { requirePath } from '../location.js';
+import { connectionFields, isPostgresUrl } from '../postgres/connection/options.js';
 import type { InboxDatabase } from './database.js';
 
-export type InboxLocation = string;
+/** A `Pool` of the `pg` package, whose types a program on SQLite does not have. */
+interface Pool {
+  readonly totalCount: number;
+  connect(): unknown;
+}
 
-const locationSchema = z.string({ error: "expected the path of the inbox's database" }).min(1);
+/** The path of a SQLite file, a `postgres://` URL, your own pool, or either of those two with a schema. */
+export type InboxLocation = string | Pool | { connectionString?: string; pool?: Pool; schema?: string };
+
+const postgresSchema = z.strictObject(connectionFields, {
+  error: ({ code }) => (code === 'invalid_type' ? 'expected a path, a postgres:// URL, or a pool' : undefined),
+});
 
 /** A driver is loaded only now, so an inbox without tokens or webhooks needs none. */
 export async function openInboxDatabase(location: InboxLocation): Promise<InboxDatabase> {
-  const path = parseArgument(locationSchema, location, 'option-invalid');
-  const { SqliteInboxDatabase } = await import('../sqlite/inbox-database.js');
-  return new SqliteInboxDatabase(path);
+  if (typeof location === 'string' && !isPostgresUrl(location)) {
+    const { SqliteInboxDatabase } = await import('../sqlite/inbox-database.js');
+    return new SqliteInboxDatabase(requirePath('db', location));
+  }
+  const isPool = 'totalCount' in Object(location);
+  const options =
+    typeof location === 'string' ? { connectionString: location } : isPool ? { pool: location } : location;
+  const { PostgresInboxDatabase } = await import('../postgres/inbox-database.js');
+  return PostgresInboxDatabase.open(parseArgument(postgresSchema, options, 'option-invalid'));
 }

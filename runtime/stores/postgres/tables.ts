@@ -28,6 +28,11 @@ export async function useTables(database: PostgresDatabase, tables: Tables): Pro
   }
 }
 
+/** Whether the set of that name has been made, in any format. It only reads. */
+export async function hasTables(database: PostgresDatabase, name: string): Promise<boolean> {
+  return (await inspect(database, database.place, { name, version: Number.POSITIVE_INFINITY })).version !== BLANK;
+}
+
 async function upgrade(transaction: Queryable, place: Place, tables: Tables): Promise<void> {
   await transaction.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', `remand tables ${place.schema}`);
   // Another process may have done the work while this one waited for the lock.
@@ -50,7 +55,7 @@ async function upgrade(transaction: Queryable, place: Place, tables: Tables): Pr
 async function inspect(
   database: Queryable,
   { name, schema }: Place,
-  tables: Tables,
+  tables: Pick<Tables, 'name' | 'version'>,
 ): Promise<{ hasSchema: boolean; hasFormats: boolean; version: number }> {
   const [found] = await database.query<{ hasSchema: boolean; hasFormats: boolean; encoding: string }>(
     `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1) AS "hasSchema",

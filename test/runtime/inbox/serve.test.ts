@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listen } from '../../../cli/serving/listen.js';
-import { sharedSecretWarning, withSecrets } from '../../../cli/serving/secret.js';
+import { receiversOf, secretOf, sharedSecretWarning } from '../../../cli/serving/secret.js';
 import { createInbox } from '../../../runtime/inbox/index.js';
 import { createProject, eventually, Folder, launch } from '../../support/cli.js';
 import { openEngine, release, serve, startReceiver } from '../../support/inbox.js';
@@ -74,28 +74,33 @@ test('each receiver gets a secret of its own, which stays with it', async () => 
   expect([verify(one, first), verify(two, second)]).toEqual(['request.opened', 'request.opened']);
   expect(() => verify(one, second)).toThrow('No matching signature');
 
-  const later = withSecrets([second.url, 'https://new.example.com/', first.url], files[0]).map(({ secret }) => secret);
-  expect(later).toEqual([two, expect.not.stringContaining(one), one]);
+  expect((await project.remand('webhook-secret', second.url)).stdout).toBe(`${two}\n`);
+
+  const db = project.path('.remand/runs.db');
+  const later = await receiversOf([second.url, 'https://new.example.com/', first.url], { db });
+  expect(later.map(({ secret }) => secret)).toEqual([two, expect.not.stringContaining(one), one]);
 });
 
-test('a secret from release 0.1 or from the environment still signs, and sharing one is reported', () => {
+test('a secret from release 0.1 or from the environment still signs, and sharing one is reported', async () => {
   const folder = new Folder();
   const [one, two] = ['a', 'b'].map((letter) => `whsec_${letter.repeat(44)}`);
   const urls = ['https://a.example.com/', 'https://b.example.com/'];
-  const receivers = () => withSecrets(urls, folder.path('secret'));
-  folder.write('secret', `${one}\n`);
-  expect(receivers().map(({ secret }) => secret)).toEqual([one, one]);
-  expect(sharedSecretWarning(receivers())).toContain(`delete ${folder.path('secret')}`);
-  rmSync(folder.path('secret'));
-  expect(sharedSecretWarning(receivers())).toBeUndefined();
+  const store = { db: folder.path('runs.db') };
+  const receivers = () => receiversOf(urls, store);
+  folder.write('runs.webhook-secret', `${one}\n`);
+  expect(await secretOf(urls[1], store)).toBe(one);
+  expect((await receivers()).map(({ secret }) => secret)).toEqual([one, one]);
+  expect(sharedSecretWarning(await receivers())).toContain(`delete ${folder.path('runs.webhook-secret')}`);
+  rmSync(folder.path('runs.webhook-secret'));
+  expect(sharedSecretWarning(await receivers())).toBeUndefined();
 
   onTestFinished(() => vi.unstubAllEnvs());
   vi.stubEnv('REMAND_WEBHOOK_SECRET', one);
-  expect(sharedSecretWarning(receivers())).toContain('list one for each --webhook');
+  expect(sharedSecretWarning(await receivers())).toContain('list one for each --webhook');
   vi.stubEnv('REMAND_WEBHOOK_SECRET', `${one}, ${two}`);
-  expect(receivers().map(({ secret }) => secret)).toEqual([one, two]);
+  expect((await receivers()).map(({ secret }) => secret)).toEqual([one, two]);
   vi.stubEnv('REMAND_WEBHOOK_SECRET', `${one},${two},${one}`);
-  expect(receivers).toThrow('has 3 secrets for 2 receivers');
+  await expect(receivers()).rejects.toThrow('has 3 secrets for 2 receivers');
 });
 
 test('a body of unknown length, as a proxy or a stream sends it, is read and is held to the limit', async () => {

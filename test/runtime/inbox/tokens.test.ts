@@ -122,3 +122,18 @@ test("revoking by name ends all of a person's tokens, and a group cannot hold on
   expect((await tokens.list()).map(({ name }) => name)).toEqual(['lee']);
   await expect(tokens.create({ name: '@ops' })).rejects.toThrow('must name a person');
 });
+
+test('a program is given no check whose unawaited promise would let anyone in', async () => {
+  const { tokens } = await withTokens();
+  const methods = Object.getOwnPropertyNames(Object.getPrototypeOf(tokens));
+  expect(methods).toEqual(['constructor', 'create', 'createLink', 'list', 'revoke', 'close']);
+  expect(() => mount(openEngine(), { authenticate: Promise.resolve(tokens) })).toThrow('await openTokens');
+});
+
+test.each([undefined, '', 'mysql://app:hunter2@127.0.0.1/shop', { url: 'postgres://app:hunter2@127.0.0.1/shop' }])(
+  'what names no database is refused without being repeated: %j',
+  async (db) => {
+    const refusal = { code: 'option-invalid', message: expect.not.stringContaining('hunter2') };
+    await expect(openTokens(db)).rejects.toMatchObject(refusal);
+  },
+);

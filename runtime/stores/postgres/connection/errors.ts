@@ -21,6 +21,8 @@ export const SQLSTATE = {
 /** The connection broke, the server is stopping, starting or full, or a failover has made it a standby. */
 const LOST = /^(08...|57P0[1-5]|25P03|53300|25006)$/;
 
+const NO_PASSWORD = /^SASL: .*client password must be/;
+
 /** The server's code for an error, also through the `RemandError` that it caused. Nothing for an error of the network. */
 export function sqlState(thrown: unknown): string | undefined {
   if (!(thrown instanceof Error)) return undefined;
@@ -37,10 +39,18 @@ export function isConflict(thrown: unknown): boolean {
   return state === SQLSTATE.serializationFailure || state === SQLSTATE.deadlock;
 }
 
+/** The driver has no password for a server that asks for one, or the server has refused it. */
+export function lacksPassword(thrown: unknown): boolean {
+  return sqlState(thrown) === '28P01' || NO_PASSWORD.test(messageOf(thrown));
+}
+
 export function unavailableError(place: Place, thrown: unknown): RemandError {
   const cause = safeCause(thrown);
   const advice = sqlState(cause) === SQLSTATE.notPermitted ? `. ${grants(place, cause.message)}` : '';
-  const message = `cannot use the database ${place.name}: ${cause.message}${advice}`;
+  const reason = NO_PASSWORD.test(cause.message)
+    ? 'it asks for a password: put one in the URL, or in PGPASSWORD'
+    : cause.message;
+  const message = `cannot use the database ${place.name}: ${reason}${advice}`;
   return new RemandError('store-unavailable', message, {}, { cause });
 }
 
