@@ -35,7 +35,7 @@ async function prune(options: PruneOptions): Promise<void> {
   const { data: age, error } = durationSchema.safeParse(options.olderThan);
   if (error) throw usageError(`--older-than: ${error.issues[0]?.message}`);
   // A scheduled prune that is aimed at nothing must not go on succeeding.
-  const missing = missingDatabase(options);
+  const missing = await missingDatabase(options);
   if (missing) throw new CommandError('database-missing', missing);
 
   const { dryRun = false } = options;

@@ -24,6 +24,11 @@ async function openEngine(store: StoreOptions, { create, ...options }: OpenOptio
   if ((store.namespace ?? store.taskQueue) !== undefined)
     throw usageError('--namespace and --task-queue need --temporal');
   const isUsable = create || !(await missingDatabase(store));
+  const connectionString = postgresUrl(store);
+  if (isUsable && connectionString !== undefined) {
+    const { createPostgresEngine } = await import('../../runtime/stores/postgres/index.js');
+    return createPostgresEngine({ ...options, connectionString });
+  }
   const { createEngine } = await import('../../runtime/index.js');
   return createEngine({ ...options, db: isUsable ? databasePath(store) : ':memory:' });
 }

@@ -2,16 +2,11 @@ import { z } from 'zod';
 import { parseArgument } from '../../engine/values/parse.js';
 import { requirePath } from '../location.js';
 import { connectionFields, isPostgresUrl } from '../postgres/connection/options.js';
+import type { PostgresPool } from '../postgres/index.js';
 import type { InboxDatabase } from './database.js';
 
-/** A `Pool` of the `pg` package, whose types a program on SQLite does not have. */
-interface Pool {
-  readonly totalCount: number;
-  connect(): unknown;
-}
-
 /** The path of a SQLite file, a `postgres://` URL, your own pool, or either of those two with a schema. */
-export type InboxLocation = string | Pool | { connectionString?: string; pool?: Pool; schema?: string };
+export type InboxLocation = string | PostgresPool | { connectionString?: string; pool?: PostgresPool; schema?: string };
 
 const postgresSchema = z.strictObject(connectionFields, {
   error: ({ code }) => (code === 'invalid_type' ? 'expected a path, a postgres:// URL, or a pool' : undefined),
