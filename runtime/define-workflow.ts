@@ -9,6 +9,7 @@ import {
 } from '../schemas/declaration/calls.js';
 import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
 import { isZodSchema } from '../schemas/declaration/zod-tree.js';
+import { withFingerprint } from '../schemas/manifest/fingerprint.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
 import { hasHandler } from '../schemas/manifest/nodes.js';
 import { RemandError } from './errors.js';
@@ -36,7 +37,8 @@ export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Inp
   const found = module === undefined ? [] : configsOnDisk(declaration, module);
   if (found.length > configs.length) throw stale(`was not compiled with every config above it (${found.join(', ')})`);
 
-  return { name: manifest.name, manifest, schemas: declaredSchemas(declaration) };
+  // An earlier release may have generated the module.
+  return { name: manifest.name, manifest: withFingerprint(manifest), schemas: declaredSchemas(declaration) };
 }
 
 /** The author's own schemas. They can be read from a declaration that does not compile. */

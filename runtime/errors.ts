@@ -1,3 +1,4 @@
+import type { Change } from '../schemas/changes/change.js';
 import type { Request } from '../schemas/run/views.js';
 
 export type ErrorCode =
@@ -27,6 +28,7 @@ export type ErrorCode =
   | 'output-stale'
   | 'migration-needed'
   | 'migration-refused'
+  | 'migration-weakens'
   | 'value-incompatible'
   | 'store-foreign'
   | 'store-newer'
@@ -43,6 +45,8 @@ export interface ErrorDetails {
   request?: Request;
   /** For a no that lost: its note still reached the step that will be redone. */
   noteKept?: boolean;
+  /** For a migration that would weaken a control: all that it would change. */
+  changes?: Change[];
 }
 
 const BRAND = Symbol.for('remand.error');

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
+import { type Change, isWeaker } from '../../schemas/changes/change.js';
 import type { Run } from '../../schemas/run/views.js';
 import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 import { EXIT, usageError } from '../process/exit.js';
@@ -9,9 +10,10 @@ import { print, printAside, printJson } from '../process/output.js';
 interface MigrateOptions extends PersonOptions {
   all?: boolean;
   dryRun?: boolean;
+  allowWeaker?: boolean;
 }
 
-type Result = Run & ({ migration: Migration } | { error: { code: string; message: string } });
+type Result = Run & ({ migration: Migration } | { error: { code: string; message: string; changes?: Change[] } });
 
 export function addMigrate(program: Command): void {
   const command = program
@@ -19,7 +21,8 @@ export function addMigrate(program: Command): void {
     .description('move runs to the workflow as it is now')
     .argument('[run]', 'the id of a run')
     .option('--all', 'every run that needs it')
-    .option('--dry-run', 'say what would be redone, and change no run and no file');
+    .option('--dry-run', 'say what would be redone, and change no run and no file')
+    .option('--allow-weaker', 'migrate even if that weakens a control; the log keeps your name');
   addPersonOptions(command).action(migrate);
 }
 
@@ -28,17 +31,28 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
   const { withEngine } = await import('../store/engine.js');
   const { compileProject } = await import('../project/build.js');
   const { importSchemas } = await import('../project/workflows.js');
+  const { changeLines } = await import('../render/changes.js');
   const { migrationLines } = await import('../render/migration.js');
   // An unknown run is reported before the project is compiled, which writes files.
   if (runId !== undefined) await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
   const project = await compileProject(options);
   const workflows = await Promise.all(project.workflows.map(importSchemas));
 
+  const wouldMove = ({ changes }: Migration): boolean => options.allowWeaker === true || !changes.some(isWeaker);
+
   await withEngine(options, { workflows }, async (engine) => {
     const migrateOne = async (id: string): Promise<Result> => {
-      const migration = await engine.migrate(id, { by: personOf(options), dryRun: options.dryRun });
+      const { dryRun, allowWeaker, json, all } = options;
+      const migration = await engine
+        .migrate(id, { by: personOf(options), dryRun, allowWeaker })
+        .catch((error: unknown) => {
+          const changes = error instanceof RemandError && error.details.changes;
+          if (changes && !json) print([...changeLines(changes), '']);
+          throw error;
+        });
       const run = await engine.get(id);
-      if (!options.json) print([...migrationLines(migration, run, options), ...(options.all ? [''] : [])]);
+      const note = wouldMove(migration) ? [] : ['', 'That weakens a control, so it takes --allow-weaker.'];
+      if (!json) print([...migrationLines(migration, run, options), ...note, ...(all ? [''] : [])]);
       return { ...run, migration };
     };
     if (runId !== undefined) {
@@ -50,7 +64,7 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
     for (const run of await runsToMigrate(engine)) {
       results.push(await migrateOne(run.id).catch((error: unknown) => refused(run, error)));
     }
-    const moved = results.filter((result) => 'migration' in result).length;
+    const moved = results.filter((result) => 'migration' in result && wouldMove(result.migration)).length;
     if (options.json) printJson(results);
     else if (results.length === 0) print('No run needs migration.');
     else print(`${options.dryRun ? 'Would migrate' : 'Migrated'} ${moved} of ${results.length}.`);
@@ -62,7 +76,7 @@ function refused(run: Run, error: unknown): Result {
   if (!(error instanceof RemandError)) throw error;
   printAside('error', error.message);
   process.exitCode = EXIT.failed;
-  return { ...run, error: { code: error.code, message: error.message } };
+  return { ...run, error: { code: error.code, message: error.message, changes: error.details.changes } };
 }
 
 async function runsToMigrate(engine: Engine): Promise<Run[]> {

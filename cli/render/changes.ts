@@ -1,5 +1,5 @@
+import { changeLine } from '../../runtime/presentation/event.js';
 import type { Change, Effect } from '../../schemas/changes/change.js';
-import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
 
 const PAINT: Record<Effect, (text: string) => string> = {
@@ -10,5 +10,5 @@ const PAINT: Record<Effect, (text: string) => string> = {
 
 /** The changes of one workflow, as `diff`, `migrate` and `show` print them. */
 export function changeLines(changes: readonly Change[], indent = '  '): string[] {
-  return changes.map(({ effect, message }) => `${indent}${PAINT[effect](effect.padEnd(8))}  ${printable(message)}`);
+  return changes.map((change) => indent + changeLine(change, PAINT[change.effect]));
 }

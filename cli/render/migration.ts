@@ -4,6 +4,7 @@ import type { Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
+import { changeLines } from './changes.js';
 import { outcomeLines } from './outcome.js';
 import { columns, paragraphs } from './text.js';
 import { headline } from './timeline.js';
@@ -11,18 +12,23 @@ import { headline } from './timeline.js';
 const { dim, green, yellow } = colours;
 
 export function migrationLines(migration: Migration, run: Run, store: StoreOptions): string[] {
-  const { from, to, kept, voided, added, removed, dryRun } = migration;
+  const { from, to, kept, voided, askedAgain, added, removed, changes, dryRun } = migration;
   if (from === to && voided.length === 0) return [`${headline(run)} is up to date.`];
   const row = (title: string, labels: string[]): string[][] => (labels.length > 0 ? [[title, listed(labels)]] : []);
   const redone = voided.filter(({ label }) => !removed.includes(label));
   const rows = [
-    ...row(green('keep'), kept),
+    ...row(
+      green('keep'),
+      kept.filter((label) => !askedAgain.includes(label)),
+    ),
+    ...row(yellow('ask again'), askedAgain),
     ...redone.map(({ label, reason }) => [yellow('redo'), `${printable(label)} ${dim(`(${printable(reason)})`)}`]),
     ...row('add', added),
     ...row('remove', removed),
   ];
   return paragraphs([
     [`${headline(run)} ${dryRun ? 'would be migrated like this' : 'is migrated'}`, ...columns(rows, '  ')],
+    changeLines(changes),
     dryRun ? [] : outcomeLines(run, store),
   ]);
 }

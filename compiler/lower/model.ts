@@ -1,6 +1,6 @@
-import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { approvalOutputSchema } from '../../schemas/manifest/stored-schemas.js';
 import type { Model, SourceSchema } from '../../schemas/solver/model.js';
-import type { JsonObject } from '../../schemas/values/json.js';
 import { type Lowered, type NodeSource, sourceOf, type ValueSchema } from './lowered.js';
 
 /** A lowered workflow without its source, which is all that the analyses see. */
@@ -24,18 +24,10 @@ function outputOf(node: ManifestNode, { schemas: { output, form } }: NodeSource)
     case 'check':
       return undefined;
     case 'approval':
-      return approvalOutput(node, form);
+      return { schema: approvalOutputSchema(node, form?.readable), optional: false };
   }
 }
 
 function parsedSide({ readable, optional }: ValueSchema): SourceSchema {
   return { schema: readable, optional };
-}
-
-function approvalOutput({ quorum = 1 }: ApprovalNode, form: ValueSchema | undefined): SourceSchema {
-  const text = { type: 'string' };
-  const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
-  const approvals = { type: 'array', items: yes, minItems: quorum };
-  const properties: JsonObject = form ? { approvals, form: form.readable } : { approvals };
-  return { schema: { type: 'object', properties, required: Object.keys(properties) }, optional: false };
 }

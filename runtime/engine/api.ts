@@ -52,7 +52,7 @@ export interface Engine {
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
   resolve(runId: string, label: string, resolution: Resolution): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
-  migrate(runId: string, options?: { by?: string; dryRun?: boolean }): Promise<Migration>;
+  migrate(runId: string, options?: { by?: string; dryRun?: boolean; allowWeaker?: boolean }): Promise<Migration>;
   /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
   prune(options: PruneOptions): Promise<Pruning>;
   /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */

@@ -52,7 +52,7 @@ const KEPT: ReadonlySet<string> = new Set<FieldOf<RunEvent>>([
   ...(['label', 'labels', 'round', 'attempt', 'execution', 'code', 'retryAt', 'kept', 'voided', 'revoked'] as const),
   ...(['target', 'spent', 'left', 'paidBy', 'rule', 'rules', 'authorisedBy', 'approved', 'state', 'expired'] as const),
   ...(['requestId', 'kind', 'question', 'about', 'approvers', 'barred', 'quorum', 'expiresAt'] as const),
-  ...(['escalation', 'to', 'done', 'crashed', 'noEffect', 'via', 'why'] as const),
+  ...(['escalation', 'to', 'done', 'crashed', 'noEffect', 'via', 'why', 'changes', 'allowWeaker'] as const),
 ]);
 
 /** Some events require these, so they are emptied rather than left out. */

@@ -74,6 +74,7 @@ export type Command =
       readonly incompatible: ReadonlyMap<string, string>;
       readonly filled: readonly FilledValue[];
       readonly by?: string;
+      readonly allowWeaker?: boolean;
     };
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

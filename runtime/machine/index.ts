@@ -1,5 +1,5 @@
 export type * from './commands.js';
-export { planMigration } from './decide/migration.js';
+export { allowedChanges, changesOf, planMigration } from './decide/migration.js';
 export { isWanted } from './decide/outcomes.js';
 export { begin, transition } from './decide/transition.js';
 export { needsUpdate } from './decide/updates.js';

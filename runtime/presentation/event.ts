@@ -1,5 +1,6 @@
+import type { Change } from '../../schemas/changes/change.js';
 import type { EventOf, FilledValue, RequestKind, RunEvent } from '../../schemas/run/events.js';
-import { counted } from '../../schemas/values/text.js';
+import { counted, printable } from '../../schemas/values/text.js';
 import { failureText } from './problems.js';
 import { valueText } from './subject.js';
 import { listed } from './terms.js';
@@ -46,12 +47,13 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
     case 'run-retried':
       return described('news', '↻', `${listed(event.labels)} retried${by(event.by)}`);
     case 'run-migrated': {
+      const allowed = event.allowWeaker ? ' (who allowed weaker controls)' : '';
       const voided = event.voided.length > 0 ? `, which voids ${listed(event.voided)}` : '';
       return described(
-        'news',
+        event.allowWeaker ? 'caution' : 'news',
         '⇢',
-        `migrated to the current workflow${by(event.by)}${voided}`,
-        filledText(event.filled),
+        `migrated to the current workflow${by(event.by)}${allowed}${voided}`,
+        [...(event.changes ?? []).map((change) => `${changeLine(change)}\n`), filledText(event.filled)].join(''),
       );
     }
     case 'node-started':
@@ -157,6 +159,11 @@ function describeAnswer({ label, approved, note, form, value }: EventOf<'request
   if (approved === undefined) return described('news', '»', `replies to ${label}`, valueText(value));
   if (!approved) return described('bad', '✗', `says no at ${label}`, note);
   return described('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
+}
+
+/** One change between two versions, as `diff`, `migrate` and a timeline show it. */
+export function changeLine({ effect, message }: Change, paint = (text: string): string => text): string {
+  return `${paint(effect.padEnd('stricter'.length))}  ${printable(message)}`;
 }
 
 function filledText(filled: readonly FilledValue[] = []): string {

@@ -31,6 +31,10 @@ export function clausesOf(condition: Condition): readonly Clause[] {
   return isList(condition) ? condition : [condition];
 }
 
+export function keysOfCondition(condition: Condition = []): string[] {
+  return clausesOf(condition).flatMap((clause) => Object.keys(clause));
+}
+
 export function splitKey(key: string): { source: string; path: string[] } {
   const [source = '', ...path] = key.split('.');
   return { source, path };

@@ -1,63 +1,21 @@
 import { digest } from '../values/digest.js';
-import type { Manifest, ManifestNode, ManifestRule } from './manifest.js';
-import { approversKey } from './people.js';
+import { essenceOf } from './field.js';
+import { fieldsOfNode, fieldsOfRule, WORKFLOW_FIELDS } from './fields.js';
+import type { Manifest } from './manifest.js';
 
-/**
- * Covers what decides how a run moves. It starts from every field and removes wording, schemas and derived facts,
- * so a new option counts by default. Of all lists, only the order of `targets` has a meaning.
- */
-export function fingerprintOf(workflow: Omit<Manifest, 'fingerprint'>): string {
+/** Covers what decides how a run moves: every name and option that is not at its default. */
+export function fingerprintOf(manifest: Omit<Manifest, 'fingerprint'>): string {
+  const { budgets: maxKickbacks, ...workflow } = essenceOf(manifest, WORKFLOW_FIELDS);
   return digest({
-    name: workflow.name,
-    maxKickbacks: workflow.budgets.workflow ?? undefined,
-    nodes: Object.fromEntries(workflow.nodes.map((node) => [node.label, nodeEssence(node)])),
-    rules: Object.fromEntries(workflow.rules.map((rule) => [rule.id, ruleEssence(rule)])),
+    ...workflow,
+    maxKickbacks,
+    nodes: Object.fromEntries(manifest.nodes.map((node) => [node.label, essenceOf(node, fieldsOfNode(node))])),
+    rules: Object.fromEntries(manifest.rules.map((rule) => [rule.id, essenceOf(rule, fieldsOfRule(rule))])),
   });
 }
 
-function nodeEssence(node: ManifestNode): object {
-  const essence = {
-    ...node,
-    description: undefined,
-    maxRounds: undefined,
-    needs: set(node.needs),
-    tags: set(node.tags),
-  };
-  switch (node.kind) {
-    case 'check':
-      return { ...essence, approvers: approversKey(node.approvers) };
-    case 'step': {
-      const { suspend } = node;
-      const asking = suspend && { approvers: approversKey(suspend.approvers), timeoutMs: suspend.timeoutMs };
-      return { ...essence, output: undefined, suspend: asking };
-    }
-    case 'approval':
-      return {
-        ...essence,
-        question: undefined,
-        form: undefined,
-        parsedForm: undefined,
-        about: set(node.about),
-        approvers: approversKey(node.approvers),
-        distinctFrom: set(node.distinctFrom),
-        escalate: node.escalate && { ...node.escalate, to: approversKey(node.escalate.to) },
-      };
-  }
-}
-
-function ruleEssence(rule: ManifestRule): object {
-  return {
-    ...rule,
-    description: undefined,
-    status: undefined,
-    provedBy: undefined,
-    approvers: approversKey(rule.approvers),
-    guards: set(rule.guards),
-    earlier: 'earlier' in rule ? set(rule.earlier) : undefined,
-    gates: 'gates' in rule ? set(rule.gates) : undefined,
-  };
-}
-
-function set(items: readonly string[] | undefined): string[] | undefined {
-  return items && [...new Set(items)].sort();
+/** A manifest that was written earlier, with the fingerprint that this release gives it. */
+export function withFingerprint(manifest: Manifest): Manifest {
+  const fingerprint = fingerprintOf(manifest);
+  return fingerprint === manifest.fingerprint ? manifest : { ...manifest, fingerprint };
 }

@@ -15,6 +15,14 @@ export function approversKey(declared: DeclaredApprovers): string[] | 'starter' 
   return declared === 'starter' ? declared : declared && [...new Set(declared.map(nameKey))].sort();
 }
 
+/** Who may answer under the second declaration and could not under the first. Nobody knows who is in a group. */
+export function newcomers(before: DeclaredApprovers, after: DeclaredApprovers): string[] {
+  if (before === undefined || before === after) return [];
+  if (after === undefined) return ['anyone'];
+  if (after === 'starter') return ['the starter'];
+  return after.filter((name) => before === 'starter' || !includesName(before, name));
+}
+
 /** A person, with the groups that the host vouches for. */
 export interface Person {
   by: string;

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../values/json.js';
-import type { Manifest, ManifestNode } from './manifest.js';
+import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
 
 export type ValuePart = 'input' | 'output' | 'form' | 'value';
 
@@ -22,4 +22,13 @@ export function storedSchemaOf(
     case 'value':
       return node?.kind === 'step' ? (node.suspend?.parsedValue ?? node.suspend?.value) : undefined;
   }
+}
+
+/** What an approval gives, as conditions read it. */
+export function approvalOutputSchema({ quorum = 1 }: ApprovalNode, form: JsonObject | undefined): JsonObject {
+  const text = { type: 'string' };
+  const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
+  const approvals = { type: 'array', items: yes, minItems: quorum };
+  const properties: JsonObject = form ? { approvals, form } : { approvals };
+  return { type: 'object', properties, required: Object.keys(properties) };
 }

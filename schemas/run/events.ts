@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { changeSchema } from '../changes/change.js';
 import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
 
 export const EVENT_FORMAT = 2;
@@ -109,6 +110,8 @@ export const eventSchema = z
       revoked: names.describe('Rules whose holds no longer count.'),
       filled,
       by,
+      changes: z.array(changeSchema).optional().describe('How the two versions differ. Format 1 lacks it.'),
+      allowWeaker: z.literal(true).optional().describe('Some of the changes are weaker, and `by` allowed that.'),
     }),
     // The code has other wording or schemas, under the same fingerprint.
     event('run-updated', { manifest: pin.manifest, filled }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Change } from '../changes/change.js';
 import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
 import { artifactSchema, failureSchema, requestKindSchema, takenAnswerSchema } from './events.js';
 
@@ -112,7 +113,11 @@ export interface Migration {
   kept: string[];
   /** Nodes whose work no longer counts, and why. Those still in the workflow are redone. */
   voided: { label: string; reason: string }[];
+  /** Kept nodes whose open request is asked again, because its terms have changed. */
+  askedAgain: string[];
   added: string[];
   removed: string[];
+  /** How the two versions differ, as `remand diff` says. */
+  changes: Change[];
   dryRun: boolean;
 }

@@ -2,7 +2,7 @@ import type { Operators, Scalar } from '../manifest/condition.js';
 import type { Json } from '../values/json.js';
 import type { Variant } from '../values/json-schema.js';
 
-const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
+export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
 
 /**
  * Values that stand for all that a schema allows: for any allowed value, one of these gives the same outcome in every

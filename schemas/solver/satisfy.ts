@@ -2,14 +2,15 @@ import type { Json } from '../values/json.js';
 
 export type Value = Json | undefined;
 
-export interface Atom<Variable> {
+export interface Atom<Variable, Choice = Value> {
   variable: Variable;
-  accepts(value: Value): boolean;
+  accepts(value: Choice): boolean;
 }
 
-export type Formula<Variable> = boolean | Atom<Variable> | { all: Formula<Variable>[] } | { any: Formula<Variable>[] };
+export type Formula<Variable, Choice = Value> =
+  boolean | Atom<Variable, Choice> | { all: Formula<Variable, Choice>[] } | { any: Formula<Variable, Choice>[] };
 
-type Domains<Variable> = ReadonlyMap<Variable, readonly Value[]>;
+type Domains<Variable, Choice> = ReadonlyMap<Variable, readonly Choice[]>;
 
 /** Counted in values looked at, not in time, so that every machine reaches the same verdict. */
 const EFFORT = 2_000_000;
@@ -18,10 +19,10 @@ const EFFORT = 2_000_000;
  * Narrows the domains until any choice from them makes the formula true. The problem is NP-complete, so the search
  * may give up; it answers `'impossible'` only when it has ruled out every choice.
  */
-export function satisfy<Variable>(
-  goal: Formula<Variable>,
-  initial: Domains<Variable>,
-): Domains<Variable> | 'impossible' | 'undecided' {
+export function satisfy<Variable, Choice>(
+  goal: Formula<Variable, Choice>,
+  initial: Domains<Variable, Choice>,
+): Domains<Variable, Choice> | 'impossible' | 'undecided' {
   const pending = [{ formula: goal, domains: initial }];
   const effort = { spent: 0 };
   for (let next = pending.pop(); next; next = pending.pop()) {
@@ -41,18 +42,28 @@ export function satisfy<Variable>(
   return 'impossible';
 }
 
-function isAtom<Variable>(formula: Formula<Variable>): formula is Atom<Variable> {
+export function negate<Variable, Choice>(formula: Formula<Variable, Choice>): Formula<Variable, Choice> {
+  if (typeof formula === 'boolean') return !formula;
+  if ('all' in formula) return { any: formula.all.map(negate) };
+  if ('any' in formula) return { all: formula.any.map(negate) };
+  return { variable: formula.variable, accepts: (value) => !formula.accepts(value) };
+}
+
+function isAtom<Variable, Choice>(formula: Formula<Variable, Choice>): formula is Atom<Variable, Choice> {
   return typeof formula === 'object' && 'variable' in formula;
 }
 
 /** The first open atom, false and then true: the search takes the last first. */
-function branches<Variable>(formula: Formula<Variable> | undefined): Atom<Variable>[][] {
+function branches<Variable, Choice>(formula: Formula<Variable, Choice> | undefined): Atom<Variable, Choice>[][] {
   if (typeof formula !== 'object') throw new Error('a simplified formula holds no constant');
   if (isAtom(formula)) return [[{ ...formula, accepts: (value) => !formula.accepts(value) }], [formula]];
   return branches(('all' in formula ? formula.all : formula.any)[0]);
 }
 
-function narrow<Variable>(domains: Domains<Variable>, atoms: Atom<Variable>[]): Domains<Variable> | undefined {
+function narrow<Variable, Choice>(
+  domains: Domains<Variable, Choice>,
+  atoms: Atom<Variable, Choice>[],
+): Domains<Variable, Choice> | undefined {
   const narrowed = new Map(domains);
   for (const { variable, accepts } of atoms) {
     const values = narrowed.get(variable)?.filter(accepts) ?? [];
@@ -62,11 +73,11 @@ function narrow<Variable>(domains: Domains<Variable>, atoms: Atom<Variable>[]): 
   return narrowed;
 }
 
-function simplify<Variable>(
-  formula: Formula<Variable>,
-  domains: Domains<Variable>,
+function simplify<Variable, Choice>(
+  formula: Formula<Variable, Choice>,
+  domains: Domains<Variable, Choice>,
   effort: { spent: number },
-): Formula<Variable> {
+): Formula<Variable, Choice> {
   if (typeof formula === 'boolean') return formula;
   if (isAtom(formula)) {
     const values = domains.get(formula.variable) ?? [];
@@ -74,7 +85,7 @@ function simplify<Variable>(
     return values.some(formula.accepts) && (values.every(formula.accepts) || formula);
   }
   const conjunction = 'all' in formula;
-  const open: Formula<Variable>[] = [];
+  const open: Formula<Variable, Choice>[] = [];
   for (const part of conjunction ? formula.all : formula.any) {
     const simple = simplify(part, domains, effort);
     if (simple === !conjunction) return simple;

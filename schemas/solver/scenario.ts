@@ -11,7 +11,7 @@ import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, conditionOption } from '../manifest/nodes.js';
 import type { Model } from './model.js';
 import { samplesOf } from './samples.js';
-import { type Formula, satisfy, type Value } from './satisfy.js';
+import { type Formula, negate, satisfy, type Value } from './satisfy.js';
 import { type Shape, shapeAt } from './shape.js';
 
 /**
@@ -181,11 +181,4 @@ class Constraints {
 
 function isMissing(variable: Variable): Formula<Variable> {
   return { variable, accepts: (value) => value === undefined };
-}
-
-function negate(formula: Formula<Variable>): Formula<Variable> {
-  if (typeof formula === 'boolean') return !formula;
-  if ('all' in formula) return { any: formula.all.map(negate) };
-  if ('any' in formula) return { all: formula.any.map(negate) };
-  return { variable: formula.variable, accepts: (value) => !formula.accepts(value) };
 }

@@ -50,5 +50,5 @@ export const parseOptions = {
     dryRun: z.boolean().default(false),
     onProgress: callback<PruneOptions['onProgress']>(),
   }),
-  migrate: parser({ by, dryRun: z.boolean().default(false) }),
+  migrate: parser({ by, dryRun: z.boolean().default(false), allowWeaker: z.boolean().default(false) }),
 };

@@ -2,7 +2,7 @@ import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import type { Migration, Run } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
-import { isInDoubt, planMigration, type RunState } from '../../machine/index.js';
+import { allowedChanges, changesOf, isInDoubt, planMigration, type RunState } from '../../machine/index.js';
 import type { Transaction } from '../log/transaction.js';
 import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
 import { defaultsFor, incompatibleWith, readUpdated, unlessStopped } from '../sessions/updates.js';
@@ -113,7 +113,7 @@ export async function migrateRun(
   runId: string,
   options: unknown,
 ): Promise<Migration> {
-  const { by, dryRun } = parseOptions.migrate(options);
+  const { by, dryRun, allowWeaker } = parseOptions.migrate(options);
   // Working out the defaults takes time, and the run may store another value meanwhile.
   for (;;) {
     const { command, valueSeq, planned } = await runs.read(runId, async (state) => {
@@ -125,15 +125,18 @@ export async function migrateRun(
         incompatible: incompatibleWith(state, loaded.plan),
         filled: [],
         by,
+        allowWeaker,
       } as const;
-      const planned = planMigration(state, draft);
+      const planned = { ...planMigration(state, draft), changes: dryRun ? changesOf(state, loaded.plan) : [] };
       const filled = dryRun ? [] : await defaultsFor(state, loaded, new Set(planned.voided.map(({ label }) => label)));
       return { command: { ...draft, filled }, valueSeq, planned };
     });
     if (dryRun) return { ...planned, dryRun };
     let done: typeof planned | undefined;
     const decide = (transaction: Transaction): void => {
-      done = transaction.state.valueSeq === valueSeq ? planMigration(transaction.state, command) : undefined;
+      const { state } = transaction;
+      const isCurrent = state.valueSeq === valueSeq;
+      done = isCurrent ? { ...planMigration(state, command), changes: allowedChanges(state, command) } : undefined;
       if (done) transaction.run(command);
     };
     const result = await runs.write(runId, { decide }, () => done);

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { withFingerprint } from '../../../schemas/manifest/fingerprint.js';
 import { type Manifest, manifestSchema } from '../../../schemas/manifest/manifest.js';
 import { eventSchema, type RunEvent } from '../../../schemas/run/events.js';
 import { digest } from '../../../schemas/values/digest.js';
@@ -21,7 +22,7 @@ export function readManifest(runId: string, stored: unknown, name: string): Mani
   if (stored === undefined) throw damagedError(runId, 'its manifest is missing');
   if (digest(stored) !== name) throw damagedError(runId, 'its manifest is not as it was stored');
   const { data, error } = manifestSchema.safeParse(upgradeManifest(Object(stored)));
-  if (data) return data;
+  if (data) return withFingerprint(data);
   throw newerError(runId, 'its manifest', error.issues[0]);
 }
 

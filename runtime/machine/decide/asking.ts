@@ -1,6 +1,7 @@
-import { countEligible, eventualApprovers } from '../../../schemas/manifest/people.js';
+import type { StepNode } from '../../../schemas/manifest/manifest.js';
+import { countEligible, eventualApprovers, resolveApprovers } from '../../../schemas/manifest/people.js';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { same } from '../../../schemas/values/json.js';
+import { type Json, same } from '../../../schemas/values/json.js';
 import type { NodeState } from '../state.js';
 import { artifactsOf, subjectOf } from '../views/subject.js';
 import { failRun } from './ending.js';
@@ -43,4 +44,10 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
     expiresAt: timeoutMs === undefined ? undefined : turn.after(timeoutMs),
     escalation: escalate && { at: turn.after(escalate.afterMs), to: escalate.to },
   });
+}
+
+export function askForReply(turn: Turn, node: NodeState, terms: NonNullable<StepNode['suspend']>, detail?: Json): void {
+  const { question, value: form, timeoutMs } = terms;
+  const approvers = resolveApprovers(terms.approvers, turn.state.started.by);
+  openRequest(turn, node, { kind: 'suspend', question, about: [], detail, form, approvers, timeoutMs });
 }

@@ -1,8 +1,7 @@
 import { retriesOf } from '../../../schemas/manifest/nodes.js';
-import { resolveApprovers } from '../../../schemas/manifest/people.js';
 import type { CommandOf, Failed, Outcome } from '../commands.js';
 import { type Execution, type NodeState, nodeOf, type RunState, targetsOf } from '../state.js';
-import { openRequest } from './asking.js';
+import { askForReply } from './asking.js';
 import { keepLateNote } from './late-notes.js';
 import { refuse, supersede } from './refusal.js';
 import type { Turn } from './turn.js';
@@ -94,10 +93,8 @@ function suspend(turn: Turn, node: NodeState, { detail }: Extract<Outcome, { kin
     fail(turn, node, { code: 'output-invalid', message: `"${label}" suspended, but does not declare "suspend"` });
     return;
   }
-  const { question, value: form, timeoutMs } = terms;
-  const approvers = resolveApprovers(terms.approvers, turn.state.started.by);
   turn.emit({ type: 'node-suspended', label, round });
-  openRequest(turn, node, { kind: 'suspend', question, about: [], detail, form, approvers, timeoutMs });
+  askForReply(turn, node, terms, detail);
 }
 
 function interrupt(turn: Turn, node: NodeState, { crashed }: Extract<Outcome, { kind: 'interrupted' }>): void {

@@ -2,8 +2,9 @@ import type { FilledValue } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
 import type { CommandOf } from '../commands.js';
 import type { Plan } from '../plan.js';
-import { nodeOf, type RunState } from '../state.js';
+import { nodeOf, type RequestState, type RunState } from '../state.js';
 import { subjectOf } from '../views/subject.js';
+import { askForReply } from './asking.js';
 import { closeRequest } from './ending.js';
 import { askToPay } from './refusal.js';
 import type { Turn } from './turn.js';
@@ -26,13 +27,27 @@ export function askAgainAfterDefaults(turn: Turn, filled: readonly FilledValue[]
   if (filled.length === 0) return;
   for (const request of [...state.open]) {
     if (!state.open.has(request) || same(request.subject, subjectOf(state, request.opened))) continue;
-    closeRequest(
-      turn,
-      request,
-      'superseded',
-      'its subject has gained a default, so it is asked again when the run goes on',
-    );
-    // Other requests open again when their node is next scheduled. This kind opens only on a no.
-    if (request.opened.kind === 'budget') askToPay(turn, nodeOf(state, request.opened.label));
+    askAgain(turn, request, 'its subject has gained a default, so it is asked again when the run goes on');
+  }
+}
+
+/** Supersedes a request, and sees to it that its question is asked again, under the manifest as it is now. */
+export function askAgain(turn: Turn, request: RequestState, reason: string): void {
+  const { kind, label, detail } = request.opened;
+  const [node, declared] = [nodeOf(turn.state, label), turn.state.plan.graph.get(label)];
+  closeRequest(turn, request, 'superseded', reason);
+  switch (kind) {
+    case 'approval':
+    case 'hold':
+      // It opens again when its node is next scheduled.
+      break;
+    case 'budget':
+      askToPay(turn, node);
+      break;
+    case 'suspend':
+      if (declared.kind === 'step' && declared.suspend) askForReply(turn, node, declared.suspend, detail);
+      break;
+    default:
+      kind satisfies never;
   }
 }

@@ -1,6 +1,5 @@
-import { clausesOf, splitKey } from '../../../schemas/manifest/condition.js';
-import type { ApprovalNode, ManifestNode } from '../../../schemas/manifest/manifest.js';
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
+import { isWork, reasonsFor } from '../../../schemas/manifest/subject.js';
 import type { EventOf } from '../../../schemas/run/events.js';
 import type { Artifact } from '../../../schemas/values/artifact.js';
 import { artifactsIn } from '../../../schemas/values/find-artifacts.js';
@@ -74,30 +73,6 @@ function artifactsAt({ manifest, graph }: Plan, source: string, value: Json | un
     case 'check':
       return [];
   }
-}
-
-/** Whether a node's output is work to be judged, rather than a verdict on earlier work. */
-function isWork({ kind }: ManifestNode): boolean {
-  switch (kind) {
-    case 'step':
-      return true;
-    case 'check':
-    case 'approval':
-      return false;
-  }
-}
-
-/** What is read by an approval's `waiveWhen`, and by the `when` of the rules that it proves. */
-function reasonsFor({ manifest, graph }: Plan, { label, waiveWhen }: ApprovalNode): string[] {
-  const proved = manifest.rules.filter(({ provedBy }) => provedBy.includes(label));
-  const keys = [waiveWhen, ...proved.map(({ when }) => when)].flatMap((when = []) =>
-    clausesOf(when).flatMap((clause) => Object.keys(clause)),
-  );
-  // A rule may read a node beside or after the approval, whose value would be there only by a race.
-  return keys.filter((key) => {
-    const { source } = splitKey(key);
-    return source === 'input' || graph.isUpstream(source, label);
-  });
 }
 
 function pathsOf(about: readonly string[]): Path[] {

@@ -61,6 +61,8 @@ export const RUNS_FORMAT: Format = {
   upgrades: {
     1: `
       ALTER TABLE store.runs ADD COLUMN indexed INTEGER NOT NULL DEFAULT 0;
+      -- Its fingerprint may not be the one that workers now look for. Any worker indexes a run that is due.
+      UPDATE store.runs SET due = 0 WHERE active;
       ALTER TABLE store.runs ADD COLUMN turn TEXT;
       ALTER TABLE store.runs ADD COLUMN turnEnds INTEGER;
       ALTER TABLE store.requests ADD COLUMN names TEXT NOT NULL DEFAULT '[]';

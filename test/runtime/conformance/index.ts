@@ -12,6 +12,7 @@ import { isolation } from './isolation.js';
 import { kickbacks } from './kickbacks.js';
 import { lateNotes } from './late-notes.js';
 import { listings } from './listings.js';
+import { migratedTerms } from './migrated-terms.js';
 import { migration } from './migration.js';
 import { parsing } from './parsing.js';
 import { pruning } from './pruning.js';
@@ -46,6 +47,7 @@ const TOPICS = {
   values,
   parsing,
   changedSchemas,
+  migratedTerms,
   migration,
   listings,
   workers,

@@ -8,6 +8,8 @@ const review = (options = {}) => ask('review', { target: 'write', maxKickbacks: 
 const write = (output = z.string()) => step('write', { output });
 const original = () => flow([write(), review(), step('publish')]);
 
+const ALLOWED = { by: 'sam', allowWeaker: true };
+
 export function migration(test) {
   test('new handlers, wording and a compatible schema need no migration', async ({ start, restart }) => {
     const { engine, run } = await start(
@@ -49,8 +51,13 @@ export function migration(test) {
       to: after.manifest.fingerprint,
       kept: ['write', 'review'],
       voided: [],
+      askedAgain: [],
       added: ['notify'],
       removed: [],
+      changes: [
+        { workflow: 'flow', label: 'notify', effect: 'neutral', message: 'the step notify is new', witness: null },
+        expect.objectContaining({ label: 'publish', effect: 'neutral' }),
+      ],
     };
     expect(await later.migrate(run.id, { dryRun: true })).toEqual({ ...plan, dryRun: true });
     expect(await later.get(run.id)).toEqual(answered);
@@ -97,7 +104,7 @@ export function migration(test) {
       const { engine, run } = await start(original());
       await engine.answer(run.requests[0].id, yes());
       const later = await restart(engine, flow([...steps, step('publish')]));
-      expect(labelsOf((await later.migrate(run.id)).voided)).toEqual(voided);
+      expect(labelsOf((await later.migrate(run.id, ALLOWED)).voided)).toEqual(voided);
       expect((await later.resume(run.id)).requests).toMatchObject([
         { label: 'review', round: 2, kickbacksLeft: 2, answers: [] },
       ]);
@@ -112,7 +119,7 @@ export function migration(test) {
     const driving = engine.start(before, undefined, { id: 'one' });
     const legal = await asked(engine, 'one', 'legal');
     await eventually(() => expect(before.calls('slow')).toHaveLength(1));
-    expect((await engine.migrate('one')).removed.sort()).toEqual(['legal', 'slow']);
+    expect((await engine.migrate('one', ALLOWED)).removed.sort()).toEqual(['legal', 'slow']);
     await driving;
     expect((await refusal(engine.answer(legal.id, no('wait')), 'request-closed')).details.request.state).toBe(
       'superseded',
@@ -152,7 +159,7 @@ export function migration(test) {
 
     const relabelled = flow([write(), step('pay'), review()]);
     later = await restart(later, relabelled);
-    await later.migrate(run.id);
+    await later.migrate(run.id, ALLOWED);
     expect((await decide(later, run, 'review', no('again'))).failures).toMatchObject([{ code: 'irreversible-rework' }]);
     expect(relabelled.calls('pay')).toEqual([]);
     await refusal(later.migrate(run.id), 'run-ended');
@@ -193,7 +200,7 @@ export function migration(test) {
     let { engine, run } = await start(held(['dana']));
     await engine.answer(run.requests[0].id, yes('dana'));
     engine = await restart(engine, held(['lee']));
-    await engine.migrate(run.id);
+    await engine.migrate(run.id, ALLOWED);
     expect((await engine.resume(run.id)).requests).toMatchObject([{ kind: 'hold', approvers: ['lee'] }]);
   });
 

@@ -108,7 +108,7 @@ export function callersOf(cluster) {
       [2, onRun((engine, id) => engine.resume(id))],
       [4, onRun((engine, id) => engine.retry(id, { drive: dice.chance(0.5) }))],
       [6, onRun(resolve)],
-      [0.7, onRun((engine, id) => engine.migrate(id))],
+      [0.7, onRun((engine, id) => engine.migrate(id, { by: 'sam', allowWeaker: true }))],
       [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
     ],
     impatient: () => call(restartTimedOut),

@@ -1,0 +1,69 @@
+import { keysOfCondition, splitKey } from '../manifest/condition.js';
+import type { Difference } from '../manifest/field.js';
+import { isSameCondition } from '../manifest/field-types.js';
+import { conditionOf, conditionOption } from '../manifest/nodes.js';
+import type { Versions } from '../solver/versions.js';
+import type { Witness } from '../solver/witness.js';
+import type { Origin } from './change.js';
+
+/**
+ * One way in which the second of two versions is weaker than the first. What is stricter is found by looking for losses
+ * with the versions swapped, so each has words for both.
+ */
+export interface Loss {
+  /** The node that it is about, if that is not where it is written. */
+  readonly label?: string;
+  readonly origin: Origin;
+  readonly weaker: string;
+  /** For the change from the second version to the first. Absent if that would not be stricter. */
+  readonly stricter?: string;
+  readonly witness?: Witness;
+}
+
+const MOST_NAMES = 5;
+
+export function nameAll(names: readonly string[]): string {
+  const more = names.length > MOST_NAMES ? [`${names.length - MOST_NAMES} more`] : [];
+  return new Intl.ListFormat('en-GB').format([...names.slice(0, MOST_NAMES), ...more]);
+}
+
+/** Such as `directors now has quorum 1, not 2`. */
+export function describeDifference(name: string, { field, option, before, after }: Difference): string {
+  const what = option.join('.');
+  if (field.role === 'wording') return `${name} has another ${what}`;
+  if (field.role === 'schema') return `${name} has another schema for its ${what}`;
+  const show = (value: NonNullable<unknown>): string => field.type?.show?.(value) ?? String(value);
+  if (after === undefined || after === null) return `${name} no longer has ${what}`;
+  if (field.fields) return `${name} now has ${what}`;
+  return `${name} now has ${what} ${show(after)}${before === undefined || before === null ? '' : `, not ${show(before)}`}`;
+}
+
+/** The loss of a difference that is weaker in itself. */
+export function lossOf(name: string, where: Omit<Origin, 'option'>, difference: Difference): Loss {
+  const { option, before, after } = difference;
+  return {
+    origin: { ...where, option },
+    weaker: describeDifference(name, difference),
+    stricter: describeDifference(name, { ...difference, before: after, after: before }),
+  };
+}
+
+/** The nearest edit that can make a node run for other values: its condition, or something that this reads. */
+export function originOfSkip(versions: Versions, label: string): Origin {
+  const suspects = new Set([label]);
+  for (const node of suspects) {
+    if (node === 'input') return originOfSchema(versions, node);
+    const [old, now] = [versions.before.graph.find(node), versions.after.graph.find(node)];
+    if (!old || !now) return { node, option: [] };
+    if (!isSameCondition(conditionOf(old), conditionOf(now))) return { node, option: [conditionOption(now)] };
+    if (node !== label && !versions.hasSameSchema(node)) return originOfSchema(versions, node);
+    const keys = keysOfCondition(conditionOf(now)).filter((key) => !versions.readsAlike(key, node));
+    for (const key of keys) suspects.add(splitKey(key).source);
+  }
+  return { node: label, option: [] };
+}
+
+export function originOfSchema({ after }: Versions, source: string): Origin {
+  if (source === 'input') return { option: ['input'] };
+  return { node: source, option: [after.graph.find(source)?.kind === 'approval' ? 'form' : 'output'] };
+}

@@ -1,0 +1,79 @@
+import { ARTIFACT_KEYWORD } from '../values/artifact.js';
+import { DEFAULT_KEYWORD, type Member, type Variant } from '../values/json-schema.js';
+
+/** A part of a value that says less under a new schema. */
+export interface Narrowing {
+  readonly path: string;
+  readonly how: 'gone' | 'optional' | 'unbound' | 'open';
+}
+
+/**
+ * What a value could be relied on to have under one schema, and not under another. A default makes up for a field that
+ * people are shown, but not for one that they had to fill in; and only there is a field with one choice a pledge.
+ */
+export function narrowingsOf(
+  before: readonly Variant[],
+  after: readonly Variant[],
+  name: string,
+  use: 'shown' | 'filled in',
+): Narrowing[] {
+  const found: Narrowing[] = [];
+  const seen: (readonly Variant[])[] = [];
+  const pending = [{ old: before, now: after, path: name }];
+  const isCertain = (member: Member | undefined): boolean =>
+    member !== undefined && (member.required || (use === 'shown' && hasDefault(member)));
+
+  for (const { old, now, path } of pending) {
+    // A recursive schema comes back to the same pair.
+    const both = [...old, ...now];
+    if (seen.some((other) => other.length === both.length && other.every((each, at) => both[at]?.equals(each))))
+      continue;
+    seen.push(both);
+    if (isFile(old) && !isFile(now)) found.push({ path, how: 'unbound' });
+    if (use === 'filled in' && hasOneChoice(old) && !hasOneChoice(now)) found.push({ path, how: 'open' });
+    if (isFile(old)) continue;
+
+    for (const key of new Set(old.flatMap(({ properties }) => [...properties.keys()]))) {
+      const [was = [], is = []] = [old, now].map((variants) =>
+        variants.filter(({ type }) => type === 'object').map((variant) => variant.member(key)),
+      );
+      const inner = { old: variantsOf(was), now: variantsOf(is), path: `${path}.${key}` };
+      if (inner.now.length === 0) found.push({ path: inner.path, how: 'gone' });
+      else if (was.every(isCertain) && !is.every(isCertain)) found.push({ path: inner.path, how: 'optional' });
+      else pending.push(inner);
+    }
+    const [oldItems, items] = [itemsOf(old), itemsOf(now)];
+    if (oldItems.length > 0) pending.push({ old: oldItems, now: items, path: `${path}[]` });
+  }
+  return found;
+}
+
+function variantsOf(members: readonly (Member | undefined)[]): Variant[] {
+  return distinct(members.flatMap((member) => member?.schema.variants ?? []));
+}
+
+/** The items of lists and tuples, and the values of records. */
+function itemsOf(variants: readonly Variant[]): Variant[] {
+  const known = variants.filter(({ isUnknown }) => !isUnknown);
+  const readers = known.flatMap((variant) => [
+    variant.rest,
+    ...Array.from({ length: variant.tupleLength }, (_, index) => variant.member(String(index))?.schema),
+  ]);
+  return distinct(readers.flatMap((reader) => reader?.variants ?? []));
+}
+
+function distinct(variants: readonly Variant[]): Variant[] {
+  return variants.filter((variant, index) => variants.findIndex((other) => other.equals(variant)) === index);
+}
+
+function hasDefault({ schema }: Member): boolean {
+  return schema.keyword('default') !== undefined || schema.keyword(DEFAULT_KEYWORD) === true;
+}
+
+function isFile(variants: readonly Variant[]): boolean {
+  return variants.some((variant) => variant.keyword(ARTIFACT_KEYWORD));
+}
+
+function hasOneChoice(variants: readonly Variant[]): boolean {
+  return variants.length === 1 && variants[0]?.choices?.length === 1;
+}

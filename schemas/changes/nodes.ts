@@ -1,0 +1,103 @@
+import { keysOfCondition, splitKey } from '../manifest/condition.js';
+import { differencesOf, weakens } from '../manifest/field.js';
+import { fieldsOfNode } from '../manifest/fields.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
+import { negate } from '../solver/satisfy.js';
+import type { Version, Versions } from '../solver/versions.js';
+import { type Claim, type Claims, findWitness } from '../solver/witness.js';
+import { type Loss, lossOf, originOfSkip } from './loss.js';
+
+// Which nodes there are, and the values for which each runs.
+
+export function lossesOfNodes(versions: Versions): Loss[] {
+  return [
+    ...versions.before.graph.sorted.flatMap((old) => lossByRemoval(old, versions.after.graph.find(old.label))),
+    ...versions.pairs.flatMap(({ before: old, after: node }) => [
+      ...differencesOf(old, node, fieldsOfNode(node))
+        .filter(weakens)
+        .map((difference) => lossOf(node.label, { node: node.label }, difference)),
+      ...(versions.isSteady(node.label) ? [] : isGate(node) ? lossBySkip(versions, node) : lossByStart(versions, node)),
+    ]),
+  ];
+}
+
+function lossByRemoval(old: ManifestNode, node: ManifestNode | undefined): Loss[] {
+  const { label, kind } = old;
+  const origin = { node: label, option: [] };
+  if (node?.kind === kind) return [];
+  if (node) return [{ origin, weaker: `${label} has changed from ${kind} to ${node.kind}` }];
+  if (!isControl(old)) return [];
+  return [{ origin, weaker: `the ${kind} ${label} has gone`, stricter: `the ${kind} ${label} is new` }];
+}
+
+/** Whether what follows the node waits for someone's or something's word. */
+function isControl(node: ManifestNode): boolean {
+  switch (node.kind) {
+    case 'step':
+      return node.suspend !== undefined;
+    case 'check':
+    case 'approval':
+      return true;
+  }
+}
+
+/** Even if nothing follows a gate, the run now passes without it. A value that was refused used to pass no gate. */
+function lossBySkip(versions: Versions, { label, kind }: ManifestNode): Loss[] {
+  const witness = findWitness(versions, (claims) => ({
+    all: [{ any: [claims.runs('before', label), claims.readsNewValue()] }, negate(claims.runs('after', label))],
+  }));
+  if (!witness) return [];
+  const [skipped, run] = kind === 'approval' ? ['waived', 'is now asked'] : ['skipped', 'now runs'];
+  const origin = originOfSkip(versions, label);
+  return [{ label, origin, witness, weaker: `${label} is now ${skipped}`, stricter: `${label} ${run}` }];
+}
+
+/** A step's condition is a control if the step is irreversible, or if it kept the step to what people had allowed. */
+function lossByStart(versions: Versions, node: ManifestNode): Loss[] {
+  const { before, after } = versions;
+  const { label } = node;
+  const old = before.graph.get(label);
+  const readsAnswer = keysOfCondition(conditionOf(old)).some(
+    (key) => before.graph.find(splitKey(key).source)?.kind === 'approval',
+  );
+  const gates = after.graph.ancestors(label).filter(isGate);
+  const isGuarded = isIrreversible(old) || readsAnswer;
+  const started = findWitness(versions, (claims) => {
+    const isNew = negate(claims.runs('before', label));
+    const skipsGate = { any: gates.map((gate) => negate(claims.runs('after', gate.label))) };
+    return { all: [isNew, claims.runs('after', label), isGuarded || skipsGate] };
+  });
+  const witness =
+    started ??
+    (isIrreversible(old)
+      ? findWitness(versions, (claims) => ({ all: [startsUnasked(claims, after, label), claims.readsNewValue()] }))
+      : undefined);
+  const origin = originOfSkip(versions, label);
+  const weaker = `${label} now starts${isGuarded ? '' : ' past a gate that is skipped'}`;
+  return [
+    ...(witness ? [{ label, origin, witness, weaker, stricter: `${label} no longer starts` }] : []),
+    ...(isControl(old) ? lossBySkip(versions, node) : []),
+  ];
+}
+
+/** For a step that the first version lacks. */
+export function lossByNewStep(versions: Versions, label: string): Loss[] {
+  if (!isIrreversible(versions.after.graph.get(label))) return [];
+  const witness = findWitness(versions, (claims) => startsUnasked(claims, versions.after, label));
+  const weaker = `${label} is new and irreversible, and has no person before it`;
+  return witness ? [{ origin: { node: label, option: ['irreversible'] }, witness, weaker }] : [];
+}
+
+/** A rule that asks for a person stops or holds the step if there is none. */
+function startsUnasked(claims: Claims, { manifest, graph }: Version, label: string): Claim {
+  const approvals = graph.ancestors(label).filter(({ kind }) => kind === 'approval');
+  const rules = manifest.rules.filter(
+    ({ kind, mode, guards }) => kind === 'requireHumanBefore' && mode !== 'warn' && guards.includes(label),
+  );
+  const asked = [
+    ...approvals.map((approval) => claims.runs('after', approval.label)),
+    ...rules.map((rule) => claims.applies('after', rule, label)),
+  ];
+  return { all: [claims.runs('after', label), negate({ any: asked })] };
+}

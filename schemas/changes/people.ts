@@ -1,0 +1,54 @@
+import type { ApprovalNode, ManifestNode } from '../manifest/manifest.js';
+import { approversOf } from '../manifest/nodes.js';
+import { escalatedTo, newcomers } from '../manifest/people.js';
+import type { Versions } from '../solver/versions.js';
+import { type Loss, nameAll } from './loss.js';
+
+/** Who may answer at a node, from when, and how long their yes lasts. */
+export function lossesOfPeople({ pairs }: Versions): Loss[] {
+  return pairs.flatMap(({ before: old, after: node }) => {
+    const option = approversOption(node);
+    if (!option || !approversOption(old)) return [];
+    const losses = lossByNewcomers(node.label, option, newcomers(approversOf(old), approversOf(node)));
+    if (old.kind !== 'approval' || node.kind !== 'approval') return losses;
+    return [...losses, ...lossByEscalation(old, node), ...lossByKeeping(old, node)];
+  });
+}
+
+/** Where a node's approvers are written, if it ever asks anyone. */
+function approversOption(node: ManifestNode): string[] | undefined {
+  switch (node.kind) {
+    case 'step':
+      return node.suspend && ['suspend', 'approvers'];
+    case 'check':
+      return node.onExhausted === 'ask' ? ['approvers'] : undefined;
+    case 'approval':
+      return ['approvers'];
+  }
+}
+
+function lossByNewcomers(label: string, option: string[], names: readonly string[], when = ''): Loss[] {
+  if (names.length === 0) return [];
+  const who = nameAll(names);
+  const weaker = `${label} can now be answered${when} by ${who}`;
+  const stricter = `${label} can no longer be answered${when} by ${who === 'anyone' ? 'just anyone' : who}`;
+  return [{ origin: { node: label, option }, weaker, stricter }];
+}
+
+function lossByEscalation(old: ApprovalNode, node: ApprovalNode): Loss[] {
+  const { label } = node;
+  if (old.approvers === undefined || node.approvers === undefined) return [];
+  const added = newcomers(old.approvers, escalatedTo(node));
+  const strangers = newcomers(escalatedTo(old), added);
+  if (strangers.length > 0) return lossByNewcomers(label, ['escalate'], strangers, ', once it is escalated,');
+  const isSooner = added.length > 0 && (node.escalate?.afterMs ?? 0) < (old.escalate?.afterMs ?? 0);
+  const [weaker, stricter] = ['sooner', 'later'].map((when) => `${label} is escalated to ${nameAll(added)} ${when}`);
+  return isSooner && weaker ? [{ origin: { node: label, option: ['escalate', 'after'] }, weaker, stricter }] : [];
+}
+
+function lossByKeeping(old: ApprovalNode, { label, keepIfUnchanged, maxRounds }: ApprovalNode): Loss[] {
+  if (old.keepIfUnchanged || !keepIfUnchanged || maxRounds === 1) return [];
+  const weaker = `a yes at ${label} now stands when work before it is redone`;
+  const stricter = `${label} is now asked again whenever work before it is redone`;
+  return [{ origin: { node: label, option: ['keepIfUnchanged'] }, weaker, stricter }];
+}

@@ -1,0 +1,137 @@
+import { splitKey } from '../manifest/condition.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import { includesPart } from '../manifest/subject.js';
+import { negate } from '../solver/satisfy.js';
+import { fieldsOf, type Shape, shapeAt } from '../solver/shape.js';
+import type { Side, Versions } from '../solver/versions.js';
+import { type Claim, type Claims, findWitness } from '../solver/witness.js';
+import { type JsonObject, same } from '../values/json.js';
+import { readSchema } from '../values/json-schema.js';
+import type { Origin } from './change.js';
+import { type Loss, originOfSchema, originOfSkip } from './loss.js';
+import { type Narrowing, narrowingsOf } from './narrowing.js';
+import { holdsAt, type Shown, shownAt } from './shown.js';
+
+// Whether a person now decides on less information: they are shown less, or have to say less.
+
+type Pair = Versions['pairs'][number];
+
+const WORDS: Record<'shown' | 'filled in', Record<Narrowing['how'], readonly [weaker: string, stricter: string]>> = {
+  shown: {
+    gone: ['no longer shows', 'now shows'],
+    optional: ['may now be asked without', 'now always shows'],
+    unbound: ['is no longer bound to the file', 'is now bound to the file'],
+    open: ['now shows other values of', 'now shows one value of'],
+  },
+  'filled in': {
+    gone: ['no longer asks for', 'now asks for'],
+    optional: ['no longer requires', 'now requires'],
+    unbound: ['no longer takes a file for', 'now takes a file for'],
+    open: ['now takes other answers for', 'now takes one answer for'],
+  },
+};
+
+export function lossesOfSubjects(versions: Versions): Loss[] {
+  const isAsked = (side: Side, { kind, label }: ManifestNode): boolean =>
+    kind === 'approval' || holdsAt(versions[side], label).length > 0;
+  const unchanged = unchangedUpTo(versions);
+  const hasSameRules = same(versions.before.manifest.rules, versions.after.manifest.rules);
+  return versions.pairs.flatMap((pair) => {
+    const isUnchanged = hasSameRules && unchanged.has(pair.after.label) && same(pair.before, pair.after);
+    const mayHaveLost = !isUnchanged && isAsked('before', pair.before) && isAsked('after', pair.after);
+    return [...(mayHaveLost ? lossesOfSubject(versions, pair) : []), ...lossesOfQuestion(pair)];
+  });
+}
+
+/** The nodes up to which both versions have the same order and values, which spares a search at each. */
+function unchangedUpTo(versions: Versions): Set<string> {
+  const unchanged = new Set<string>();
+  for (const { before: old, after: node } of versions.hasSameSchema('input') ? versions.pairs : []) {
+    const { label, needs } = node;
+    const isSame = same(old.needs, needs) && versions.isSteady(label) && versions.hasSameSchema(label);
+    if (isSame && needs.every((need) => unchanged.has(need))) unchanged.add(label);
+  }
+  return unchanged;
+}
+
+function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
+  const { label, kind } = pair.after;
+  const asker = kind === 'approval' ? label : `the hold of ${label}`;
+  const [was, is] = [shownAt(versions, 'before', pair.before), shownAt(versions, 'after', pair.after)];
+  const sees = (claims: Claims, side: Side, shown: readonly Shown[], part: string): Claim => {
+    const wholes = shown.filter(({ name }) => includesPart(name, part));
+    const isShown = { any: wholes.map(({ when }) => when(claims)) };
+    return { all: [isShown, claims.has(side, part)] };
+  };
+  const parts = new Set(was.flatMap(({ name }) => partsOf(versions, name, is)));
+  return [...parts].flatMap((part): Loss[] => {
+    const { source } = splitKey(part);
+    const isAsked = (claims: Claims): Claim => ({
+      all: [claims.runs('before', label), claims.runs('after', label), sees(claims, 'before', was, part)],
+    });
+    const witness = findWitness(versions, (claims) => ({
+      all: [isAsked(claims), negate(sees(claims, 'after', is, part))],
+    }));
+    if (witness) {
+      const origin = originOfHiding(versions, pair, part, is);
+      // The values that have it asked at all are no news.
+      const isEver = findWitness(versions, (claims) => ({ all: [isAsked(claims), sees(claims, 'after', is, part)] }));
+      return [
+        { ...lossOfPart(asker, 'shown', { path: part, how: 'gone' }, origin), label, witness: isEver && witness },
+      ];
+    }
+    if (versions.hasSameSchema(source) || !findWitness(versions, isAsked)) return [];
+    const [old, now] = [shapeOf(versions, 'before', part), shapeOf(versions, 'after', part)];
+    const narrowings = narrowingsOf(old.variants, now.variants, part, 'shown');
+    if (now.optional && !old.optional) narrowings.push({ path: part, how: 'optional' });
+    return narrowings.map((each) => ({ ...lossOfPart(asker, 'shown', each, originOfSchema(versions, source)), label }));
+  });
+}
+
+/** An object counts as its fields if it has none, or if the new subject picks some of them. */
+function partsOf(versions: Versions, name: string, shown: readonly Shown[]): string[] {
+  const shape = shapeOf(versions, 'before', name);
+  const fields = fieldsOf(shape);
+  const isClosed = shape.variants.every(({ type, rest }) => type === 'object' && !rest);
+  const isPicked = shown.some((other) => other.name !== name && includesPart(name, other.name));
+  const isSplit = isClosed && (isPicked || fields.length === 0) && !fields.some((field) => field.includes('.'));
+  return isSplit ? fields.flatMap((field) => partsOf(versions, `${name}.${field}`, shown)) : [name];
+}
+
+function shapeOf(versions: Versions, side: Side, name: string): Shape {
+  const { source, path } = splitKey(name);
+  return shapeAt(versions.schemaOf(side, source), path);
+}
+
+function originOfHiding(versions: Versions, pair: Pair, part: string, shown: readonly Shown[]): Origin {
+  const { source } = splitKey(part);
+  const { label } = pair.after;
+  const isNamed = shown.some(({ name }) => includesPart(name, part));
+  const hasSource = source === 'input' || versions.after.graph.find(source) !== undefined;
+  if (hasSource && shapeOf(versions, 'after', part).variants.length === 0) return originOfSchema(versions, source);
+  if (isNamed && source !== 'input' && !versions.isSteady(source)) return originOfSkip(versions, source);
+  return { node: label, option: pair.after.kind === 'approval' ? ['about'] : [] };
+}
+
+function lossesOfQuestion({ before: old, after: node }: Pair): Loss[] {
+  const { label } = node;
+  const compare = (use: keyof typeof WORDS, option: string[], before?: JsonObject, after?: JsonObject): Loss[] => {
+    if (!before || same(before, after)) return [];
+    const path = option.at(-1) ?? '';
+    const narrowings: Narrowing[] = after
+      ? narrowingsOf(readSchema(before).variants, readSchema(after).variants, path, use)
+      : [{ path: `a ${path}`, how: 'gone' }];
+    return narrowings.map((each) => lossOfPart(label, use, each, { node: label, option }));
+  };
+  if (old.kind === 'approval' && node.kind === 'approval') return compare('filled in', ['form'], old.form, node.form);
+  if (old.kind !== 'step' || node.kind !== 'step' || !old.suspend || !node.suspend) return [];
+  return [
+    ...compare('shown', ['suspend', 'detail'], old.suspend.detail, node.suspend.detail),
+    ...compare('filled in', ['suspend', 'value'], old.suspend.value, node.suspend.value),
+  ];
+}
+
+function lossOfPart(asker: string, use: keyof typeof WORDS, { path, how }: Narrowing, origin: Origin): Loss {
+  const [weaker, stricter] = WORDS[use][how];
+  return { origin, weaker: `${asker} ${weaker} ${path}`, stricter: `${asker} ${stricter} ${path}` };
+}

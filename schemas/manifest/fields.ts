@@ -1,0 +1,155 @@
+import type { AnyFields, Direction, Fields } from './field.js';
+import { CONDITION, DURATION, LABEL, LABEL_LIST, LABEL_SET, PEOPLE, SET } from './field-types.js';
+import type { Manifest, ManifestNode, ManifestRule } from './manifest.js';
+import { type DeclaredApprovers, newcomers } from './people.js';
+
+// The class of every field of the manifest, which the fingerprint, migration and the comparison all read. A new field,
+// kind of node or kind of rule does not compile until it is here. field.ts says what the columns mean.
+
+type ByKind<Holder extends { kind: string }> = { [Kind in Holder['kind']]: Fields<Extract<Holder, { kind: Kind }>> };
+type Amount = number | boolean | undefined;
+
+const LESS_IS_WEAKER: Direction<Amount> = { weakens: (before, after) => Number(after) < Number(before) };
+const MORE_IS_WEAKER: Direction<Amount> = { weakens: (before, after) => Number(after) > Number(before) };
+const NEWCOMERS_ARE_WEAKER: Direction<DeclaredApprovers> = { weakens: (...both) => newcomers(...both).length > 0 };
+
+const DERIVED = { role: 'derived', migration: 'keep', effect: 'neutral' } as const;
+const PARTS = { role: 'parts', migration: 'keep', effect: 'analysed' } as const;
+const NAME = { role: 'name', migration: 'keep', effect: 'neutral' } as const;
+const WORDING = { role: 'wording', migration: 'keep', effect: 'neutral' } as const;
+/** A migration holds the stored values against it. */
+const SCHEMA = { role: 'schema', migration: 'keep', effect: 'analysed' } as const;
+const NEUTRAL = { role: 'option', migration: 'keep', effect: 'neutral' } as const;
+const ANALYSED = { role: 'option', migration: 'keep', effect: 'analysed' } as const;
+const WHO_ANSWERS = { ...ANALYSED, migration: { redo: 'its approvers changed' } } as const;
+const WHETHER_IT_RUNS = { ...ANALYSED, type: CONDITION, migration: { redo: 'its condition changed' } } as const;
+const TIMEOUT = { ...NEUTRAL, option: 'timeout', type: DURATION } as const;
+
+export const WORKFLOW_FIELDS: Fields<Manifest> = {
+  formatVersion: DERIVED,
+  name: NAME,
+  description: WORDING,
+  fingerprint: DERIVED,
+  input: SCHEMA,
+  parsedInput: { ...SCHEMA, option: 'input' },
+  nodes: PARTS,
+  routes: DERIVED,
+  budgets: {
+    ...NEUTRAL,
+    option: 'maxKickbacks',
+    // The budgets of gates and steps are copies of what the nodes say.
+    type: { normal: ({ workflow }) => workflow ?? undefined, show: ({ workflow }) => String(workflow ?? 'none') },
+  },
+  rules: PARTS,
+};
+
+const ANY_NODE = {
+  kind: { role: 'name', migration: { redo: 'its kind changed' }, effect: 'analysed' },
+  label: { ...NAME, type: LABEL },
+  // A migration looks at all that a node waits for, and not only at what it lists.
+  needs: { ...ANALYSED, type: LABEL_SET },
+  maxRounds: DERIVED,
+  // What a tag selects is in the rules.
+  tags: { ...ANALYSED, type: SET, usual: [] },
+  description: WORDING,
+  maxKickbacks: NEUTRAL,
+  timeoutMs: TIMEOUT,
+} satisfies Fields<Pick<ManifestNode, keyof ManifestNode>>;
+
+const HANDLED = { when: WHETHER_IT_RUNS, retries: { ...NEUTRAL, usual: 0 } } as const;
+
+const GATE = {
+  // The first is the default, so their order counts.
+  targets: { ...NEUTRAL, option: 'target', type: LABEL_LIST },
+  onExhausted: { ...NEUTRAL, usual: 'fail', effect: { weakens: (_before, after) => after === 'ask' } },
+  approvers: { ...WHO_ANSWERS, type: PEOPLE },
+} satisfies Partial<ByKind<ManifestNode>['check']>;
+
+const NODE_FIELDS: ByKind<ManifestNode> = {
+  step: {
+    ...ANY_NODE,
+    ...HANDLED,
+    irreversible: { ...NEUTRAL, usual: false, effect: LESS_IS_WEAKER },
+    output: SCHEMA,
+    suspend: {
+      ...NEUTRAL,
+      effect: { weakens: (_before, after) => after === undefined },
+      fields: {
+        question: WORDING,
+        detail: SCHEMA,
+        value: SCHEMA,
+        parsedValue: { ...SCHEMA, option: 'value' },
+        approvers: { ...WHO_ANSWERS, type: PEOPLE },
+        timeoutMs: { ...TIMEOUT, migration: 'ask' },
+      },
+    },
+  },
+  check: { ...ANY_NODE, ...HANDLED, ...GATE },
+  approval: {
+    ...ANY_NODE,
+    ...GATE,
+    timeoutMs: { ...TIMEOUT, migration: 'ask', effect: 'analysed' },
+    question: WORDING,
+    // A migration also voids a yes if this shows more.
+    about: { ...ANALYSED, type: LABEL_SET, migration: 'ask' },
+    waiveWhen: WHETHER_IT_RUNS,
+    form: SCHEMA,
+    parsedForm: { ...SCHEMA, option: 'form' },
+    quorum: { ...WHO_ANSWERS, usual: 1, effect: LESS_IS_WEAKER },
+    excludeStarter: { ...WHO_ANSWERS, usual: false, effect: LESS_IS_WEAKER },
+    distinctFrom: {
+      ...WHO_ANSWERS,
+      type: LABEL_SET,
+      usual: [],
+      effect: { weakens: (before = [], after = []) => before.some((label) => !after.includes(label)) },
+    },
+    // It is read when the deadline passes, so an open request has the new one.
+    onTimeout: { ...NEUTRAL, usual: 'fail' },
+    escalate: {
+      ...ANALYSED,
+      fields: {
+        afterMs: { ...ANALYSED, option: 'after', type: DURATION, migration: 'ask' },
+        to: { ...WHO_ANSWERS, type: PEOPLE },
+      },
+    },
+    keepIfUnchanged: { ...ANALYSED, usual: false },
+  },
+};
+
+const TERM = { ...ANALYSED, migration: { redo: 'its rules have changed' } } as const;
+
+/** At run time `'prove'` blocks, as `'block'` does. */
+const FORCE: Record<ManifestRule['mode'], number> = { warn: 0, suspend: 1, block: 2, prove: 2 };
+
+const ANY_RULE = {
+  kind: { ...TERM, role: 'name' },
+  id: { ...TERM, role: 'name', effect: 'neutral' },
+  description: WORDING,
+  mode: { ...TERM, effect: { weakens: (before, after) => FORCE[after] < FORCE[before] } },
+  when: { ...TERM, type: CONDITION },
+  approvers: { ...TERM, type: PEOPLE },
+  guards: { ...ANALYSED, type: LABEL_SET },
+  status: DERIVED,
+  provedBy: { ...DERIVED, type: LABEL_SET },
+} satisfies Fields<Pick<ManifestRule, keyof ManifestRule>>;
+
+const RULE_FIELDS: ByKind<ManifestRule> = {
+  requireHumanBefore: {
+    ...ANY_RULE,
+    gates: { ...TERM, option: 'gate', type: LABEL_SET },
+    quorum: { ...TERM, usual: 1, effect: LESS_IS_WEAKER },
+    among: { ...TERM, type: PEOPLE, effect: NEWCOMERS_ARE_WEAKER },
+    excludeStarter: { ...TERM, usual: false, effect: LESS_IS_WEAKER },
+  },
+  requireBefore: { ...ANY_RULE, earlier: { ...TERM, type: LABEL_SET }, every: { ...TERM, usual: false } },
+  neverAfter: { ...ANY_RULE, earlier: { ...TERM, type: LABEL_SET } },
+  atMost: { ...ANY_RULE, rounds: { ...TERM, effect: MORE_IS_WEAKER } },
+};
+
+export function fieldsOfNode({ kind }: ManifestNode): AnyFields {
+  return NODE_FIELDS[kind];
+}
+
+export function fieldsOfRule({ kind }: ManifestRule): AnyFields {
+  return RULE_FIELDS[kind];
+}
