@@ -26,7 +26,7 @@ export async function connectionString(source: string, url: string): Promise<str
     if (withoutPassword(whole) === url) return whole;
     if (withoutPassword(whole) === server) return withParameter(whole, schema);
   }
-  if (!atTerminal() || process.env.PGPASSWORD || !(await needsPassword(url))) return url;
+  if (!atTerminal() || !(await needsPassword(url))) return url;
   return withParameter(url, `password=${encodeURIComponent(await askPassword(url))}`);
 }
 
