@@ -11,7 +11,7 @@ import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
 import { isZodSchema } from '../schemas/declaration/zod-tree.js';
 import { withFingerprint } from '../schemas/manifest/fingerprint.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
-import { hasHandler } from '../schemas/manifest/nodes.js';
+import { hasHandler, hasUndo } from '../schemas/manifest/nodes.js';
 import { RemandError } from './errors.js';
 import type { NodeSchemas, Workflow } from './workflow.js';
 
@@ -44,10 +44,10 @@ export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Inp
 /** The author's own schemas. They can be read from a declaration that does not compile. */
 export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['schemas'] {
   const [, options] = declaration.arguments;
-  const steps = field(options, 'steps');
-  const nodes = (Array.isArray(steps) ? steps : [])
-    .filter(isDeclaredNode)
-    .map(({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)]);
+  const outside = [...nodesAt(options, 'steps'), ...nodesAt(options, 'finally')];
+  const nodes = [...outside, ...outside.flatMap((node) => nodesAt(node.arguments[1], 'steps'))].map(
+    ({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)],
+  );
   const input = schemaAt(options, 'input') ?? noInputSchema;
   return { input, nodes: new Map(nodes) };
 }
@@ -57,28 +57,34 @@ export function implementWorkflow<Input, Outputs>(
   workflow: Workflow<Input, Outputs>,
   given: object,
 ): Workflow<Input, Outputs> {
-  const handled = workflow.manifest.nodes.filter(hasHandler).map((node) => node.label);
+  const handled = workflow.manifest.nodes.filter(hasHandler);
   const entries = new Map<string, unknown>(Object.entries(given ?? {}));
   const handlers = new Map<string, (context: never) => unknown>();
-  for (const label of handled) {
-    const handler = entries.get(label);
-    if (typeof handler === 'function') handlers.set(label, handler.bind(given));
+  const undos = new Map<string, (context: never) => unknown>();
+  const faults = { missing: [] as string[], withoutUndo: [] as string[], withUndo: [] as string[] };
+  for (const node of handled) {
+    const { label } = node;
+    const entry = entries.get(label);
+    const [run, undo] = [field(entry, 'run'), field(entry, 'undo')];
     entries.delete(label);
+    if (hasUndo(node) && typeof run === 'function' && typeof undo === 'function') {
+      handlers.set(label, run.bind(entry));
+      undos.set(label, undo.bind(entry));
+    } else if (hasUndo(node) && entry !== undefined) faults.withoutUndo.push(label);
+    else if (typeof entry === 'function') handlers.set(label, entry.bind(given));
+    else faults[undo === undefined ? 'missing' : 'withUndo'].push(label);
   }
-  const list = (labels: string[]): string => labels.map((label) => JSON.stringify(label)).join(', ');
-  const missing = list(handled.filter((label) => !handlers.has(label)));
-  const unknown = list([...entries.keys()]);
-  const faults = [
-    missing && `no handler for ${missing}`,
-    unknown && `no step or check to go with the handler ${unknown}`,
+  const about = (labels: string[], fault: (list: string) => string): string[] =>
+    labels.length > 0 ? [fault(labels.map((label) => JSON.stringify(label)).join(', '))] : [];
+  const found = [
+    ...about(faults.missing, (list) => `no handler for ${list}`),
+    ...about(faults.withoutUndo, (list) => `"undo: true" on ${list}, whose handler must be { run, undo }`),
+    ...about(faults.withUndo, (list) => `an undo handler for ${list}, which does not declare "undo: true"`),
+    ...about([...entries.keys()], (list) => `no step or check to go with the handler ${list}`),
   ];
-  if (missing || unknown) {
-    throw new RemandError(
-      'handler-missing',
-      `workflow "${workflow.name}" has ${faults.filter(Boolean).join(', and ')}`,
-    );
-  }
-  return { ...workflow, handlers };
+  if (found.length > 0)
+    throw new RemandError('handler-missing', `workflow "${workflow.name}" has ${found.join(', and ')}`);
+  return { ...workflow, handlers, undos };
 }
 
 /** A helper elsewhere may have called `workflow()`, so the declaration's own frame is found by its name. */
@@ -88,6 +94,11 @@ function configsOnDisk(declaration: Declared, module: string): string[] {
   return frame ? configsAbove(dirname(frame.file)) : [];
 }
 
+function nodesAt(options: unknown, key: string): Declared[] {
+  const list = field(options, key);
+  return Array.isArray(list) ? list.filter(isDeclaredNode) : [];
+}
+
 function schemasOf(options: unknown): NodeSchemas {
   const suspend = field(options, 'suspend');
   return {
@@ -95,6 +106,7 @@ function schemasOf(options: unknown): NodeSchemas {
     form: schemaAt(options, 'form'),
     detail: schemaAt(suspend, 'detail'),
     value: schemaAt(suspend, 'value'),
+    message: schemaAt(options, 'message'),
   };
 }
 

@@ -5,6 +5,7 @@ export type ErrorCode =
   | 'option-invalid'
   | 'input-invalid'
   | 'answer-invalid'
+  | 'message-invalid'
   | 'starter-required'
   | 'run-unknown'
   | 'run-conflict'

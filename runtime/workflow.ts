@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Manifest } from '../schemas/manifest/manifest.js';
-import type { Finding } from '../schemas/run/views.js';
+import type { UndoReason } from '../schemas/run/events.js';
+import type { Finding, RunEnding } from '../schemas/run/views.js';
 import type { Artifact } from '../schemas/values/artifact.js';
 import type { JsonObject } from '../schemas/values/json.js';
 
@@ -10,6 +11,7 @@ export interface NodeSchemas {
   readonly form?: z.core.$ZodType;
   readonly detail?: z.core.$ZodType;
   readonly value?: z.core.$ZodType;
+  readonly message?: z.core.$ZodType;
 }
 
 /** A compiled workflow, as a generated module exports it. Without handlers it can be started and answered. */
@@ -19,6 +21,8 @@ export interface Workflow<Input = unknown, Outputs = unknown> {
   readonly schemas: { readonly input: z.core.$ZodType; readonly nodes: ReadonlyMap<string, NodeSchemas> };
   /** One for every step and check. Each takes the context that the generated module gives it. */
   readonly handlers?: ReadonlyMap<string, (context: never) => unknown>;
+  /** One for every step that declares `undo`. */
+  readonly undos?: ReadonlyMap<string, (context: never) => unknown>;
   /** Never set: it carries the types of what `start` takes and gives. */
   readonly types?: { readonly input: Input; readonly outputs: Outputs };
 }
@@ -37,12 +41,33 @@ export interface Context<Input, Outputs, Previous = undefined> {
   readonly runId: string;
   readonly round: number;
   readonly attempt: number;
-  /** One for each run, node and round. Retries, recovery, suspension and migration keep it. */
+  /** One for each run, node, item and round. Retries, recovery, suspension and migration keep it. */
   readonly idempotencyKey: string;
   /** Fires when the result is no longer wanted. */
   readonly signal: AbortSignal;
   /** Describes a file for an `artifact()` output. */
   readonly artifact: (path: string) => Promise<Artifact>;
+}
+
+/** What a handler inside a scope has besides. */
+export interface ItemContext<Item> {
+  readonly item: Item;
+  readonly key: string;
+}
+
+/** What a `finally` step has besides. */
+export interface FinallyContext {
+  readonly outcome: RunEnding;
+}
+
+/** What an undo is given. Its `outputs` and `round` are those that the step had in the round to undo. */
+export interface UndoContext<Input, Outputs, Output = undefined>
+  extends Omit<Context<Input, Outputs>, 'findings' | 'history' | 'previous'> {
+  /** Undefined if the round did not pass. It may still have taken effect: look it up by `runKey`. */
+  readonly output: Output | undefined;
+  readonly reason: UndoReason;
+  /** The `idempotencyKey` that `run` had. The undo has another of its own. */
+  readonly runKey: string;
 }
 
 /** What a step that declares `suspend` has besides. */
@@ -64,7 +89,13 @@ export interface Suspension {
 
 /** What a check returns. */
 export type Verdict<Target extends string = string> =
-  { approved: true; note?: string } | { approved: false; note: string; target?: Target };
+  | { approved: true; note?: string }
+  | { approved: false; note: string; target?: Target; items?: readonly (string | number)[] };
+
+/** One entry of the output of an `each`. */
+export type ItemResult<Item, Outputs> =
+  | { key: string; item: Item; status: 'passed'; outputs: Outputs }
+  | { key: string; item: Item; status: 'declined'; by: string | null; note: string };
 
 export interface ApprovalOutput<Form = JsonObject | undefined> {
   approvals: { by: string; note?: string; at: string }[];

@@ -5,6 +5,7 @@ export const EXIT = {
   failed: 1,
   usage: 2,
   paused: 3,
+  declined: 4,
 } as const;
 
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];

@@ -1,6 +1,6 @@
 import { doubtText, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
 import type { Failure } from '../../schemas/run/events.js';
-import { isOver, type Request, type Run, type RunStatus } from '../../schemas/run/views.js';
+import type { Request, Run, RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
@@ -10,11 +10,12 @@ import { paragraphs, quoted } from './text.js';
 
 const { bold, cyan, green, red, yellow } = colours;
 
-const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, failed: red, cancelled: red };
+const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, declined: yellow, failed: red, cancelled: red };
 const STANDINGS = {
   running: 'has work to do',
   paused: 'is paused',
   passed: 'passed',
+  declined: 'was declined',
   failed: 'failed',
   cancelled: 'was cancelled',
 };
@@ -30,6 +31,9 @@ const FAILURES: Record<Failure['code'], string> = {
   'rule-violated': 'was stopped by a rule',
   unanswerable: 'has nobody who can answer it',
   'irreversible-rework': 'was refused after an irreversible step had started',
+  'list-invalid': 'could not start its items',
+  'wait-invalid': 'could not begin to wait',
+  'undo-failed': 'could not be undone',
 };
 
 export function statusWord(status: RunStatus): string {
@@ -55,7 +59,7 @@ export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'w
   const waiting = requests.length > 1 ? ` with ${counted(requests.length, 'open request')}` : '';
   const changedCode = changedCodeAdvice(run, id, store);
   const canRetry =
-    status === 'failed' && !isOver(run) && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
+    status === 'failed' && !run.ended && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
   const canResume = status === 'running' && !isStopped(run);
   const standing = isStopped(run) ? yellow('is stopped') : STATUS_COLOURS[status](STANDINGS[status]);
   return paragraphs([

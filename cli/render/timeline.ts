@@ -1,7 +1,7 @@
 import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { valueText } from '../../runtime/presentation/subject.js';
 import { localTime, timeZone } from '../../runtime/presentation/time.js';
-import { isOpen, isOver, type Request, type Run } from '../../schemas/run/views.js';
+import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
@@ -25,7 +25,7 @@ export function timelineLines(run: Run, events: readonly LoggedEvent[], store: S
     label === undefined ? 'the workflow' : `${on} ${printable(label)}`,
     `${left} of ${counted(max, 'kickback')} left`,
   ]);
-  const isSettled = isOver(run) && run.failures.length + run.warnings.length === 0;
+  const isSettled = run.ended && run.failures.length + run.warnings.length === 0;
   return paragraphs([
     [`${headline(run)} ${dim('·')} ${statusWord(run.status)}`],
     titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),

@@ -14,6 +14,7 @@ import { type OpenOptions, withEngine } from '../store/engine.js';
 /** Only a run that has passed gives 0, so that `remand run x && announce` is safe. */
 const RUN_EXIT: Record<RunStatus, ExitCode> = {
   passed: EXIT.ok,
+  declined: EXIT.declined,
   failed: EXIT.failed,
   cancelled: EXIT.failed,
   paused: EXIT.paused,

@@ -1,5 +1,5 @@
 import type { Engine, Page } from '../../runtime/engine/api.js';
-import { isOver, type Request, type Run } from '../../schemas/run/views.js';
+import type { Request, Run } from '../../schemas/run/views.js';
 import type { OutputOptions, PageOptions, StoreOptions } from '../options/common.js';
 import { print, printAside, printJson } from '../process/output.js';
 import { shellLine } from '../render/command.js';
@@ -43,7 +43,7 @@ export async function readCurrent<Result>(
   itemsOf: (result: Result) => readonly (Run | Request)[],
 ): Promise<Result> {
   const stored = await withEngine(store, { workflows: [] }, read);
-  const live = itemsOf(stored).filter((item) => 'runId' in item || !isOver(item));
+  const live = itemsOf(stored).filter((item) => 'runId' in item || !item.ended);
   if (live.length === 0) return stored;
   const [{ buildProject }, { outline }] = await Promise.all([
     import('../project/build.js'),

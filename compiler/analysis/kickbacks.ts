@@ -30,10 +30,10 @@ export class Kickbacks {
       sent.set(gate.label, at(sent, gate.label) | (1n << BigInt(index)));
       this.#voiding.set(target.label, at(this.#voiding, target.label) | (1n << BigInt(index)));
     }
-    for (const { label, needs } of graph.sorted) {
+    for (const { label } of graph.sorted) {
       let voiding = at(this.#voiding, label);
       let decided = 0n;
-      for (const need of needs) {
+      for (const need of graph.parents(label)) {
         voiding |= at(this.#voiding, need);
         decided |= at(this.#decided, need) | at(sent, need);
       }

@@ -1,14 +1,14 @@
 import type { ApprovalNode, ManifestNode, StepNode } from '../../schemas/manifest/manifest.js';
-import type { NodeKind } from '../../schemas/manifest/nodes.js';
+import { endingsOf, type NodeKind } from '../../schemas/manifest/nodes.js';
 
 // What the compiler asks about a kind of node, beyond schemas/manifest/nodes.ts. A new kind must be given each answer.
 
-const IS_TARGET: Record<NodeKind, boolean> = { step: true, check: false, approval: false };
-const IS_APPROVAL: Record<NodeKind, boolean> = { step: false, check: false, approval: true };
+const IS_TARGET: Record<NodeKind, boolean> = { step: true, check: false, approval: false, wait: false, each: false };
+const IS_APPROVAL: Record<NodeKind, boolean> = { step: false, check: false, approval: true, wait: false, each: false };
 
 /** Whether a no can be sent to this node. */
 export function canBeTarget(node: ManifestNode | undefined): node is StepNode {
-  return node !== undefined && IS_TARGET[node.kind];
+  return node !== undefined && IS_TARGET[node.kind] && !endingsOf(node);
 }
 
 /** Whether passing this node takes a person's yes. */
@@ -23,7 +23,10 @@ export function hasOutput(node: ManifestNode): boolean {
       return node.output !== undefined;
     case 'check':
       return false;
+    case 'wait':
+      return node.message !== undefined;
     case 'approval':
+    case 'each':
       return true;
   }
 }

@@ -1,4 +1,4 @@
-import type { GateNode, ManifestNode, StepNode } from '../../schemas/manifest/manifest.js';
+import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
 
 export interface Route {
   gate: GateNode;
@@ -12,7 +12,7 @@ export function spend(routes: readonly Route[], workflowBudget: number | undefin
 
 /** Each node at one end spends no more than its own budget, nor than all the budgets at the other ends. */
 function sumOver(routes: readonly Route[], end: keyof Route, otherEnd: keyof Route): number {
-  const opposite = new Map<ManifestNode, number>();
+  const opposite = new Map<GateNode | StepNode, number>();
   for (const route of routes) {
     opposite.set(route[end], (opposite.get(route[end]) ?? 0) + (route[otherEnd].maxKickbacks ?? Infinity));
   }

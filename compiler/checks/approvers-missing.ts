@@ -12,7 +12,15 @@ export function approversMissing(workflow: Lowered): Problem[] {
   const ofNodes = workflow.nodes.flatMap((node) => {
     const { approvers, unread } = sourceOf(workflow, node.label);
     const at = questionOf(workflow, node);
-    if (!at || approvers !== undefined || unread.has('approvers') || unread.has('suspend')) return [];
+    if (
+      !at ||
+      node.kind === 'wait' ||
+      node.kind === 'each' ||
+      approvers !== undefined ||
+      unread.has('approvers') ||
+      unread.has('suspend')
+    )
+      return [];
     return { ...say.approversMissing(node.kind, node.label, named.label), labels: [node.label], at, related };
   });
   // A config's rule is reported for each such workflow that it guards, since the others are sound and still compile.
@@ -33,5 +41,8 @@ function questionOf(workflow: Lowered, node: ManifestNode): Place | undefined {
       return node.onExhausted === 'ask' ? atNode(workflow, node.label, 'onExhausted') : undefined;
     case 'approval':
       return atNode(workflow, node.label);
+    case 'wait':
+    case 'each':
+      return undefined;
   }
 }

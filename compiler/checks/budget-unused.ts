@@ -1,3 +1,4 @@
+import { hasHandler, isGate } from '../../schemas/manifest/nodes.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
 import type { Problem } from '../diagnostics/problem.js';
@@ -9,8 +10,8 @@ export function budgetUnused(workflow: Lowered): Problem[] {
   // A gate whose target could not be read may be the one that was meant to spend a budget.
   const knowsAllRoutes = workflow.complete && !gates.some(({ label }) => workflow.broken.has(label));
   const problems = workflow.nodes.flatMap((node): Problem[] => {
-    const { label, maxKickbacks } = node;
-    if (!maxKickbacks || workflow.broken.has(label)) return [];
+    const { label } = node;
+    if (!(hasHandler(node) || isGate(node)) || !node.maxKickbacks || workflow.broken.has(label)) return [];
     const unused = canBeTarget(node) ? knowsAllRoutes && !targets.has(label) : sourceOf(workflow, label).final;
     return unused ? [{ ...say.budgetUnused(node), labels: [label], at: atNode(workflow, label, 'maxKickbacks') }] : [];
   });

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Condition } from '../../schemas/manifest/condition.js';
+import type { Ending } from '../../schemas/manifest/manifest.js';
 import type { NodeKind } from '../../schemas/manifest/nodes.js';
 import { record } from './record.js';
 
@@ -12,7 +13,7 @@ export interface Node<Label extends string = string, Named extends string = stri
 }
 
 /** The labels that are spelt out. One that is computed, and so typed as any `string`, is left to `remand check`. */
-type Spelt<Named extends string> = Named extends unknown
+export type Spelt<Named extends string> = Named extends unknown
   ? Record<never, never> extends Record<Named, true>
     ? never
     : Named
@@ -24,7 +25,7 @@ type Spelt<Named extends string> = Named extends unknown
  */
 export type Approvers = readonly string[] | 'starter' | 'anyone';
 
-interface NodeOptions<Named extends string> {
+export interface NodeOptions<Named extends string> {
   /** The labels to wait for. Default: everything listed before this node. `[]` starts at once. */
   needs?: readonly Named[];
   /** Names by which rules can select this node. */
@@ -32,9 +33,12 @@ interface NodeOptions<Named extends string> {
   description?: string;
 }
 
-interface HandlerOptions {
+export interface Skippable {
   /** If this is false, or a value it reads is missing, this node alone is skipped. */
   when?: Condition;
+}
+
+interface HandlerOptions extends Skippable {
   /** Further attempts after one that throws or times out. Default: none. */
   retries?: number;
   /** How long one attempt may take. */
@@ -44,12 +48,12 @@ interface HandlerOptions {
 interface GateOptions<Named extends string> {
   /** The step that a no goes back to, or a list for the decider to pick from. */
   target?: Named | readonly Named[];
-  /** Instead of `target`: a no ends the run. */
-  final?: boolean;
+  /** Instead of `target`: a no fails the run. With `'decline'` it is an ordinary end of the run, or of its item. */
+  final?: boolean | 'decline';
   /** The kickbacks that this gate may send. */
   maxKickbacks?: number;
-  /** A no with no budget left fails the run (the default), or asks a person to pay for it. */
-  onExhausted?: 'fail' | 'ask';
+  /** A no with no budget left fails the run (the default), asks a person to pay for it, or declines. */
+  onExhausted?: 'fail' | 'ask' | 'decline';
 }
 
 export interface StepOptions<Named extends string = string> extends NodeOptions<Named>, HandlerOptions {
@@ -59,6 +63,10 @@ export interface StepOptions<Named extends string = string> extends NodeOptions<
   maxKickbacks?: number;
   /** It must never run twice. Excludes `retries` and `suspend`. */
   irreversible?: boolean;
+  /** Its handler is `{ run, undo }`, and `undo` is called for each round that no longer counts. */
+  undo?: boolean;
+  /** For a `finally` step: the endings that it is for. Default: all. */
+  on?: readonly Ending[];
   /** Lets the handler pause and ask a person for a value. */
   suspend?: {
     question: string;
@@ -127,6 +135,6 @@ export function check<Label extends string, Named extends string = never>(
 export function approval<Label extends string, Named extends string = never, About extends string = never>(
   label: Label,
   options: ApprovalOptions<Named, About>,
-): Node<Label, NoInfer<Spelt<Named | Exclude<About, 'input'>>>> {
+): Node<Label, NoInfer<Spelt<Named | Exclude<About, 'input' | 'item'>>>> {
   return record('approval', approval, [label, options]);
 }

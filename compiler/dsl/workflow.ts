@@ -11,8 +11,14 @@ export interface WorkflowOptions<Label extends string = string> {
   /** What a run starts with. Without it, a run takes `{}` or nothing. */
   input?: z.core.$ZodType;
   steps: readonly Node<Label, NoInfer<Label>>[];
+  /** Steps that run in order once the run is ending for good, after its undos. */
+  finally?: readonly Node[];
   rules?: readonly Rule[];
   description?: string;
+  /** One run at a time is under way: in all, or for each value at a path such as `'input.tag'`. Others wait in order. */
+  exclusive?: boolean | string;
+  /** Failed nodes end the run for good once nothing else can move. Without this, it stays open to `retry`. */
+  onFailure?: 'end';
   /** The kickbacks allowed in a whole run. */
   maxKickbacks?: number;
 }

@@ -1,10 +1,10 @@
 import { fingerprintOf } from '../../schemas/manifest/fingerprint.js';
-import { MANIFEST_FORMAT, type Manifest, type ManifestNode } from '../../schemas/manifest/manifest.js';
+import { type GateNode, MANIFEST_FORMAT, type Manifest, type StepNode } from '../../schemas/manifest/manifest.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import { budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 
 export function manifestOf(workflow: Lowered): Manifest {
-  const { name, description, input, nodes } = workflow;
+  const { name, description, input, nodes, exclusive, onFailure } = workflow;
   const gates = gatesOf(workflow);
   const rules = workflow.rules.filter((rule) => rule.guards.length > 0).map(({ source: _, ...rule }) => rule);
   const manifest: Manifest = {
@@ -14,6 +14,8 @@ export function manifestOf(workflow: Lowered): Manifest {
     fingerprint: '',
     input,
     parsedInput: workflow.source.input.parsed,
+    exclusive,
+    onFailure,
     nodes: [...nodes],
     routes: gates.flatMap((gate) =>
       gate.targets.map((target) => ({
@@ -33,7 +35,7 @@ export function manifestOf(workflow: Lowered): Manifest {
   return JSON.parse(JSON.stringify({ ...manifest, fingerprint: fingerprintOf(manifest) }));
 }
 
-function sizesOf(nodes: readonly ManifestNode[]): Record<string, number> {
+function sizesOf(nodes: readonly (GateNode | StepNode)[]): Record<string, number> {
   return Object.fromEntries(
     nodes.flatMap(({ label, maxKickbacks }) => (maxKickbacks === undefined ? [] : [[label, maxKickbacks]])),
   );

@@ -59,11 +59,17 @@ export function nodeTypes(workflow: Lowered, names: TypeNames, values: ValueType
   return [...statements, exported('Handlers', handlers)];
 }
 
-function outputType(node: ManifestNode, { alias, value, schemas: { output, form } }: Declarer): string | undefined {
+function outputType(
+  node: ManifestNode,
+  { alias, value, schemas: { output, form, message } }: Declarer,
+): string | undefined {
   switch (node.kind) {
     case 'step':
       return output && value('Output', output, 'parsed');
+    case 'wait':
+      return message && value('Output', message, 'parsed');
     case 'check':
+    case 'each':
       return undefined;
     case 'approval':
       return alias('Output', `remand.ApprovalOutput<${form ? value('Form', form, 'parsed') : 'undefined'}>`);

@@ -1,15 +1,16 @@
 import { type Declared, isDeclaredNode, noInputSchema } from '../../schemas/declaration/calls.js';
 import { workflowOptionsSchema } from '../../schemas/declaration/options.js';
 import { Graph } from '../../schemas/manifest/graph.js';
-import { LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
+import { endingSchema, LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
 import { LIMITS } from '../../schemas/values/limits.js';
 import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { workflowEmpty, workflowTooLarge } from '../diagnostics/catalogue/project.js';
-import { argumentOf, keyOf, optionOf, type Problem } from '../diagnostics/problem.js';
+import { argumentOf, keyOf, optionOf, type Place, type Problem } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
 import { CallReader } from './call-reader.js';
 import type { LoweredConfig } from './config.js';
+import { withItems } from './items.js';
 import type { Lowered } from './lowered.js';
 import { type Draft, lowerNode } from './node.js';
 import { orderNodes } from './order.js';
@@ -28,16 +29,25 @@ export function lower(
   const reader = new CallReader(call, `workflow ${quote(name)}`, [], problems);
   if (!LABEL_PATTERN.test(name)) reader.report(labelInvalid(given, 'name'), argumentOf(call, 0));
 
-  const { steps = [], rules = [], description, maxKickbacks, ...options } = reader.options(workflowOptionsSchema);
+  const {
+    steps = [],
+    rules = [],
+    description,
+    maxKickbacks,
+    onFailure,
+    ...options
+  } = reader.options(workflowOptionsSchema);
   const input = lowerSchema(options.input ?? noInputSchema, ['input'], reader, cache);
   const tooLarge = steps.length > LIMITS.nodes;
   if (tooLarge) reader.report(workflowTooLarge(name, steps.length), keyOf(optionOf(call, 'steps')));
   if (steps.length === 0 && !reader.unread.has('steps')) reader.report(workflowEmpty(name), optionOf(call, 'steps'));
 
-  const { drafts, ambiguous, skipped } = readNodes(tooLarge ? [] : steps, reader, problems, cache);
+  const lists = { steps: tooLarge ? [] : steps, finally: options.finally ?? [] };
+  const { drafts, ambiguous, skipped } = readNodes(lists, reader, problems, cache);
   const hasAllNodes = drafts.length > 0 && !skipped;
-  const { nodes, unordered } = orderNodes(drafts, { ambiguous, hasAllNodes }, problems);
-  const sources = new Map(drafts.map(({ node, source }) => [node.label, source]));
+  const ordered = orderNodes(drafts, { ambiguous, hasAllNodes }, problems);
+  const { unordered } = ordered;
+  const { nodes, sources } = withItems(ordered.nodes, drafts, input, cache);
   const misread = drafts.filter(({ source }) => source.unread.size > 0).map(({ node }) => node.label);
   const ruleSources = [...readRules(rules, reader, problems), ...configs.flatMap((config) => config.rules)];
 
@@ -45,6 +55,8 @@ export function lower(
     name,
     description,
     maxKickbacks,
+    exclusive: options.exclusive || undefined,
+    onFailure,
     input: reader.unread.has('input') ? {} : input.given,
     nodes,
     graph: new Graph(nodes),
@@ -61,7 +73,7 @@ export function lower(
 }
 
 function readNodes(
-  entries: readonly unknown[],
+  lists: Record<'steps' | 'finally', readonly unknown[]>,
   workflow: CallReader,
   problems: Problem[],
   cache: SchemaCache,
@@ -70,24 +82,25 @@ function readNodes(
   const firsts = new Map<string, Draft>();
   const ambiguous = new Set<string>();
   let skipped = false;
-  for (const [index, entry] of entries.entries()) {
+  const read = (entry: unknown, listed: Place, scope?: string): Draft | undefined => {
     if (!isDeclaredNode(entry)) {
-      workflow.report(entryInvalid(workflow.owner, 'steps', entry), optionOf(workflow.call, 'steps', index));
+      workflow.report(entryInvalid(workflow.owner, 'steps', entry), listed);
       skipped = true;
-      continue;
+      return undefined;
     }
     const [label] = entry.arguments;
     const at = argumentOf(entry, 0);
     if (typeof label !== 'string') {
       workflow.report(labelInvalid(label, 'label'), at);
       skipped = true;
-      continue;
+      return undefined;
     }
     const labels = [label];
     if (label === 'input') problems.push({ ...labelReserved(), labels, at });
     else if (!LABEL_PATTERN.test(label)) problems.push({ ...labelInvalid(label, 'label'), labels, at });
 
     const draft = lowerNode(entry, label, problems, cache);
+    if (scope !== undefined) draft.node.scope = scope;
     const first = firsts.get(label.toLowerCase());
     if (first) {
       const related = { at: argumentOf(first.source.call, 0), message: 'first used here' };
@@ -95,6 +108,16 @@ function readNodes(
     } else firsts.set(label.toLowerCase(), draft);
     if (drafts.has(label)) ambiguous.add(label);
     else drafts.set(label, draft);
+    return draft;
+  };
+  for (const [index, entry] of lists.steps.entries()) {
+    const { node, source, members = [] } = read(entry, optionOf(workflow.call, 'steps', index)) ?? {};
+    if (!node || !source) continue;
+    for (const [inner, member] of members.entries()) read(member, optionOf(source.call, 'steps', inner), node.label);
+  }
+  for (const [index, entry] of lists.finally.entries()) {
+    const node = read(entry, optionOf(workflow.call, 'finally', index))?.node;
+    if (node?.kind === 'step') node.on ??= endingSchema.options;
   }
   return { drafts: [...drafts.values()], ambiguous, skipped };
 }

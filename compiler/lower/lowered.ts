@@ -4,7 +4,7 @@ import type { Selector, WrittenApprovers } from '../../schemas/declaration/optio
 import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
-import { isGate } from '../../schemas/manifest/nodes.js';
+import { budgetOf, isGate } from '../../schemas/manifest/nodes.js';
 import type { JsonObject } from '../../schemas/values/json.js';
 import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/problem.js';
 
@@ -13,6 +13,8 @@ export interface Lowered {
   readonly name: string;
   readonly description?: string;
   readonly maxKickbacks?: number;
+  readonly exclusive?: true | string;
+  readonly onFailure?: 'end';
   /** What may be typed to start a run. */
   readonly input: JsonObject;
   /** In the order of the file. Lowering leaves `maxRounds` null. */
@@ -58,8 +60,8 @@ export interface WorkflowSource extends Source {
 }
 
 export interface NodeSource extends Source {
-  readonly schemas: { readonly [Role in 'output' | 'form' | 'detail' | 'value']?: ValueSchema };
-  readonly final?: boolean;
+  readonly schemas: { readonly [Role in 'output' | 'form' | 'detail' | 'value' | 'message' | 'item']?: ValueSchema };
+  readonly final?: boolean | 'decline';
   /** As written: the node itself does not tell `'anyone'` from no `approvers`. */
   readonly approvers?: WrittenApprovers;
 }
@@ -96,7 +98,7 @@ export function gatesOf({ nodes }: Lowered): GateNode[] {
 }
 
 export function budgetsOf({ graph, maxKickbacks }: Lowered, gate: GateNode, target: string): DeclaredBudget[] {
-  return budgetsOnRoute(gate, graph.get(target), maxKickbacks);
+  return budgetsOnRoute(gate, { label: target, maxKickbacks: budgetOf(graph.get(target)) }, maxKickbacks);
 }
 
 export function sourceOf({ sources }: Lowered, label: string): NodeSource {
@@ -113,7 +115,7 @@ export function atNode(workflow: Lowered, label: string, ...path: Path): Place {
 
 /** The `approvers` of a node. A step has them in its `suspend`. */
 export function atApprovers(workflow: Lowered, { kind, label }: ManifestNode): Place {
-  const paths = { step: ['suspend', 'approvers'], check: ['approvers'], approval: ['approvers'] };
+  const paths = { step: ['suspend', 'approvers'], check: ['approvers'], approval: ['approvers'], wait: [], each: [] };
   return atNode(workflow, label, ...paths[kind]);
 }
 

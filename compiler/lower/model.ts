@@ -17,10 +17,14 @@ export function modelOf(workflow: Lowered): Model {
   };
 }
 
-function outputOf(node: ManifestNode, { schemas: { output, form } }: NodeSource): SourceSchema | undefined {
+function outputOf(node: ManifestNode, { schemas: { output, form, message } }: NodeSource): SourceSchema | undefined {
   switch (node.kind) {
     case 'step':
       return output && parsedSide(output);
+    case 'wait':
+      return message && parsedSide(message);
+    case 'each':
+      return { schema: { type: 'array' }, optional: false };
     case 'check':
       return undefined;
     case 'approval':

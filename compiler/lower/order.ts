@@ -19,25 +19,31 @@ export function orderNodes(
   const byLabel = new Map(drafts.map((draft) => [draft.node.label, draft]));
   const unordered = new Set(ambiguous);
   const edges = new Map<string, string[]>();
-  // The nodes so far that no other needs. They are the default `needs`, since every earlier node is upstream of one.
-  const loose = new Set<string>();
+  // By scope, the nodes so far that no other needs. They are the default `needs`: every earlier node is upstream of one.
+  const looseByScope = new Map<string | undefined, Set<string>>();
   const needed = new Set<string>();
   let looksAhead = false;
   let unknowns = 0;
 
   for (const { node, needs: written, source } of drafts) {
-    const { label } = node;
+    const { label, scope } = node;
+    const loose = looseByScope.get(scope) ?? new Set<string>();
+    looseByScope.set(scope, loose);
+    const isNeighbour = (other: string): boolean => byLabel.has(other) && byLabel.get(other)?.node.scope === scope;
     for (const [index, need] of (written ?? []).entries()) {
-      if (byLabel.has(need)) continue;
+      if (isNeighbour(need)) continue;
       unordered.add(label);
       if (!hasAllNodes) continue;
-      const others = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()].filter((other) => other !== label);
+      const others =
+        ++unknowns > MOST_SUGGESTIONS
+          ? []
+          : [...byLabel.keys()].filter((other) => other !== label && isNeighbour(other));
       const at = optionOf(source.call, 'needs', index);
       problems.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
     }
     const unread = source.unread.has('needs');
     if (unread) unordered.add(label);
-    const needs = [...new Set(written ?? (unread ? [] : loose))].filter((need) => byLabel.has(need));
+    const needs = [...new Set(written ?? (unread ? [] : loose))].filter(isNeighbour);
     looksAhead ||= needs.some((need) => !edges.has(need));
     edges.set(label, needs);
     for (const need of needs) {
@@ -68,8 +74,9 @@ export function orderNodes(
 
   const nodes = drafts.map(({ node }) => ({ ...node, needs: edges.get(node.label) ?? [] }));
   if (unordered.size > 0) {
-    for (const { label, needs } of new Graph(nodes).sorted) {
-      if (needs.some((need) => unordered.has(need))) unordered.add(label);
+    const graph = new Graph(nodes);
+    for (const { label } of graph.sorted) {
+      if (graph.parents(label).some((need) => unordered.has(need))) unordered.add(label);
     }
   }
   return { nodes, unordered };

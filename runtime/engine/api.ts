@@ -19,6 +19,8 @@ export interface Engine {
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
   admit(requestId: string, person: Person, options?: AnswerOptions): Promise<void>;
+  /** Gives a message to a wait, now or when it starts, and returns the run without driving it. */
+  send(runId: string, label: string, value: unknown, options?: SendOptions): Promise<Run>;
   /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
   resume(runId: string): Promise<Run>;
   /** Drives whatever becomes ready, fires timers and takes over from dead processes, until the signal or `close`. */
@@ -45,8 +47,11 @@ export interface Engine {
   claim(requestId: string, options: { by: string; for?: Duration }): Promise<Claim>;
   release(requestId: string, options: { claim: string }): Promise<void>;
 
-  /** Ends a run for good, also one that has failed and could be retried. */
-  cancel(runId: string, options?: { by?: string; note?: string }): Promise<Run>;
+  /**
+   * Ends a run for good, also one that has failed and could be retried. It does not drive the run, so one with undos or
+   * `finally` steps is `ending` until it is resumed. `abandon` skips those.
+   */
+  cancel(runId: string, options?: { by?: string; note?: string; abandon?: boolean }): Promise<Run>;
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
   retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
@@ -83,6 +88,14 @@ export interface AnswerOptions {
   via?: Via;
 }
 
+export interface SendOptions {
+  /** Sending the same id again does nothing. */
+  id?: string;
+  /** Required if the wait has a `key`. */
+  key?: string | number;
+  by?: string;
+}
+
 export interface WorkOptions {
   signal?: AbortSignal;
   /** Told of a run that cannot be driven, or a store that cannot be written. Default: a process warning. */
@@ -117,6 +130,8 @@ export interface Resolution {
   /** `true` passes the step with `output`, and `false` lets it run again. */
   done: boolean;
   output?: unknown;
+  /** For a step in a scope, the key of its item. */
+  item?: string | number;
 }
 
 export interface Changes {

@@ -18,6 +18,7 @@ import type {
 import type { CallDependencies } from './calls/dependencies.js';
 import { parseRunId } from './calls/ids.js';
 import { listRequests, listRuns } from './calls/listings.js';
+import { sendMessage } from './calls/messages.js';
 import { parseOptions } from './calls/options.js';
 import { listChanges, pruneRuns } from './calls/pruning.js';
 import { migrateRun, resolveStep, retryRun } from './calls/repairs.js';
@@ -75,6 +76,10 @@ export class CoreEngine implements Engine {
 
   admit(requestId: string, person: unknown, options?: unknown): Promise<void> {
     return this.#call((dependencies) => admitPerson(dependencies, requestId, person, options));
+  }
+
+  send(runId: string, label: string, value: unknown, options?: unknown): Promise<Run> {
+    return this.#call((dependencies) => sendMessage(dependencies, parseRunId(runId), { label, value, options }));
   }
 
   resume(runId: string): Promise<Run> {

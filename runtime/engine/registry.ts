@@ -13,10 +13,15 @@ export interface LoadedWorkflow {
 }
 
 /** What a run is pinned to. */
-export type Pin = Pick<Run, 'id' | 'workflow' | 'fingerprint'>;
+export type Pin = Pick<Run, 'id' | 'workflow' | 'fingerprint' | 'ending'>;
 
-export function pinOf({ started, plan }: RunState): Pin {
-  return { id: started.runId, workflow: started.workflow, fingerprint: plan.manifest.fingerprint };
+export function pinOf({ started, plan, ending }: RunState): Pin {
+  return {
+    id: started.runId,
+    workflow: started.workflow,
+    fingerprint: plan.manifest.fingerprint,
+    ending: ending?.outcome.status,
+  };
 }
 
 const compiledSchema = z.object({ manifest: z.object({ fingerprint: z.string() }), schemas: z.object({}) });
@@ -80,7 +85,10 @@ export class WorkflowRegistry {
   own(pin: Pin): LoadedWorkflow {
     const { id, workflow, fingerprint } = pin;
     if (!this.needsMigration(pin)) return this.find(fingerprint) ?? this.latest(pin);
-    const message = `"${workflow}" has changed since run ${id} began: migrate the run (remand migrate), or resume it with the code that it began with`;
+    const other = pin.ending
+      ? 'it is ending and takes no migration, so cancel it with "abandon" (--abandon) to skip its undos and "finally" steps'
+      : 'migrate the run (remand migrate)';
+    const message = `"${workflow}" has changed since run ${id} began: ${other}, or resume it with the code that it began with`;
     throw new RemandError('migration-needed', message);
   }
 

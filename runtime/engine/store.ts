@@ -48,7 +48,7 @@ export interface Store {
   requests(query: RequestQuery): Promise<RequestAddress[]>;
   /** Up to five requests, open or closed, whose ids start with this. A whole id is found without lag. */
   findRequests(prefix: string): Promise<RequestAddress[]>;
-  /** The runs whose `due` has come. */
+  /** The runs whose `due` has come. A run that is first in its queue and still waiting is due. */
   due(): Promise<string[]>;
   /** As `Engine.changes`: the runs that have had a write with `isListedChange`. */
   changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }>;
@@ -129,6 +129,8 @@ export interface LogTail {
   readonly isIndexed: boolean;
   /** An operator has asked the store itself to cancel the run. The engine does so before anything else. */
   readonly isCancelRequested?: boolean;
+  /** For a run that is waiting in a queue: the first run in that queue, which may be this one. */
+  readonly queueHead?: string;
 }
 
 export type ListedRun = { readonly id: string } & Pick<RunIndex, 'workflow' | 'fingerprint' | 'status'>;

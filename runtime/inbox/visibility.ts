@@ -21,7 +21,8 @@ export function mayReadRequest(viewer: Viewer, request: Request): boolean {
 export function outlineRequest(request: Request): Shown<Request> {
   const { id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration } = request;
   const { approvers, barred, quorum, rules, holds, expiresAt, escalation, claim } = request;
-  const { targets, routes, kickbacksLeft, onExhausted } = request;
+  const { targets, kickbacksLeft, onExhausted } = request;
+  const routes = request.routes.map(({ target, kickbacksLeft }) => ({ target, kickbacksLeft }));
   const answers = request.answers.map(({ by, approved, target, at }) => ({ by, approved, target, at }));
   return {
     ...{ id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration },
@@ -32,11 +33,14 @@ export function outlineRequest(request: Request): Shown<Request> {
 }
 
 export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
-  const { id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration } = run;
+  const { id, workflow, status, ended, ending, fingerprint, startedBy, startedAt, updatedAt, needsMigration } = run;
+  const nodes = run.nodes.map(({ label, status, round }) => ({ label, status, round }));
+  const budgets = run.budgets.filter(({ item }) => item === undefined);
   const failures = run.failures.map(({ code, label, inDoubt }) => ({ code, label, inDoubt, message: '' }));
   const warnings = run.warnings.map(({ code, label }) => ({ code, label, message: '' }));
   return {
     ...{ id, workflow, status, nodes, budgets, fingerprint, startedBy, startedAt, updatedAt, needsMigration },
+    ...{ ended, ending, waits: [], undos: [] },
     ...{ requests, failures, warnings, incompatible: outlineIncompatible(run), outputs: {}, withheld: true },
   };
 }

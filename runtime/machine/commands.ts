@@ -1,11 +1,11 @@
 import type { Person } from '../../schemas/manifest/people.js';
-import type { EventOf, FilledValue, RunEvent, Via } from '../../schemas/run/events.js';
-import type { Finding } from '../../schemas/run/views.js';
+import type { EventOf, FilledValue, RunEvent, UndoReason, Via } from '../../schemas/run/events.js';
+import type { Finding, RunEnding } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
 import type { RemandError } from '../errors.js';
 import type { Plan } from './plan.js';
-import type { Reply } from './state.js';
+import type { NodeState, Reply } from './state.js';
 
 /** What the machine may not find out for itself. */
 export interface TransitionContext {
@@ -24,7 +24,7 @@ export interface Drive {
   readonly slots: number;
   /** How many of them may be suspects. Default: any number. */
   readonly suspectSlots?: number;
-  /** By label, what has just been found of the files that a `verify` effect named. */
+  /** By the id of a node, what has just been found of the files that a `verify` effect named. */
   readonly verified?: ReadonlyMap<string, readonly FileCheck[]>;
 }
 
@@ -52,16 +52,27 @@ export type Command =
       readonly forMs: number;
     }
   | { readonly type: 'release'; readonly requestId: string; readonly tokenDigest: string }
-  | { readonly type: 'cancel'; readonly by?: string; readonly note?: string }
+  | {
+      readonly type: 'send';
+      readonly label: string;
+      readonly value?: Json;
+      readonly id?: string;
+      readonly key?: string;
+      readonly by?: string;
+    }
+  /** The store says that this exclusive run is the first in its queue. */
+  | { readonly type: 'dequeue' }
+  | { readonly type: 'cancel'; readonly by?: string; readonly note?: string; readonly abandon?: boolean }
   | {
       readonly type: 'retry';
       readonly by?: string;
-      /** By label, what irreversible steps returned that did not fit then and does now. */
+      /** By the id of their nodes, what irreversible steps returned that did not fit then and does now. */
       readonly outputs?: ReadonlyMap<string, Json | undefined>;
     }
   | {
       readonly type: 'resolve';
       readonly label: string;
+      readonly item?: string;
       readonly by: string;
       readonly done: boolean;
       readonly output?: Json;
@@ -70,7 +81,7 @@ export type Command =
   | {
       readonly type: 'migrate';
       readonly plan: Plan;
-      /** Why a stored value no longer fits, by label or `input`. */
+      /** Why a stored value no longer fits, by `valueId`. */
       readonly incompatible: ReadonlyMap<string, string>;
       readonly filled: readonly FilledValue[];
       readonly by?: string;
@@ -82,7 +93,7 @@ export type CommandOf<Type extends Command['type']> = Extract<Command, { type: T
 /** How a handler ended. Values have been parsed by their schemas. */
 export type Outcome =
   | { readonly kind: 'passed'; readonly output?: Json; readonly note?: string }
-  | { readonly kind: 'refused'; readonly note: string; readonly target?: string }
+  | { readonly kind: 'refused'; readonly note: string; readonly target?: string; readonly items?: readonly string[] }
   | { readonly kind: 'suspended'; readonly detail?: Json }
   | ({ readonly kind: 'failed' } & Failed)
   | { readonly kind: 'interrupted'; readonly crashed?: true };
@@ -103,6 +114,7 @@ export interface ParsedAnswer extends Answerer {
   readonly approved?: boolean;
   readonly note?: string;
   readonly target?: string;
+  readonly items?: readonly string[];
   readonly form?: Json;
   readonly value?: Json;
   /** The digest of the form or the value before it was parsed, which may give another result each time. */
@@ -129,10 +141,16 @@ export interface StartExecution {
   /** The seq of its start. */
   readonly execution: number;
   readonly plan: Plan;
+  /** It goes on changing: this only says from where labels are looked up. */
+  readonly node: NodeState;
   readonly label: string;
+  readonly item?: string;
+  readonly itemValue?: Json;
   readonly round: number;
   readonly attempt: number;
   readonly input?: Json;
+  /** It reads the outputs as they stood at this seq: its own start, or for an undo that of the round to undo. */
+  readonly outputsAt: number;
   readonly findings: readonly Finding[];
   readonly history: readonly Finding[];
   readonly previous?: Json;
@@ -140,12 +158,17 @@ export interface StartExecution {
   /** The last of the replies is the one that it is resumed with. */
   readonly isReplied: boolean;
   readonly isSuspect: boolean;
+  /** Set if the handler to call is the step's undo. */
+  readonly undo?: { readonly reason: UndoReason; readonly output?: Json };
+  /** For a `finally` step. */
+  readonly outcome?: RunEnding;
 }
 
 /** Hash these files, then drive with them as `verified`. It is asked for again until then. */
 export interface Verification {
   readonly type: 'verify';
-  readonly label: string;
+  /** Of the node. */
+  readonly id: string;
   readonly artifacts: readonly Artifact[];
 }
 

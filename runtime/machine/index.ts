@@ -3,11 +3,14 @@ export { allowedChanges, changesOf, planMigration } from './decide/migration.js'
 export { isWanted } from './decide/outcomes.js';
 export { begin, transition } from './decide/transition.js';
 export { needsUpdate } from './decide/updates.js';
+export { isRepeatedMessage } from './decide/waits.js';
 export { apply, fold } from './fold/fold.js';
+export { findNode, idOf } from './lookup.js';
 export { createPlan, type Plan } from './plan.js';
-export { GRACE_MS, isInDoubt, type RequestState, type RunState } from './state.js';
+export { isClosed, isInDoubt } from './standing.js';
+export { GRACE_MS, type NodeState, type RequestState, type RunState } from './state.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, whyNotApprover } from './views/permission.js';
 export { findRequest, viewRequest } from './views/request.js';
-export { isUnderWay, needsDriver, nextTimer, statusOf, summariseRun, viewRun } from './views/run.js';
-export { outputAt, type StoredValue, storedValues } from './views/values.js';
+export { isUnderWay, LARGE_PARTS, needsDriver, nextTimer, statusOf, summariseRun, viewRun } from './views/run.js';
+export { outputAt, type StoredValue, storedValues, valueId } from './views/values.js';

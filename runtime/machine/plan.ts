@@ -1,5 +1,6 @@
 import { Graph } from '../../schemas/manifest/graph.js';
 import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { endingsOf } from '../../schemas/manifest/nodes.js';
 
 /** A manifest, indexed once for all the runs that follow it. */
 export interface Plan {
@@ -7,6 +8,8 @@ export interface Plan {
   /** Names this very manifest, wording and schemas included. */
   readonly digest: string;
   readonly graph: Graph<ManifestNode>;
+  /** The `finally` steps, in order. */
+  readonly finally: readonly ManifestNode[];
   /** The rules that guard each node. */
   readonly guards: ReadonlyMap<string, readonly ManifestRule[]>;
 }
@@ -16,5 +19,5 @@ export function createPlan(manifest: Manifest, digest: string): Plan {
   for (const rule of manifest.rules) {
     for (const label of rule.guards) guards.set(label, [...(guards.get(label) ?? []), rule]);
   }
-  return { manifest, digest, graph: new Graph(manifest.nodes), guards };
+  return { manifest, digest, graph: new Graph(manifest.nodes), finally: manifest.nodes.filter(endingsOf), guards };
 }

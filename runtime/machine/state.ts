@@ -1,5 +1,5 @@
-import { targetsOfNode } from '../../schemas/manifest/nodes.js';
-import type { EventOf, Failure, RequestKind, TakenAnswer } from '../../schemas/run/events.js';
+import type { Ending } from '../../schemas/manifest/manifest.js';
+import type { Decline, EventOf, Failure, RequestKind, TakenAnswer, UndoReason } from '../../schemas/run/events.js';
 import type { Finding, NodeStatus, Request } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
@@ -18,11 +18,17 @@ export interface RunState {
   /** The last event that stored or restated a value. */
   valueSeq: number;
   /** Steps that began under an earlier manifest and passed under this one, so that its schemas never saw their output. */
-  readonly parsedUnder: Map<string, Plan>;
-  /** Nodes that a migration removed stay here, so that rules and budgets see the whole history. */
+  readonly parsedUnder: Map<NodeState, Plan>;
+  /** By id. Nodes that a migration removed stay here, and so do those of items that have left their list. */
   readonly nodes: Map<string, NodeState>;
-  /** Pending nodes whose needs are all done, and that wait for no timer. */
+  /** By the label of their node. */
+  readonly scopes: Map<string, ScopeState>;
+  /** By label, over all rounds and items. */
+  readonly starts: Map<string, { rounds: number; readonly firstSeq: number }>;
+  /** The ready nodes that are in no scope. */
   readonly ready: Set<NodeState>;
+  /** How many nodes are ready, in scopes too. */
+  readyCount: number;
   /** The ready nodes that the scheduler has not looked at. It removes them itself; to look again is harmless. */
   readonly unexamined: Set<NodeState>;
   /** Pending nodes that wait for a timer. */
@@ -30,11 +36,21 @@ export interface RunState {
   /** Nodes that are still to run and were running in two crashes: one of them may be the cause. */
   readonly suspects: Set<NodeState>;
   readonly failed: Set<NodeState>;
-  /** Nodes whose standing yes is bound to files. */
+  /** Waits that are under way. */
+  readonly waits: Set<NodeState>;
+  /** By label and key. */
+  readonly mailboxes: Map<string, Mailbox>;
+  /** The messages that came with an id, by label and id. */
+  readonly messageIds: Map<string, EventOf<'message-received'>>;
+  /** The undos that are owed and have not passed. */
+  readonly undos: Set<NodeState>;
+  /** How many nodes are unsettled. */
+  unsettledCount: number;
+  /** Nodes outside any scope whose standing yes is bound to files. */
   readonly bound: Set<NodeState>;
   /** Handlers that have started and not reported back, by the seq of their start. */
   readonly executions: Map<number, Execution>;
-  /** The voided ones among those. */
+  /** Those among them whose round was voided or stopped. */
   readonly draining: Set<Execution>;
   /** Irreversible executions that were given up on. Their outcome is still recorded if it ever arrives. */
   readonly lost: Map<number, Execution>;
@@ -44,30 +60,105 @@ export interface RunState {
   /** Soonest first. The first is always still pending. */
   readonly timers: Timer[];
   /** Irreversible steps that succeeded after they had been started again. */
-  readonly ranTwice: Set<string>;
+  readonly ranTwice: Set<NodeState>;
   /** A person has resolved a step, and nothing has started or ended since. */
   isJustResolved: boolean;
-  /** With the `seq` and time of the event that ended it. */
-  end?: { status: 'passed' | 'failed' | 'cancelled'; isOver: boolean; failure?: Failure; seq: number; at: string };
+  /** It is exclusive, and its turn has not come. */
+  isQueued: boolean;
+  /** It is ending for good, and has undos or `finally` steps to run first. */
+  ending?: EndingState;
+  /** It has stopped. If it is not over, it can be retried, and may be ending as well. */
+  end?: RunOutcome & { readonly isOver: boolean; readonly seq: number; readonly at: string };
+}
+
+/** How a run ends. */
+export interface RunOutcome {
+  readonly status: Ending;
+  readonly failure?: Failure;
+  readonly declined?: Decline;
+  /** Who cancelled it, and why. */
+  readonly by?: string;
+  readonly note?: string;
+}
+
+export interface EndingState {
+  readonly outcome: RunOutcome;
+  /** The executions that must end before anything is undone. */
+  readonly awaited: Set<number>;
+  /** The `finally` step whose turn it is. */
+  next?: NodeState;
 }
 
 export type Timer = { readonly due: number } & (
   | { readonly kind: 'deadline' | 'escalation'; readonly request: RequestState }
   | { readonly kind: 'claim'; readonly request: RequestState; readonly seq: number }
   | { readonly kind: 'backoff'; readonly node: NodeState }
+  | { readonly kind: 'wait'; readonly node: NodeState; readonly seq: number }
   | { readonly kind: 'grace'; readonly execution: Execution }
 );
 
+export interface ScopeState {
+  readonly node: NodeState;
+  /** Every item that it has ever had, by key. */
+  readonly items: Map<string, ItemState>;
+  /** Those of its latest list, in order. */
+  listed: ItemState[];
+  /** How many of its items' nodes keep it from passing. */
+  unfinished: number;
+  /** How many of their handlers are running. */
+  running: number;
+  /** When it last passed, the nodes of its items whose yes was bound to files. */
+  bound: NodeState[];
+  /** Its ready nodes. Those that carry an item on go before those that begin one. */
+  readonly continuing: Set<NodeState>;
+  readonly beginning: Set<NodeState>;
+}
+
+export interface ItemState {
+  readonly key: string;
+  readonly scope: ScopeState;
+  value: Json;
+  isListed: boolean;
+  declined?: Decline;
+}
+
+export interface Mailbox {
+  readonly waiting: Set<NodeState>;
+  /** By the seq of their arrival, oldest first. */
+  readonly unused: Map<number, { readonly label: string; value?: Json }>;
+}
+
+/** A node, or in a scope one item of it. An undo is one too, so that it is tried and retried as a step is. */
 export interface NodeState {
+  readonly id: string;
   readonly label: string;
+  readonly item: string | undefined;
+  role: 'work' | 'finally' | 'undo' | 'removed';
+  within: ItemState | undefined;
   status: NodeStatus;
   /** How many of its needs are not done. */
   unmet: number;
+  /** Since when it has been ready: it is pending, and waits for nothing but the scheduler. */
+  readyAt: string | undefined;
+  /** A round of it that no longer counts is still running, is owed an undo, or is in doubt. */
+  isUnsettled: boolean;
+  /** One if it is unsettled, and one for each node straight after it that has any. It does not start until there is none. */
+  blockers: number;
+  /** How many of its executions are draining. */
+  draining: number;
+  /** The scope that it keeps from passing. */
+  holds: ScopeState | undefined;
+  /** The mailbox at which it waits. */
+  mailbox: Mailbox | undefined;
+  /** The undo that it is owed. */
+  undo: NodeState | undefined;
+  /** For an undo, what it undoes. */
+  readonly undoes: UndoneRound | undefined;
+  /** The last kickback that voided it. */
+  voidedSeq: number;
   round: number;
   /** What belongs to the current round. Voiding replaces it whole. */
   current: RoundState;
-  startedRounds: number;
-  firstStartSeq?: number;
   /** The start of the last execution that passed, which had seen every note before it. */
   passedStartSeq: number;
   /** It has started as an irreversible step, whatever a later manifest calls it. */
@@ -82,6 +173,16 @@ export interface NodeState {
   readonly lastRequests: Partial<Record<RequestKind, RequestState>>;
   /** The request of its latest decision, if that was a full yes. */
   lastYes?: RequestState;
+}
+
+export interface UndoneRound {
+  readonly node: NodeState;
+  readonly reason: UndoReason;
+  /** Absent if the round did not pass. */
+  readonly output?: Json;
+  /** The seq of its last start, and the item that it had then. */
+  readonly startSeq: number;
+  readonly itemValue?: Json;
 }
 
 export interface RoundState {
@@ -115,6 +216,9 @@ export interface RoundState {
   grants?: Map<string, string>;
   loggedRules?: Set<string>;
   artifacts?: Artifact[];
+  wait?: EventOf<'wait-started'>;
+  /** Its undo has been owed, and is never owed again. */
+  isUndone?: boolean;
 }
 
 export interface Reply {
@@ -133,7 +237,9 @@ export interface FindingState {
 
 export interface Execution {
   readonly seq: number;
-  readonly label: string;
+  readonly node: NodeState;
+  /** The scope whose `concurrency` it counts against. */
+  readonly scope: ScopeState | undefined;
   readonly round: number;
   readonly isCheck: boolean;
   /** For a check, the targets that had run when it started. */
@@ -144,6 +250,7 @@ export interface Execution {
 
 export interface RequestState {
   readonly opened: EventOf<'request-opened'>;
+  readonly node: NodeState;
   readonly subject: Json;
   /** The targets that had run when it opened. */
   readonly targets: readonly string[];
@@ -158,41 +265,4 @@ export interface RequestState {
   /** The keys of the names of those who have been turned away. */
   turnedAway?: Set<string>;
   claim?: EventOf<'request-claimed'>;
-}
-
-export function nodeOf(state: RunState, label: string): NodeState {
-  const node = state.nodes.get(label);
-  if (!node) throw new Error(`the run has no node "${label}"`);
-  return node;
-}
-
-export function isDone(node: NodeState): boolean {
-  return node.status === 'passed' || node.status === 'skipped';
-}
-
-/** Whether the run would move without a person, now or after a timer. */
-export function hasWorkLeft({ ready, delayed, executions }: RunState): boolean {
-  return ready.size > 0 || delayed.size > 0 || executions.size > 0;
-}
-
-/** Whether there is anything of this node to void. */
-export function isTouched(node: NodeState): boolean {
-  return node.status !== 'pending' || node.current.started || node.current.grants !== undefined;
-}
-
-/** Whether a person must say if it took effect before anything more happens to it. */
-export function isInDoubt({ status, irreversible, current }: NodeState): boolean {
-  return status === 'failed' && irreversible && (current.mayHaveActed === true || current.returned !== undefined);
-}
-
-/** The input, or the output of a node if it counts. */
-export function readValue(state: RunState, source: string): Json | undefined {
-  if (source === 'input') return state.input;
-  const node = state.nodes.get(source);
-  return node?.status === 'passed' ? node.results.at(-1)?.output : undefined;
-}
-
-/** Where a no at this gate may go now, the default first. */
-export function targetsOf(state: RunState, label: string): string[] {
-  return targetsOfNode(state.plan.graph.get(label)).filter((target) => nodeOf(state, target).status === 'passed');
 }

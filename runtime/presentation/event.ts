@@ -40,6 +40,28 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
       return described('news', '●', `started${by(event.by)}`);
     case 'run-passed':
       return described('good', '●', 'the run passed');
+    case 'run-dequeued':
+      return described('news', '●', 'its turn has come');
+    case 'run-ending':
+      return described('caution', '●', `the run is ending as ${event.status}${by(event.by)}`, event.note);
+    case 'run-declined':
+      return described('caution', '●', `the run was declined at ${event.label}`);
+    case 'each-started':
+      return described('quiet', '…', `${node(event)} starts ${counted(event.items, 'item')}`);
+    case 'item-declined':
+      return described('caution', '–', `${event.item} is declined at ${event.label}`);
+    case 'wait-started':
+      return described('news', '…', `${node(event)} waits ${event.until ? `until ${event.until}` : 'for a message'}`);
+    case 'message-received':
+      return described('news', '»', `a message is sent to ${event.label}${by(event.by)}`, valueText(event.value));
+    case 'undo-started':
+      return described('quiet', '…', `${node(event)} is being undone`);
+    case 'undo-passed':
+      return described('caution', '↶', `${node(event)} is undone`);
+    case 'undo-failed':
+      return described('bad', '✗', `the undo of ${node(event)} failed (${event.code})`, failureText(event));
+    case 'undo-interrupted':
+      return described('caution', '!', `the undo of ${node(event)} was interrupted`);
     case 'run-failed':
       return described('bad', '●', 'the run failed');
     case 'run-cancelled':

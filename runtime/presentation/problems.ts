@@ -1,5 +1,5 @@
 import type { Failure } from '../../schemas/run/events.js';
-import { isOver, type Run } from '../../schemas/run/views.js';
+import type { Run } from '../../schemas/run/views.js';
 
 /** A command that gets a failed run moving again, or puts on record what a step in doubt did. */
 export interface Remedy {
@@ -24,9 +24,9 @@ export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned
 }
 
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
-export function remediesFor(run: Pick<Run, 'id' | 'status' | 'failures'>, failure: Failure): Remedy[] {
+export function remediesFor(run: Pick<Run, 'id' | 'status' | 'ended' | 'failures'>, failure: Failure): Remedy[] {
   const retry = (when: string): Remedy[] =>
-    isOver(run) ? [] : [{ when, command: 'retry', operands: [run.id], flags: [] }];
+    run.ended ? [] : [{ when, command: 'retry', operands: [run.id], flags: [] }];
   const operands = [run.id, failure.label];
   const resolve = (when: string, ...flags: string[]): Remedy => ({ when, command: 'resolve', operands, flags });
   if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');

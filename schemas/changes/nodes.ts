@@ -38,7 +38,10 @@ function isControl(node: ManifestNode): boolean {
       return node.suspend !== undefined;
     case 'check':
     case 'approval':
+    case 'wait':
       return true;
+    case 'each':
+      return false;
   }
 }
 

@@ -24,6 +24,9 @@ function approversOption(node: ManifestNode): string[] | undefined {
       return node.onExhausted === 'ask' ? ['approvers'] : undefined;
     case 'approval':
       return ['approvers'];
+    case 'wait':
+    case 'each':
+      return undefined;
   }
 }
 

@@ -44,6 +44,9 @@ function likenessesOf(node: ManifestNode): string[] {
       return node.irreversible ? likenesses({ irreversible: true }) : likenesses();
     case 'approval':
       return likenesses({ question: node.question });
+    case 'wait':
+    case 'each':
+      return likenesses();
     // Its label is all that says what it checks.
     case 'check':
       return [];

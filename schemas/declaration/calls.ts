@@ -26,7 +26,7 @@ export function isDeclared<Kind extends Builder>(value: unknown, ...kinds: Kind[
   return kinds.length === 0 || kinds.some((kind) => kind === value.kind);
 }
 
-const NODE_BUILDERS: Record<NodeKind, true> = { step: true, check: true, approval: true };
+const NODE_BUILDERS: Record<NodeKind, true> = { step: true, check: true, approval: true, wait: true, each: true };
 const RULE_BUILDERS: Record<RuleKind, true> = {
   requireHumanBefore: true,
   requireBefore: true,

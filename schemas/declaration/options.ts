@@ -1,8 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { z } from 'zod';
-import { conditionSchema } from '../manifest/manifest.js';
+import { conditionSchema, endingSchema } from '../manifest/manifest.js';
 import { nameKey } from '../manifest/people.js';
 import { identifierSchema } from '../run/answers.js';
+import { LIMITS } from '../values/limits.js';
 import { durationSchema } from './duration.js';
 import { isZodSchema } from './zod-tree.js';
 
@@ -49,11 +50,20 @@ const anyNode = {
   needs: labels,
   tags: z.array(wording, { error: "expected a list of tags, such as ['production']" }),
   description: text,
-  maxKickbacks: wholeNumber(0),
-  timeout: durationSchema,
 };
-const handled = { when: conditionSchema, retries: wholeNumber(0) };
-const gate = { target: labelOrList, final: flag, onExhausted: oneOf('fail', 'ask') };
+const limits = { maxKickbacks: wholeNumber(0), timeout: durationSchema };
+const handled = { ...limits, when: conditionSchema, retries: wholeNumber(0) };
+const gate = {
+  ...limits,
+  target: labelOrList,
+  final: z.literal([true, false, 'decline'], { error: "expected true, false or 'decline'" }),
+  onExhausted: oneOf('fail', 'ask', 'decline'),
+};
+
+function path(example: string): z.ZodString {
+  const error = `expected a dotted path, such as '${example}'`;
+  return z.string({ error }).regex(/^[^.]+(?:\.[^.]+)*$/, { error });
+}
 
 function options<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.strictObject(shape, { error: 'expected an object of options' }).partial();
@@ -64,6 +74,10 @@ export const stepOptionsSchema = options({
   ...handled,
   output: zodSchema,
   irreversible: flag,
+  undo: flag,
+  on: z
+    .array(oneOf(...endingSchema.options), { error: "expected a list of endings, such as ['declined', 'cancelled']" })
+    .min(1, { error: 'expected at least one ending' }),
   suspend: z.strictObject(
     {
       question: wording,
@@ -96,11 +110,36 @@ export const approvalOptionsSchema = options({
   keepIfUnchanged: flag,
 });
 
+export const waitOptionsSchema = options({
+  ...anyNode,
+  when: conditionSchema,
+  for: durationSchema,
+  until: path('input.startAt'),
+  message: zodSchema,
+  key: path('charge.intent'),
+  timeout: durationSchema,
+});
+
+export const eachOptionsSchema = options({
+  ...anyNode,
+  when: conditionSchema,
+  over: z.union([path('plan.files'), z.array(z.json())], {
+    error: "expected a path to a list, such as 'plan.files', or a list of JSON values",
+  }),
+  key: path('id'),
+  maxItems: wholeNumber(1).max(LIMITS.items, { error: `expected at most ${LIMITS.items}` }),
+  concurrency: wholeNumber(1),
+  steps: list,
+});
+
 export const workflowOptionsSchema = options({
   input: zodSchema,
   steps: list,
+  finally: list,
   rules: list,
   description: text,
+  exclusive: z.union([flag, path('input.tag')], { error: "expected true, or a path such as 'input.tag'" }),
+  onFailure: oneOf('end'),
   maxKickbacks: wholeNumber(0),
 });
 

@@ -20,6 +20,9 @@ export function describeCondition(condition: Condition): string {
 function comparisons(test: Scalar | Operators): string[] {
   if (test === null || typeof test !== 'object') return [`= ${JSON.stringify(test)}`];
   return [
+    ...(test.ran === undefined ? [] : [test.ran ? 'ran' : 'did not run']),
+    ...(test.exists === undefined ? [] : [test.exists ? 'exists' : 'does not exist']),
+    ...(test.contains === undefined ? [] : [`contains ${JSON.stringify(test.contains)}`]),
     ...(test.in === undefined ? [] : [`in [${test.in.map((option) => JSON.stringify(option)).join(', ')}]`]),
     ...(test.not === undefined ? [] : [`≠ ${JSON.stringify(test.not)}`]),
     ...BOUNDS.flatMap(([operator, sign]) => (test[operator] === undefined ? [] : [`${sign} ${test[operator]}`])),

@@ -9,9 +9,15 @@ export interface Operators {
   gte?: number;
   lt?: number;
   lte?: number;
+  /** Of a list. */
+  contains?: Scalar;
+  /** Whether there is a value other than `null`. */
+  exists?: boolean;
+  /** Of a label alone: true if the node passed, and false if it was skipped or waived. */
+  ran?: boolean;
 }
 
-/** Keys are `input` or a label, then a dotted path. They are and-ed. A bare value means equals. */
+/** Keys are `input`, `item` or a label, then a dotted path. They are and-ed. A bare value means equals. */
 export type Clause = Readonly<Record<string, Scalar | Operators>>;
 
 /** A list of clauses is or-ed. */
@@ -20,8 +26,14 @@ export type Condition = Clause | readonly Clause[];
 /** `'missing'` when the outcome depends on a value that is absent, or that its operator cannot compare. */
 export type Truth = boolean | 'missing';
 
-/** Gives the input, or the output of the node with this label. */
-export type ReadValue = (source: string) => Json | undefined;
+/** The input, the item, or how a node came out. */
+export interface Reading {
+  readonly ran: boolean;
+  readonly value?: Json;
+}
+
+/** Gives nothing for a source that cannot be known here, such as a node that is not upstream. */
+export type ReadSource = (source: string) => Reading | undefined;
 
 function isList(condition: Condition): condition is readonly Clause[] {
   return Array.isArray(condition);
@@ -40,9 +52,25 @@ export function splitKey(key: string): { source: string; path: string[] } {
   return { source, path };
 }
 
-export function testValue(test: Scalar | Operators, value: Json | undefined): Truth {
-  if (value === undefined) return 'missing';
-  if (test === null || typeof test !== 'object') return value === test;
+/** The value at a dotted path, as a condition, `over`, `until` or `key` spells it. */
+export function valueAt(key: string, read: ReadSource): Json | undefined {
+  const { source, path } = splitKey(key);
+  return path.reduce(child, read(source)?.value);
+}
+
+export function testValue(test: Scalar | Operators, value: Json | undefined, ran = true): Truth {
+  if (test === null || typeof test !== 'object') return value === undefined ? 'missing' : value === test;
+  const { exists, ran: mustHaveRun, ...comparisons } = test;
+  if (mustHaveRun === !ran || exists === (value === undefined || value === null)) return false;
+  if (value !== undefined) return compare(comparisons, value);
+  return Object.values(comparisons).every((operand) => operand === undefined) || 'missing';
+}
+
+function compare(test: Operators, value: Json): Truth {
+  if (test.contains !== undefined) {
+    if (!Array.isArray(value)) return 'missing';
+    if (!value.includes(test.contains)) return false;
+  }
   if (test.not !== undefined && value === test.not) return false;
   if (test.in !== undefined && !test.in.some((option) => option === value)) return false;
   const { gt, gte, lt, lte } = test;
@@ -54,11 +82,12 @@ export function testValue(test: Scalar | Operators, value: Json | undefined): Tr
 }
 
 /** Three-valued logic: a missing value matters only where the values that are present leave the outcome open. */
-export function evaluate(condition: Condition, read: ReadValue): Truth {
+export function evaluate(condition: Condition, read: ReadSource, unknown: readonly string[] = []): Truth {
   const truths = clausesOf(condition).map((clause): Truth => {
     const parts = Object.entries(clause).map(([key, test]) => {
       const { source, path } = splitKey(key);
-      return testValue(test, path.reduce(child, read(source)));
+      const reading = unknown.includes(key) ? undefined : read(source);
+      return reading ? testValue(test, path.reduce(child, reading.value), reading.ran) : 'missing';
     });
     return !parts.includes(false) && (parts.includes('missing') ? 'missing' : true);
   });
@@ -66,6 +95,6 @@ export function evaluate(condition: Condition, read: ReadValue): Truth {
 }
 
 /** A missing value fails safe: the rule applies. */
-export function ruleApplies(rule: { when?: Condition }, read: ReadValue): boolean {
-  return rule.when === undefined || evaluate(rule.when, read) !== false;
+export function ruleApplies(rule: { when?: Condition; unknown?: readonly string[] }, read: ReadSource): boolean {
+  return rule.when === undefined || evaluate(rule.when, read, rule.unknown) !== false;
 }

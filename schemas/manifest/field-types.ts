@@ -1,6 +1,6 @@
 import ms from 'ms';
 import { stringify } from 'safe-stable-stringify';
-import { same } from '../values/json.js';
+import { type Json, same } from '../values/json.js';
 import { type Clause, type Condition, clausesOf, splitKey } from './condition.js';
 import { describeCondition } from './condition-text.js';
 import type { FieldType } from './field.js';
@@ -10,7 +10,7 @@ import { approversKey, type DeclaredApprovers } from './people.js';
 
 export const LABEL: FieldType<string> = { relabel: (label, labelOf) => labelOf(label) };
 
-export const SET: FieldType<string[]> = { normal: setOf, show: showList };
+export const SET = { normal: (items: readonly string[]): string[] => setOf(items), show: showList };
 
 export const LABEL_LIST: FieldType<string[]> = {
   show: showList,
@@ -18,6 +18,19 @@ export const LABEL_LIST: FieldType<string[]> = {
 };
 
 export const LABEL_SET: FieldType<string[]> = { ...LABEL_LIST, normal: setOf };
+
+export const PATH: FieldType<string> = { relabel: relabelPath };
+
+/** The `over` of an `each`. */
+export const LIST: FieldType<string | Json[]> = {
+  show: (list) => (typeof list === 'string' ? list : `a list of ${list.length}`),
+  relabel: (list, labelOf) => (typeof list === 'string' ? relabelPath(list, labelOf) : list),
+};
+
+function relabelPath(key: string, labelOf: (label: string) => string): string {
+  const { source, path } = splitKey(key);
+  return [labelOf(source), ...path].join('.');
+}
 
 export const PEOPLE = {
   normal: approversKey,
@@ -39,12 +52,7 @@ export const CONDITION: FieldType<Condition> = {
   show: (condition) => `(${describeCondition(condition)})`,
   relabel: (condition, labelOf) =>
     clausesOf(condition).map((clause) =>
-      Object.fromEntries(
-        Object.entries(clause).map(([key, test]) => {
-          const { source, path } = splitKey(key);
-          return [[labelOf(source), ...path].join('.'), test];
-        }),
-      ),
+      Object.fromEntries(Object.entries(clause).map(([key, test]) => [relabelPath(key, labelOf), test])),
     ),
 };
 

@@ -1,5 +1,5 @@
 import type { AnyFields, Direction, Fields } from './field.js';
-import { CONDITION, DURATION, LABEL, LABEL_LIST, LABEL_SET, PEOPLE, SET } from './field-types.js';
+import { CONDITION, DURATION, LABEL, LABEL_LIST, LABEL_SET, LIST, PATH, PEOPLE, SET } from './field-types.js';
 import type { Manifest, ManifestNode, ManifestRule } from './manifest.js';
 import { type DeclaredApprovers, newcomers } from './people.js';
 
@@ -32,6 +32,9 @@ export const WORKFLOW_FIELDS: Fields<Manifest> = {
   fingerprint: DERIVED,
   input: SCHEMA,
   parsedInput: { ...SCHEMA, option: 'input' },
+  // A migration cannot change the key that a run holds.
+  exclusive: { ...NEUTRAL, effect: { weakens: (before, after) => before !== undefined && after !== true } },
+  onFailure: NEUTRAL,
   nodes: PARTS,
   routes: DERIVED,
   budgets: {
@@ -46,19 +49,22 @@ export const WORKFLOW_FIELDS: Fields<Manifest> = {
 const ANY_NODE = {
   kind: { role: 'name', migration: { redo: 'its kind changed' }, effect: 'analysed' },
   label: { ...NAME, type: LABEL },
+  scope: { ...ANALYSED, type: LABEL, migration: { redo: 'its scope changed' } },
   // A migration looks at all that a node waits for, and not only at what it lists.
   needs: { ...ANALYSED, type: LABEL_SET },
   maxRounds: DERIVED,
   // What a tag selects is in the rules.
   tags: { ...ANALYSED, type: SET, usual: [] },
   description: WORDING,
-  maxKickbacks: NEUTRAL,
-  timeoutMs: TIMEOUT,
 } satisfies Fields<Pick<ManifestNode, keyof ManifestNode>>;
 
-const HANDLED = { when: WHETHER_IT_RUNS, retries: { ...NEUTRAL, usual: 0 } } as const;
+const LIMITS = { maxKickbacks: NEUTRAL, timeoutMs: TIMEOUT } as const;
+const HANDLED = { ...LIMITS, when: WHETHER_IT_RUNS, retries: { ...NEUTRAL, usual: 0 } } as const;
 
 const GATE = {
+  ...LIMITS,
+  // What follows a scope goes on without an item that was declined, where a final no would have stopped it.
+  final: ANALYSED,
   // The first is the default, so their order counts.
   targets: { ...NEUTRAL, option: 'target', type: LABEL_LIST },
   onExhausted: { ...NEUTRAL, usual: 'fail', effect: { weakens: (_before, after) => after === 'ask' } },
@@ -70,6 +76,8 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     ...ANY_NODE,
     ...HANDLED,
     irreversible: { ...NEUTRAL, usual: false, effect: LESS_IS_WEAKER },
+    undo: { ...NEUTRAL, usual: false, effect: LESS_IS_WEAKER },
+    on: { ...ANALYSED, type: SET, migration: { redo: 'its place among the finally steps changed' } },
     output: SCHEMA,
     suspend: {
       ...NEUTRAL,
@@ -114,6 +122,27 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     },
     keepIfUnchanged: { ...ANALYSED, usual: false },
   },
+  // A wait that is under way starts afresh where a request would be asked again.
+  wait: {
+    ...ANY_NODE,
+    when: WHETHER_IT_RUNS,
+    forMs: { ...ANALYSED, option: 'for', type: DURATION, migration: 'ask' },
+    until: { ...ANALYSED, type: PATH, migration: 'ask' },
+    message: SCHEMA,
+    parsedMessage: { ...SCHEMA, option: 'message' },
+    key: { ...ANALYSED, type: PATH, migration: { redo: 'its key changed' } },
+    timeoutMs: { ...TIMEOUT, migration: 'ask' },
+  },
+  each: {
+    ...ANY_NODE,
+    when: WHETHER_IT_RUNS,
+    // A migration compares two lists that are written in place item by item.
+    over: { ...ANALYSED, type: LIST },
+    parsedItem: DERIVED,
+    key: { ...ANALYSED, migration: { redo: 'the key of its items changed' } },
+    maxItems: NEUTRAL,
+    concurrency: NEUTRAL,
+  },
 };
 
 const TERM = { ...ANALYSED, migration: { redo: 'its rules have changed' } } as const;
@@ -127,6 +156,7 @@ const ANY_RULE = {
   description: WORDING,
   mode: { ...TERM, effect: { weakens: (before, after) => FORCE[after] < FORCE[before] } },
   when: { ...TERM, type: CONDITION },
+  unknown: DERIVED,
   approvers: { ...TERM, type: PEOPLE },
   guards: { ...ANALYSED, type: LABEL_SET },
   status: DERIVED,

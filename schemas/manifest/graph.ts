@@ -1,27 +1,41 @@
 interface GraphNode {
   readonly label: string;
   readonly needs: readonly string[];
+  readonly scope?: string;
 }
 
-/** The order of a workflow's nodes. Labels must be unique, and `needs` known and free of cycles. */
+/**
+ * The order of a workflow's nodes. Labels must be unique, and `needs` known and free of cycles. The members of a scope
+ * come after all that the scope needs, and the scope itself comes after its members, since it passes when they have.
+ */
 export class Graph<Node extends GraphNode> {
   /** Every node after all that it needs. */
   readonly sorted: readonly Node[];
   readonly #positions = new Map<string, number>();
   readonly #dependents = new Map<string, Node[]>();
+  readonly #members = new Map<string, Node[]>();
+  readonly #parents = new Map<string, readonly string[]>();
+  readonly #children = new Map<string, Node[]>();
   #ancestorBits: Uint32Array | undefined;
 
   constructor(nodes: readonly Node[]) {
-    const unmet = new Map(nodes.map((node) => [node, node.needs.length]));
-    for (const node of nodes) this.#dependents.set(node.label, []);
-    for (const node of nodes) for (const need of node.needs) this.#dependents.get(need)?.push(node);
-    const sorted = nodes.filter((node) => node.needs.length === 0);
+    const needs = new Map(nodes.map((node) => [node.label, node.needs]));
+    for (const node of nodes) if (node.scope !== undefined) append(this.#members, node.scope, node);
+    for (const node of nodes) {
+      const entry = node.scope !== undefined && node.needs.length === 0 ? needs.get(node.scope) : undefined;
+      const members = this.#members.get(node.label)?.map(({ label }) => label);
+      this.#parents.set(node.label, entry ?? (members ? [...node.needs, ...members] : node.needs));
+      for (const need of node.needs) append(this.#dependents, need, node);
+      for (const parent of this.parents(node.label)) append(this.#children, parent, node);
+    }
+    const unmet = new Map(nodes.map((node) => [node, this.parents(node.label).length]));
+    const sorted = nodes.filter((node) => unmet.get(node) === 0);
     for (const [position, node] of sorted.entries()) {
       this.#positions.set(node.label, position);
-      for (const dependent of this.dependents(node.label)) {
-        const left = (unmet.get(dependent) ?? 0) - 1;
-        unmet.set(dependent, left);
-        if (left === 0) sorted.push(dependent);
+      for (const child of this.children(node.label)) {
+        const left = (unmet.get(child) ?? 0) - 1;
+        unmet.set(child, left);
+        if (left === 0) sorted.push(child);
       }
     }
     if (this.#positions.size !== nodes.length) throw new Error('the nodes do not form an acyclic graph');
@@ -41,6 +55,28 @@ export class Graph<Node extends GraphNode> {
   /** The nodes that list this one in their `needs`. */
   dependents(label: string): readonly Node[] {
     return this.#dependents.get(label) ?? [];
+  }
+
+  /** The nodes inside a scope, as they are listed. */
+  members(scope: string): readonly Node[] {
+    return this.#members.get(scope) ?? [];
+  }
+
+  /** What comes straight before a node: its `needs`, and the links into and out of a scope. */
+  parents(label: string): readonly string[] {
+    return this.#parents.get(label) ?? [];
+  }
+
+  /** The nodes that have this one among their `parents`. */
+  children(label: string): readonly Node[] {
+    return this.#children.get(label) ?? [];
+  }
+
+  /** Whether `source` is upstream of `reader` and has one value there: it is outside any scope, or in the reader's own. */
+  isVisible(source: string, reader: string): boolean {
+    if (!this.isUpstream(source, reader)) return false;
+    const { scope } = this.get(source);
+    return scope === undefined || scope === this.get(reader).scope;
   }
 
   /** Whether `later` waits for `earlier`, directly or not. No node is upstream of itself. */
@@ -71,7 +107,7 @@ export class Graph<Node extends GraphNode> {
     const bits = new Uint32Array(width * this.sorted.length);
     for (const [position, node] of this.sorted.entries()) {
       const row = bits.subarray(position * width, (position + 1) * width);
-      for (const need of node.needs) {
+      for (const need of this.parents(node.label)) {
         const parent = this.#positions.get(need) ?? 0;
         const last = parent >>> 5;
         for (let word = 0; word <= last; word++) row[word] = (row[word] ?? 0) | (bits[parent * width + word] ?? 0);
@@ -80,4 +116,10 @@ export class Graph<Node extends GraphNode> {
     }
     return bits;
   }
+}
+
+function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
 }

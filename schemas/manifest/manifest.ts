@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Json, JsonObject } from '../values/json.js';
+import { LIMITS } from '../values/limits.js';
 import type { Condition } from './condition.js';
 
 export const MANIFEST_FORMAT = 2;
@@ -21,6 +22,9 @@ const operators = z
     gte: bound,
     lt: bound,
     lte: bound,
+    contains: scalar.optional(),
+    exists: z.boolean().optional(),
+    ran: z.boolean().optional(),
   })
   .refine((test) => Object.values(test).some((value) => value !== undefined), 'expected at least one operator');
 const clause = z
@@ -39,19 +43,33 @@ const approvers = z
 
 const parsedSide = jsonSchemaSchema.optional().describe('What is stored, once it has been parsed. Format 1 lacks it.');
 
+const path = z.string().describe('"input", "item" or a label, then a dotted path.');
+
+/** The statuses with which a run ends for good. */
+export const endingSchema = z.enum(['passed', 'declined', 'cancelled', 'failed']);
+
 const anyNode = {
   label,
+  scope: label.optional().describe('The `each` that it is inside. Its `needs` then name nodes inside that too.'),
   needs: labels,
-  maxRounds: z.int().min(1).nullable().describe('The most rounds it can start in; null if a person can pay for more.'),
+  maxRounds: z
+    .int()
+    .min(1)
+    .nullable()
+    .describe('The most rounds it can start in, for one item if it is in a scope; null if a person can pay for more.'),
   tags: z.array(z.string()).optional(),
   description: z.string().optional(),
-  maxKickbacks: count.optional().describe('Kickbacks that a step may receive, or that a gate may send.'),
-  timeoutMs: milliseconds.optional(),
 };
-const handled = { when: conditionSchema.optional(), retries: count.optional() };
+const when = conditionSchema.optional();
+const timeoutMs = milliseconds.optional();
+const maxKickbacks = count.optional().describe('Kickbacks that a step may receive, or that a gate may send.');
+const handled = { maxKickbacks, timeoutMs, when, retries: count.optional() };
 const gate = {
+  maxKickbacks,
+  timeoutMs,
   targets: labels.describe('Where a no may go. Empty for a final gate.'),
-  onExhausted: z.enum(['fail', 'ask']).optional(),
+  final: z.literal('decline').optional().describe('A no declines the run, or its item, and does not fail it.'),
+  onExhausted: z.enum(['fail', 'ask', 'decline']).optional(),
 };
 
 const stepSchema = z.strictObject({
@@ -59,6 +77,12 @@ const stepSchema = z.strictObject({
   ...anyNode,
   ...handled,
   irreversible: z.boolean().optional(),
+  undo: z.boolean().optional(),
+  on: z
+    .array(endingSchema)
+    .min(1)
+    .optional()
+    .describe('Set for a `finally` step: the endings that it is for. It needs all the nodes listed before it.'),
   output: jsonSchemaSchema.optional(),
   suspend: z
     .strictObject({
@@ -92,11 +116,35 @@ const approvalSchema = z.strictObject({
   keepIfUnchanged: z.boolean().optional(),
 });
 
+const waitSchema = z.strictObject({
+  kind: z.literal('wait'),
+  ...anyNode,
+  when,
+  forMs: milliseconds.optional(),
+  until: path.optional(),
+  message: jsonSchemaSchema.optional().describe('What may be sent, before defaults are filled in.'),
+  parsedMessage: parsedSide,
+  key: path.optional(),
+  timeoutMs,
+});
+
+const eachSchema = z.strictObject({
+  kind: z.literal('each'),
+  ...anyNode,
+  when,
+  over: z.union([path, z.array(storedJsonSchema)]),
+  parsedItem: jsonSchemaSchema.describe('One item, as it is stored.'),
+  key: z.string().optional().describe('A dotted path in the item. Without it, the item is its own key.'),
+  maxItems: z.int().min(0).max(LIMITS.items),
+  concurrency: z.int().min(1).optional(),
+});
+
 const anyRule = {
   id: z.string(),
   description: z.string().optional(),
   mode: z.enum(['prove', 'suspend', 'block', 'warn']),
-  when: conditionSchema.optional(),
+  when,
+  unknown: z.array(path).optional().describe('The keys of `when` that test `exists` on a path which the schemas lack.'),
   approvers,
   guards: labels.describe('The nodes whose start the rule guards.'),
   status: z.enum(['proved', 'monitored']),
@@ -130,7 +178,9 @@ export const manifestSchema = z
     fingerprint: z.string().describe('Covers everything that decides how a run moves; not wording, not schemas.'),
     input: jsonSchemaSchema,
     parsedInput: parsedSide,
-    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema])),
+    exclusive: z.union([z.literal(true), path]).optional(),
+    onFailure: z.literal('end').optional().describe('Failed nodes end the run for good, and cannot be retried.'),
+    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema, waitSchema, eachSchema])),
     routes: z.array(
       z.strictObject({
         gate: label,
@@ -151,6 +201,11 @@ export type Manifest = z.infer<typeof manifestSchema>;
 export type StepNode = z.infer<typeof stepSchema>;
 export type CheckNode = z.infer<typeof checkSchema>;
 export type ApprovalNode = z.infer<typeof approvalSchema>;
+export type WaitNode = z.infer<typeof waitSchema>;
+export type EachNode = z.infer<typeof eachSchema>;
+/** A node whose members run once for each item. */
+export type ScopeNode = EachNode;
+export type Ending = z.infer<typeof endingSchema>;
 export type GateNode = CheckNode | ApprovalNode;
 export type HandledNode = StepNode | CheckNode;
 export type ManifestNode = Manifest['nodes'][number];

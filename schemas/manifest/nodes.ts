@@ -1,5 +1,5 @@
-import { type Condition, evaluate, type ReadValue } from './condition.js';
-import type { GateNode, HandledNode, ManifestNode } from './manifest.js';
+import { type Condition, evaluate, type ReadSource } from './condition.js';
+import type { Ending, GateNode, HandledNode, ManifestNode, ScopeNode } from './manifest.js';
 import type { DeclaredApprovers } from './people.js';
 
 // What each kind of node is. Every function here has a case for every kind, so a new kind does not compile until it
@@ -14,6 +14,8 @@ export function hasHandler(node: ManifestNode): node is HandledNode {
     case 'check':
       return true;
     case 'approval':
+    case 'wait':
+    case 'each':
       return false;
   }
 }
@@ -25,8 +27,37 @@ export function isGate(node: ManifestNode): node is GateNode {
     case 'approval':
       return true;
     case 'step':
+    case 'wait':
+    case 'each':
       return false;
   }
+}
+
+/** Whether other nodes run inside it, once for each item. */
+export function isScope(node: ManifestNode): node is ScopeNode {
+  switch (node.kind) {
+    case 'each':
+      return true;
+    case 'step':
+    case 'check':
+    case 'approval':
+    case 'wait':
+      return false;
+  }
+}
+
+/** The kickbacks that a step may receive, or that a gate may send. */
+export function budgetOf(node: ManifestNode): number | undefined {
+  return hasHandler(node) || isGate(node) ? node.maxKickbacks : undefined;
+}
+
+export function hasUndo(node: ManifestNode | undefined): boolean {
+  return node?.kind === 'step' && node.undo === true;
+}
+
+/** For a `finally` step, the endings that it is for. */
+export function endingsOf(node: ManifestNode): readonly Ending[] | undefined {
+  return node.kind === 'step' ? node.on : undefined;
 }
 
 /** Where a no at this node may go. */
@@ -47,6 +78,8 @@ export function conditionOf(node: ManifestNode): Condition | undefined {
   switch (node.kind) {
     case 'step':
     case 'check':
+    case 'wait':
+    case 'each':
       return node.when;
     case 'approval':
       return node.waiveWhen;
@@ -55,11 +88,11 @@ export function conditionOf(node: ManifestNode): Condition | undefined {
 
 /** The option that holds the node's condition. `when` lets it start if it is true, and `waiveWhen` unless it is. */
 export function conditionOption({ kind }: ManifestNode): 'when' | 'waiveWhen' {
-  return ({ step: 'when', check: 'when', approval: 'waiveWhen' } as const)[kind];
+  return ({ step: 'when', check: 'when', approval: 'waiveWhen', wait: 'when', each: 'when' } as const)[kind];
 }
 
-/** A missing value fails safe: the step or check is skipped, and the approval is asked. */
-export function isSkipped(node: ManifestNode, read: ReadValue): boolean {
+/** A missing value fails safe: an approval is asked, and any other node is skipped. */
+export function isSkipped(node: ManifestNode, read: ReadSource): boolean {
   const condition = conditionOf(node);
   if (condition === undefined) return false;
   const holds = evaluate(condition, read) === true;
@@ -74,5 +107,8 @@ export function approversOf(node: ManifestNode): DeclaredApprovers {
     case 'check':
     case 'approval':
       return node.approvers;
+    case 'wait':
+    case 'each':
+      return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../values/json.js';
 import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
 
-export type ValuePart = 'input' | 'output' | 'form' | 'value';
+export type ValuePart = 'input' | 'output' | 'form' | 'value' | 'message';
 
 /**
  * The JSON Schema of a value as it is stored: the output side of its author's schema. For what people give, a manifest
@@ -19,6 +19,8 @@ export function storedSchemaOf(
       return node?.kind === 'step' ? node.output : undefined;
     case 'form':
       return node?.kind === 'approval' ? (node.parsedForm ?? node.form) : undefined;
+    case 'message':
+      return node?.kind === 'wait' ? node.parsedMessage : undefined;
     case 'value':
       return node?.kind === 'step' ? (node.suspend?.parsedValue ?? node.suspend?.value) : undefined;
   }

@@ -8,9 +8,11 @@ import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
 export function isWork({ kind }: ManifestNode): boolean {
   switch (kind) {
     case 'step':
+    case 'each':
       return true;
     case 'check':
     case 'approval':
+    case 'wait':
       return false;
   }
 }
@@ -18,14 +20,14 @@ export function isWork({ kind }: ManifestNode): boolean {
 /** What is read by an approval's `waiveWhen`, and by the `when` of the rules that it proves. */
 export function reasonsFor(
   { manifest, graph }: { manifest: Manifest; graph: Graph<ManifestNode> },
-  { label, waiveWhen }: ApprovalNode,
+  { label, scope, waiveWhen }: ApprovalNode,
 ): string[] {
   const proved = manifest.rules.filter(({ provedBy }) => provedBy.includes(label));
   const keys = [waiveWhen, ...proved.map(({ when }) => when)].flatMap(keysOfCondition);
   // A rule may read a node beside or after the approval, whose value would be there only by a race.
   return keys.filter((key) => {
     const { source } = splitKey(key);
-    return source === 'input' || graph.isUpstream(source, label);
+    return source === 'input' || (source === 'item' && scope !== undefined) || graph.isVisible(source, label);
   });
 }
 

@@ -28,16 +28,30 @@ const answerer = { by: personSchema, groups: z.array(identifierSchema).readonly(
 export const answererSchema = z.strictObject(answerer);
 
 const claim = z.string().optional().describe('The token of the claim on this request, if there is one.');
-const decision = { approved: z.boolean(), note: noteSchema.optional(), target: z.string().optional() };
+/** The key of an item or of a message. A number is the same key as its digits. */
+export const keySchema = z.union([z.string().min(1).max(LIMITS.keyCharacters), z.number()]).transform(String);
+
+const decision = {
+  approved: z.boolean(),
+  note: noteSchema.optional(),
+  target: z.string().optional(),
+  items: z
+    .array(keySchema)
+    .min(1, 'pick at least one item, or leave this out to redo all')
+    .max(LIMITS.items)
+    .readonly()
+    .optional(),
+};
 
 function checkDecision(
-  { approved, note, target, form }: { approved: boolean; note?: string; target?: string; form?: unknown },
+  { approved, note, target, items, form }: z.output<z.ZodObject<typeof decision>> & { form?: unknown },
   context: z.RefinementCtx,
 ): void {
   const fault = (field: string, message: string): void => context.addIssue({ code: 'custom', path: [field], message });
   if (!approved && !note?.trim()) fault('note', 'a no needs a note that says what to fix');
   if (!approved && form !== undefined) fault('form', 'only a yes fills in a form');
   if (approved && target !== undefined) fault('target', 'only a no has a target');
+  if (approved && items !== undefined) fault('items', 'only a no picks items');
 }
 
 /** What a check's handler returns. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { changeSchema } from '../changes/change.js';
-import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
+import { endingSchema, jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
 
 export const EVENT_FORMAT = 2;
 
@@ -9,8 +9,12 @@ const count = z.int().min(1);
 const names = z.array(z.string());
 const value = storedJsonSchema.optional();
 const by = z.string().optional();
-const node = { label: z.string(), round: count };
-const request = { requestId: z.string(), label: z.string() };
+const item = z.string().optional().describe('For a node in a scope, the key of its item.');
+const place = { label: z.string(), item };
+const places = z.array(z.strictObject(place)).optional();
+const node = { ...place, round: count };
+const request = { requestId: z.string(), ...place };
+const picked = names.optional().describe('For a target in an earlier scope, the keys of the items to redo.');
 const pin = { fingerprint: z.string(), manifest: z.string().describe('The digest of the stored manifest.') };
 const refusal = {
   by: z.string().nullable().describe('Null for a check and for a deadline.'),
@@ -29,11 +33,20 @@ const failure = {
     'rule-violated',
     'unanswerable',
     'irreversible-rework',
+    'list-invalid',
+    'wait-invalid',
+    'undo-failed',
   ]),
-  label: z.string(),
+  ...place,
   message: z.string(),
   causes: z.array(z.string()).optional().describe('What lay behind a thrown error, outermost first.'),
 };
+
+const attemptFailure = { ...failure, round: count, stack: z.string().optional(), retryAt: time.optional() };
+const crashed = z.literal(true).optional().describe('Its process died, and did not shut down.');
+
+export const declineSchema = z.strictObject({ label: z.string().describe('The gate.'), ...refusal });
+export const undoReasonSchema = z.enum(['kickback', 'migration', 'declined', 'cancelled', 'failed']);
 
 const returned = z
   .strictObject({ value })
@@ -50,8 +63,10 @@ export const failureSchema = z.strictObject({
 /** A stored value, restated with the defaults of fields that its schema has gained. */
 const filledValueSchema = z.strictObject({
   label: z.string().describe('A label, or "input".'),
-  part: z.enum(['input', 'output', 'form', 'value']),
+  item,
+  part: z.enum(['input', 'output', 'form', 'value', 'message']),
   reply: z.int().min(0).optional().describe('For a value, which reply of the round it is.'),
+  sent: count.optional().describe('For a message that no wait has used yet, the seq of its arrival.'),
   value: value.describe('Absent if the output of a voided round no longer fits, and is not offered as `previous`.'),
 });
 const filled = z.array(filledValueSchema).optional();
@@ -73,6 +88,7 @@ const answer = {
   approved: z.boolean().optional(),
   note: z.string().optional(),
   target: z.string().optional(),
+  items: picked,
   form: value,
   value,
   rules: names.optional().describe('The rules of a hold that this yes authorises.'),
@@ -94,19 +110,47 @@ export const eventSchema = z
       input: value,
       inputDigest: z.string().optional().describe('Of the input before it was parsed, to recognise a repeated start.'),
       by,
+      exclusive: z
+        .union([z.literal(true), z.string()])
+        .optional()
+        .describe('The key that it must hold. Nothing starts before `run-dequeued`.'),
+    }),
+    event('run-dequeued', {}),
+    // Handlers drain, then undos and `finally` steps run, and then the event of that status follows.
+    event('run-ending', {
+      status: endingSchema,
+      failure: z.strictObject(failure).optional(),
+      declined: declineSchema.optional(),
+      by,
+      note: z.string().optional(),
     }),
     event('run-passed', {}),
+    event('run-declined', declineSchema.shape),
     event('run-failed', {
       failure: z
         .strictObject(failure)
         .optional()
-        .describe('Set when the run ends for good; absent when failed nodes stop it.'),
+        .describe('Set when this ends the run for good; absent when failed nodes stop it.'),
+      final: z.literal(true).optional().describe('Failed nodes have ended it for good, by its `onFailure`.'),
     }),
-    event('run-cancelled', { by, note: z.string().optional() }),
-    event('run-retried', { labels: names, by }),
+    event('run-cancelled', {
+      by,
+      note: z.string().optional(),
+      abandoned: z
+        .strictObject({ undos: places, steps: names.optional().describe('`finally` steps.'), inDoubt: places })
+        .optional()
+        .describe('It was ended with no handler. This lists what was skipped, and what may have taken effect.'),
+    }),
+    event('run-retried', {
+      labels: names.describe('The nodes outside any scope.'),
+      inItems: places,
+      undos: places,
+      by,
+    }),
     event('run-migrated', {
       ...pin,
-      voided: names,
+      voided: names.describe('The nodes outside any scope.'),
+      voidedInItems: places,
       revoked: names.describe('Rules whose holds no longer count.'),
       filled,
       by,
@@ -125,42 +169,56 @@ export const eventSchema = z
       note: z.string().optional(),
       requestId: z.string().optional().describe('For an approval, the request whose yes this is.'),
       kept: z.literal(true).optional().describe('The yes was given in an earlier round, to the same subject.'),
+      message: count.optional().describe('For a wait, the seq of the message that it used.'),
     }),
     event('node-skipped', node),
     event('approval-waived', node),
     event('node-failed', {
-      ...failure,
-      round: count,
-      stack: z.string().optional(),
-      retryAt: time.optional(),
+      ...attemptFailure,
       noEffect: z.literal(true).optional().describe('The step is known not to have taken effect.'),
       returned,
     }),
-    event('backoff-ended', node),
-    event('node-interrupted', {
-      ...node,
-      crashed: z.literal(true).optional().describe('Its process died, and did not shut down.'),
-    }),
+    event('backoff-ended', { ...node, undo: z.literal(true).optional() }),
+    event('node-interrupted', { ...node, crashed }),
     event('node-resolved', { ...node, by: z.string(), done: z.boolean() }),
     // An irreversible step succeeded after a person had said that it did not, and it had started again.
-    event('late-success', { label: z.string(), execution: count, output: value }),
+    event('late-success', { ...place, execution: count, output: value }),
     event('result-dropped', {
-      label: z.string(),
+      ...place,
       execution: count.describe('The seq of its start.'),
       output: value,
       message: z.string().optional().describe('How an irreversible step ended, if it was resolved in the meantime.'),
     }),
 
-    event('gate-refused', { ...node, ...refusal, target: z.string().optional() }),
+    // The items are those of its list, which is not repeated here. Nor is its output, when it passes.
+    event('each-started', { ...node, items: count }),
+    event('item-declined', { ...declineSchema.shape, item: z.string() }),
+
+    event('wait-started', {
+      ...node,
+      until: time.optional(),
+      key: z.string().optional().describe('Of the message that will pass it.'),
+      expiresAt: time.optional(),
+    }),
+    event('message-received', { label: z.string(), value, id: z.string().optional(), key: z.string().optional(), by }),
+
+    // The round is the one that is being undone.
+    event('undo-started', { ...node, attempt: count, reason: undoReasonSchema }),
+    event('undo-passed', node),
+    event('undo-failed', attemptFailure),
+    event('undo-interrupted', { ...node, crashed }),
+
+    event('gate-refused', { ...node, ...refusal, target: z.string().optional(), items: picked }),
     event('kickback', {
       ...node,
       target: z.string(),
-      voided: names,
+      items: picked,
+      voided: names.describe('A node in a scope is voided in `item` or `items`, or without either in every item.'),
       spent: z.array(z.enum(['gate', 'target', 'workflow'])),
       left: z.int().min(0).describe('Kickbacks left on this route afterwards.'),
       paidBy: by.describe('Who paid for a no that had no budget left.'),
     }),
-    event('late-no', { ...node, ...refusal, target: z.string().optional(), ...admission }),
+    event('late-no', { ...node, ...refusal, target: z.string().optional(), items: picked, ...admission }),
     event('rule-violated', { ...node, rule: z.string(), authorisedBy: by }),
 
     event('request-opened', {
@@ -168,7 +226,7 @@ export const eventSchema = z
       round: count,
       kind: requestKindSchema,
       question: z.string(),
-      about: names.describe('What makes the subject: labels or "input", each perhaps with a dotted path.'),
+      about: names.describe('What makes the subject: labels, "input" or "item", each perhaps with a dotted path.'),
       detail: value,
       unchanged: z.literal(true).optional(),
       form: jsonSchemaSchema.optional(),
@@ -200,7 +258,7 @@ export const eventSchema = z
     event('request-closed', {
       ...request,
       state: z.enum(['answered', 'superseded', 'expired', 'cancelled']),
-      reason: z.string().optional().describe('Why it was superseded.'),
+      reason: z.string().optional().describe('Why it was superseded, or cancelled while its run went on.'),
     }),
   ])
   .meta({ title: 'Remand event' });
@@ -208,7 +266,17 @@ export const eventSchema = z
 export type RunEvent = z.infer<typeof eventSchema>;
 export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 export type Failure = z.infer<typeof failureSchema>;
+export type Decline = z.infer<typeof declineSchema>;
+export type UndoReason = z.infer<typeof undoReasonSchema>;
+/** One node, and in a scope one item of it. */
+export type Place = Pick<Failure, 'label' | 'item'>;
 export type RequestKind = z.infer<typeof requestKindSchema>;
 export type TakenAnswer = z.infer<typeof takenAnswerSchema>;
 export type Via = z.infer<typeof viaSchema>;
 export type FilledValue = z.infer<typeof filledValueSchema>;
+
+/** Whether this event gives a run its last status. One that only has failed nodes can still be retried. */
+export function endsForGood(event: RunEvent): boolean {
+  if (event.type === 'run-failed') return event.failure !== undefined || event.final === true;
+  return event.type === 'run-passed' || event.type === 'run-declined' || event.type === 'run-cancelled';
+}

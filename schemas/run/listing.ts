@@ -13,6 +13,8 @@ export interface RunIndex {
   readonly due: number | undefined;
   /** It has ended for good and no handler is running, so a store may let it expire. */
   readonly isOver: boolean;
+  /** For an exclusive run: the queue that it joins when it is made, and leaves once it is over. */
+  readonly queue?: { readonly key: string; readonly isWaiting: boolean };
 }
 
 export interface RequestIndex {

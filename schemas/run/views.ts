@@ -1,9 +1,18 @@
 import { z } from 'zod';
 import type { Change } from '../changes/change.js';
-import { jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
-import { artifactSchema, failureSchema, requestKindSchema, takenAnswerSchema } from './events.js';
+import { type Ending, endingSchema, jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
+import {
+  artifactSchema,
+  declineSchema,
+  type Failure,
+  failureSchema,
+  requestKindSchema,
+  takenAnswerSchema,
+  undoReasonSchema,
+} from './events.js';
 
 const names = z.array(z.string());
+const item = z.string().optional().describe('For a node in a scope, the key of its item.');
 const needsMigration = z.boolean().describe('The code has another fingerprint now: the run waits for `migrate`.');
 
 const incompatible = z
@@ -11,7 +20,7 @@ const incompatible = z
   .optional()
   .describe('A stored value does not fit the schemas of the code, so the run is stopped. This says what to do.');
 
-export const runStatusSchema = z.enum(['running', 'paused', 'passed', 'failed', 'cancelled']);
+export const runStatusSchema = z.enum(['running', 'paused', 'passed', 'declined', 'failed', 'cancelled']);
 export const nodeStatusSchema = z.enum(['pending', 'running', 'waiting', 'passed', 'skipped', 'refused', 'failed']);
 
 export const findingSchema = z.object({
@@ -19,6 +28,8 @@ export const findingSchema = z.object({
   by: z.string().nullable().describe('Null for a check and for a deadline.'),
   note: z.string(),
   round: z.int().describe('The round of the gate in which it said no.'),
+  item,
+  items: names.optional().describe('Among the notes of a gate after a scope: the items that it sent back.'),
 });
 
 export const requestSchema = z.object({
@@ -27,6 +38,7 @@ export const requestSchema = z.object({
   workflow: z.string(),
   kind: requestKindSchema,
   label: z.string(),
+  item,
   round: z.int(),
   question: z.string(),
   subject: storedJsonSchema.describe('Values by label; for a suspend request, the detail.'),
@@ -42,8 +54,18 @@ export const requestSchema = z.object({
   answers: z.array(takenAnswerSchema),
   targets: names.describe('Where a no may go; the first is the default. Empty when a no ends the run.'),
   kickbacksLeft: z.int().optional().describe('On the route to the default target.'),
-  routes: z.array(z.object({ target: z.string(), kickbacksLeft: z.int() })),
-  onExhausted: z.enum(['fail', 'ask']).optional(),
+  routes: z.array(
+    z.object({
+      target: z.string(),
+      kickbacksLeft: z.int().describe('If it has `items`, for a no that picks them all.'),
+      items: z
+        .array(z.object({ key: z.string(), kickbacksLeft: z.int() }))
+        .optional()
+        .describe('For a target in an earlier scope, the items that a no may pick.'),
+    }),
+  ),
+  onExhausted: z.enum(['fail', 'ask', 'decline']).optional(),
+  final: z.literal('decline').optional().describe('A no declines the run, or its item, and does not fail it.'),
   form: jsonSchemaSchema.optional().describe('The JSON Schema of the form, or of the value of a suspend request.'),
   artifacts: z.array(artifactSchema),
   rules: names.describe('The ids of the rules that hold the step.'),
@@ -62,18 +84,56 @@ export const requestSchema = z.object({
   incompatible,
 });
 
+const nodeView = { label: z.string(), status: nodeStatusSchema, round: z.int() };
+
+const itemSchema = z.object({
+  key: z.string(),
+  status: z.enum(['pending', 'running', 'waiting', 'passed', 'declined', 'failed']),
+  nodes: z.array(z.object(nodeView)),
+  declined: declineSchema.optional(),
+});
+
+const waitSchema = z.object({
+  label: z.string(),
+  item,
+  round: z.int(),
+  since: z.string(),
+  until: z.string().optional().describe('When it passes. Absent if it waits for a message.'),
+  key: z.string().optional().describe('Of the message that will pass it.'),
+  expiresAt: z.string().optional(),
+});
+
 export const runSchema = z.object({
   id: z.string(),
   workflow: z.string(),
   status: runStatusSchema,
+  ended: z.boolean().describe('It has ended for good. A run that has failed and has not ended can be retried.'),
+  ending: endingSchema.optional().describe('The status to come, once its undos and `finally` steps have run.'),
+  declined: declineSchema.optional(),
+  waits: z.array(waitSchema).describe('The waits that are under way.'),
+  queued: z
+    .object({ key: z.string().optional(), behind: z.string().optional().describe('The run that holds the key.') })
+    .optional()
+    .describe('It is exclusive, and its turn has not come.'),
+  undos: z
+    .array(z.object({ ...nodeView, item, reason: undoReasonSchema }))
+    .describe('The undos that are owed and have not passed.'),
   requests: z.array(requestSchema).describe('The open ones.'),
   outputs: z.record(z.string(), storedJsonSchema).describe('The outputs that count now, by label.'),
   failures: z.array(failureSchema),
-  warnings: z.array(z.object({ code: z.enum(['ran-twice']), label: z.string(), message: z.string() })),
+  warnings: z.array(z.object({ code: z.enum(['ran-twice']), label: z.string(), item, message: z.string() })),
   input: storedJsonSchema.optional(),
-  nodes: z.array(z.object({ label: z.string(), status: nodeStatusSchema, round: z.int() })),
+  nodes: z
+    .array(z.object({ ...nodeView, items: z.array(itemSchema).optional().describe('For a scope that has started.') }))
+    .describe('A node in a scope has the most pressing status and the highest round among its items.'),
   budgets: z.array(
-    z.object({ on: z.enum(['workflow', 'gate', 'step']), label: z.string().optional(), max: z.int(), left: z.int() }),
+    z.object({
+      on: z.enum(['workflow', 'gate', 'step']),
+      label: z.string().optional(),
+      item: item.describe('In a scope, each item that has spent any has an entry after the one for all the others.'),
+      max: z.int(),
+      left: z.int(),
+    }),
   ),
   fingerprint: z.string(),
   startedBy: z.string().optional(),
@@ -85,6 +145,8 @@ export const runSchema = z.object({
 });
 
 export type Finding = z.infer<typeof findingSchema>;
+export type Item = z.infer<typeof itemSchema>;
+export type Wait = z.infer<typeof waitSchema>;
 export type NodeStatus = z.infer<typeof nodeStatusSchema>;
 export type RunStatus = z.infer<typeof runStatusSchema>;
 export type Request = z.infer<typeof requestSchema>;
@@ -97,11 +159,15 @@ export function isOpen({ state }: Pick<Request, 'state'>): boolean {
   return state === 'pending' || state === 'claimed';
 }
 
-const FINAL_FAILURES = ['refused', 'budget-exhausted', 'rule-violated', 'unanswerable', 'irreversible-rework'];
-
-/** Whether a run has ended for good. One that only has failed nodes can still be retried, and migrated first. */
-export function isOver({ status, failures }: Pick<Run, 'status' | 'failures'>): boolean {
-  return status === 'passed' || status === 'cancelled' || failures.some(({ code }) => FINAL_FAILURES.includes(code));
+/** How a run is ending, as a `finally` step is told. */
+export interface RunEnding {
+  status: Ending;
+  /** The gate that declined it, or the node at which it failed for good. */
+  label?: string;
+  /** Who declined or cancelled it, if a person did, and why. */
+  by?: string;
+  note?: string;
+  failures: Failure[];
 }
 
 export interface Migration {
@@ -112,7 +178,7 @@ export interface Migration {
   /** Nodes whose work or open request still counts. */
   kept: string[];
   /** Nodes whose work no longer counts, and why. Those still in the workflow are redone. */
-  voided: { label: string; reason: string }[];
+  voided: { label: string; item?: string; reason: string }[];
   /** Kept nodes whose open request is asked again, because its terms have changed. */
   askedAgain: string[];
   added: string[];

@@ -77,6 +77,10 @@ function valueSchemaOf({ manifest, graph }: Version, source: string, isGiven: bo
       return node.output;
     case 'approval':
       return approvalOutputSchema(node, isGiven ? node.form : storedSchemaOf(manifest, node, 'form'));
+    case 'wait':
+      return isGiven ? node.message : node.parsedMessage;
+    case 'each':
+      return { type: 'array' };
     case 'check':
     case undefined:
       return undefined;

@@ -1,5 +1,9 @@
 export const LIMITS = {
   nodes: 10_000,
+  /** The most that `maxItems` may be. */
+  items: 10_000,
+  /** The key of an item, of a message, or of an exclusive run. */
+  keyCharacters: 1000,
   /** One input, output, form or suspend value, as UTF-8 JSON. */
   valueBytes: 16 * 1024 * 1024,
   valueDepth: 200,

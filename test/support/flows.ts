@@ -3,30 +3,42 @@ import { approval, check, step, workflow } from '../../compiler/dsl/index.js';
 import { implementWorkflow } from '../../runtime/define-workflow.js';
 import { build } from './build.js';
 
+/** The input of most workflows with a scope, and the options of that scope. */
+export const listInput = z.object({ list: z.array(z.string()) });
+export const overList = { over: 'input.list', maxItems: 10 };
+
 export const text = { output: z.string() };
 
 /**
  * A workflow that remembers the context of every call, as `calls(label)`. Without a handler a check says yes, and a
- * step returns its label and round. A question without `approvers` is open to anyone, whatever other nodes name.
+ * step returns its label, key and round. Undos are remembered as `undone()`. A question without `approvers` is open to anyone, whatever other nodes name.
  */
 export function flow(declared, given = {}, { name = 'flow', ...options } = {}) {
   const declaration = workflow(name, Array.isArray(declared) ? { steps: declared } : declared);
   const defined = build(declaration, undefined, { tolerate: ['approvers-missing'], ...options });
   const contexts = [];
+  const undos = [];
   const handlers = defined.manifest.nodes
-    .filter(({ kind }) => kind !== 'approval')
-    .map(({ kind, label }) => {
-      const usual = ({ round }) => (kind === 'check' ? { approved: true } : `${label} ${round}`);
-      const handler = Object.hasOwn(given, label) ? given[label] : usual;
+    .filter(({ kind }) => kind === 'step' || kind === 'check')
+    .map(({ kind, label, undo }) => {
+      const usual = ({ key, round }) =>
+        kind === 'check' ? { approved: true } : [label, key ?? [], round].flat().join(' ');
+      const entry = Object.hasOwn(given, label) ? given[label] : usual;
+      const handler = typeof entry === 'function' ? entry : (entry.run ?? usual);
       const recording = (context) => {
         contexts.push(context);
         return handler(context);
       };
-      return [label, recording];
+      const undoing = (context) => {
+        undos.push(context);
+        return entry.undo?.(context);
+      };
+      return [label, undo ? { run: recording, undo: undoing } : recording];
     });
   return {
     ...implementWorkflow(defined, Object.fromEntries(handlers)),
     withoutHandlers: defined,
+    undone: () => undos,
     calls: (label) => contexts.filter((context) => context.label === label),
   };
 }

@@ -95,6 +95,15 @@ const CONFLICTS = {
     'is irreversible, so it cannot `suspend`: its handler would be called twice',
     'ask in a step before this one',
   ],
+  'irreversible-undo': [
+    'is irreversible, so it cannot have `undo`',
+    'keep `undo` if its effect can be taken back, and `irreversible` if it cannot',
+  ],
+  'wait-kinds': [
+    'has more than one of `for`, `until` and `message`',
+    'keep one: to give up on a message, use `timeout`',
+  ],
+  'wait-message': ['does not wait for a message, so it takes no `key` or `timeout`', 'remove it, or add `message`'],
   'final-target': ['has both `target` and `final`', 'keep `target` to send a no back, or `final` to end the run'],
   'final-onExhausted': ['is final, so it has no budget for `onExhausted` to act on', 'remove `onExhausted`'],
   'form-quorum': [

@@ -30,7 +30,13 @@ export function targetUnknown(gate: string, target: string, steps: readonly stri
   };
 }
 
-const NOUNS: Record<NodeKind, string> = { step: 'a step', check: 'a check', approval: 'an approval' };
+const NOUNS: Record<NodeKind, string> = {
+  step: 'a step',
+  check: 'a check',
+  approval: 'an approval',
+  wait: 'a wait',
+  each: 'a scope',
+};
 
 export function targetNotStep(gate: string, target: string, kind: NodeKind, steps: readonly string[]): Wording {
   const what = target === gate ? 'the gate itself' : NOUNS[kind];

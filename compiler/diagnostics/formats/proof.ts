@@ -1,6 +1,6 @@
 import { budgetsOnRoute } from '../../../schemas/manifest/budgets.js';
 import type { GateNode, Manifest, ManifestRule } from '../../../schemas/manifest/manifest.js';
-import { isGate } from '../../../schemas/manifest/nodes.js';
+import { budgetOf, isGate } from '../../../schemas/manifest/nodes.js';
 import { counted, printable } from '../../../schemas/values/text.js';
 
 /** A very large workflow is summed up here, and told in full by its manifest. */
@@ -8,7 +8,7 @@ const MOST_LINES = 20;
 
 /** What a clean check has proved of one workflow: each route with its budgets, the worst case, and each rule. */
 export function describeProof({ nodes, budgets, rules }: Manifest): string[] {
-  const sizes = new Map(nodes.map(({ label, maxKickbacks }) => [label, maxKickbacks]));
+  const sizes = new Map(nodes.map((node) => [node.label, budgetOf(node)]));
   const route = (gate: GateNode, target: string): string => {
     const declared = budgetsOnRoute(gate, { label: target, maxKickbacks: sizes.get(target) }, budgets.workflow);
     const least = Math.min(...declared.map(({ max }) => max));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { durationSchema } from '../../../schemas/declaration/duration.js';
-import { identifierSchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
+import { identifierSchema, keySchema, noteSchema, personSchema } from '../../../schemas/run/answers.js';
 import { viaSchema } from '../../../schemas/run/events.js';
 import { runStatusSchema } from '../../../schemas/run/views.js';
 import { PAGE_SIZE, type PruneOptions } from '../api.js';
@@ -42,9 +42,10 @@ export const parseOptions = {
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
   claim: parser({ by: personSchema, for: durationSchema.prefault('5m') }),
   release: parser({ claim: z.string() }),
-  cancel: parser({ by, note: noteSchema.optional() }),
+  cancel: parser({ by, note: noteSchema.optional(), abandon: z.boolean().optional() }),
+  send: parser({ id: identifierSchema.optional(), key: keySchema.optional(), by }),
   retry: parser({ by, drive }),
-  resolve: parser({ by: personSchema, done: z.boolean(), output: z.unknown().optional() }),
+  resolve: parser({ by: personSchema, done: z.boolean(), output: z.unknown().optional(), item: keySchema.optional() }),
   prune: parser({
     endedBefore: time,
     dryRun: z.boolean().default(false),

@@ -1,8 +1,19 @@
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
+import type { Place } from '../../../schemas/run/events.js';
+import { namePlace } from '../../../schemas/run/place.js';
 import type { Migration, Run } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
-import { allowedChanges, changesOf, isInDoubt, planMigration, type RunState } from '../../machine/index.js';
+import {
+  allowedChanges,
+  changesOf,
+  findNode,
+  idOf,
+  isInDoubt,
+  type NodeState,
+  planMigration,
+  type RunState,
+} from '../../machine/index.js';
 import type { Transaction } from '../log/transaction.js';
 import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
 import { defaultsFor, incompatibleWith, readUpdated, unlessStopped } from '../sessions/updates.js';
@@ -31,10 +42,10 @@ export async function retryRun(dependencies: CallDependencies, runId: string, op
 }
 
 /** What irreversible steps returned that did not fit their schemas. */
-function returnedValues({ failed }: RunState): [label: string, value: Json][] {
-  return [...failed].filter(isInDoubt).flatMap(({ label, current }): [string, Json][] => {
-    const value = current.returned?.value;
-    return value === undefined ? [] : [[label, value]];
+function returnedValues({ failed }: RunState): [node: NodeState, value: Json][] {
+  return [...failed].filter(isInDoubt).flatMap((node): [NodeState, Json][] => {
+    const value = node.current.returned?.value;
+    return value === undefined ? [] : [[node, value]];
   });
 }
 
@@ -44,16 +55,16 @@ async function parseReturnedAgain(
 ): Promise<Map<string, Json | undefined>> {
   const { runId } = state.started;
   const outputs = new Map<string, Json | undefined>();
-  for (const [label, returned] of loaded ? returnedValues(state) : []) {
-    const schema = loaded?.workflow.schemas.nodes.get(label)?.output;
+  for (const [node, returned] of loaded ? returnedValues(state) : []) {
+    const schema = loaded?.workflow.schemas.nodes.get(node.label)?.output;
     const parsed = schema
       ? await parseValue(schema, structuredClone(returned), 'output')
       : { value: undefined, issues: undefined };
     if (parsed.issues) {
-      const message = `"${label}" of run ${runId} has taken effect, and what it returned still does not fit (${describeIssues(parsed.issues)}): make the schema accept it, or resolve the step as done with an output that fits`;
+      const message = `${namePlace(node)} of run ${runId} has taken effect, and what it returned still does not fit (${describeIssues(parsed.issues)}): make the schema accept it, or resolve the step as done with an output that fits`;
       throw new RemandError('in-doubt', message, { issues: parsed.issues });
     }
-    outputs.set(label, parsed.value);
+    outputs.set(node.id, parsed.value);
   }
   return outputs;
 }
@@ -64,18 +75,18 @@ export async function resolveStep(
   label: unknown,
   options: unknown,
 ): Promise<Run> {
-  const { by, done, output: given } = parseOptions.resolve(options);
+  const { by, done, item, output: given } = parseOptions.resolve(options);
   if (typeof label !== 'string') throw new RemandError('option-invalid', 'expected the label of a step, as a string');
   if (!done && given !== undefined)
     throw invalid('option-invalid', [{ path: 'output', message: 'a step that is not done has none' }]);
   const codeOf = (state: RunState): LoadedWorkflow | undefined =>
-    done ? schemasToResolve(registry, state, label) : undefined;
+    done ? schemasToResolve(registry, state, { label, item }) : undefined;
   const output = await readUpdated(
     runs,
     runId,
     (state) => unlessStopped(state, codeOf(state)),
     async (state) => {
-      const node = state.nodes.get(label);
+      const node = findNode(state, { label, item });
       const schema = codeOf(state)?.workflow.schemas.nodes.get(label)?.output;
       if (!schema && given !== undefined && node && isInDoubt(node)) {
         throw invalid('option-invalid', [{ path: 'output', message: `"${label}" has no output` }]);
@@ -92,20 +103,22 @@ export async function resolveStep(
   );
   const decide = (transaction: Transaction): void => {
     transaction.requireRoom('option-invalid', 'output', output);
-    transaction.run({ type: 'resolve', label, by, done, output });
+    transaction.run({ type: 'resolve', label, item, by, done, output });
   };
   return runs.write(runId, { decide }, show);
 }
 
 /** The code whose schema parses the output of a step in doubt. A step without an output needs none. */
-function schemasToResolve(registry: WorkflowRegistry, state: RunState, label: string): LoadedWorkflow | undefined {
-  const node = state.nodes.get(label);
+function schemasToResolve(registry: WorkflowRegistry, state: RunState, place: Place): LoadedWorkflow | undefined {
+  const node = findNode(state, place);
   if (!node || !isInDoubt(node)) return undefined;
   const pin = pinOf(state);
   // A run that is over cannot be migrated, and nothing will read this output.
   if (state.end?.isOver && registry.needsMigration(pin)) return registry.latest(pin);
   const { manifest, graph } = state.plan;
-  return storedSchemaOf(manifest, graph.find(label), 'output') ? registry.own(pin) : registry.find(pin.fingerprint);
+  return storedSchemaOf(manifest, graph.find(place.label), 'output')
+    ? registry.own(pin)
+    : registry.find(pin.fingerprint);
 }
 
 export async function migrateRun(
@@ -128,7 +141,7 @@ export async function migrateRun(
         allowWeaker,
       } as const;
       const planned = { ...planMigration(state, draft), changes: dryRun ? changesOf(state, loaded.plan) : [] };
-      const filled = dryRun ? [] : await defaultsFor(state, loaded, new Set(planned.voided.map(({ label }) => label)));
+      const filled = dryRun ? [] : await defaultsFor(state, loaded, new Set(planned.voided.map(idOf)));
       return { command: { ...draft, filled }, valueSeq, planned };
     });
     if (dryRun) return { ...planned, dryRun };

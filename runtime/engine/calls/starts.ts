@@ -1,4 +1,5 @@
 import type { Run } from '../../../schemas/run/views.js';
+import type { View } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { checkRepeatedStart, parseStart } from '../values/starts.js';
@@ -24,7 +25,7 @@ export async function startRun(
     if (start.inputError) throw start.inputError;
     transaction.requireRoom('input-invalid', 'input', start.input);
     transaction.begin(start);
-    if (!mayDrive(start.plan.manifest.fingerprint)) return;
+    if (!mayDrive(start.plan.manifest.fingerprint) || transaction.state.isQueued) return;
     // Joining a session from within the transaction lets the first steps start in the same append.
     const stop = new AbortController();
     driving = { stop, run: driver.drive(start.runId, show, { signal: stop.signal }) };
@@ -36,6 +37,9 @@ export async function startRun(
   };
   return runs.write(start.runId, { starts: 'creating', decide, undo }, (state, replica) => {
     if (driving) return driving.run;
-    return mayDrive(state.plan.manifest.fingerprint) ? driver.resumeFrom(state, replica, show) : show(state, replica);
+    const view: View<Run> = (stored, kept) =>
+      mayDrive(stored.plan.manifest.fingerprint) ? driver.resumeFrom(stored, kept, show) : show(stored, kept);
+    // Only the store knows whether its turn has come, and reading the run lets it begin if so.
+    return state.isQueued ? runs.read(start.runId, view) : view(state, replica);
   });
 }

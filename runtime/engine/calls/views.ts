@@ -1,7 +1,14 @@
 import { inspect } from 'node:util';
 import { klona } from 'klona/json';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
-import { type RequestState, type RunState, summariseRun, viewRequest, viewRun } from '../../machine/index.js';
+import {
+  LARGE_PARTS,
+  type RequestState,
+  type RunState,
+  summariseRun,
+  viewRequest,
+  viewRun,
+} from '../../machine/index.js';
 import { lazy } from '../lazy.js';
 import type { Replica } from '../log/replica.js';
 import { formOf, pinOf, type WorkflowRegistry } from '../registry.js';
@@ -14,12 +21,22 @@ type Marks = Pick<Run, 'needsMigration' | 'incompatible'>;
 
 /** Above this, making the whole view for every answer would cost the square of the workflow's size. */
 const MOST_NODES_COPIED = 100;
-const LARGE_PARTS = ['requests', 'outputs', 'failures', 'nodes', 'budgets'] as const;
+const emptyParts = (): Pick<Run, (typeof LARGE_PARTS)[number]> => ({
+  requests: [],
+  outputs: {},
+  failures: [],
+  nodes: [],
+  budgets: [],
+  waits: [],
+  undos: [],
+});
 
 export function showRun(registry: WorkflowRegistry, state: RunState, replica: Replica): Run {
   const marks = marksOf(registry, state);
+  const behind = replica.queueHead;
+  const turn = behind === undefined ? undefined : { queued: { ...summariseRun(state).queued, behind } };
   const show = (shown: RunState): Run => {
-    const run = Object.assign(viewRun(shown), marks);
+    const run = Object.assign(viewRun(shown), marks, turn);
     for (const request of run.requests) withCurrentForm(registry, shown, Object.assign(request, marks));
     return klona(run);
   };
@@ -29,12 +46,9 @@ export function showRun(registry: WorkflowRegistry, state: RunState, replica: Re
   const { events } = replica;
   const whole = lazy(() => show(state.seq === seq ? state : replica.fold(events.slice(0, seq))));
   const run = {
-    requests: [],
-    outputs: {},
-    failures: [],
-    nodes: [],
-    budgets: [],
+    ...emptyParts(),
     ...klona(summariseRun(state)),
+    ...turn,
     ...marks,
   };
   for (const part of LARGE_PARTS) {
@@ -55,13 +69,14 @@ export function showRequests(registry: WorkflowRegistry, state: RunState): (requ
 
 /** How a listing shows a run whose log cannot be read. */
 export function damagedRun({ id, workflow, status, fingerprint }: ListedRun, damaged: string): Run {
-  const unknown = { requests: [], outputs: {}, failures: [], warnings: [], nodes: [], budgets: [] };
   return {
     id,
     workflow,
     status,
     fingerprint,
-    ...unknown,
+    ...emptyParts(),
+    ended: false,
+    warnings: [],
     startedAt: '',
     updatedAt: '',
     needsMigration: false,

@@ -1,4 +1,4 @@
-import { isIrreversible } from '../../../schemas/manifest/nodes.js';
+import { hasHandler, isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { messageOf } from '../../errors.js';
 import { type Failed, GRACE_MS, type Outcome } from '../../machine/index.js';
 import { SUSPENSION, type Suspension } from '../../workflow.js';
@@ -17,12 +17,12 @@ interface Result {
 
 /** Runs one attempt of a handler, within its timeout. It never rejects. */
 export function runHandler(execution: ExecutionContext, controller: AbortController): Promise<Result> {
-  const { label, plan } = execution;
+  const { label, plan, undo } = execution;
   const node = plan.graph.get(label);
-  const { timeoutMs } = node;
+  const timeoutMs = hasHandler(node) ? node.timeoutMs : undefined;
   if (timeoutMs === undefined) return call(execution, controller).then((outcome) => ({ outcome }));
 
-  const message = `"${label}" timed out after ${timeoutMs % 1000 ? `${timeoutMs}ms` : `${timeoutMs / 1000}s`}`;
+  const message = `${undo ? 'the undo of ' : ''}"${label}" timed out after ${timeoutMs % 1000 ? `${timeoutMs}ms` : `${timeoutMs / 1000}s`}`;
   const timedOut = (text: string, more?: Failed): Outcome => ({
     ...more,
     kind: 'failed',
@@ -79,7 +79,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     };
     isolated(async () => {
       try {
-        const handler = workflow.handlers?.get(label);
+        const handler = (execution.undo ? workflow.undos : workflow.handlers)?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
         const returned = await Reflect.apply(handler, undefined, [createContext(execution, controller, suspend)]);
         const parsing = hasEnded || asked ? undefined : parseReturned(execution, returned);

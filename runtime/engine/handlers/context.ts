@@ -1,12 +1,14 @@
 import { klona } from 'klona/json';
 import { digest } from '../../../schemas/values/digest.js';
-import type { Context, SuspendContext } from '../../workflow.js';
+import type { Context, FinallyContext, ItemContext, SuspendContext, UndoContext } from '../../workflow.js';
 import { lazy } from '../lazy.js';
 import { describeFile } from '../values/files.js';
 import type { ExecutionContext } from './execution.js';
-import { copyOutputs } from './outputs.js';
+import { copyFor, copyOutputs } from './outputs.js';
 
 type AnyContext = Context<unknown, unknown, unknown> & SuspendContext<unknown, unknown>;
+type Extras =
+  ItemContext<unknown> | FinallyContext | Pick<UndoContext<unknown, unknown, unknown>, 'output' | 'reason' | 'runKey'>;
 
 /** Every value is the handler's own copy, made when it is first read: most handlers read little of a long run. */
 export function createContext(
@@ -14,12 +16,15 @@ export function createContext(
   controller: AbortController,
   suspend: AnyContext['suspend'],
 ): AnyContext {
-  const { workflow, state, label, round, attempt, findings, history, replies, isReplied } = execution;
+  const { workflow, state, label, item, round, attempt, findings, history, replies, isReplied, undo, outcome } =
+    execution;
   const { runId } = state.started;
-  const input = lazy(() => klona(execution.input));
+  const input = lazy(() => copyFor(execution, 'input', execution.input));
   const outputs = lazy(() => copyOutputs(execution));
   const previous = lazy(() => klona(execution.previous));
-  return {
+  const keyOf = (...purpose: string[]): string =>
+    digest([workflow.name, runId, label, round, ...(item === undefined ? [] : [{ item }]), ...purpose]).slice(0, 32);
+  const context: AnyContext = {
     get input() {
       return input();
     },
@@ -30,7 +35,7 @@ export function createContext(
       return previous();
     },
     get idempotencyKey() {
-      return digest([workflow.name, runId, label, round]).slice(0, 32);
+      return undo ? keyOf('undo') : keyOf();
     },
     // Node makes a signal when it is first asked for, which takes longer than the rest of the context.
     get signal() {
@@ -47,4 +52,9 @@ export function createContext(
     replies: replies.map(({ detail, value, by }) => klona({ detail, value, by })),
     resumed: isReplied ? klona(replies.at(-1)?.value) : undefined,
   };
+  const add = (extras: Extras): unknown => Object.assign(context, extras);
+  if (item !== undefined) add({ item: klona(execution.itemValue), key: item });
+  if (undo) add({ output: klona(undo.output), reason: undo.reason, runKey: keyOf() });
+  if (outcome) add({ outcome: klona(outcome) });
+  return context;
 }

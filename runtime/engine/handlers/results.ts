@@ -12,6 +12,7 @@ type Invalid = Extract<Outcome, { kind: 'failed' }>;
 
 /** Parses what a handler returned. */
 export function parseReturned(execution: ExecutionContext, returned: unknown): Outcome | Promise<Outcome> {
+  if (execution.undo) return { kind: 'passed' };
   const node = execution.plan.graph.get(execution.label);
   switch (node.kind) {
     case 'check':
@@ -21,6 +22,8 @@ export function parseReturned(execution: ExecutionContext, returned: unknown): O
       return schema ? parseOutput(node, schema, returned) : { kind: 'passed' };
     }
     case 'approval':
+    case 'wait':
+    case 'each':
       throw new Error(`"${node.label}" has no handler`);
   }
 }
@@ -35,8 +38,8 @@ export async function parseDetail({ workflow, label }: ExecutionContext, detail:
 function parseVerdict(label: string, returned: unknown): Outcome {
   const { data, error } = verdictSchema.safeParse(returned);
   if (!data) return invalid(label, 'verdict', issuesOf(error));
-  const { approved, note, target } = data;
-  return approved ? { kind: 'passed', note } : { kind: 'refused', note: note ?? '', target };
+  const { approved, note, target, items } = data;
+  return approved ? { kind: 'passed', note } : { kind: 'refused', note: note ?? '', target, items };
 }
 
 async function parseOutput(node: StepNode, schema: z.core.$ZodType, returned: unknown): Promise<Outcome> {

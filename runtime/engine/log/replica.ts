@@ -2,12 +2,14 @@ import type { RunEvent } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
 import {
   apply,
+  type Command,
   changedRequests,
   changesListings,
   createPlan,
   fold,
   indexRequest,
   indexRun,
+  isClosed,
   type Plan,
   type RunState,
   statusOf,
@@ -54,8 +56,15 @@ export class Replica {
     return this.#tail?.isLeased ?? false;
   }
 
-  get isCancelRequested(): boolean {
-    return this.#tail?.isCancelRequested === true && this.state?.end?.isOver !== true;
+  /** The run that holds the key that this one waits for, as last read. It is this one once its turn has come. */
+  get queueHead(): string | undefined {
+    return this.state?.isQueued ? this.#tail?.queueHead : undefined;
+  }
+
+  /** What the store says must happen to the run before anything else does. */
+  get storeCommand(): Command | undefined {
+    if (this.#tail?.isCancelRequested && this.state && !isClosed(this.state)) return { type: 'cancel' };
+    return this.#tail?.queueHead === this.runId && this.state?.isQueued ? { type: 'dequeue' } : undefined;
   }
 
   fold(events: readonly RunEvent[]): RunState {

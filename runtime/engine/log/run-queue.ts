@@ -129,7 +129,7 @@ export class RunQueue {
     if (replica.revision !== revision) this.#isSessionDue = this.#session !== undefined;
     for (const reader of readers) {
       if (!state) reader.failed(unknownRun(replica.runId));
-      else if (this.#isDue(state) || replica.isCancelRequested) this.#writers.push({ ...reader, decide: () => {} });
+      else if (this.#isDue(state) || replica.storeCommand) this.#writers.push({ ...reader, decide: () => {} });
       else reader.stored(state, replica);
     }
     return true;
@@ -162,7 +162,8 @@ export class RunQueue {
     let isStored: boolean;
     try {
       try {
-        if (replica.isCancelRequested) transaction.run({ type: 'cancel' });
+        const { storeCommand } = replica;
+        if (storeCommand) transaction.run(storeCommand);
         if (transaction.runExists && this.#isDue(transaction.state)) transaction.run({ type: 'tick' });
         for (let next = this.#writers.shift(); next; next = transaction.isFull ? undefined : this.#writers.shift()) {
           decide(next, transaction);

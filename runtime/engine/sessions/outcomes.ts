@@ -13,7 +13,7 @@ const SHORT_MESSAGE = 1000;
 /** Gives the machine an outcome. One that the store could not hold becomes a failure that says so. */
 export function settleIn(transaction: Transaction, execution: number, outcome: Outcome): void {
   const { executions, lost } = transaction.state;
-  const label = (executions.get(execution) ?? lost.get(execution))?.label;
+  const label = (executions.get(execution) ?? lost.get(execution))?.node.label;
   if (label !== undefined)
     transaction.run({ type: 'settle', execution, outcome: storable(transaction, label, outcome) });
 }

@@ -66,8 +66,8 @@ export class Capacity {
   }
 
   /** Which slots a run is short of, straight after it has been scheduled. */
-  lackOf({ ready, suspects }: RunState): Slots | undefined {
-    if (ready.size === 0) return undefined;
+  lackOf({ readyCount, suspects }: RunState): Slots | undefined {
+    if (readyCount === 0) return undefined;
     return this.handlers.free <= 0
       ? this.handlers
       : suspects.size > 0 && this.suspects.free <= 0

@@ -1,7 +1,10 @@
 import type { FilledValue } from '../../../schemas/run/events.js';
+import { namePlace } from '../../../schemas/run/place.js';
 import { groupBy } from '../../../schemas/values/group-by.js';
 import { RemandError } from '../../errors.js';
 import {
+  findNode,
+  idOf,
   needsUpdate,
   type Plan,
   planMigration,
@@ -55,9 +58,10 @@ export function whyStopped(state: RunState, plan: Plan): string | undefined {
   const incompatible = needsUpdate(state, plan) ? incompatibleWith(state, plan) : undefined;
   const [first] = incompatible ?? [];
   if (!incompatible || !first) return undefined;
-  const [label, problem] = first;
-  const what = label === 'input' ? 'its stored input' : `the stored value of "${label}"`;
-  const migration = `, or migrate the run (remand migrate) to redo "${label}" and all that follows it, approvals too`;
+  const [id, problem] = first;
+  const name = namePlace(state.nodes.get(id) ?? { label: id.replace(/#\d+$/, '') });
+  const what = id === 'input' ? 'its stored input' : `the stored value of ${name}`;
+  const migration = `, or migrate the run (remand migrate) to redo ${name} and all that follows it, approvals too`;
   const help = canMigrate(state, plan, incompatible) ? migration : ', or cancel the run';
   return `run ${state.started.runId} is stopped, unchanged: ${what} no longer fits its schema (${problem}); make the schema accept it${help}`;
 }
@@ -71,25 +75,31 @@ function canMigrate(state: RunState, plan: Plan, incompatible: ReadonlyMap<strin
   }
 }
 
-/** Why each value that counts does not fit, by label or `input`. */
+/** Why each value that counts does not fit, by `valueId`. */
 export function incompatibleWith(state: RunState, plan: Plan): Map<string, string> {
   return new Map(valuesByPlan(state).flatMap(([from, values]) => [...findIncompatible(values, from, plan)]));
 }
 
-/** The values of `voided` nodes no longer count: they are only offered as `previous`, and only if they fit. */
+/**
+ * In a migration, the values of `voided` nodes no longer count: they are only offered as `previous`, and only if they
+ * fit. A message that no wait has used is likewise kept only if it fits.
+ */
 export async function defaultsFor(
   state: RunState,
   loaded: LoadedWorkflow,
-  voided: ReadonlySet<string> = new Set(),
+  voided?: ReadonlySet<string>,
 ): Promise<FilledValue[]> {
-  const demote = (value: StoredValue): StoredValue => (voided.has(value.label) ? { ...value, counts: false } : value);
+  const demote = (value: StoredValue): StoredValue =>
+    voided && (value.sent !== undefined || voided.has(idOf(value))) ? { ...value, counts: false } : value;
   const filling = valuesByPlan(state).map(([from, values]) => fillDefaults(values.map(demote), from, loaded));
   return (await Promise.all(filling)).flat();
 }
 
 /** The stored values, under the manifest whose schemas took them. */
 function valuesByPlan(state: RunState): [Plan, StoredValue[]][] {
-  const planOf = ({ part, label }: StoredValue): Plan =>
-    (part === 'output' && state.parsedUnder.get(label)) || state.plan;
+  const planOf = (value: StoredValue): Plan => {
+    const node = value.part === 'output' ? findNode(state, value) : undefined;
+    return (node && state.parsedUnder.get(node)) ?? state.plan;
+  };
   return groupBy(storedValues(state), planOf).map((values) => [planOf(values[0]), values]);
 }

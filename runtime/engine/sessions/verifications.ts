@@ -15,12 +15,12 @@ export class Verifications {
     this.#onDone = onDone;
   }
 
-  start({ label, artifacts }: Verification): void {
-    if (this.#underWay.has(label)) return;
-    this.#underWay.add(label);
+  start({ id, artifacts }: Verification): void {
+    if (this.#underWay.has(id)) return;
+    this.#underWay.add(id);
     void checkFiles(artifacts).then((files) => {
-      this.#underWay.delete(label);
-      this.#results.set(label, files);
+      this.#underWay.delete(id);
+      this.#results.set(id, files);
       this.#onDone();
     });
   }

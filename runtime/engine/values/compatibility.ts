@@ -2,20 +2,20 @@ import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { type Fault, fitOf } from '../../../schemas/values/fit.js';
 import type { Json, JsonObject, Path } from '../../../schemas/values/json.js';
-import type { Plan, StoredValue } from '../../machine/index.js';
+import { type Plan, type StoredValue, valueId } from '../../machine/index.js';
 import { describeIssues } from './parse.js';
 
 /**
- * The values that stop a run from going on under `to`: by label or `input`, what is wrong with each. It reads only the
+ * The values that stop a run from going on under `to`: by `valueId`, what is wrong with each. It reads only the
  * two manifests, so it runs none of the author's code.
  */
 export function findIncompatible(values: readonly StoredValue[], from: Plan, to: Plan): Map<string, string> {
   const problems = new Map<string, string>();
   for (const stored of values) {
-    if (!stored.counts || problems.has(stored.label)) continue;
+    if (!stored.counts || problems.has(valueId(stored))) continue;
     const faults = effectOfChange(stored, from, to)?.faults ?? [];
     const issues = faults.map(({ path, message }) => ({ path: [stored.part, ...path].join('.'), message }));
-    if (issues.length > 0) problems.set(stored.label, describeIssues(issues));
+    if (issues.length > 0) problems.set(valueId(stored), describeIssues(issues));
   }
   return problems;
 }

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
-import { isOpen, isOver, type Request } from '../../../schemas/run/views.js';
+import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits, whyNotApprover } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
@@ -122,7 +122,7 @@ function supersededView(links: Links, sequel: Sequel | undefined, follow: Html):
     const link = html`<a href="${links.request(sequel.successor)}">Go to the new request</a>`;
     return notice('caution', html`<strong>This question has changed</strong>${why}. ${link}`);
   }
-  if (sequel && isOver(sequel.run)) return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
+  if (sequel?.run.ended) return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
   return notice(
     'caution',
     html`<strong>This question has changed</strong>${why}. Once it is asked again, this page links to the new request. ${follow}`,

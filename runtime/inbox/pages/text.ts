@@ -19,6 +19,7 @@ const TONES: Record<RunStatus, Tone> = {
   running: 'news',
   paused: 'caution',
   passed: 'good',
+  declined: 'quiet',
   failed: 'bad',
   cancelled: 'quiet',
 };

@@ -14,8 +14,7 @@ import { checkClaim } from './claims.js';
 import { closeRequest, failRun } from './ending.js';
 import { changedFile } from './files.js';
 import { keepLateNote } from './late-notes.js';
-import { wrongTarget } from './outcomes.js';
-import { exhaust, payForRefusal, refuse } from './refusal.js';
+import { exhaust, kickBack, refuse, wrongRoute } from './refusal.js';
 import type { Turn } from './turn.js';
 
 export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answer'>): void {
@@ -23,6 +22,7 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const request = findRequest(state, requestId);
   const view = viewRequest(state, request);
   const { by, approved, note, target, form, value, givenDigest } = given;
+  const items = given.items && [...given.items];
   // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
   const isRepeat = request.answers.some(
     (taken) => isSameAnswer(request, taken, given) && (taken.by === by || !isOpen(request)),
@@ -31,14 +31,14 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   if (isRepeat && !awaits(view, given)) return;
   requireApprover(turn, view, given);
   const admission = { groups: admittingGroups(state.plan, view, given), via: viaOf(given) };
-  if (!isOpen(request)) throw lostError(turn, request, { ...given, ...admission });
+  if (!isOpen(request)) throw lostError(turn, request, { ...given, items, ...admission });
   checkClaim(request, given.tokenDigest);
-  if (approved === false) checkTarget(turn, view, target);
+  if (approved === false) checkRoute(turn, request, given);
   else checkYes(view, given);
 
   const rules = view.kind === 'hold' && approved ? rulesFor(view, given) : undefined;
-  const taken = { by, approved, note, target, form, value, rules, ...admission };
-  turn.emit({ type: 'request-answered', requestId, label: view.label, ...taken, givenDigest });
+  const taken = { by, approved, note, target, items, form, value, rules, ...admission };
+  turn.emit({ type: 'request-answered', requestId, label: view.label, item: view.item, ...taken, givenDigest });
   if (approved === false) takeNo(turn, request, given);
   else takeYes(turn, request, by);
 }
@@ -50,9 +50,9 @@ export function admit(turn: Turn, { requestId, person }: CommandOf<'admit'>): vo
 function requireApprover(turn: Turn, view: Request, person: Answerer): void {
   const [why, message] = [barOf(view, person), whyNotApprover(view, person)];
   if (!why || !message) return;
-  const { id: requestId, label } = view;
+  const { id: requestId, label, item } = view;
   const isLogged = findRequest(turn.state, requestId).turnedAway?.has(nameKey(person.by));
-  if (!isLogged) turn.emit({ type: 'answer-barred', requestId, label, by: person.by, via: viaOf(person), why });
+  if (!isLogged) turn.emit({ type: 'answer-barred', requestId, label, item, by: person.by, via: viaOf(person), why });
   throw new RemandError('not-approver', message);
 }
 
@@ -62,11 +62,12 @@ function viaOf({ via = 'library' }: Answerer): Via {
 
 function isSameAnswer({ givenDigest }: RequestState, taken: TakenAnswer, given: ParsedAnswer): boolean {
   const isGivenAlike = givenDigest !== undefined && givenDigest === given.givenDigest;
-  const content = ({ by, approved, note, target, form, value }: TakenAnswer | ParsedAnswer): object => ({
+  const content = ({ by, approved, note, target, items, form, value }: TakenAnswer | ParsedAnswer): object => ({
     by: nameKey(by),
     approved,
     note,
     target,
+    items: items?.toSorted(),
     parsed: isGivenAlike ? undefined : [form, value],
   });
   return same(content(taken), content(given));
@@ -76,17 +77,18 @@ function lostError(turn: Turn, request: RequestState, given: Omit<TakenAnswer, '
   const { approved, note } = given;
   const isNo = approved === false && note !== undefined;
   const targets = request.opened.kind === 'approval' ? request.targets : [];
-  const reader = isNo ? keepLateNote(turn, { ...request.opened, targets }, { ...given, note }) : undefined;
+  const reader = isNo
+    ? keepLateNote(turn, { node: request.node, round: request.opened.round, targets }, { ...given, note })
+    : undefined;
   return closedError(turn.state, request, isNo ? { reader } : undefined);
 }
 
-function checkTarget(turn: Turn, { kind, label }: Request, target: string | undefined): void {
-  if (target === undefined) return;
-  const message =
-    kind === 'approval'
-      ? wrongTarget(turn.state, label, target)
-      : `a no to a ${kind} request ends the run, so it takes no target`;
-  if (message) throw new RemandError('answer-invalid', `target: ${message}`, { issues: [{ path: 'target', message }] });
+function checkRoute(turn: Turn, { opened: { kind }, node }: RequestState, no: ParsedAnswer): void {
+  if (no.target === undefined && no.items === undefined) return;
+  const path = no.target === undefined ? 'items' : 'target';
+  const message = `a no to a ${kind} request ends the run, so it takes no ${path}`;
+  const issue = kind === 'approval' ? wrongRoute(turn.state, node, no) : { path, message };
+  if (issue) throw new RemandError('answer-invalid', `${issue.path}: ${issue.message}`, { issues: [issue] });
 }
 
 function checkYes(view: Request, given: ParsedAnswer): void {
@@ -102,7 +104,7 @@ function checkYes(view: Request, given: ParsedAnswer): void {
 }
 
 function takeYes(turn: Turn, request: RequestState, by: string): void {
-  const { kind, label, quorum = 1, rules = [] } = request.opened;
+  const { kind, quorum = 1, rules = [] } = request.opened;
   const authorised = request.answers.flatMap((taken) => taken.rules ?? []);
   if (request.answers.length < quorum || authorised.length < rules.length) return;
   closeRequest(turn, request, 'answered');
@@ -111,7 +113,7 @@ function takeYes(turn: Turn, request: RequestState, by: string): void {
       passApproval(turn, request);
       break;
     case 'budget':
-      payForRefusal(turn, label, by);
+      kickBack(turn, request.node, by);
       break;
     case 'hold':
     case 'suspend':
@@ -122,19 +124,19 @@ function takeYes(turn: Turn, request: RequestState, by: string): void {
   }
 }
 
-function takeNo(turn: Turn, request: RequestState, { by, note = '', target }: ParsedAnswer): void {
-  const { kind, label, rules = [] } = request.opened;
+function takeNo(turn: Turn, request: RequestState, { by, note = '', target, items }: ParsedAnswer): void {
+  const { kind, label, item, rules = [] } = request.opened;
   closeRequest(turn, request, 'answered');
   switch (kind) {
     case 'approval':
-      refuse(turn, label, { by, note, target });
+      refuse(turn, request.node, { by, note, target, items });
       break;
     case 'budget':
-      exhaust(turn, label);
+      exhaust(turn, request.node);
       break;
     case 'hold': {
       const message = `${by} did not let "${label}" break ${nameRules(rules)}: ${note}`;
-      failRun(turn, { code: 'rule-violated', label, message });
+      failRun(turn, { code: 'rule-violated', label, item, message });
       break;
     }
     case 'suspend':

@@ -1,23 +1,24 @@
-import type { ApprovalNode, ManifestNode } from '../../../schemas/manifest/manifest.js';
+import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
 import { approversOf } from '../../../schemas/manifest/nodes.js';
 import { includesName, resolveApprovers } from '../../../schemas/manifest/people.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { child, same } from '../../../schemas/values/json.js';
-import { type NodeState, nodeOf, type RequestState, type RunState } from '../state.js';
+import { findFrom } from '../lookup.js';
+import type { NodeState, RequestState, RunState } from '../state.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 import { openRequest, type Question } from './asking.js';
-import type { Turn } from './turn.js';
+import { placeOf, type Turn } from './turn.js';
 
 export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode): void {
   const { state } = turn;
   const { question, form, quorum, keepIfUnchanged } = declared;
-  const asked = { kind: 'approval', question, about: aboutOf(state, node.label), form, quorum } as const;
-  const terms = termsOf(state, declared);
+  const asked = { kind: 'approval', question, about: aboutOf(state, node), form, quorum } as const;
+  const terms = termsOf(state, node);
   const { lastYes } = node;
   const isKept =
     keepIfUnchanged &&
     lastYes?.opened.question === question &&
-    same(lastYes.subject, subjectOf(state, asked)) &&
+    same(lastYes.subject, subjectOf(state, node, asked)) &&
     !lastYes.answers.some(({ by }) => includesName(terms.barred ?? [], by));
   if (isKept) passApproval(turn, lastYes, true);
   else openRequest(turn, node, { ...asked, ...terms });
@@ -26,21 +27,28 @@ export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode)
 /** Who may answer for a gate, and by when. A check has no deadline: its timeout is its handler's. */
 export function termsOf(
   state: RunState,
-  gate: ManifestNode,
+  node: NodeState,
 ): Pick<Question, 'approvers' | 'barred' | 'timeoutMs' | 'escalate'> {
+  const gate = state.plan.graph.get(node.label);
   const approvers = resolveApprovers(approversOf(gate), state.started.by);
   switch (gate.kind) {
     case 'step':
     case 'check':
+    case 'wait':
+    case 'each':
       return { approvers };
     case 'approval':
-      return { approvers, timeoutMs: gate.timeoutMs, escalate: gate.escalate, barred: barredAt(state, gate) };
+      return { approvers, timeoutMs: gate.timeoutMs, escalate: gate.escalate, barred: barredAt(state, node, gate) };
   }
 }
 
-function barredAt(state: RunState, { excludeStarter, distinctFrom = [] }: ApprovalNode): string[] | undefined {
+function barredAt(
+  state: RunState,
+  node: NodeState,
+  { excludeStarter, distinctFrom = [] }: ApprovalNode,
+): string[] | undefined {
   const barred = distinctFrom.flatMap((label) => {
-    const { status, lastYes } = nodeOf(state, label);
+    const { status, lastYes } = findFrom(state, node, label) ?? {};
     return status === 'passed' && lastYes ? lastYes.answers.map(({ by }) => by) : [];
   });
   if (excludeStarter && state.started.by !== undefined) barred.push(state.started.by);
@@ -48,12 +56,12 @@ function barredAt(state: RunState, { excludeStarter, distinctFrom = [] }: Approv
 }
 
 export function passApproval(turn: Turn, request: RequestState, kept?: true): void {
-  const { label, requestId } = request.opened;
+  const { node, opened } = request;
   const approvals = request.answers.map(
     ({ by, note, at }): Json => (note === undefined ? { by, at } : { by, note, at }),
   );
   // A yes that is kept has the form as it now stands, with any defaults that it has gained.
-  const form = kept ? child(nodeOf(turn.state, label).previous, 'form') : request.answers[0]?.form;
+  const form = kept ? child(node.previous, 'form') : request.answers[0]?.form;
   const output: JsonObject = form === undefined ? { approvals } : { approvals, form };
-  turn.emit({ type: 'node-passed', label, round: nodeOf(turn.state, label).round, output, requestId, kept });
+  turn.emit({ type: 'node-passed', ...placeOf(node), output, requestId: opened.requestId, kept });
 }

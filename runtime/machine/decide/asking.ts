@@ -19,7 +19,7 @@ export interface Question
 /** Opens a request of any kind, or fails the run if nobody could answer it. */
 export function openRequest(turn: Turn, node: NodeState, question: Question): void {
   const { state } = turn;
-  const { label, round } = node;
+  const { label, item, round } = node;
   const { timeoutMs, escalate, ...asked } = question;
   const { kind, about, barred = [], quorum = 1 } = asked;
   const eligible = countEligible(eventualApprovers(question), barred);
@@ -28,7 +28,7 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
     const who = eligible === 0 ? 'none of its approvers' : `only ${eligible} of its approvers`;
     const why = barred.length > 0 ? ` (barred: ${barred.join(', ')})` : '';
     const message = `nobody can pass "${label}": it needs ${needs}, and ${who} may answer${why}`;
-    failRun(turn, { code: 'unanswerable', label, message });
+    failRun(turn, { code: 'unanswerable', label, item, message });
     return;
   }
   const previous = node.lastRequests[kind];
@@ -36,11 +36,12 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
     type: 'request-opened',
     requestId: turn.context.nextId(),
     label,
+    item,
     round,
     ...asked,
-    unchanged: (previous && same(previous.subject, subjectOf(state, asked))) || undefined,
+    unchanged: (previous && same(previous.subject, subjectOf(state, node, asked))) || undefined,
     // Paying for a no sends the files back, so it does not vouch for them.
-    artifacts: kind === 'budget' ? undefined : artifactsOf(state, about, turn.state.plan),
+    artifacts: kind === 'budget' ? undefined : artifactsOf(state, node, about),
     expiresAt: timeoutMs === undefined ? undefined : turn.after(timeoutMs),
     escalation: escalate && { at: turn.after(escalate.afterMs), to: escalate.to },
   });

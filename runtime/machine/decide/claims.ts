@@ -10,8 +10,8 @@ export function claim(turn: Turn, { requestId, by, tokenDigest, forMs }: Command
   if (!isOpen(request)) throw closedError(turn.state, request);
   if (request.claim?.tokenDigest === tokenDigest) return;
   checkClaim(request, undefined);
-  const { label } = request.opened;
-  turn.emit({ type: 'request-claimed', requestId, label, by, tokenDigest, expiresAt: turn.after(forMs) });
+  const { label, item } = request.opened;
+  turn.emit({ type: 'request-claimed', requestId, label, item, by, tokenDigest, expiresAt: turn.after(forMs) });
 }
 
 /** Releasing a claim that has already ended is harmless, unless someone else holds the request now. */
@@ -19,7 +19,8 @@ export function release(turn: Turn, { requestId, tokenDigest }: CommandOf<'relea
   const request = findRequest(turn.state, requestId);
   if (!request.claim) return;
   checkClaim(request, tokenDigest);
-  turn.emit({ type: 'request-released', requestId, label: request.opened.label, expired: false });
+  const { label, item } = request.opened;
+  turn.emit({ type: 'request-released', requestId, label, item, expired: false });
 }
 
 export function checkClaim({ claim: held, opened }: RequestState, tokenDigest: string | undefined): void {

@@ -1,10 +1,11 @@
 import type { Artifact } from '../../../schemas/values/artifact.js';
 import type { FileCheck } from '../commands.js';
-import { type NodeState, nodeOf, type RunState } from '../state.js';
+import { allFrom, membersOf } from '../lookup.js';
+import type { NodeState, RunState } from '../state.js';
 
 /** The files to which the yeses that let this node start are bound. */
-export function boundFiles(state: RunState, label: string): Artifact[] {
-  const artifacts = yesesBefore(state, label).flatMap(({ current }) => current.artifacts ?? []);
+export function boundFiles(state: RunState, node: NodeState): Artifact[] {
+  const artifacts = yesesBefore(state, node).flatMap(({ current }) => current.artifacts ?? []);
   return [...new Map(artifacts.map((artifact) => [keyOf(artifact), artifact])).values()];
 }
 
@@ -24,27 +25,38 @@ export function changedFile(artifacts: readonly Artifact[], checks: readonly Fil
  * Says which approved file keeps this node from starting. An irreversible step between the yes and the node may have
  * moved or used up the file, so once that has passed the file may be missing, but never different.
  */
-export function changedBoundFile(state: RunState, label: string, checks: readonly FileCheck[]): string | undefined {
+export function changedBoundFile(state: RunState, node: NodeState, checks: readonly FileCheck[]): string | undefined {
   const missing = new Set(checks.filter(({ isMissing }) => isMissing).map(({ artifact }) => keyOf(artifact)));
-  const needed = yesesBefore(state, label).flatMap((yes) => {
+  const needed = yesesBefore(state, node).flatMap((yes) => {
     const { artifacts = [] } = yes.current;
-    const mayBeMissing = missing.size > 0 && hasTakenEffect(state, yes.label, label);
+    const mayBeMissing = missing.size > 0 && hasTakenEffect(state, yes, node);
     return mayBeMissing ? artifacts.filter((artifact) => !missing.has(keyOf(artifact))) : artifacts;
   });
   return changedFile(needed, checks);
 }
 
-/** The approvals upstream, and the held steps up to the node itself, whose yes is bound to files. */
-function yesesBefore({ bound, plan }: RunState, label: string): NodeState[] {
-  return [...bound].filter((node) => node.label === label || plan.graph.isUpstream(node.label, label));
+/**
+ * The approvals upstream, and the held steps up to the node itself, whose yes is bound to files. What cleans up after a
+ * run that did not pass follows no yes.
+ */
+function yesesBefore(state: RunState, node: NodeState): NodeState[] {
+  const { bound, scopes, plan, ending } = state;
+  if (node.undoes || (ending && ending.outcome.status !== 'passed')) return [];
+  const candidates = [...bound, ...(node.within ? membersOf(state, node.within) : [])];
+  for (const [label, scope] of scopes)
+    if (scope.node.status === 'passed' && plan.graph.isUpstream(label, node.label)) candidates.push(...scope.bound);
+  return candidates.filter(
+    (yes) => yes.current.artifacts && (yes === node || plan.graph.isUpstream(yes.label, node.label)),
+  );
 }
 
 /** Whether an irreversible step that this yes let start has passed upstream of the node. */
-function hasTakenEffect(state: RunState, yes: string, label: string): boolean {
+function hasTakenEffect(state: RunState, yes: NodeState, node: NodeState): boolean {
   const { graph } = state.plan;
-  return graph.ancestors(label).some(({ label: earlier }) => {
-    const { irreversible, status } = nodeOf(state, earlier);
-    return irreversible && status === 'passed' && (earlier === yes || graph.isUpstream(yes, earlier));
+  return graph.ancestors(node.label).some(({ label, scope }) => {
+    if (label !== yes.label && !graph.isUpstream(yes.label, label)) return false;
+    const from = yes.within && yes.within.scope.node.label === scope ? yes : node;
+    return allFrom(state, from, label).some(({ irreversible, status }) => irreversible && status === 'passed');
   });
 }
 

@@ -4,7 +4,8 @@ import { approversKey, resolveApprovers } from '../../../schemas/manifest/people
 import { describeRule, nameRules } from '../../../schemas/manifest/rule-text.js';
 import { holdTermsOf } from '../../../schemas/manifest/strength.js';
 import { same } from '../../../schemas/values/json.js';
-import { type NodeState, type RunState, readValue } from '../state.js';
+import { readValue } from '../lookup.js';
+import type { NodeState, RunState } from '../state.js';
 import { aboutOf } from '../views/subject.js';
 import { openRequest } from './asking.js';
 import type { Turn } from './turn.js';
@@ -30,7 +31,7 @@ export function hold(turn: Turn, node: NodeState, broken: readonly ManifestRule[
   openRequest(turn, node, {
     kind: 'hold',
     question: `Let "${label}" start although it breaks ${nameRules(rules)}?`,
-    about: [...new Set([...aboutOf(state, label), ...sourcesOf(state, broken)])],
+    about: [...new Set([...aboutOf(state, node), ...sourcesOf(state, node, broken)])],
     approvers: rules.every(({ approvers }) => approvers)
       ? [...new Set(rules.flatMap(({ approvers = [] }) => approvers))]
       : undefined,
@@ -48,7 +49,7 @@ function sharingKey(rule: ManifestRule): unknown {
 }
 
 /** What made these rules apply, such as an amount. Whoever is asked to set them aside must see it. */
-function sourcesOf(state: RunState, rules: readonly ManifestRule[]): string[] {
+function sourcesOf(state: RunState, node: NodeState, rules: readonly ManifestRule[]): string[] {
   const keys = rules.flatMap(({ when = [] }) => clausesOf(when).flatMap((clause) => Object.keys(clause)));
-  return keys.map((key) => splitKey(key).source).filter((source) => readValue(state, source) !== undefined);
+  return keys.map((key) => splitKey(key).source).filter((source) => readValue(state, node, source) !== undefined);
 }

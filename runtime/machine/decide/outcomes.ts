@@ -1,10 +1,11 @@
 import { retriesOf } from '../../../schemas/manifest/nodes.js';
 import type { CommandOf, Failed, Outcome } from '../commands.js';
-import { type Execution, type NodeState, nodeOf, type RunState, targetsOf } from '../state.js';
+import type { Execution, NodeState, RunState } from '../state.js';
 import { askForReply } from './asking.js';
+import { closeRequestsOf } from './ending.js';
 import { keepLateNote } from './late-notes.js';
-import { refuse, supersede } from './refusal.js';
-import type { Turn } from './turn.js';
+import { refuse, wrongRoute } from './refusal.js';
+import { placeOf, type Turn } from './turn.js';
 
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 60_000;
@@ -30,45 +31,48 @@ export function settle(turn: Turn, { execution: seq, outcome }: CommandOf<'settl
   const lost = state.lost.get(seq);
   const execution = state.executions.get(seq);
   if (lost) settleLost(turn, lost, outcome);
-  else if (execution && !state.draining.has(execution)) record(turn, nodeOf(state, execution.label), outcome);
+  else if (execution && !state.draining.has(execution)) record(turn, execution.node, outcome);
   else if (execution) {
-    turn.emit({ type: 'result-dropped', label: execution.label, execution: seq });
+    const { label, item } = execution.node;
+    turn.emit({ type: 'result-dropped', label, item, execution: seq });
     if (outcome.kind === 'refused') keepLateNote(turn, execution, { by: null, ...outcome });
   }
 }
 
 /** An irreversible step that was given up on has ended after all. */
-function settleLost(turn: Turn, { seq, label }: Execution, outcome: Outcome): void {
+function settleLost(turn: Turn, { seq, node }: Execution, outcome: Outcome): void {
   if (outcome.kind !== 'passed' && (outcome.kind !== 'failed' || outcome.code === 'timed-out')) return;
-  const node = nodeOf(turn.state, label);
+  const { label, item } = node;
   const tookEffect = outcome.kind === 'passed' || outcome.code === 'output-invalid';
   const output = outcome.kind === 'passed' ? outcome.output : outcome.returned?.value;
   const isUndecided = node.status === 'pending' || node.status === 'waiting';
   const hasStartedAgain = node.current.execution !== seq;
-  if (tookEffect && isUndecided) supersede(turn, [label], `an earlier attempt of "${label}" has succeeded`);
+  if (tookEffect && isUndecided)
+    closeRequestsOf(turn, [node], 'superseded', `an earlier attempt of "${label}" has succeeded`);
 
   if (tookEffect && hasStartedAgain) {
-    turn.emit({ type: 'late-success', label, execution: seq, output });
+    turn.emit({ type: 'late-success', label, item, execution: seq, output });
     if (isUndecided)
       fail(turn, node, { code: 'interrupted', message: `an earlier attempt of "${label}" has succeeded` });
   } else if (!hasStartedAgain && (node.status === 'failed' || (tookEffect && isUndecided))) record(turn, node, outcome);
   else {
     const message = outcome.kind === 'passed' ? 'it ended well, as a person had said' : outcome.message;
-    turn.emit({ type: 'result-dropped', label, execution: seq, output, message });
+    turn.emit({ type: 'result-dropped', label, item, execution: seq, output, message });
   }
 }
 
 function record(turn: Turn, node: NodeState, outcome: Outcome): void {
-  const { label, round } = node;
+  const { label, item, round } = node;
   switch (outcome.kind) {
     case 'passed':
-      turn.emit({ type: 'node-passed', label, round, output: outcome.output, note: outcome.note });
+      if (node.undoes) turn.emit({ type: 'undo-passed', label, item, round });
+      else turn.emit({ type: 'node-passed', label, item, round, output: outcome.output, note: outcome.note });
       break;
     case 'refused': {
-      const problem = wrongTarget(turn.state, label, outcome.target);
-      const message = `"${label}" returned an invalid verdict: target: ${problem}`;
+      const problem = wrongRoute(turn.state, node, outcome);
+      const message = `"${label}" returned an invalid verdict: ${problem?.path}: ${problem?.message}`;
       if (problem) fail(turn, node, { code: 'output-invalid', message });
-      else refuse(turn, label, { by: null, note: outcome.note, target: outcome.target });
+      else refuse(turn, node, { by: null, note: outcome.note, target: outcome.target, items: outcome.items });
       break;
     }
     case 'suspended':
@@ -86,41 +90,36 @@ function record(turn: Turn, node: NodeState, outcome: Outcome): void {
 }
 
 function suspend(turn: Turn, node: NodeState, { detail }: Extract<Outcome, { kind: 'suspended' }>): void {
-  const { label, round } = node;
+  const { label } = node;
   const declared = turn.state.plan.graph.get(label);
-  const terms = declared.kind === 'step' ? declared.suspend : undefined;
+  const terms = declared.kind === 'step' && !node.undoes ? declared.suspend : undefined;
   if (!terms) {
     fail(turn, node, { code: 'output-invalid', message: `"${label}" suspended, but does not declare "suspend"` });
     return;
   }
-  turn.emit({ type: 'node-suspended', label, round });
+  turn.emit({ type: 'node-suspended', ...placeOf(node) });
   askForReply(turn, node, terms, detail);
 }
 
 function interrupt(turn: Turn, node: NodeState, { crashed }: Extract<Outcome, { kind: 'interrupted' }>): void {
-  const { label, round, irreversible, current } = node;
+  const { label, irreversible, current } = node;
   if (irreversible) {
     fail(turn, node, { code: 'interrupted', message: `"${label}" was interrupted, and may have taken effect` });
   } else if (crashed && current.crashes + 1 >= MOST_CRASHES) {
     const message = `the process died ${MOST_CRASHES} times while "${label}" was running, so it is not started again`;
     fail(turn, node, { code: 'interrupted', message, retry: false });
-  } else turn.emit({ type: 'node-interrupted', label, round, crashed });
+  } else turn.emit({ type: node.undoes ? 'undo-interrupted' : 'node-interrupted', ...placeOf(node), crashed });
 }
 
 function fail(turn: Turn, node: NodeState, failure: Failed): void {
-  const { label, round, current, irreversible } = node;
+  const { label, current, irreversible } = node;
   const { code, message, causes, stack, noEffect, retry } = failure;
   const retries = irreversible || retry === false ? 0 : retriesOf(turn.state.plan.graph.get(label));
   const backoff = retry || Math.min(FIRST_BACKOFF_MS * 2 ** current.failedAttempts, LONGEST_BACKOFF_MS);
   const retryAt = current.failedAttempts < retries ? turn.after(backoff) : undefined;
   const returned = irreversible ? failure.returned : undefined;
-  turn.emit({ type: 'node-failed', label, round, code, message, causes, stack, retryAt, noEffect, returned });
-}
-
-/** Says why a no at this gate cannot go to the chosen target. */
-export function wrongTarget(state: RunState, gate: string, chosen: string | undefined): string | undefined {
-  const targets = targetsOf(state, gate);
-  if (chosen === undefined || targets.includes(chosen)) return undefined;
-  if (targets.length === 0) return `a no at "${gate}" ends the run, so it takes no target`;
-  return `a no at "${gate}" can go to ${targets.map((target) => `"${target}"`).join(' or ')}, not to ${JSON.stringify(chosen.slice(0, 80))}`;
+  const attempt = { ...placeOf(node), code, message, causes, stack, retryAt };
+  turn.emit(
+    node.undoes ? { type: 'undo-failed', ...attempt } : { type: 'node-failed', ...attempt, noEffect, returned },
+  );
 }

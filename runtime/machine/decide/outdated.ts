@@ -1,86 +1,157 @@
 import { differencesOf } from '../../../schemas/manifest/field.js';
 import { fieldsOfNode, fieldsOfRule } from '../../../schemas/manifest/fields.js';
-import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { isGate, targetsOfNode } from '../../../schemas/manifest/nodes.js';
+import type { ManifestNode, ScopeNode } from '../../../schemas/manifest/manifest.js';
+import { isGate, isScope, targetsOfNode } from '../../../schemas/manifest/nodes.js';
 import { includesPart } from '../../../schemas/manifest/subject.js';
-import { same } from '../../../schemas/values/json.js';
+import { type Json, same } from '../../../schemas/values/json.js';
+import { keyItems } from '../../../schemas/values/keys.js';
 import type { CommandOf } from '../commands.js';
+import { allFrom, idOf, nodeAt } from '../lookup.js';
 import type { Plan } from '../plan.js';
-import { nodeOf, type RequestState, type RunState } from '../state.js';
+import { isTouched } from '../standing.js';
+import type { NodeState, RequestState, RunState } from '../state.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 
 // What a run has that does not stand under another manifest. The table of fields says what each change does; this adds
 // what depends on the state of the run.
 
-/** Why a node cannot be kept, given the reasons for all that come before it. */
-export function whyVoided(
-  state: RunState,
-  { plan, incompatible }: CommandOf<'migrate'>,
-  node: ManifestNode,
-  reasons: ReadonlyMap<string, string>,
-): string | undefined {
-  const old = state.plan.graph.find(node.label);
+/** Why nodes cannot be kept: by label where that holds for every item, and otherwise by id. */
+type Reasons = Map<string, string>;
+
+/** The nodes that have anything to void and cannot be kept, with why, in the order of the old manifest. */
+export function findVoided(state: RunState, command: CommandOf<'migrate'>): Map<NodeState, string> {
+  const reasons = findReasons(state, command);
+  const reasonFor = ({ id, label }: NodeState): string | undefined =>
+    command.plan.graph.find(label) ? (reasons.get(id) ?? reasons.get(label)) : 'it is no longer in the workflow';
+  const voided = new Map<NodeState, string>();
+  for (const node of state.plan.graph.sorted.flatMap(({ label }) => allFrom(state, undefined, label))) {
+    const { declined } = node.within ?? {};
+    // An item stays declined, as it is, unless the no itself is voided. It then starts from nothing.
+    const gate = declined && nodeAt(state, { label: declined.label, item: node.item });
+    const reason = gate ? reasonFor(gate) && (reasonFor(node) ?? 'its item is no longer declined') : reasonFor(node);
+    if (reason !== undefined && isTouched(node)) voided.set(node, reason);
+  }
+  return voided;
+}
+
+function findReasons(state: RunState, { plan, incompatible }: CommandOf<'migrate'>): Reasons {
+  const reasons: Reasons = new Map();
+  const lists = new Map(plan.graph.sorted.filter(isScope).map((scope) => [scope.label, listInPlace(scope)]));
+  const withVoidedItems = new Set<string | undefined>();
+  for (const declared of plan.graph.sorted) {
+    const { label, scope, needs } = declared;
+    const follows = (earlier: string | undefined): string | undefined => earlier && `it follows "${earlier}"`;
+    const reason =
+      whyChanged(state.plan, plan, declared) ??
+      (scope === undefined ? undefined : whyChanged(state.plan, plan, plan.graph.get(scope))) ??
+      follows(plan.graph.parents(label).find((parent) => reasons.has(parent))) ??
+      (withVoidedItems.has(label) || hasOtherItems(state.plan, plan, declared) ? 'its items changed' : undefined);
+    if (reason) reasons.set(label, reason);
+    for (const node of reason ? [] : allFrom(state, undefined, label)) {
+      const problem = incompatible.get(node.id);
+      const own =
+        (problem && `its value no longer fits (${problem})`) ??
+        whyUnlisted(node, lists.get(scope ?? '')) ??
+        (node.within?.declined ? undefined : whyStranded(state, plan, node, declared)) ??
+        follows(needs.find((need) => reasons.has(idOf({ label: need, item: node.item }))));
+      if (own === undefined) continue;
+      reasons.set(node.id, own);
+      withVoidedItems.add(scope);
+    }
+  }
+  return reasons;
+}
+
+/** What the two manifests alone say against keeping a node. For a scope, that goes for all inside it too. */
+function whyChanged(before: Plan, after: Plan, node: ManifestNode): string | undefined {
+  const old = before.graph.find(node.label);
   if (!old) return 'it is new';
   if (old.kind !== node.kind) return `its kind changed from ${old.kind} to ${node.kind}`;
-  if (!waitsForAll(plan, old) || !waitsForAll(state.plan, node)) return 'what it waits for changed';
   for (const { field } of differencesOf(old, node, fieldsOfNode(node))) {
     if (typeof field.migration === 'object') return field.migration.redo;
   }
-  const problem = incompatible.get(node.label);
-  if (problem !== undefined) return `its value no longer fits (${problem})`;
-  const upstream = node.needs.find((need) => reasons.has(need));
-  return whyStranded(state, plan, node) ?? (upstream === undefined ? undefined : `it follows "${upstream}"`);
+  if (!waitsForAll(after, old) || !waitsForAll(before, node)) return 'what it waits for changed';
+  const paths = [old, node].map((each) => (each.kind === 'each' && typeof each.over === 'string' ? each.over : ''));
+  return paths[0] === paths[1] ? undefined : 'its list changed';
 }
 
 function waitsForAll(plan: Plan, { label, needs }: ManifestNode): boolean {
   return needs.every((need) => plan.graph.isUpstream(need, label));
 }
 
+/** Whether a scope's output would differ although all that it keeps is as it was. */
+function hasOtherItems(before: Plan, after: Plan, node: ManifestNode): boolean {
+  const old = before.graph.get(node.label);
+  if (!isScope(old) || !isScope(node)) return false;
+  return !same(old.over, node.over) || before.graph.members(node.label).length > after.graph.members(node.label).length;
+}
+
+function listInPlace({ over, key }: ScopeNode): ReadonlyMap<string, Json> | undefined {
+  const items = typeof over === 'string' ? undefined : keyItems(over, key);
+  return typeof items === 'string' ? new Map() : items;
+}
+
+function whyUnlisted({ within }: NodeState, list: ReadonlyMap<string, Json> | undefined): string | undefined {
+  if (!within || !list) return undefined;
+  if (!list.has(within.key)) return 'its item is no longer in the list';
+  return same(list.get(within.key), within.value) ? undefined : 'its item changed';
+}
+
 /** Why a node could not have come to where it is under the new manifest. */
-function whyStranded(state: RunState, plan: Plan, node: ManifestNode): string | undefined {
-  const { status, current, round, lastYes } = nodeOf(state, node.label);
+function whyStranded(state: RunState, plan: Plan, node: NodeState, declared: ManifestNode): string | undefined {
+  const { status, current, round, lastYes } = node;
   const target = current.refusal?.target;
-  if (target !== undefined && !targetsOfNode(node).includes(target)) return 'its no lost its target';
-  if (target !== undefined && isGate(node) && node.onExhausted !== 'ask') return 'nobody may pay for its no any more';
-  switch (node.kind) {
+  if (target !== undefined && !targetsOfNode(declared).includes(target)) return 'its no lost its target';
+  if (target !== undefined && isGate(declared) && declared.onExhausted !== 'ask')
+    return 'nobody may pay for its no any more';
+  switch (declared.kind) {
     case 'step': {
       const isSuspended = current.resuming || (status === 'waiting' && current.started);
-      return !node.suspend && isSuspended ? 'it can no longer suspend' : undefined;
+      return !declared.suspend && isSuspended ? 'it can no longer suspend' : undefined;
     }
     case 'check':
+    case 'each':
       return undefined;
+    case 'wait':
+      if (current.wait && (current.wait.until === undefined) === (declared.message === undefined))
+        return 'it waits for something else';
+      return status === 'waiting' && current.wait && hasNewTerms(state, plan, node) ? 'its terms changed' : undefined;
     case 'approval':
       if (status !== 'passed') return undefined;
-      if (!node.keepIfUnchanged && lastYes && lastYes.opened.round < round) return 'its yes is no longer kept';
-      return showsMore(state, plan, node.label) ? 'it shows more than was approved' : undefined;
+      if (!declared.keepIfUnchanged && lastYes && lastYes.opened.round < round) return 'its yes is no longer kept';
+      return showsMore(state, plan, node) ? 'it shows more than was approved' : undefined;
   }
 }
 
 /** Both sides are worked out from their manifests, since an earlier release may have shown less for the same one. */
-function showsMore(state: RunState, plan: Plan, label: string): boolean {
-  const shown = aboutOf(state, label);
-  const added = aboutOf({ ...state, plan }, label).filter((part) => !shown.some((whole) => includesPart(whole, part)));
-  const subject = (about: string[]): unknown => subjectOf(state, { kind: 'approval', about });
+function showsMore(state: RunState, plan: Plan, node: NodeState): boolean {
+  const shown = aboutOf(state, node);
+  const added = aboutOf({ ...state, plan }, node).filter((part) => !shown.some((whole) => includesPart(whole, part)));
+  const subject = (about: string[]): unknown => subjectOf(state, node, { kind: 'approval', about });
   return added.length > 0 && !same(subject(shown), subject([...shown, ...added]));
+}
+
+function hasNewTerms(state: RunState, plan: Plan, { label }: NodeState): boolean {
+  const node = plan.graph.get(label);
+  const differences = differencesOf(state.plan.graph.get(label), node, fieldsOfNode(node));
+  return differences.some(({ field }) => field.migration === 'ask');
 }
 
 /** Whether an open request of a node that is kept would be asked on other terms now. */
 export function isOutdated(state: RunState, plan: Plan, request: RequestState, revoked: readonly string[]): boolean {
   const { kind, label, rules = [] } = request.opened;
-  const node = plan.graph.get(label);
-  const hasNewTerms = (): boolean =>
-    differencesOf(state.plan.graph.get(label), node, fieldsOfNode(node)).some(({ field }) => field.migration === 'ask');
+  const { node } = request;
   switch (kind) {
     case 'hold': {
       const guards = plan.guards.get(label) ?? [];
       const hasNewRules = rules.some(({ id }) => revoked.includes(id) || !guards.some((rule) => rule.id === id));
-      return hasNewRules || showsMore(state, plan, label);
+      return hasNewRules || showsMore(state, plan, node);
     }
     case 'approval':
     case 'budget':
-      return hasNewTerms() || showsMore(state, plan, label);
+      return hasNewTerms(state, plan, node) || showsMore(state, plan, node);
     case 'suspend':
-      return hasNewTerms();
+      return hasNewTerms(state, plan, node);
   }
 }
 

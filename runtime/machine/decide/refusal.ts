@@ -1,101 +1,141 @@
 import { isGate } from '../../../schemas/manifest/nodes.js';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { isTouched, type NodeState, nodeOf, type RunState, targetsOf } from '../state.js';
+import { allFrom, pickable, recipientsOf, targetsOf } from '../lookup.js';
+import { isTouched } from '../standing.js';
+import type { NodeState, RunState } from '../state.js';
 import { kickbacksLeft, routeBudgets } from '../views/budgets.js';
 import { aboutOf } from '../views/subject.js';
 import { termsOf } from './approvals.js';
 import { openRequest } from './asking.js';
-import { closeRequest, failRun } from './ending.js';
-import type { Turn } from './turn.js';
+import { closeRequestsOf, failRun } from './ending.js';
+import { decline } from './scopes.js';
+import { placeOf, type Turn } from './turn.js';
 
 export interface No {
   readonly by: string | null;
   readonly note: string;
   readonly target?: string;
+  readonly items?: readonly string[];
 }
 
-/** What a no does: it goes back to its target, waits for someone to pay for it, or ends the run. */
-export function refuse(turn: Turn, label: string, { by, note, target: chosen }: No): void {
+/** What a no does: it goes back to its target, waits for someone to pay for it, or ends the run or its item. */
+export function refuse(turn: Turn, gate: NodeState, { by, note, ...chosen }: No): void {
   const { state } = turn;
-  const gate = nodeOf(state, label);
+  const { label, item } = gate;
   const declared = state.plan.graph.get(label);
-  const target = chosen ?? targetsOf(state, label)[0];
-  turn.emit({ type: 'gate-refused', label, round: gate.round, by, note, target });
-  if (target === undefined) failRun(turn, { code: 'refused', label, message: note });
-  else if (kickbacksLeft(state, label, target) > 0) kickBack(turn, label, target);
-  else if (isGate(declared) && declared.onExhausted === 'ask') askToPay(turn, gate);
-  else exhaust(turn, label);
+  const target = chosen.target ?? targetsOf(state, gate)[0];
+  const items = target === undefined ? undefined : keysOf(pickable(state, gate, target), chosen.items);
+  turn.emit({ type: 'gate-refused', ...placeOf(gate), by, note, target, items });
+  if (!isGate(declared)) throw new Error(`"${label}" is no gate`);
+  if (declared.final === 'decline') decline(turn, gate, { by, note });
+  else if (target === undefined) failRun(turn, { code: 'refused', label, item, message: note });
+  else if (kickbacksLeft(state, gate, recipientsOf(state, gate, { target, items })) > 0) kickBack(turn, gate);
+  else if (declared.onExhausted === 'ask') askToPay(turn, gate);
+  else if (declared.onExhausted === 'decline') decline(turn, gate, { by, note });
+  else exhaust(turn, gate);
+}
+
+/** In the order of the list, each once. */
+function keysOf(steps: readonly NodeState[] | undefined, chosen: No['items']): string[] | undefined {
+  const picked = chosen && new Set(chosen);
+  return steps?.flatMap(({ item }) => (item !== undefined && (picked?.has(item) ?? true) ? [item] : []));
+}
+
+/** Says why a no at this gate cannot go where it was sent. */
+export function wrongRoute(
+  state: RunState,
+  gate: NodeState,
+  { target: chosen, items }: Pick<No, 'target' | 'items'>,
+): { path: 'target' | 'items'; message: string } | undefined {
+  const quote = (text: string): string => JSON.stringify(text.slice(0, 80));
+  const targets = targetsOf(state, gate);
+  const target = chosen ?? targets[0];
+  const path = chosen === undefined ? 'items' : 'target';
+  if (chosen === undefined && items === undefined) return undefined;
+  if (target === undefined || targets.length === 0)
+    return {
+      path,
+      message: `a no at "${gate.label}" ends ${gate.within ? 'its item or ' : ''}the run, so it takes no ${path}`,
+    };
+  if (!targets.includes(target))
+    return {
+      path,
+      message: `a no at "${gate.label}" can go to ${targets.map(quote).join(' or ')}, not to ${quote(target)}`,
+    };
+  if (items === undefined) return undefined;
+  const keys = keysOf(pickable(state, gate, target), undefined);
+  if (!keys) return { path: 'items', message: `"${target}" is not in an earlier scope, so a no to it picks no items` };
+  const known = new Set(keys);
+  const stranger = items.find((key) => !known.has(key));
+  if (stranger === undefined) return undefined;
+  const some = keys.slice(0, 5).map(quote).join(', ') + (keys.length > 5 ? ` and ${keys.length - 5} more` : '');
+  return {
+    path: 'items',
+    message: `${quote(stranger)} is no item that stands with "${target}" passed: those are ${some}`,
+  };
 }
 
 export function askToPay(turn: Turn, gate: NodeState): void {
   const { state } = turn;
   const { label } = gate;
-  const { target } = waitingRefusal(state, label);
-  const question = `"${label}" said no and has no kickbacks left. Send it back to "${target}" once more?`;
-  const terms = termsOf(state, state.plan.graph.get(label));
-  openRequest(turn, gate, { kind: 'budget', question, about: aboutOf(state, label), ...terms });
+  const { target, items } = waitingRefusal(gate);
+  const what = items ? `${items.length} ${items.length === 1 ? 'item' : 'items'}` : 'it';
+  const question = `"${label}" said no and has no kickbacks left. Send ${what} back to "${target}" once more?`;
+  openRequest(turn, gate, { kind: 'budget', question, about: aboutOf(state, gate), ...termsOf(state, gate) });
 }
 
-/** A person pays for the no that waits at this gate. It spends nothing, so it cannot starve another gate. */
-export function payForRefusal(turn: Turn, label: string, paidBy: string): void {
-  const { target } = waitingRefusal(turn.state, label);
-  if (target === undefined) throw new Error(`the no at "${label}" has no target`);
-  kickBack(turn, label, target, paidBy);
+export function exhaust(turn: Turn, gate: NodeState): void {
+  const { label, item } = gate;
+  failRun(turn, { code: 'budget-exhausted', label, item, message: waitingRefusal(gate).note });
 }
 
-export function exhaust(turn: Turn, label: string): void {
-  failRun(turn, { code: 'budget-exhausted', label, message: waitingRefusal(turn.state, label).note });
+function waitingRefusal({ label, current }: NodeState): EventOf<'gate-refused'> {
+  if (!current.refusal) throw new Error(`"${label}" has not said no`);
+  return current.refusal;
 }
 
-function waitingRefusal(state: RunState, label: string): EventOf<'gate-refused'> {
-  const { refusal } = nodeOf(state, label).current;
-  if (!refusal) throw new Error(`"${label}" has not said no`);
-  return refusal;
-}
-
-function kickBack(turn: Turn, label: string, target: string, paidBy?: string): void {
+/** Sends back the no that waits at this gate. If a person pays for it, it spends nothing, so it cannot starve another gate. */
+export function kickBack(turn: Turn, gate: NodeState, paidBy?: string): void {
   const { state } = turn;
-  const voided = touchedFrom(state, target);
+  const { label, item } = gate;
+  const { by, note, target, items } = waitingRefusal(gate);
+  if (target === undefined) throw new Error(`the no at "${label}" has no target`);
+  const steps = recipientsOf(state, gate, { target, items });
+  const voided = touchedFrom(state, steps, gate);
   // The compiler rules this out, but only within one version of a workflow.
-  const irreversible = voided.find((other) => nodeOf(state, other).irreversible);
-  if (irreversible !== undefined) {
-    const message = `the no at "${label}" would redo "${irreversible}", which is irreversible and has started: ${waitingRefusal(state, label).note}`;
-    failRun(turn, { code: 'irreversible-rework', label, message });
+  const irreversible = voided.find((node) => node.irreversible);
+  if (irreversible) {
+    const message = `the no at "${label}" would redo "${irreversible.label}", which is irreversible and has started: ${note}`;
+    failRun(turn, { code: 'irreversible-rework', label, item, message });
     return;
   }
-  const { by } = waitingRefusal(state, label);
-  supersede(
-    turn,
-    voided,
-    `${by === null ? `"${label}" said no` : `${by} said no at "${label}"`}, and "${target}" is redone`,
-  );
-  const budgets = paidBy === undefined ? routeBudgets(state, label, target) : [];
+  const reason = `${by === null ? `"${label}" said no` : `${by} said no at "${label}"`}, and "${target}" is redone`;
+  closeRequestsOf(turn, voided, 'superseded', reason);
+  const budgets = new Set(paidBy === undefined ? routeBudgets(state, gate, steps).map(({ on }) => on) : []);
   turn.emit({
     type: 'kickback',
-    label,
-    round: nodeOf(state, label).round,
+    ...placeOf(gate),
     target,
-    voided,
-    spent: budgets.map(({ on }) => (on === 'step' ? 'target' : on)),
-    left: kickbacksLeft(state, label, target) - (budgets.length > 0 ? 1 : 0),
+    items,
+    voided: [...new Set(voided.map((node) => node.label))],
+    spent: [...budgets].map((on) => (on === 'step' ? 'target' : on)),
+    left: kickbacksLeft(state, gate, steps) - (budgets.size > 0 ? 1 : 0),
     paidBy,
   });
 }
 
-/** The target and all downstream of it that has anything to void. Nothing has moved past an untouched node. */
-function touchedFrom(state: RunState, target: string): string[] {
-  const reached = new Set([target]);
-  for (const label of reached) {
-    for (const dependent of state.plan.graph.dependents(label)) {
-      const node = nodeOf(state, dependent.label);
-      if (isTouched(node)) reached.add(node.label);
+/**
+ * The steps and all downstream of them that has anything to void. Nothing has moved past an untouched node. A no from
+ * inside a scope stays in its item: the scope has not passed, so nothing after it has begun.
+ */
+function touchedFrom(state: RunState, steps: readonly NodeState[], gate: NodeState): NodeState[] {
+  const { graph } = state.plan;
+  const reached = new Set(steps);
+  for (const node of reached) {
+    for (const { label, scope } of graph.children(node.label)) {
+      if (gate.within && scope === undefined) continue;
+      for (const next of allFrom(state, node, label)) if (next.role === 'work' && isTouched(next)) reached.add(next);
     }
   }
   return [...reached];
-}
-
-export function supersede(turn: Turn, labels: readonly string[], reason: string): void {
-  const voided = new Set(labels);
-  for (const request of turn.state.open)
-    if (voided.has(request.opened.label)) closeRequest(turn, request, 'superseded', reason);
 }

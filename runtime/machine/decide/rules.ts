@@ -3,21 +3,30 @@ import type { HumanRule, ManifestRule } from '../../../schemas/manifest/manifest
 import { includesName, isApprover } from '../../../schemas/manifest/people.js';
 import { describeRule } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength } from '../../../schemas/manifest/strength.js';
-import { type NodeState, nodeOf, type RunState, readValue } from '../state.js';
+import { findFrom, nodeAt, readerAt, scopeOf } from '../lookup.js';
+import type { ItemState, NodeState, RunState } from '../state.js';
 import { viewRequest } from '../views/request.js';
 import { failRun } from './ending.js';
 import { hold } from './holds.js';
-import type { Turn } from './turn.js';
+import { placeOf, type Turn } from './turn.js';
 
-/** Whether the rules let a node start now. If not, it has been held or the run has failed. */
+/** Whether the rules let a node start now. If not, it has been held, or it or the run has failed. */
 export function admit(turn: Turn, node: NodeState): boolean {
-  const { label } = node;
+  const { label, item, role } = node;
   const broken = brokenRules(turn.state, node);
   if (broken.length === 0) return true;
-  const blocking = broken.filter(({ mode }) => mode === 'block' || mode === 'prove');
+  // A run that is ending asks nobody, so what would hold a `finally` step fails it.
+  const blocking = broken.filter(({ mode }) => mode !== 'warn' && (mode !== 'suspend' || role === 'finally'));
   if (blocking.length > 0) {
     const reasons = blocking.map((rule) => `rule ${rule.id} (${describeRule(rule, label)})`).join(' and ');
-    failRun(turn, { code: 'rule-violated', label, message: `"${label}" did not start: it would break ${reasons}` });
+    const failure = {
+      code: 'rule-violated',
+      label,
+      item,
+      message: `"${label}" did not start: it would break ${reasons}`,
+    } as const;
+    if (role === 'finally') turn.emit({ type: 'node-failed', ...failure, round: node.round, noEffect: true });
+    else failRun(turn, failure);
     return false;
   }
   return !hold(
@@ -29,32 +38,25 @@ export function admit(turn: Turn, node: NodeState): boolean {
 
 /** Belongs in the same write as the start that breaks them. Each is logged once in a round. */
 export function logViolations(turn: Turn, node: NodeState): void {
-  const { label, round, current } = node;
+  const { current } = node;
   for (const rule of brokenRules(turn.state, node)) {
     if (current.loggedRules?.has(rule.id)) continue;
-    turn.emit({ type: 'rule-violated', label, round, rule: rule.id, authorisedBy: current.grants?.get(rule.id) });
+    turn.emit({ type: 'rule-violated', ...placeOf(node), rule: rule.id, authorisedBy: current.grants?.get(rule.id) });
   }
 }
 
 function brokenRules(state: RunState, node: NodeState): ManifestRule[] {
-  const { graph, guards } = state.plan;
-  const rules = guards.get(node.label) ?? [];
-  // A value on another branch may or may not be there yet, and a verdict must not depend on a race.
-  return rules.filter(
-    (rule) =>
-      ruleApplies(rule, (source) =>
-        source === 'input' || graph.isUpstream(source, node.label) ? readValue(state, source) : undefined,
-      ) && !isKept(state, rule, node),
-  );
+  const rules = state.plan.guards.get(node.label) ?? [];
+  return rules.filter((rule) => ruleApplies(rule, readerAt(state, node)) && !isKept(state, rule, node));
 }
 
 function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
   const { graph } = state.plan;
   const passedUpstream = (label: string): boolean =>
-    state.nodes.get(label)?.status === 'passed' && graph.isUpstream(label, node.label);
+    graph.isVisible(label, node.label) && findFrom(state, node, label)?.status === 'passed';
   // Another attempt in a round that has started is not another round.
-  const roundsBefore = (other: NodeState | undefined): number =>
-    (other?.startedRounds ?? 0) - (other === node && node.current.started ? 1 : 0);
+  const roundsBefore = (label: string): number =>
+    (state.starts.get(label)?.rounds ?? 0) - (label === node.label && node.current.started ? 1 : 0);
   switch (rule.kind) {
     case 'requireHumanBefore': {
       const heldForAnother =
@@ -63,30 +65,45 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
       return (
         heldForAnother ||
         gates.some(
-          ({ kind, label }) => kind === 'approval' && passedUpstream(label) && isStrongEnough(state, rule, label),
+          ({ kind, label }) =>
+            kind === 'approval' && passedUpstream(label) && isStrongEnough(state, rule, findFrom(state, node, label)),
         )
       );
     }
     case 'requireBefore':
-      return rule.earlier.some(passedUpstream) && (!rule.every || rule.earlier.every(passedUpstream));
+      if (!rule.every) return rule.earlier.some(passedUpstream);
+      return (
+        rule.earlier.length > 0 &&
+        rule.earlier.every((label) => passedUpstream(label) || passedInEveryItem(state, label, node))
+      );
     case 'neverAfter': {
       // A crash must not change the verdict, so what began while the step was running does not count against it.
       const { continues, admittedSeq = state.seq } = node.current;
-      return rule.earlier.every((label) => {
-        const other = state.nodes.get(label);
-        return roundsBefore(other) === 0 || (continues && (other?.firstStartSeq ?? 0) > admittedSeq);
-      });
+      return rule.earlier.every(
+        (label) => roundsBefore(label) === 0 || (continues && (state.starts.get(label)?.firstSeq ?? 0) > admittedSeq),
+      );
     }
     case 'atMost':
-      return roundsBefore(node) < rule.rounds;
+      return roundsBefore(node.label) < rule.rounds;
   }
 }
 
+/** Whether a node is inside a scope that has passed upstream, and none of its items skipped it or was declined. */
+function passedInEveryItem(state: RunState, label: string, later: NodeState): boolean {
+  const { graph } = state.plan;
+  const scope = graph.find(label)?.scope;
+  if (scope === undefined || !graph.isUpstream(scope, later.label)) return false;
+  const { node, listed } = scopeOf(state, scope);
+  const hasPassed = ({ key, declined }: ItemState): boolean =>
+    !declined && nodeAt(state, { label, item: key }).status === 'passed';
+  return node.status === 'passed' && listed.every(hasPassed);
+}
+
 /** Judges the people who said the yes that stands at an approval, which may be a kept one. */
-function isStrongEnough(state: RunState, rule: HumanRule, gate: string): boolean {
+function isStrongEnough(state: RunState, rule: HumanRule, gate: NodeState | undefined): boolean {
   if (!asksForStrength(rule)) return true;
   const { quorum = 1, among, excludeStarter } = rule;
-  const { lastYes } = nodeOf(state, gate);
+  const lastYes = gate?.lastYes;
   if (lastYes === undefined) return false;
   const { answers, approvers, barred, startedBy } = viewRequest(state, lastYes);
   const excluded = excludeStarter && startedBy !== undefined ? [startedBy] : [];

@@ -1,107 +1,111 @@
 import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { hasHandler, isSkipped } from '../../../schemas/manifest/nodes.js';
-import type { Drive, StartExecution } from '../commands.js';
-import { type NodeState, type RunState, readValue } from '../state.js';
+import { isScope, isSkipped } from '../../../schemas/manifest/nodes.js';
+import type { Drive } from '../commands.js';
+import { readerAt } from '../lookup.js';
+import type { NodeState, RunState, ScopeState } from '../state.js';
+import { executionOf } from '../views/execution.js';
 import { askApproval } from './approvals.js';
 import { boundFiles, changedBoundFile, coversAll } from './files.js';
 import { admit, logViolations } from './rules.js';
-import type { Turn } from './turn.js';
+import { advanceEach } from './scopes.js';
+import { placeOf, type Turn } from './turn.js';
+import { startWait } from './waits.js';
 
 /**
- * Moves every node that can move. Both loops also visit the nodes that become ready while they run. Once the slots are
- * used up, only nodes that have not been looked at are visited, so a long queue is not gone through at every step.
+ * Moves every node that can move: first all that needs no slot, then handlers for as long as there are slots. A node is
+ * examined once, when it becomes ready, so a long queue is not gone through at every step.
  */
 export function schedule(turn: Turn, drive: Drive): void {
   const { state } = turn;
-  let { slots, suspectSlots = slots } = drive;
-  for (const node of state.ready) {
-    if (slots <= 0 || state.end) break;
-    const isSuspect = state.suspects.has(node);
-    if (!advance(turn, node) || (isSuspect && suspectSlots <= 0) || !start(turn, node, drive)) continue;
-    slots--;
-    if (isSuspect) suspectSlots--;
-  }
   for (const node of state.unexamined) {
-    if (state.end) return;
+    if (isHalted(state)) return;
+    state.unexamined.delete(node);
     advance(turn, node);
   }
+  const { slots, suspectSlots = slots } = drive;
+  let suspects = turn.effects.filter((effect) => effect.type === 'execute' && effect.isSuspect).length;
+  const startFrom = (queue: ReadonlySet<NodeState>, room: number): number => {
+    for (const node of queue) {
+      if (room <= 0 || turn.effects.length >= slots || isHalted(state)) break;
+      const isSuspect = state.suspects.has(node);
+      if ((isSuspect && suspects >= suspectSlots) || !advance(turn, node) || !start(turn, node, drive)) continue;
+      room--;
+      if (isSuspect) suspects++;
+    }
+    return room;
+  };
+  startFrom(state.ready, slots);
+  for (const scope of state.scopes.values())
+    startFrom(scope.beginning, startFrom(scope.continuing, concurrencyOf(state, scope) - scope.running));
+}
+
+function isHalted({ end, ending }: RunState): boolean {
+  return end !== undefined || (ending !== undefined && ending.awaited.size > 0);
+}
+
+function concurrencyOf({ plan }: RunState, { node }: ScopeState): number {
+  const declared = plan.graph.find(node.label);
+  return (declared && isScope(declared) ? declared.concurrency : undefined) ?? Number.POSITIVE_INFINITY;
 }
 
 /** Does for a ready node all that needs no slot. Says whether its handler may be called. */
 function advance(turn: Turn, node: NodeState): boolean {
+  if (node.undoes) return true;
   const { state } = turn;
-  const { label, round, current } = node;
-  if (awaitsVoidedHandler(state, label)) return false;
-  state.unexamined.delete(node);
-  const declared = state.plan.graph.get(label);
-  if (isSkipped(declared, (source) => readValue(state, source))) {
-    turn.emit({ type: SKIPS[declared.kind], label, round });
+  const declared = state.plan.graph.get(node.label);
+  if (isSkipped(declared, readerAt(state, node))) {
+    turn.emit({ type: SKIPS[declared.kind], ...placeOf(node) });
     return false;
   }
-  if (!current.resuming && !admit(turn, node)) return false;
-  if (hasHandler(declared)) return true;
-  logViolations(turn, node);
-  askApproval(turn, node, declared);
-  return false;
+  switch (declared.kind) {
+    case 'step':
+    case 'check':
+      return node.current.resuming === true || admit(turn, node);
+    case 'each':
+      advanceEach(turn, node, declared);
+      return false;
+    case 'approval':
+    case 'wait':
+      if (!admit(turn, node)) return false;
+      logViolations(turn, node);
+      if (declared.kind === 'wait') startWait(turn, node, declared);
+      else askApproval(turn, node, declared);
+      return false;
+  }
 }
 
 const SKIPS = {
   step: 'node-skipped',
   check: 'node-skipped',
   approval: 'approval-waived',
+  wait: 'node-skipped',
+  each: 'node-skipped',
 } as const satisfies Record<ManifestNode['kind'], string>;
-
-function awaitsVoidedHandler(state: RunState, label: string): boolean {
-  for (const execution of state.draining) {
-    if (execution.label === label || state.plan.graph.isUpstream(label, execution.label)) return true;
-  }
-  return false;
-}
 
 /** Starts a handler, or asks for the approved files to be hashed first. Says whether either has used up a slot. */
 function start(turn: Turn, node: NodeState, { verified }: Drive): boolean {
-  const { label, round, current } = node;
-  const artifacts = boundFiles(turn.state, label);
+  const { id, label, item, round, current, undoes } = node;
+  const artifacts = boundFiles(turn.state, node);
   if (artifacts.length > 0) {
-    const files = verified?.get(label);
+    const files = verified?.get(id);
     if (!files || !coversAll(files, artifacts)) {
-      turn.effects.push({ type: 'verify', label, artifacts });
+      turn.effects.push({ type: 'verify', id, artifacts });
       return true;
     }
-    const change = changedBoundFile(turn.state, label, files);
+    const change = changedBoundFile(turn.state, node, files);
     if (change !== undefined) {
       const message = `"${label}" did not start: ${change} since it was approved`;
-      turn.emit({ type: 'node-failed', label, round, code: 'artifact-changed', message });
+      turn.emit({ type: 'node-failed', label, item, round, code: 'artifact-changed', message });
       return false;
     }
   }
-  if (current.resuming) turn.emit({ type: 'node-resumed', label, round, attempt: current.attempt });
+  const attempt = current.attempt + 1;
+  if (undoes) turn.emit({ type: 'undo-started', label, item, round, attempt, reason: undoes.reason });
+  else if (current.resuming) turn.emit({ type: 'node-resumed', label, item, round, attempt: current.attempt });
   else {
     logViolations(turn, node);
-    turn.emit({ type: 'node-started', label, round, attempt: current.attempt + 1 });
+    turn.emit({ type: 'node-started', label, item, round, attempt });
   }
   turn.effects.push(executionOf(turn.state, node));
   return true;
-}
-
-function executionOf(state: RunState, node: NodeState): StartExecution {
-  const { label, round, current, received, previous, passedStartSeq } = node;
-  return {
-    type: 'execute',
-    execution: state.seq,
-    plan: state.plan,
-    label,
-    round,
-    attempt: current.attempt,
-    input: state.input,
-    // A late note may come while the step is running, so its gate may decide again before the step has acted on it.
-    findings: received
-      .filter(({ open, isLate, seq }) => open || (isLate && seq > passedStartSeq))
-      .map(({ finding }) => finding),
-    history: received.map(({ finding }) => finding),
-    previous,
-    replies: current.replies.map((reply) => ({ ...reply })),
-    isReplied: current.isReplied === true,
-    isSuspect: state.suspects.has(node),
-  };
 }

@@ -1,7 +1,8 @@
 import type { RequestState, Timer } from '../state.js';
 import { closeRequest } from './ending.js';
 import { exhaust, refuse } from './refusal.js';
-import type { Turn } from './turn.js';
+import { placeOf, type Turn } from './turn.js';
+import { endWait } from './waits.js';
 
 /** Fires timers in the order in which they fell due, however late that is noticed. Each event ends its own timer. */
 export function fireTimers(turn: Turn): void {
@@ -15,21 +16,26 @@ function fire(turn: Turn, timer: Timer): void {
       expire(turn, timer.request);
       break;
     case 'escalation': {
-      const { requestId, label, escalation } = timer.request.opened;
-      turn.emit({ type: 'request-escalated', requestId, label, to: escalation?.to ?? [] });
+      const { requestId, label, item, escalation } = timer.request.opened;
+      turn.emit({ type: 'request-escalated', requestId, label, item, to: escalation?.to ?? [] });
       break;
     }
     case 'claim': {
-      const { requestId, label } = timer.request.opened;
-      turn.emit({ type: 'request-released', requestId, label, expired: true });
+      const { requestId, label, item } = timer.request.opened;
+      turn.emit({ type: 'request-released', requestId, label, item, expired: true });
       break;
     }
     case 'backoff':
-      turn.emit({ type: 'backoff-ended', label: timer.node.label, round: timer.node.round });
+      turn.emit({ type: 'backoff-ended', ...placeOf(timer.node), undo: timer.node.undoes && true });
       break;
-    case 'grace':
-      turn.emit({ type: 'result-dropped', label: timer.execution.label, execution: timer.execution.seq });
+    case 'wait':
+      endWait(turn, timer.node);
       break;
+    case 'grace': {
+      const { node, seq } = timer.execution;
+      turn.emit({ type: 'result-dropped', label: node.label, item: node.item, execution: seq });
+      break;
+    }
     default:
       timer satisfies never;
   }
@@ -37,14 +43,14 @@ function fire(turn: Turn, timer: Timer): void {
 
 /** Silence is never a yes. */
 function expire(turn: Turn, request: RequestState): void {
-  const { kind, label, round, expiresAt, quorum = 1 } = request.opened;
+  const { kind, label, item, round, expiresAt, quorum = 1 } = request.opened;
   const declared = turn.state.plan.graph.get(label);
   const yeses = request.answers.length;
   const who = yeses === 0 ? 'nobody answered' : `only ${yeses} of ${quorum} said yes to`;
   const message = `${who} "${label}" by its deadline, ${expiresAt}`;
   closeRequest(turn, request, 'expired');
-  if (kind === 'budget') exhaust(turn, label);
+  if (kind === 'budget') exhaust(turn, request.node);
   else if (declared.kind === 'approval' && declared.onTimeout === 'refuse')
-    refuse(turn, label, { by: null, note: message });
-  else turn.emit({ type: 'node-failed', label, round, code: 'timed-out', message });
+    refuse(turn, request.node, { by: null, note: message });
+  else turn.emit({ type: 'node-failed', label, item, round, code: 'timed-out', message });
 }

@@ -3,6 +3,7 @@ import { RemandError } from '../../errors.js';
 import type { Command, Start, Transition, TransitionContext } from '../commands.js';
 import { initialState } from '../fold/fold.js';
 import type { RunState } from '../state.js';
+import { exclusiveKey } from '../views/exclusive.js';
 import { missingStarter } from '../views/permission.js';
 import { withoutUndefined } from '../without-undefined.js';
 import { admit, answer } from './answer.js';
@@ -15,12 +16,14 @@ import { schedule } from './schedule.js';
 import { fireTimers } from './timers.js';
 import { Turn } from './turn.js';
 import { update } from './updates.js';
+import { send } from './waits.js';
 
 /** Makes a run. Throws `RemandError` if it may not start. */
 export function begin(start: Start, context: TransitionContext): Transition & { readonly state: RunState } {
   const { runId, plan, input, inputDigest, by } = start;
   const problem = missingStarter(plan, by);
   if (problem) throw new RemandError('starter-required', `${problem}: start it with "by"`);
+  const exclusive = exclusiveKey(plan, input);
   const started: EventOf<'run-started'> = withoutUndefined({
     seq: 1,
     at: new Date(context.now).toISOString(),
@@ -33,6 +36,7 @@ export function begin(start: Start, context: TransitionContext): Transition & { 
     input,
     inputDigest,
     by,
+    exclusive,
   });
   const state = initialState(started, plan);
   const { events, effects } = transition(state, { type: 'tick' }, context);
@@ -52,8 +56,13 @@ export function transition(state: RunState, command: Command, context: Transitio
     error = thrown;
   }
   const { drive } = context;
+  const wasEnding = state.ending !== undefined;
   if (drive) schedule(turn, drive);
   conclude(turn, drive !== undefined);
+  if (drive && state.ending && !wasEnding) {
+    schedule(turn, drive);
+    conclude(turn, true);
+  }
   return { events: turn.events, effects: turn.effects, error };
 }
 
@@ -78,6 +87,12 @@ function decide(turn: Turn, command: Command): void {
       break;
     case 'release':
       release(turn, command);
+      break;
+    case 'send':
+      send(turn, command);
+      break;
+    case 'dequeue':
+      if (turn.state.isQueued) turn.emit({ type: 'run-dequeued' });
       break;
     case 'cancel':
       cancel(turn, command);

@@ -2,11 +2,16 @@ import type { RunEvent } from '../../../schemas/run/events.js';
 import type { Effect, TransitionContext } from '../commands.js';
 import { apply } from '../fold/fold.js';
 import type { Plan } from '../plan.js';
-import type { RunState } from '../state.js';
+import type { NodeState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
 
 type Unstamped<Event> = Event extends RunEvent ? Omit<Event, 'seq' | 'at'> : never;
 type Draft = Unstamped<RunEvent>;
+
+/** How an event names the round that a node is in. */
+export function placeOf({ label, item, round }: NodeState): Pick<NodeState, 'label' | 'item' | 'round'> {
+  return { label, item, round };
+}
 
 /** The handling of one command. Each event is folded as it is emitted, so later decisions see it. */
 export class Turn {

@@ -2,7 +2,7 @@ import type { FilledValue } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
 import type { CommandOf } from '../commands.js';
 import type { Plan } from '../plan.js';
-import { nodeOf, type RequestState, type RunState } from '../state.js';
+import type { RequestState, RunState } from '../state.js';
 import { subjectOf } from '../views/subject.js';
 import { askForReply } from './asking.js';
 import { closeRequest } from './ending.js';
@@ -26,7 +26,7 @@ export function askAgainAfterDefaults(turn: Turn, filled: readonly FilledValue[]
   const { state } = turn;
   if (filled.length === 0) return;
   for (const request of [...state.open]) {
-    if (!state.open.has(request) || same(request.subject, subjectOf(state, request.opened))) continue;
+    if (!state.open.has(request) || same(request.subject, subjectOf(state, request.node, request.opened))) continue;
     askAgain(turn, request, 'its subject has gained a default, so it is asked again when the run goes on');
   }
 }
@@ -34,7 +34,7 @@ export function askAgainAfterDefaults(turn: Turn, filled: readonly FilledValue[]
 /** Supersedes a request, and sees to it that its question is asked again, under the manifest as it is now. */
 export function askAgain(turn: Turn, request: RequestState, reason: string): void {
   const { kind, label, detail } = request.opened;
-  const [node, declared] = [nodeOf(turn.state, label), turn.state.plan.graph.get(label)];
+  const [node, declared] = [request.node, turn.state.plan.graph.get(label)];
   closeRequest(turn, request, 'superseded', reason);
   switch (kind) {
     case 'approval':

@@ -1,12 +1,19 @@
 import type { EventOf, RunEvent } from '../../../schemas/run/events.js';
+import { nodeAt, undoAt } from '../lookup.js';
 import type { Plan } from '../plan.js';
-import { nodeOf, type RunState } from '../state.js';
+import type { RunState } from '../state.js';
+import { forget } from './executions.js';
 import * as failures from './failures.js';
 import * as nodes from './nodes.js';
+import { layOut } from './readiness.js';
 import * as requests from './requests.js';
+import { kickedBack } from './rounds.js';
 import * as run from './run.js';
+import * as scopes from './scopes.js';
 import { dropEndedTimers } from './timers.js';
+import { closeUndo } from './undos.js';
 import { repin } from './values.js';
+import * as waits from './waits.js';
 
 /** Finds the manifest that the log names by its digest. */
 type FindPlan = (digest: string) => Plan;
@@ -30,11 +37,19 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
     valueSeq: started.seq,
     parsedUnder: new Map(),
     nodes: new Map(),
+    scopes: new Map(),
+    starts: new Map(),
     ready: new Set(),
+    readyCount: 0,
     unexamined: new Set(),
     delayed: new Set(),
     suspects: new Set(),
     failed: new Set(),
+    waits: new Set(),
+    mailboxes: new Map(),
+    messageIds: new Map(),
+    undos: new Set(),
+    unsettledCount: 0,
     bound: new Set(),
     executions: new Map(),
     draining: new Set(),
@@ -45,8 +60,11 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
     timers: [],
     ranTwice: new Set(),
     isJustResolved: false,
+    isQueued: started.exclusive !== undefined,
+    ending: undefined,
+    end: undefined,
   };
-  nodes.layOut(state);
+  layOut(state);
   return state;
 }
 
@@ -59,7 +77,14 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
   switch (event.type) {
     case 'run-started':
       throw new Error('the log has a second run-started');
+    case 'run-dequeued':
+      run.dequeued(state);
+      break;
+    case 'run-ending':
+      run.beganEnding(state, event);
+      break;
     case 'run-passed':
+    case 'run-declined':
     case 'run-failed':
     case 'run-cancelled':
       run.ended(state, event);
@@ -75,19 +100,22 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       break;
     case 'node-started':
     case 'node-resumed':
-      nodes.started(state, event);
+      nodes.started(state, nodeAt(state, event), event);
       break;
     case 'node-suspended':
     case 'node-interrupted':
-      nodes.stopped(state, event);
+      nodes.stopped(state, nodeAt(state, event), event);
+      break;
+    case 'node-skipped':
+      scopes.unlist(state.scopes.get(event.label));
+      nodes.finished(state, event);
       break;
     case 'node-passed':
-    case 'node-skipped':
     case 'approval-waived':
       nodes.finished(state, event);
       break;
     case 'node-failed':
-      failures.failed(state, event);
+      failures.failed(state, nodeAt(state, event), event);
       break;
     case 'backoff-ended':
       failures.backoffEnded(state, event);
@@ -99,17 +127,41 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       failures.succeededLate(state, event);
       break;
     case 'result-dropped':
-      nodes.forget(state, event.execution);
+      forget(state, event.execution);
+      break;
+    case 'each-started':
+      scopes.eachStarted(state, event);
+      break;
+    case 'item-declined':
+      scopes.itemDeclined(state, event);
+      break;
+    case 'wait-started':
+      waits.waitStarted(state, event);
+      break;
+    case 'message-received':
+      waits.messageReceived(state, event);
+      break;
+    case 'undo-started':
+      nodes.started(state, undoAt(state, event), event);
+      break;
+    case 'undo-passed':
+      closeUndo(state, undoAt(state, event));
+      break;
+    case 'undo-failed':
+      failures.failed(state, undoAt(state, event), event);
+      break;
+    case 'undo-interrupted':
+      nodes.stopped(state, undoAt(state, event), event);
       break;
     case 'gate-refused':
     case 'late-no':
       nodes.refused(state, event);
       break;
     case 'kickback':
-      nodes.kickedBack(state, event);
+      kickedBack(state, event);
       break;
     case 'rule-violated': {
-      const { current } = nodeOf(state, event.label);
+      const { current } = nodeAt(state, event);
       current.loggedRules = (current.loggedRules ?? new Set<string>()).add(event.rule);
       break;
     }
@@ -137,5 +189,6 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
     default:
       event satisfies never;
   }
+  run.advanceEnding(state);
   dropEndedTimers(state);
 }

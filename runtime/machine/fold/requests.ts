@@ -1,8 +1,11 @@
 import { nameKey } from '../../../schemas/manifest/people.js';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
+import { nodeAt, targetsOf } from '../lookup.js';
+import type { RequestState, RunState } from '../state.js';
 import { subjectOf } from '../views/subject.js';
-import { bind, markStarted, setStatus } from './nodes.js';
+import { markStarted } from './executions.js';
+import { bind } from './nodes.js';
+import { setStatus } from './readiness.js';
 import { setTimer } from './timers.js';
 
 export function named(state: RunState, { requestId }: { requestId: string }): RequestState {
@@ -12,11 +15,12 @@ export function named(state: RunState, { requestId }: { requestId: string }): Re
 }
 
 export function opened(state: RunState, event: EventOf<'request-opened'>): void {
-  const node = nodeOf(state, event.label);
+  const node = nodeAt(state, event);
   const request: RequestState = {
     opened: event,
-    subject: subjectOf(state, event),
-    targets: targetsOf(state, event.label),
+    node,
+    subject: subjectOf(state, node, event),
+    targets: targetsOf(state, node),
     previous: node.lastRequests[event.kind],
     state: 'pending',
     answers: [],
@@ -27,14 +31,14 @@ export function opened(state: RunState, event: EventOf<'request-opened'>): void 
   node.lastRequests[event.kind] = request;
   if (event.expiresAt) setTimer(state, { kind: 'deadline', due: Date.parse(event.expiresAt), request });
   if (event.escalation) setTimer(state, { kind: 'escalation', due: Date.parse(event.escalation.at), request });
-  if (event.kind === 'approval') markStarted(node, event.seq);
+  if (event.kind === 'approval') markStarted(state, node);
   setStatus(state, node, 'waiting');
 }
 
 export function answered(state: RunState, event: EventOf<'request-answered'>): void {
-  const { seq: _seq, type: _type, requestId: _requestId, label, givenDigest, ...answer } = event;
+  const { seq: _seq, type: _type, requestId: _requestId, label: _label, item: _item, givenDigest, ...answer } = event;
   const request = named(state, event);
-  const node = nodeOf(state, label);
+  const { node } = request;
   request.answers.push(answer);
   request.givenDigest = givenDigest;
   for (const rule of answer.rules ?? []) {
@@ -66,5 +70,5 @@ export function closed(state: RunState, event: EventOf<'request-closed'>): void 
   request.reason = event.reason;
   request.claim = undefined;
   state.open.delete(request);
-  setStatus(state, nodeOf(state, event.label), 'pending');
+  setStatus(state, request.node, 'pending');
 }

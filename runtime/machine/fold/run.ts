@@ -1,31 +1,81 @@
 import { isGate, isIrreversible } from '../../../schemas/manifest/nodes.js';
-import type { EventOf } from '../../../schemas/run/events.js';
-import { isOver } from '../../../schemas/run/views.js';
+import { type EventOf, endsForGood } from '../../../schemas/run/events.js';
+import { nodeAt } from '../lookup.js';
 import type { Plan } from '../plan.js';
-import { nodeOf, type RunState } from '../state.js';
-import { closeFindings, forget, layOut, setStatus, voidNodes } from './nodes.js';
+import { isDone } from '../standing.js';
+import type { NodeState, RunOutcome, RunState } from '../state.js';
+import { finallySteps } from '../views/undos.js';
+import { forget } from './executions.js';
+import { closeFindings } from './nodes.js';
+import { layOut, refresh, setStatus } from './readiness.js';
+import { stopNodes, voidNodes } from './rounds.js';
+import { closeUndo } from './undos.js';
 import { repin } from './values.js';
 
-const STATUSES = { 'run-passed': 'passed', 'run-failed': 'failed', 'run-cancelled': 'cancelled' } as const;
+export function dequeued(state: RunState): void {
+  state.isQueued = false;
+  layOut(state);
+}
 
-export function ended(state: RunState, event: EventOf<keyof typeof STATUSES>): void {
-  const status = STATUSES[event.type];
-  const failure = event.type === 'run-failed' ? event.failure : undefined;
-  const { seq, at } = event;
-  state.end = { status, failure, seq, at, isOver: isOver({ status, failures: failure ? [failure] : [] }) };
+export function beganEnding(state: RunState, event: EventOf<'run-ending'>): void {
+  const { status, failure, declined, by, note } = event;
+  const awaited = [...state.executions.values()].filter(({ node }) => !node.undoes).map(({ seq }) => seq);
+  state.end = undefined;
+  state.ending = { outcome: { status, failure, declined, by, note }, awaited: new Set(awaited) };
+  // A voided check was left to run for its note, which nobody will read now.
+  for (const { seq, isCheck } of state.draining) if (isCheck) forget(state, seq);
+  stopNodes(state, [...state.nodes.values()], status === 'passed' ? undefined : status);
+  skipFinallySteps(state, finallySteps(state, status));
+}
+
+/** Gives the next `finally` step its turn, once everything else has settled. */
+export function advanceEnding(state: RunState): void {
+  const { ending } = state;
+  if (!ending || state.unsettledCount > 0 || ending.awaited.size > 0) return;
+  ending.next = finallySteps(state, ending.outcome.status).find((step) => !isDone(step));
+  if (ending.next) refresh(state, ending.next);
+}
+
+type End = EventOf<'run-passed' | 'run-declined' | 'run-failed' | 'run-cancelled'>;
+
+export function ended(state: RunState, event: End): void {
+  const isOver = endsForGood(event);
+  state.end = { ...outcomeOf(event), isOver, seq: event.seq, at: event.at };
   state.isJustResolved = false;
-  for (const { seq, label } of state.executions.values()) {
-    const node = nodeOf(state, label);
-    // A running irreversible step is left to finish, and its outcome follows the end in the log.
-    if (node.irreversible) continue;
-    forget(state, seq);
-    if (node.status === 'running') setStatus(state, node, 'pending');
+  if (!isOver) return;
+  state.ending = undefined;
+  state.isQueued = false;
+  for (const undo of state.undos) closeUndo(state, undo);
+  for (const { seq } of state.draining) forget(state, seq);
+  if (event.type !== 'run-passed') stopNodes(state, [...state.nodes.values()], undefined);
+  skipFinallySteps(state, []);
+}
+
+function outcomeOf(event: End): RunOutcome {
+  switch (event.type) {
+    case 'run-passed':
+      return { status: 'passed' };
+    case 'run-declined':
+      return { status: 'declined', declined: { label: event.label, by: event.by, note: event.note } };
+    case 'run-failed':
+      return { status: 'failed', failure: event.failure };
+    case 'run-cancelled':
+      return { status: 'cancelled', by: event.by, note: event.note };
+  }
+}
+
+function skipFinallySteps(state: RunState, except: readonly NodeState[]): void {
+  for (const { label } of state.plan.finally) {
+    const step = nodeAt(state, { label });
+    if (step.status === 'pending' && !except.includes(step)) setStatus(state, step, 'skipped');
   }
 }
 
 export function migrated(state: RunState, event: EventOf<'run-migrated'>, plan: Plan): void {
-  voidNodes(state, event);
-  repin(state, event, plan);
+  const places = [...event.voided.map((label) => ({ label })), ...(event.voidedInItems ?? [])];
+  const voided = places.map((place) => nodeAt(state, place));
+  voidNodes(state, voided, 'migration', plan);
+  state.plan = plan;
   for (const node of state.nodes.values()) {
     const declared = plan.graph.find(node.label);
     // A yes that waits to be kept was given under terms that may have changed.
@@ -35,4 +85,5 @@ export function migrated(state: RunState, event: EventOf<'run-migrated'>, plan: 
     for (const rule of event.revoked) node.current.grants?.delete(rule);
   }
   layOut(state);
+  repin(state, event, plan);
 }

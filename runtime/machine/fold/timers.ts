@@ -19,7 +19,9 @@ function isPending(state: RunState, timer: Timer): boolean {
     case 'claim':
       return timer.request.claim?.seq === timer.seq;
     case 'backoff':
-      return !state.end && timer.node.current.retryAt === timer.due;
+      return state.delayed.has(timer.node) && timer.node.current.retryAt === timer.due;
+    case 'wait':
+      return state.waits.has(timer.node) && timer.node.current.wait?.seq === timer.seq;
     case 'grace':
       return state.draining.has(timer.execution);
   }

@@ -1,45 +1,47 @@
 import { budgetsOnRoute, type DeclaredBudget } from '../../../schemas/manifest/budgets.js';
-import { isGate } from '../../../schemas/manifest/nodes.js';
+import { budgetOf, isGate } from '../../../schemas/manifest/nodes.js';
 import type { Run } from '../../../schemas/run/views.js';
-import { nodeOf, type RunState } from '../state.js';
+import { allFrom } from '../lookup.js';
+import type { NodeState, RunState } from '../state.js';
 
 type Budget = Run['budgets'][number];
 
-/** The budgets that a no on this route spends from. */
-export function routeBudgets(state: RunState, gate: string, target: string): Budget[] {
+/** The budgets that a no from this gate to these steps spends from. They are one step, in each item that it picks. */
+export function routeBudgets(state: RunState, gate: NodeState, steps: readonly NodeState[]): Budget[] {
   const { graph, manifest } = state.plan;
-  return budgetsOnRoute(graph.get(gate), graph.get(target), manifest.budgets.workflow).map((budget) =>
-    withLeft(state, budget),
+  const [first] = steps;
+  if (!first) return [];
+  const holder = ({ label }: NodeState) => ({ label, maxKickbacks: budgetOf(graph.get(label)) });
+  const received = steps.reduce((most, { kickbacksReceived }) => Math.max(most, kickbacksReceived), 0);
+  const spent = { workflow: state.kickbacks, gate: gate.kickbacksSent, step: received };
+  return budgetsOnRoute(holder(gate), holder(first), manifest.budgets.workflow).map((budget) =>
+    withLeft(budget, spent[budget.on]),
   );
 }
 
 /** A route with no budget at all has nothing to spend. */
-export function kickbacksLeft(state: RunState, gate: string, target: string): number {
-  const budgets = routeBudgets(state, gate, target);
+export function kickbacksLeft(state: RunState, gate: NodeState, steps: readonly NodeState[]): number {
+  const budgets = routeBudgets(state, gate, steps);
   return budgets.length === 0 ? 0 : Math.min(...budgets.map(({ left }) => left));
 }
 
 export function allBudgets(state: RunState): Budget[] {
   const { nodes, budgets } = state.plan.manifest;
-  const ofWorkflow: DeclaredBudget[] = budgets.workflow === null ? [] : [{ on: 'workflow', max: budgets.workflow }];
-  const ofNodes = nodes.flatMap((node): DeclaredBudget[] => {
-    const { label, maxKickbacks: max } = node;
-    return max === undefined ? [] : [{ on: isGate(node) ? 'gate' : 'step', label, max }];
+  const ofWorkflow =
+    budgets.workflow === null ? [] : [withLeft({ on: 'workflow', max: budgets.workflow }, state.kickbacks)];
+  const ofNodes = nodes.flatMap((declared): Budget[] => {
+    const max = budgetOf(declared);
+    if (max === undefined) return [];
+    const budget = { on: isGate(declared) ? 'gate' : 'step', label: declared.label, max } as const;
+    const spentBy = (node: NodeState): number => (isGate(declared) ? node.kickbacksSent : node.kickbacksReceived);
+    const instances = allFrom(state, undefined, declared.label);
+    if (declared.scope === undefined) return instances.map((node) => withLeft(budget, spentBy(node)));
+    const spenders = instances.filter(spentBy).map((node) => ({ ...withLeft(budget, spentBy(node)), item: node.item }));
+    return [withLeft(budget, 0), ...spenders];
   });
-  return [...ofWorkflow, ...ofNodes].map((budget) => withLeft(state, budget));
+  return [...ofWorkflow, ...ofNodes];
 }
 
-function withLeft(state: RunState, budget: DeclaredBudget): Budget {
-  return Object.assign(budget, { left: Math.max(0, budget.max - spent(state, budget)) });
-}
-
-function spent(state: RunState, budget: DeclaredBudget): number {
-  switch (budget.on) {
-    case 'workflow':
-      return state.kickbacks;
-    case 'gate':
-      return nodeOf(state, budget.label).kickbacksSent;
-    case 'step':
-      return nodeOf(state, budget.label).kickbacksReceived;
-  }
+function withLeft(budget: DeclaredBudget, spent: number): Budget {
+  return { ...budget, left: Math.max(0, budget.max - spent) };
 }

@@ -1,6 +1,7 @@
 import { nameKey } from '../../../schemas/manifest/people.js';
 import type { RunEvent } from '../../../schemas/run/events.js';
 import type { RequestIndex, RunIndex } from '../../../schemas/run/listing.js';
+import { digest } from '../../../schemas/values/digest.js';
 import type { RequestState, RunState } from '../state.js';
 import { waitsFor } from './permission.js';
 import { findRequest, viewRequest } from './request.js';
@@ -17,7 +18,14 @@ export function indexRun(state: RunState): RunIndex {
     needsDriver: needsDriver(state),
     due: nextTimer(state),
     isOver: state.end?.isOver === true && state.executions.size === 0,
+    queue: queueOf(state),
   };
+}
+
+/** One queue for each name of a workflow and key, whatever the version. */
+function queueOf({ started, isQueued }: RunState): RunIndex['queue'] {
+  const { workflow, exclusive } = started;
+  return exclusive === undefined ? undefined : { key: digest([workflow, exclusive]), isWaiting: isQueued };
 }
 
 export function indexRequest(state: RunState, request: RequestState): RequestIndex {

@@ -1,7 +1,8 @@
 import type { RequestKind } from '../../../schemas/run/events.js';
-import type { Request } from '../../../schemas/run/views.js';
+import type { Finding, Request } from '../../../schemas/run/views.js';
 import { RemandError } from '../../errors.js';
-import { nodeOf, type RequestState, type RunState, targetsOf } from '../state.js';
+import { pickable, recipientsOf, targetsOf } from '../lookup.js';
+import type { FindingState, NodeState, RequestState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
 import { kickbacksLeft } from './budgets.js';
 
@@ -21,22 +22,20 @@ export function findRequest(state: RunState, requestId: string): RequestState {
 
 /** A request as callers see it. It shares values with the state: copy it before it leaves the engine. */
 export function viewRequest(state: RunState, request: RequestState): Request {
-  const { opened, answers, escalated, claim } = request;
+  const { opened, node, answers, escalated, claim } = request;
   const { kind, label, escalation, rules = [] } = opened;
-  const node = nodeOf(state, label);
   const declared = state.plan.graph.find(label);
   const isOpen = state.open.has(request);
   const { isGate, hasTargets } = KINDS[kind];
-  const targets = !hasTargets ? [] : isOpen ? targetsOf(state, label) : [...request.targets];
-  const routes = isOpen
-    ? targets.map((target) => ({ target, kickbacksLeft: kickbacksLeft(state, label, target) }))
-    : [];
+  const targets = !hasTargets ? [] : isOpen ? targetsOf(state, node) : [...request.targets];
+  const routes = isOpen ? targets.map((target) => routeTo(state, node, target)) : [];
   return withoutUndefined({
     id: opened.requestId,
     runId: state.started.runId,
     workflow: state.started.workflow,
     kind,
     label,
+    item: opened.item,
     round: opened.round,
     question: opened.question,
     subject: request.subject,
@@ -47,7 +46,7 @@ export function viewRequest(state: RunState, request: RequestState): Request {
     previousSubject: request.previous?.subject,
     notes: (isGate ? node.sent : node.received)
       .filter(({ seq }) => seq < opened.seq || isOpen)
-      .map(({ finding }) => finding),
+      .map((refusal) => (isGate ? refusal.finding : findingFor(node, refusal))),
     approvers: opened.approvers && escalated && escalation ? [...opened.approvers, ...escalation.to] : opened.approvers,
     barred: opened.barred ?? [],
     quorum: opened.quorum ?? 1,
@@ -56,6 +55,7 @@ export function viewRequest(state: RunState, request: RequestState): Request {
     kickbacksLeft: isGate && isOpen ? (routes[0]?.kickbacksLeft ?? 0) : undefined,
     routes,
     onExhausted: targets.length > 0 && declared?.kind === 'approval' ? (declared.onExhausted ?? 'fail') : undefined,
+    final: hasTargets && declared?.kind === 'approval' ? declared.final : undefined,
     form: opened.form,
     artifacts: opened.artifacts ?? [],
     rules: rules.map(({ id }) => id),
@@ -69,6 +69,18 @@ export function viewRequest(state: RunState, request: RequestState): Request {
   });
 }
 
+function routeTo(state: RunState, gate: NodeState, target: string): Request['routes'][number] {
+  const steps = pickable(state, gate, target);
+  if (!steps) return { target, kickbacksLeft: kickbacksLeft(state, gate, recipientsOf(state, gate, { target })) };
+  const items = steps.map((step) => ({ key: step.item ?? '', kickbacksLeft: kickbacksLeft(state, gate, [step]) }));
+  return { target, kickbacksLeft: kickbacksLeft(state, gate, steps), items };
+}
+
+/** A no that picked many items tells each step only of its own. */
+export function findingFor({ item }: NodeState, { finding }: FindingState): Finding {
+  return finding.items ? withoutUndefined({ ...finding, item, items: undefined }) : finding;
+}
+
 /** Tells the loser of a race what won. For a no, `late` names the step that will find its note, if any will. */
 export function closedError(state: RunState, closed: RequestState, late?: { reader?: string }): RemandError {
   const request = viewRequest(state, closed);
@@ -80,7 +92,7 @@ export function closedError(state: RunState, closed: RequestState, late?: { read
 
 function whatWon({ state, answers, reason, opened }: RequestState): string {
   if (state === 'expired') return `expired at ${opened.expiresAt}`;
-  if (state === 'cancelled') return 'was cancelled when its run ended';
+  if (state === 'cancelled') return `was cancelled when ${reason ?? 'its run ended'}`;
   if (state === 'superseded')
     return `was superseded: ${reason ?? `what "${opened.label}" asked about is being redone`}`;
   const last = answers.at(-1);

@@ -1,17 +1,19 @@
+import { isScope } from '../../../schemas/manifest/nodes.js';
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import { isWork, reasonsFor } from '../../../schemas/manifest/subject.js';
 import type { EventOf } from '../../../schemas/run/events.js';
 import type { Artifact } from '../../../schemas/values/artifact.js';
 import { artifactsIn } from '../../../schemas/values/find-artifacts.js';
 import { child, groupByFirstKey, type Json, type Path } from '../../../schemas/values/json.js';
-import type { Plan } from '../plan.js';
-import { type RunState, readValue } from '../state.js';
+import { findFrom, membersOf, outputOf, readValue, scopeOf } from '../lookup.js';
+import type { ItemState, NodeState, RunState } from '../state.js';
 
 // The log names the parts of a subject in `about` and does not repeat them, so it grows with the values, not with the
-// asking. Each name is `input` or a label, perhaps with a dotted path, as in a condition.
+// asking. Each name is `input`, `item` or a label, perhaps with a dotted path, as in a condition.
 
 export function subjectOf(
   state: RunState,
+  node: NodeState,
   { kind, about, detail }: Pick<EventOf<'request-opened'>, 'kind' | 'about' | 'detail'>,
 ): Json {
   switch (kind) {
@@ -20,59 +22,86 @@ export function subjectOf(
     case 'approval':
     case 'hold':
     case 'budget':
-      return pick((source) => readValue(state, source), pathsOf(about)) ?? {};
+      return pick((source) => readValue(state, node, source), pathsOf(about)) ?? {};
   }
 }
 
 /**
  * What a question at this node is about: what it declares, or else the nearest outputs upstream (the input, if there
- * are none), the forms on the way to them, and the values that made the question necessary.
+ * are none), the forms and messages on the way to them, and the values that made the question necessary. In a scope it
+ * also has the item, which is nearer than any output outside: the whole list is not put to each item's approver.
  */
-export function aboutOf(state: RunState, label: string): string[] {
+export function aboutOf(state: RunState, node: NodeState): string[] {
   const { graph } = state.plan;
-  const node = graph.get(label);
-  if (node.kind === 'approval' && node.about) return node.about;
-  const outputs: string[] = [];
-  const forms: string[] = [];
-  const reached = new Set(node.needs);
+  const declared = graph.get(node.label);
+  const item = node.within ? ['item'] : [];
+  if (declared.kind === 'approval' && declared.about) return [...new Set([...item, ...declared.about])];
+  const outputs = [...item];
+  const onTheWay: string[] = [];
+  const reached = new Set(declared.needs);
   for (const need of reached) {
     const upstream = graph.get(need);
-    const value = readValue(state, need);
+    const value = readValue(state, node, need);
     if (isWork(upstream) && value !== undefined) outputs.push(need);
     else {
-      if (child(value, 'form') !== undefined) forms.push(`${need}.form`);
+      if (upstream.kind === 'wait' && value !== undefined) onTheWay.push(need);
+      else if (child(value, 'form') !== undefined) onTheWay.push(`${need}.form`);
       for (const earlier of upstream.needs) reached.add(earlier);
     }
   }
-  const reasons = node.kind === 'approval' ? reasonsFor(state.plan, node) : [];
-  return [...new Set([...(outputs.length > 0 ? outputs : ['input']), ...forms, ...reasons])];
+  const reasons = declared.kind === 'approval' ? reasonsFor(state.plan, declared) : [];
+  return [...new Set([...(outputs.length > 0 ? outputs : ['input']), ...onTheWay, ...reasons])];
 }
 
 /** The files in a subject, each once. */
-export function artifactsOf(state: RunState, about: readonly string[], code: Plan): Artifact[] | undefined {
+export function artifactsOf(state: RunState, node: NodeState, about: readonly string[]): Artifact[] | undefined {
+  const { manifest } = state.plan;
   const artifacts = new Map<string, Artifact>();
   for (const [source, paths] of groupByFirstKey(pathsOf(about))) {
-    for (const artifact of artifactsAt(code, source, readValue(state, source), paths)) {
-      artifacts.set(`${artifact.sha256} ${artifact.path}`, artifact);
-    }
+    const found =
+      source === 'input'
+        ? artifactsIn(state.input, storedSchemaOf(manifest, undefined, 'input'), paths)
+        : source === 'item' && node.within
+          ? artifactsInItem(state, node.within, paths)
+          : artifactsAt(state, findFrom(state, node, source), paths);
+    for (const artifact of found) artifacts.set(`${artifact.sha256} ${artifact.path}`, artifact);
   }
   return artifacts.size > 0 ? [...artifacts.values()] : undefined;
 }
 
-function artifactsAt({ manifest, graph }: Plan, source: string, value: Json | undefined, paths: Path[]): Artifact[] {
-  const node = graph.find(source);
-  switch (node?.kind) {
-    case undefined:
-      return artifactsIn(value, storedSchemaOf(manifest, node, 'input'), paths);
+function artifactsAt(state: RunState, node: NodeState | undefined, paths: Path[]): Artifact[] {
+  const { manifest, graph } = state.plan;
+  const value = outputOf(node);
+  if (!node || value === undefined) return [];
+  const declared = graph.get(node.label);
+  switch (declared.kind) {
     case 'step':
-      return artifactsIn(value, storedSchemaOf(manifest, node, 'output'), paths);
-    case 'approval': {
-      const inForm = paths.filter(([key = 'form']) => key === 'form').map((path) => path.slice(1));
-      return artifactsIn(child(value, 'form'), storedSchemaOf(manifest, node, 'form'), inForm);
-    }
+      return artifactsIn(value, storedSchemaOf(manifest, declared, 'output'), paths);
+    case 'wait':
+      return artifactsIn(value, storedSchemaOf(manifest, declared, 'message'), paths);
+    case 'approval':
+      return artifactsIn(child(value, 'form'), storedSchemaOf(manifest, declared, 'form'), under(paths, 'form'));
+    case 'each':
+      return scopeOf(state, node.label).listed.flatMap((item, index) => {
+        const inItem = under(paths, String(index));
+        if (item.declined || inItem.length === 0) return [];
+        const inOutputs = (member: NodeState): Artifact[] =>
+          artifactsAt(state, member, under(under(inItem, 'outputs'), member.label));
+        return [...artifactsInItem(state, item, under(inItem, 'item')), ...membersOf(state, item).flatMap(inOutputs)];
+      });
     case 'check':
       return [];
   }
+}
+
+function artifactsInItem({ plan }: RunState, { scope, value }: ItemState, paths: Path[]): Artifact[] {
+  const declared = plan.graph.get(scope.node.label);
+  return isScope(declared) ? artifactsIn(value, declared.parsedItem, paths) : [];
+}
+
+/** What is left of the paths that take in this key. */
+function under(paths: readonly Path[], key: string): Path[] {
+  return paths.filter(([first = key]) => first === key).map((path) => path.slice(1));
 }
 
 function pathsOf(about: readonly string[]): Path[] {

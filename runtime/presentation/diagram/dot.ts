@@ -2,7 +2,13 @@ import type { Manifest } from '../../../schemas/manifest/manifest.js';
 import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
 
 const FONT = 'fontname="Helvetica"';
-const CORNERS: Record<Box['kind'], string[]> = { step: [], check: ['rounded'], approval: ['rounded'] };
+const CORNERS: Record<Box['kind'], string[]> = {
+  step: [],
+  check: ['rounded'],
+  approval: ['rounded'],
+  wait: ['rounded'],
+  each: [],
+};
 
 /** A workflow in Graphviz's DOT language. Its `class` attributes become CSS classes in an SVG. */
 export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {

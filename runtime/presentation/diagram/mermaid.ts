@@ -1,7 +1,13 @@
 import type { Manifest } from '../../../schemas/manifest/manifest.js';
 import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
 
-const SHAPES: Record<Box['kind'], [string, string]> = { step: ['(', ')'], check: ['{{', '}}'], approval: ['([', '])'] };
+const SHAPES: Record<Box['kind'], [string, string]> = {
+  step: ['(', ')'],
+  check: ['{{', '}}'],
+  approval: ['([', '])'],
+  wait: ['[/', '/]'],
+  each: ['[[', ']]'],
+};
 
 /** A workflow as a Mermaid flowchart. */
 export function toMermaid(manifest: Manifest, options: DiagramOptions = {}): string {

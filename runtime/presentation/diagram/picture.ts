@@ -36,6 +36,8 @@ export const COLOURS: Record<Box['kind'] | NodeStatus, { fill: string; stroke: s
   step: { fill: '#f8fafc', stroke: '#64748b' },
   check: { fill: '#eff6ff', stroke: '#2563eb' },
   approval: { fill: '#f5f3ff', stroke: '#7c3aed' },
+  wait: { fill: '#fffbeb', stroke: '#b45309' },
+  each: { fill: '#f0fdfa', stroke: '#0f766e' },
   pending: { fill: '#ffffff', stroke: '#94a3b8' },
   running: { fill: '#dbeafe', stroke: '#2563eb' },
   waiting: { fill: '#fef3c7', stroke: '#d97706' },
@@ -100,6 +102,8 @@ function factsOf(node: ManifestNode): (string | false | undefined)[] {
         node.maxKickbacks !== undefined && `takes ${counted(node.maxKickbacks, 'kickback')} in all`,
       ];
     case 'check':
+    case 'wait':
+    case 'each':
       return [when];
     case 'approval':
       return [`“${node.question}”`, (node.quorum ?? 1) > 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];

@@ -7,6 +7,7 @@ import { changedSchemas } from './changed-schemas.js';
 import { claims } from './claims.js';
 import { deadlines } from './deadlines.js';
 import { doubt } from './doubt.js';
+import { endings } from './endings.js';
 import { failures } from './failures.js';
 import { isolation } from './isolation.js';
 import { kickbacks } from './kickbacks.js';
@@ -18,11 +19,16 @@ import { parsing } from './parsing.js';
 import { pruning } from './pruning.js';
 import { rules } from './rules.js';
 import { runs } from './runs.js';
+import { scopes } from './scopes.js';
+import { scopesMigrated } from './scopes-migrated.js';
+import { scopesSentBack } from './scopes-sent-back.js';
 import { strongRules } from './strong-rules.js';
 import { subjects } from './subjects.js';
 import { suspension } from './suspension.js';
+import { undo } from './undo.js';
 import { values } from './values.js';
 import { voiding } from './voiding.js';
+import { waits } from './waits.js';
 import { workers } from './workers.js';
 import { type Adapter, testWith } from './world.js';
 
@@ -49,6 +55,12 @@ const TOPICS = {
   changedSchemas,
   migratedTerms,
   migration,
+  scopes,
+  scopesSentBack,
+  scopesMigrated,
+  waits,
+  endings,
+  undo,
   listings,
   workers,
 };

@@ -12,8 +12,12 @@ export function eventually(check) {
 export const labelsOf = (items) => items.map(({ label }) => label).sort();
 export const notesOf = (findings) => findings.map(({ note }) => note);
 
+/** A node in a scope is named with its item, as `review:a`. */
+export const placeOf = ({ label, item }) => (item === undefined ? label : `${label}:${item}`);
+export const placesOf = (items) => items.map(placeOf).sort();
+
 export function requestAt(run, label) {
-  const request = run.requests.find((each) => each.label === label);
+  const request = run.requests.find((each) => placeOf(each) === label);
   if (!request) throw new Error(`"${label}" is not asked: ${JSON.stringify(run, null, 2)}`);
   return request;
 }

@@ -1,6 +1,5 @@
 import { isIrreversible } from '../../../../schemas/manifest/nodes.js';
-import type { RunEvent } from '../../../../schemas/run/events.js';
-import { isOver } from '../../../../schemas/run/views.js';
+import { endsForGood, type RunEvent } from '../../../../schemas/run/events.js';
 import { readEvent, readManifest } from '../../../engine/log/reading.js';
 import type { RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
@@ -58,12 +57,9 @@ export class History {
 
   /** Whether a run may still come to an irreversible step. */
   hasEffectAhead(run: RunRow): boolean {
-    const { status } = run;
-    if (isOver({ status, failures: [] })) return false;
     try {
       const events = [...this.bodies(run)].map(([seq, body]) => parse(run, seq, body));
-      const failures = events.flatMap((event) => (event?.type === 'run-failed' && event.failure) || []);
-      if (isOver({ status, failures })) return false;
+      if (events.some((event) => event && endsForGood(event))) return false;
       const labels = this.#irreversibleLabels(run, events);
       for (const event of events) if (event?.type === 'node-passed') labels.delete(event.label);
       return labels.size > 0;

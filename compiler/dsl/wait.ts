@@ -1,0 +1,37 @@
+import type { z } from 'zod';
+import type { Duration } from '../../schemas/declaration/duration.js';
+import type { Node, NodeOptions, Skippable, Spelt } from './nodes.js';
+import { record } from './record.js';
+
+interface Timed {
+  /** It passes this long after it became ready. */
+  for: Duration;
+}
+
+interface Dated {
+  /** A path, such as `'input.startAt'`. It passes at the ISO time that is there. */
+  until: string;
+}
+
+interface Sent {
+  /** It passes when `send` has brought one of these, which is its output. */
+  message: z.core.$ZodType;
+  /** A path, such as `'charge.intent'`. Only a message whose key is the value there passes it. */
+  key?: string;
+  /** It fails if no message has come by then. */
+  timeout?: Duration;
+}
+
+type Only<Options> = Options & { [Other in Exclude<keyof (Timed & Dated & Sent), keyof Options>]?: never };
+
+export type WaitOptions<Named extends string = string> = NodeOptions<Named> &
+  Skippable &
+  (Only<Timed> | Only<Dated> | Only<Sent>);
+
+/** A node that waits for a time or a message, with no handler and no process. */
+export function wait<Label extends string, Named extends string = never>(
+  label: Label,
+  options: WaitOptions<Named>,
+): Node<Label, NoInfer<Spelt<Named>>> {
+  return record('wait', wait, [label, options]);
+}

@@ -1,0 +1,37 @@
+import { valueAt } from '../../../schemas/manifest/condition.js';
+import type { EachNode } from '../../../schemas/manifest/manifest.js';
+import { isScope } from '../../../schemas/manifest/nodes.js';
+import type { Json, JsonObject } from '../../../schemas/values/json.js';
+import { keyItems } from '../../../schemas/values/keys.js';
+import { membersOf, outputOf, readerAt } from '../lookup.js';
+import type { ItemState, NodeState, RunState } from '../state.js';
+
+// The log repeats neither the list of an `each` nor its output. Both are read from values that it has already.
+
+/** The items of an `each` by their keys, or why it cannot start. */
+export function listOf(state: RunState, node: NodeState, declared: EachNode): ReadonlyMap<string, Json> | string {
+  const { over, key, maxItems } = declared;
+  const list = typeof over === 'string' ? valueAt(over, readerAt(state, node)) : over;
+  const name = typeof over === 'string' ? over : 'its list';
+  if (!Array.isArray(list)) return `${name} is ${list === undefined || list === null ? 'missing' : 'not a list'}`;
+  if (list.length > maxItems) return `${name} has ${list.length} items, and its maxItems is ${maxItems}`;
+  const items = keyItems(list, key);
+  return typeof items === 'string' ? `in ${name}, ${items}` : items;
+}
+
+/** Nothing, unless the node is a scope. */
+export function scopeOutput(state: RunState, { label }: NodeState): Json[] | undefined {
+  const scope = state.scopes.get(label);
+  return scope && isScope(state.plan.graph.get(label)) ? scope.listed.map((item) => resultOf(state, item)) : undefined;
+}
+
+function resultOf(state: RunState, item: ItemState): JsonObject {
+  const { key, value, declined } = item;
+  if (declined) return { key, item: value, status: 'declined', by: declined.by, note: declined.note };
+  const outputs: JsonObject = {};
+  for (const node of membersOf(state, item)) {
+    const output = outputOf(node);
+    if (output !== undefined) outputs[node.label] = output;
+  }
+  return { key, item: value, status: 'passed', outputs };
+}

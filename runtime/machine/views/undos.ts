@@ -1,0 +1,38 @@
+import type { Ending } from '../../../schemas/manifest/manifest.js';
+import { endingsOf, hasUndo } from '../../../schemas/manifest/nodes.js';
+import { nodeAt, parentsOf } from '../lookup.js';
+import type { Plan } from '../plan.js';
+import type { NodeState, RunState } from '../state.js';
+
+// What is left to do when work stops for good.
+
+/** Whether the node's round is owed an undo once it no longer counts. */
+export function isUndoable({ graph }: Plan, { label, current, irreversible }: NodeState): boolean {
+  return current.started && !current.isUndone && !irreversible && hasUndo(graph.find(label));
+}
+
+/** All that is upstream of those of these nodes that are irreversible and have passed: the point of no return. */
+export function pastReturn(state: RunState, nodes: Iterable<NodeState>): Set<NodeState> {
+  const reached = new Set([...nodes].filter(({ irreversible, status }) => irreversible && status === 'passed'));
+  for (const node of reached) for (const parent of parentsOf(state, node)) reached.add(parent);
+  return reached;
+}
+
+/** Which of these nodes are owed an undo if they stop now. */
+export function toUndo(state: RunState, nodes: readonly NodeState[]): NodeState[] {
+  const undoable = nodes.filter((node) => node.role === 'work' && isUndoable(state.plan, node));
+  const spared = undoable.length > 0 ? pastReturn(state, nodes) : undefined;
+  return undoable.filter((node) => !spared?.has(node));
+}
+
+/** The `finally` steps of an ending, in order. A run whose turn never came has none: it holds no key to run them under. */
+export function finallySteps(state: RunState, status: Ending): NodeState[] {
+  const steps = state.isQueued ? [] : state.plan.finally.filter((step) => endingsOf(step)?.includes(status));
+  return steps.map(({ label }) => nodeAt(state, { label }));
+}
+
+/** Whether a handler must still be called if the run ends in this way. */
+export function needsCleanup(state: RunState, status: Ending): boolean {
+  if (state.undos.size > 0 || finallySteps(state, status).length > 0) return true;
+  return status !== 'passed' && toUndo(state, [...state.nodes.values()]).length > 0;
+}
