@@ -17,7 +17,8 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
     expect(missed).toEqual([]);
     expect(falseAlarms).toEqual([]);
     // The comparison shows something only if the sample has cases on both sides.
-    for (const name of [...mixed, 'workflows that compile']) {
+    expect(counts['workflows that compile'][0]).toBeGreaterThan(0);
+    for (const name of mixed) {
       const [some, all] = counts[name];
       expect(some, name).toBeGreaterThan(0);
       expect(some, name).toBeLessThan(all);

@@ -118,7 +118,8 @@ ${[
   .join('\n')}
 `;
 
-const LANGUAGE = `import { approval, check, step, workflow } from 'remand';
+const LANGUAGE = `import { neverAfter, requireBefore, requireHumanBefore } from 'remand';
+import { approval, check, step, workflow } from 'remand';
 import { z } from 'zod';
 const gate = <Target extends string>(target: Target) => check('test', { target, maxKickbacks: 1 });
 workflow('a', { steps: [step('a'), gate('a'), approval('b', { question: '?', about: ['input', 'a'], needs: [], final: true })] });
@@ -126,6 +127,14 @@ workflow('a', { steps: [...['a', 'b'].map((name) => step(\`do-\${name}\`)), step
 workflow('a', { steps: [step('a'), approval('b', { question: '?', about: 'input', target: 'a' })] });
 workflow('a', { steps: [approval('b', { question: '?', about: 'input', final: true }), approval('c', { question: '?', about: ['input'], final: true })] });
 workflow('a', { steps: [step('a', { timeout: '3 days' }), step('b', { timeout: '1.5h' }), step('c', { timeout: '5min' })] });
+requireHumanBefore({ irreversible: true }, { quorum: 2, among: ['@finance'], excludeStarter: true });
+requireBefore({ tag: 'scan', every: true }, { irreversible: true });
+// @ts-expect-error
+neverAfter({ tag: 'scan', every: true }, 'a');
+// @ts-expect-error
+requireHumanBefore('a', { gate: { irreversible: true } });
+// @ts-expect-error
+requireBefore('a', 'b', { quorum: 2 });
 const computed: string[] = ['a'];
 workflow('a', { steps: [step('a'), step('b', { needs: computed }), check('c', { target: String('a') }), approval('d', { question: '?', about: computed })] });
 workflow('a', { steps: [step('do-a'), step('b', { needs: computed.map((name) => \`do-\${name}\` as const) })] });

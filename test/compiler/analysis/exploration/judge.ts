@@ -29,9 +29,10 @@ export function judgeOf({ declaration, manifest, people }) {
     const guarding = type === 'node-started' ? rules.filter(({ guards }) => guards.includes(label)) : [];
     if (guarding.length === 0) return [];
     const [{ input, by: starter }] = log;
+    const before = upstream(label);
     const standing = new Map();
     for (const event of log) {
-      if (event.type === 'node-passed' && upstream(label).includes(event.label)) standing.set(event.label, event);
+      if (event.type === 'node-passed' && before.includes(event.label)) standing.set(event.label, event);
       for (const voided of event.voided ?? []) standing.delete(voided);
     }
     const starts = log.filter(
@@ -48,10 +49,8 @@ export function judgeOf({ declaration, manifest, people }) {
             isStrong(rule, yesesAt(passed), starter),
         ),
       requireBefore: ({ earlier }) => select(earlier)[earlier.every ? 'every' : 'some']((other) => standing.has(other)),
-      neverAfter: ({ earlier }) =>
-        !starts.some(
-          (start) => select(earlier).includes(start.label) && (start.label !== label || start.round < round),
-        ),
+      neverAfter: ({ earlier }, forbidding = select(earlier)) =>
+        !starts.some((start) => forbidding.includes(start.label) && (start.label !== label || start.round < round)),
       atMost: ({ rounds }) => round <= rounds,
     };
     const read = (source) => (source === 'input' ? input : standing.get(source)?.output);
