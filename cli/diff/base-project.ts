@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
@@ -12,12 +12,17 @@ import { type Commit, readFiles } from './git.js';
 // workflow from both sides at once. Paths are from the top of the repository, which is itself `.`.
 
 /** The root of the project: as it is now, or as it was if a new package.json or config has moved it inwards. */
-export function rootAt({ top, files }: Commit, from: string): string {
-  const now = shownPath(top, projectRoot(from)) || '.';
+export function rootAt(base: Commit, from: string): string {
+  const now = shownPath(base.top, projectRoot(from)) || '.';
   if (isOutside(now)) return '.';
-  const isNew = ![...files.keys()].some((path) => isUnder(now, path));
-  const wasRoot = (folder: string): boolean => PROJECT_FILES.some((name) => files.has(posix.join(folder, name)));
-  return isNew ? now : (foldersUp(now).find(wasRoot) ?? now);
+  const isNew = ![...base.files.keys()].some((path) => isUnder(now, path));
+  return isNew ? now : (projectAbove(base, now) ?? now);
+}
+
+/** The roots of the base's projects that had workflows, and have since been moved or deleted. */
+export function formerRoots(base: Commit): string[] {
+  const roots = new Set(allDeclarations(base).flatMap((path) => projectAbove(base, path) ?? []));
+  return [...roots].filter((root) => !PROJECT_FILES.some((name) => existsSync(join(base.top, root, name))));
 }
 
 /** Every declaration in the commit, of whatever project. */
@@ -86,6 +91,10 @@ function copyLayout(base: Commit, copy: string): void {
     const leadsOn = onTheWay.has(target) || foldersUp(target).some((folder) => links.has(folder));
     if (leadsOn) symlinkSync(join(copy, target), place(path));
   }
+}
+
+function projectAbove({ files }: Commit, path: string): string | undefined {
+  return foldersUp(path).find((folder) => PROJECT_FILES.some((name) => files.has(posix.join(folder, name))));
 }
 
 /** A path, then each folder above it. */

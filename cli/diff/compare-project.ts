@@ -8,7 +8,7 @@ import { isWeaker, type LocatedChange } from '../../schemas/changes/change.js';
 import { compareManifests } from '../../schemas/changes/compare.js';
 import { fingerprintOf } from '../../schemas/manifest/fingerprint.js';
 import { type BaseWorkflow, requireManifests, soundManifests } from './base-manifests.js';
-import { allDeclarations, declarationsAt } from './base-project.js';
+import { allDeclarations, declarationsAt, formerRoots } from './base-project.js';
 import { baseError, type Commit } from './git.js';
 
 /** One workflow that differs from the base. */
@@ -30,8 +30,12 @@ export async function compareProject(
 ): Promise<WorkflowDiff[]> {
   for (const workflow of declared) requireInRepository(base, workflow);
   const found = new Set(declared.map(({ files }) => shownPath(base.top, files.declaration)));
-  const own = await declarationsAt(base, root, (path) => found.has(path) && base.files.has(filesOf(path).manifest));
-  const before = byName(requireManifests(base, own));
+  const declarationsIn = (folder: string): Promise<string[]> =>
+    declarationsAt(base, folder, (path) => found.has(path) && base.files.has(filesOf(path).manifest));
+  const own = await declarationsIn(root);
+  // If the base has nothing here, the whole project may have moved, and left a workflow behind on the way.
+  const inherited = own.length > 0 ? [] : await Promise.all(formerRoots(base).map(declarationsIn));
+  const before = byName(requireManifests(base, [...new Set([...own, ...inherited.flat()])]));
 
   // A workflow that seems new may have moved in from another package, or from outside the config's `include`.
   const hasNew = declared.some(({ manifest }) => !before.has(manifest.name));

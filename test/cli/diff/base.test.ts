@@ -148,6 +148,11 @@ test('in a monorepo, any subfolder compares its whole package, and no other', as
   expect(await repository.diff([], 'one/deep')).toEqual([1, ['a weaker']]);
   repository.git('mv', 'one/a.workflow.ts', 'two');
   expect(await repository.diff([], 'two')).toEqual([1, ['a weaker']]);
+
+  repository.git('reset', '--hard');
+  repository.git('rm', 'one/deep/b.workflow.ts');
+  repository.git('mv', 'one', 'three');
+  expect(await repository.diff([], 'three')).toEqual([1, ['b weaker']]);
 });
 
 test('a workflow behind a link is compared, and one in another repository is refused', async () => {
