@@ -11,13 +11,15 @@ function example(name: string) {
   return { project: createProject(`examples/${name}`), commands: commandsIn(`examples/${name}/README.md`) };
 }
 
-test('every example compiles without a warning and passes strict tsc', async () => {
+test('every example compiles without a warning to its committed manifest, and passes strict tsc', async () => {
   const project = createProject('examples');
   for (const { name } of readdirSync(join(CHECKOUT, 'examples'), { withFileTypes: true }).filter(
     (entry) => entry.isDirectory() && entry.name !== '.remand',
   )) {
     const { code, stdout } = await project.start(['compile', '--json'], name).ended;
     expect([name, code, JSON.parse(stdout).diagnostics]).toEqual([name, 0, []]);
+    const manifest = `${name}/${name}.manifest.json`;
+    await expect(project.read(manifest)).toMatchFileSnapshot(join(CHECKOUT, 'examples', manifest));
   }
   project.link('picocolors', 'shlex');
   const { compilerOptions } = JSON.parse(project.read('tsconfig.json'));
