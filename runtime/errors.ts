@@ -33,6 +33,7 @@ export type ErrorCode =
   | 'store-foreign'
   | 'store-newer'
   | 'store-moved'
+  | 'store-in-use'
   | 'store-unavailable'
   | 'engine-closed'
   | 'outcome-unknown'

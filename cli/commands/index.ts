@@ -6,6 +6,7 @@ import { addBackup } from './backup.js';
 import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
 import { addCompile } from './compile.js';
+import { addCopy } from './copy.js';
 import { addDiff } from './diff.js';
 import { addExplain } from './explain.js';
 import { addGraph } from './graph.js';
@@ -78,6 +79,7 @@ export function createProgram(): Command {
   addBackup(program);
   addRestore(program);
   addPrune(program);
+  addCopy(program);
 
   program.commandsGroup('Find out more:').helpCommand('help [command]', 'list the options of a command');
 

@@ -13,6 +13,7 @@ import { keepSecrets } from './secret-table.js';
 // environment, or else are made once and kept: in files, or in Postgres. An argument would show in every list of processes.
 
 const VARIABLE = 'REMAND_WEBHOOK_SECRET';
+export const ID_LENGTH = 16;
 export const IN_DATABASE = "the database's table webhook_secrets";
 
 export interface Receiver {
@@ -81,11 +82,11 @@ function holdersOf(file: string, ids: readonly string[]): string[] {
   return readFileSync(record, 'utf8').split(/\s+/);
 }
 
-function firstFile(store: StoreOptions): string {
+export function firstFile(store: StoreOptions): string {
   return besideDatabase(store, 'webhook-secret');
 }
 
-function recordOf(file: string): string {
+export function recordOf(file: string): string {
   return `${file}.receivers`;
 }
 
@@ -105,9 +106,9 @@ function receiver(url: string, text: string | undefined, source: string): Receiv
 
 /** A digest, since the path of a receiver is often its password. */
 function idOf(url: string): string {
-  return digest(url).slice(0, 16);
+  return digest(url).slice(0, ID_LENGTH);
 }
 
-function writeOnce(file: string, text: string): void {
+export function writeOnce(file: string, text: string): void {
   if (!existsSync(file)) writeFileSync(file, `${text}\n`, { flag: 'wx', mode: 0o600 });
 }

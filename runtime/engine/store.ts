@@ -82,6 +82,9 @@ export interface Removal {
   readonly requestIds: readonly string[];
 }
 
+/** The cursor of `changes` that comes before all others. */
+export const START_CURSOR = '0';
+
 /** Whether the store as a whole has failed, so that the same call may succeed later. */
 export function isStoreFailure({ code }: RemandError): boolean {
   return code === 'store-unavailable' || code === 'outcome-unknown';

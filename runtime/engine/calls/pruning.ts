@@ -2,7 +2,7 @@ import { RemandError } from '../../errors.js';
 import { indexRun, isInDoubt, type RunState } from '../../machine/index.js';
 import type { Changes, Pruning } from '../api.js';
 import { isGone, isUnreadable } from '../log/reading.js';
-import type { Removal, Store } from '../store.js';
+import { type Removal, START_CURSOR, type Store } from '../store.js';
 import type { CallDependencies } from './dependencies.js';
 import { parseOptions } from './options.js';
 
@@ -73,4 +73,10 @@ export async function listChanges(store: Store, cursor: string | undefined): Pro
     ...(pruned.length > 0 && { pruned: pruned.map(({ run }) => run) }),
     cursor: position === 0 ? next : `${next}~${position}`,
   };
+}
+
+/** A cursor for another store that has the same runs: it lists all of them, and the pruned ones that this had not. */
+export function cursorAtStart(cursor: string): string {
+  const position = CURSOR.exec(cursor)?.[2];
+  return position === undefined ? START_CURSOR : `${START_CURSOR}~${position}`;
 }

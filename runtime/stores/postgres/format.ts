@@ -1,3 +1,4 @@
+import { FENCE } from './copy/fence.js';
 import { APPEND, RESERVE } from './log/append-function.js';
 import { READ } from './log/read-function.js';
 import type { Tables } from './tables.js';
@@ -69,5 +70,5 @@ export const RUNS_TABLES: Tables = {
     CREATE INDEX changes_number ON store.changes (number, run);
     CREATE TABLE store.numberings (last bigint PRIMARY KEY, first bigint NOT NULL);
 
-    ${APPEND}; ${RESERVE}; ${READ}`,
+    ${APPEND}; ${RESERVE}; ${READ}; ${FENCE}`,
 };

@@ -111,7 +111,7 @@ export class PostgresInboxDatabase implements InboxDatabase {
   }
 }
 
-function render({ texts, values }: Statement): [string, ...Value[]] {
+export function render({ texts, values }: Statement): [string, ...Value[]] {
   const parameters: Value[] = [];
   const marks = values.map((value) => (value === NOW ? CLOCK : `$${parameters.push(value)}`));
   return [String.raw({ raw: texts }, ...marks), ...parameters];

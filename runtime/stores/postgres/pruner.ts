@@ -19,10 +19,8 @@ import type { PostgresDatabase, Queryable } from './database.js';
 import { listChanges } from './listings/changes.js';
 import { CLOCK } from './log/sql.js';
 
-export const PRUNED_LENGTH = -1;
-
-/** The values of `workflow, fingerprint, status, active, due, seq` for a pruned run. */
-export const PRUNED_VALUES = `'', '', 'pruned', false, NULL::bigint, ${PRUNED_LENGTH}`;
+/** What the row of a pruned run says. */
+export const PRUNED = { workflow: '', fingerprint: '', status: 'pruned', active: false, length: -1, indexed: true };
 
 const CANDIDATES = `
   SELECT id, (SELECT left(body, ${HEAD_LENGTH}) FROM store.events WHERE run = key ORDER BY seq DESC LIMIT 1) AS head
@@ -30,7 +28,7 @@ const CANDIDATES = `
 
 /** A run that is being written to is passed over, so that no writer waits in a circle with this. */
 const BURY = `
-  UPDATE store.runs SET (workflow, fingerprint, status, active, due, seq) = (${PRUNED_VALUES}),
+  UPDATE store.runs SET workflow = '', fingerprint = '', status = 'pruned', active = false, due = NULL, seq = ${PRUNED.length},
     owner = NULL, ending = given.ending, position = $4 + given.place - 1
   FROM unnest($1::text[], $2::int[], $3::text[]) WITH ORDINALITY AS given (id, length, ending, place)
   WHERE key = ANY (ARRAY(SELECT key FROM store.runs WHERE id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))
@@ -89,7 +87,7 @@ export class PostgresPruner implements Pruner {
     return (await this.#database.query<{ last: number }>(LAST_POSITION))[0]?.last ?? 0;
   }
 
-  /** For a run whose length is `PRUNED_LENGTH`. */
+  /** For a run whose length is that of `PRUNED`. */
   async errorFor(runId: string): Promise<RemandError> {
     const [row] = await this.#database.query<Tombstone>('SELECT ending FROM store.runs WHERE id = $1', runId);
     return prunedError(prunedRunOf({ id: runId, ending: row?.ending ?? '{}' }));

@@ -24,7 +24,7 @@ import { listChanges } from './listings/changes.js';
 import { Appends } from './log/appends.js';
 import { Reads } from './log/reads.js';
 import { CLOCK, EPOCH } from './log/sql.js';
-import { PostgresPruner, PRUNED_LENGTH } from './pruner.js';
+import { PostgresPruner, PRUNED } from './pruner.js';
 import { useTables } from './tables.js';
 
 const WATCH_MS = 200;
@@ -59,7 +59,7 @@ export class PostgresStore implements Store {
       await useTables(database, RUNS_TABLES);
       const sentAt = Date.now();
       const [session] = await database.query<Session>(
-        `SELECT current_user AS role, ${EPOCH} AS epoch, ${CLOCK} AS clock`,
+        `SELECT current_user AS role, ${EPOCH} AS epoch, ${CLOCK} AS clock, store.refuse_if_moved()`,
       );
       if (!session) throw new Error('the database gave no answer');
       return new PostgresStore(database, session, sentAt);
@@ -105,7 +105,7 @@ export class PostgresStore implements Store {
     const tail = await this.#reads.tail(runId, seq);
     const isLeased = this.#isOthers(tail?.owner ?? null);
     this.#watches.saw(runId, () => (tail ? standing(tail.epoch, tail.length, isLeased) : ''));
-    if (tail?.length === PRUNED_LENGTH) throw await this.pruner.errorFor(runId);
+    if (tail?.length === PRUNED.length) throw await this.pruner.errorFor(runId);
     return tail && { identity: String(tail.epoch), events: tail.events, isLeased, isIndexed: tail.indexed };
   }
 
@@ -153,7 +153,14 @@ export class PostgresStore implements Store {
     });
     const wake = (): void => dispatcher.wake();
     const stopListening = this.#hints.listen(wake);
-    return { wake, stop: () => dispatcher.stop().finally(stopListening) };
+    // Wanting a lease keeps the engine's beat going, which shows a copy that there is a worker. No run has such an id.
+    const presence = ` worker ${randomId()}`;
+    void this.#leases.want(presence);
+    const end = (): Promise<void> => {
+      this.#leases.drop(presence);
+      return stopListening();
+    };
+    return { wake, stop: () => dispatcher.stop().finally(end) };
   }
 
   async close(): Promise<void> {

@@ -46,7 +46,8 @@ const SET =
   'fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, indexed = 1, turn = NULL, turnEnds = NULL';
 const UPDATE = `UPDATE runs SET ${SET} WHERE key = ?`;
 const UPDATE_LISTED = `UPDATE runs SET ${SET}, changed = ${NEXT_CHANGE} WHERE key = ?`;
-const LENGTH = `coalesce((SELECT max(key) FROM events WHERE ${EVENTS_OF_RUN}) % ${EVENTS_PER_RUN}, 0)`;
+/** In SQL: the length of the run's log. */
+export const LENGTH = `coalesce((SELECT max(key) FROM events WHERE ${EVENTS_OF_RUN}) % ${EVENTS_PER_RUN}, 0)`;
 
 /** The table of runs, which finds them without reading their logs. */
 export class Catalogue {

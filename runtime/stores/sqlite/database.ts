@@ -1,7 +1,7 @@
 import { DatabaseSync, type StatementSyncInstance } from '@photostructure/sqlite';
 import { messageOf, RemandError } from '../../errors.js';
 import { Attachment, copyAttached, dataVersion } from './file/attachment.js';
-import { foreignError, isNotWritable, storeError } from './file/errors.js';
+import { FENCED, foreignError, isNotWritable, storeError } from './file/errors.js';
 import { atomically, BLANK, type Connection, type Format, type Parameter, upgrade } from './file/format.js';
 import { BUSY_TIMEOUT_MS } from './file/lock.js';
 
@@ -42,7 +42,7 @@ export class Database {
   #isReadOnly = false;
   #isWriting = false;
 
-  /** With `upgrade: false`, a blank file or one of an earlier format stays as it is, to be checked or copied. */
+  /** With `upgrade: false`, a file that is blank, fenced or of an earlier format is taken as it is, to be checked or copied. */
   constructor(path: string, format: Format, options = { upgrade: true }) {
     this.path = path;
     this.#upgrades = options.upgrade;
@@ -71,6 +71,17 @@ export class Database {
   /** Returns the key of the row that was inserted, if any. */
   run(sql: string, ...parameters: Parameter[]): number {
     return this.#execute(sql, () => Number(this.#prepare(sql).run(...parameters.map(bindable)).lastInsertRowid));
+  }
+
+  /** Whether it has a table or a view of this name. */
+  has(name: string): boolean {
+    return this.get('SELECT 1 FROM store.sqlite_schema WHERE name = ?', name) !== undefined;
+  }
+
+  /** Throws if `remand copy` has taken what it held elsewhere. */
+  refuseIfMoved(): void {
+    const moved = this.has('moved') && this.get<{ message: string }>('SELECT message FROM moved');
+    if (moved) throw new RemandError('store-moved', moved.message);
   }
 
   /** Differs from its last value if anyone else may have written since. */
@@ -104,6 +115,31 @@ export class Database {
       this.#isReadOnly ||= isNotWritable(thrown);
       throw failure ? failure.thrown : this.#reworded(thrown);
     }
+  }
+
+  /** As `transaction`, for work that awaits. Nothing else may use this object meanwhile, and other writers block. */
+  async longTransaction<Result>(work: () => Promise<Result>): Promise<Result> {
+    const unlock = this.#attempt(() => this.#attached()?.lockForWriting());
+    this.#isWriting = true;
+    try {
+      this.get('BEGIN IMMEDIATE');
+      const result = await work();
+      this.get('COMMIT');
+      return result;
+    } finally {
+      this.#isWriting = false;
+      this.#connection.rollBack();
+      unlock?.();
+    }
+  }
+
+  /** In a `longTransaction`: lets work read the file in the current format, and leaves it in the one that it has. */
+  async asUpgraded<Result>(read: () => Promise<Result>): Promise<Result> {
+    this.get('SAVEPOINT upgraded');
+    this.#attempt(() => upgrade(this.#connection, this.path, this.#format));
+    const result = await read();
+    this.get('ROLLBACK TO upgraded');
+    return result;
   }
 
   /** Writes the database as of one moment to a new file, which is closed to other users. No writer waits for it. */
@@ -153,7 +189,14 @@ export class Database {
     this.#attachments++;
     this.#isReadOnly = !attachment.isWritable;
     unclosed.add(this.#detach);
-    if (this.#upgrades && attachment.version < this.#format.version) this.#upgrade(attachment);
+    if (!this.#upgrades) return attachment;
+    try {
+      this.refuseIfMoved();
+    } catch (thrown) {
+      this.#detach();
+      throw thrown;
+    }
+    if (attachment.version < this.#format.version) this.#upgrade(attachment);
     return attachment;
   }
 
@@ -185,6 +228,8 @@ export class Database {
 
   #reworded(thrown: unknown): RemandError {
     if (thrown instanceof RemandError) return thrown;
+    if (messageOf(thrown).startsWith(FENCED))
+      return new RemandError('store-moved', messageOf(thrown).slice(FENCED.length));
     if (/not a database/.test(messageOf(thrown))) return foreignError(this.path, thrown);
     if (/cannot store BLOB value in TEXT/.test(messageOf(thrown)))
       return new RemandError('input-invalid', 'a name or an id cannot hold a NUL character or a lone surrogate');

@@ -68,7 +68,7 @@ export class SqliteInboxDatabase implements InboxDatabase {
   }
 
   async query<Row>(statement: Statement): Promise<Row[]> {
-    return this.#execute(statement);
+    return execute(this.#database, statement);
   }
 
   /** The file has one write lock, so the name of the lock does not matter. */
@@ -76,7 +76,7 @@ export class SqliteInboxDatabase implements InboxDatabase {
     return this.#database.transaction(() => {
       const steps = work();
       let step = steps.next();
-      while (!step.done) step = steps.next(this.#execute(step.value));
+      while (!step.done) step = steps.next(execute(this.#database, step.value));
       return step.value;
     });
   }
@@ -84,9 +84,9 @@ export class SqliteInboxDatabase implements InboxDatabase {
   async close(): Promise<void> {
     this.#database.close();
   }
+}
 
-  #execute<Row>({ texts, values }: Statement): Row[] {
-    const now = Date.now();
-    return this.#database.all(texts.join('?'), ...values.map((value) => (value === NOW ? now : value)));
-  }
+export function execute<Row>(database: Database, { texts, values }: Statement): Row[] {
+  const now = Date.now();
+  return database.all(texts.join('?'), ...values.map((value) => (value === NOW ? now : value)));
 }

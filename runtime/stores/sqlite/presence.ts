@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { digest } from '../../../schemas/values/digest.js';
 import { randomId } from '../../engine/ids.js';
@@ -12,20 +13,20 @@ export interface Presence {
   readonly name: string;
   /** Called before a lease is taken. */
   appear(): void;
+  /** Shows a copy that this engine has a worker, even an idle one. Gives a function that ends that. */
+  work(): () => void;
   isGone(owner: string): boolean;
   leave(): Promise<void>;
 }
 
-/** The owner of a restored run that no worker should take. It is always gone, so `resume` takes the lease from it. */
-export const AWAITS_RESUME = 'awaits-resume';
-
 /** Nobody else can reach a database in memory. */
 export function alone(): Presence {
-  return { name: 'alone', appear: () => {}, isGone: () => true, leave: async () => {} };
+  return { name: 'alone', appear: () => {}, work: () => () => {}, isGone: () => true, leave: async () => {} };
 }
 
 const BEAT_MS = 500;
 const SILENCE_MS = 5000;
+const WORKS = '-works';
 const ABANDONED_MS = 24 * 60 * 60 * 1000;
 
 const HEART = `
@@ -46,6 +47,7 @@ export class Heartbeat implements Presence {
   readonly #place = placeOfProcess();
   readonly #watched = new Map<string, { beat: number; silentMs: number; seenAt: number }>();
   #thread: Worker | undefined;
+  #workers = 0;
 
   constructor(database: string) {
     this.#database = database;
@@ -64,6 +66,41 @@ export class Heartbeat implements Presence {
     }
     this.#thread = new Worker(HEART, { eval: true, workerData: file, execArgv: [], env: {} });
     this.#thread.unref();
+  }
+
+  work(): () => void {
+    this.#workers++;
+    try {
+      this.appear();
+      writeFileSync(this.#prefix + this.name + WORKS, '');
+    } catch {
+      // The worker reports a folder that cannot be written when it first asks for a lease.
+    }
+    return () => {
+      if (--this.#workers === 0) this.#remove(this.name + WORKS);
+    };
+  }
+
+  /** The names of those that have left a file, alive or not. */
+  engines(which: 'all' | 'workers'): string[] {
+    const start = basename(this.#prefix);
+    const names = readdirSync(dirname(this.#prefix)).flatMap((entry) =>
+      entry.startsWith(start) ? entry.slice(start.length) : [],
+    );
+    return names.filter(
+      (name) => /^[0-9a-f]{8}-\d+-\w{6}$/.test(name) && (which === 'all' || names.includes(name + WORKS)),
+    );
+  }
+
+  /** Watches until one of them beats, or all are gone. */
+  async isAnyAlive(owners: readonly string[]): Promise<boolean> {
+    const first = new Map(owners.map((owner) => [owner, this.#lastBeat(owner)]));
+    for (;;) {
+      const left = [...first].filter(([owner]) => !this.isGone(owner));
+      if (left.length === 0) return false;
+      if (left.some(([owner, beat]) => this.#lastBeat(owner) !== beat)) return true;
+      await sleep(BEAT_MS / 5);
+    }
   }
 
   /** Silence is timed by watching, not by comparing clocks, so a clock that jumps takes no lease away. */
@@ -101,18 +138,15 @@ export class Heartbeat implements Presence {
 
   /** Removes the files of processes that ended without closing their engine. */
   #sweep(): void {
-    const start = basename(this.#prefix);
     const now = this.#lastBeat(this.name) ?? 0;
-    for (const entry of readdirSync(dirname(this.#prefix))) {
-      const owner = entry.slice(start.length);
-      if (!entry.startsWith(start) || !/^[0-9a-f]{8}-\d+-\w{6}$/.test(owner)) continue;
+    for (const owner of this.engines('all')) {
       if (this.#hasExited(owner) || (this.#lastBeat(owner) ?? now) < now - ABANDONED_MS) this.#remove(owner);
     }
   }
 
   #remove(owner: string): void {
     try {
-      rmSync(this.#prefix + owner, { force: true });
+      for (const ending of [WORKS, '']) rmSync(this.#prefix + owner + ending, { force: true });
     } catch {
       // It may be another user's, or on a disk that has turned read-only. Left behind, it only falls silent.
     }

@@ -6,6 +6,8 @@ interface RequestRow extends RequestAddress {
   readonly key: number;
 }
 
+/** In SQL: the id of the request's run, which may have been pruned. */
+export const RUN_ID = 'coalesce((SELECT id FROM runs WHERE key = run), (SELECT id FROM pruned WHERE key = run))';
 const ROWS = 'SELECT requests.key, requests.id, runs.id AS runId FROM requests JOIN runs ON runs.key = requests.run';
 
 /** The tables that find requests: by id, and by whom they wait for. */
@@ -38,7 +40,7 @@ export class RequestCatalogue {
   }
 
   startingWith(prefix: string): RequestAddress[] {
-    const sql = `SELECT id, coalesce((SELECT id FROM runs WHERE key = run), (SELECT id FROM pruned WHERE key = run)) AS runId
+    const sql = `SELECT id, ${RUN_ID} AS runId
                  FROM requests WHERE id >= ? AND id < ? AND runId IS NOT NULL LIMIT 5`;
     return addresses(this.#database.all(sql, prefix, `${prefix}~`));
   }

@@ -15,7 +15,7 @@ import type {
 } from '../../engine/store.js';
 import { RemandError } from '../../errors.js';
 import { Dispatcher } from '../polling/dispatcher.js';
-import { TURN_MS } from '../polling/tables.js';
+import { AWAITS_RESUME, TURN_MS } from '../polling/tables.js';
 import { Watches } from '../polling/watches.js';
 import { prunedRunOf } from '../pruning.js';
 import { Catalogue, type MeasuredRow, type RunRow } from './catalogue.js';
@@ -24,7 +24,7 @@ import type { Database } from './database.js';
 import { dispatchSource } from './dispatch.js';
 import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
-import { AWAITS_RESUME, type Presence } from './presence.js';
+import type { Presence } from './presence.js';
 import { SqlitePruner } from './pruner.js';
 import { RequestCatalogue } from './requests.js';
 
@@ -117,6 +117,7 @@ export class SqliteStore implements Store {
   }
 
   async changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
+    this.#synchronise();
     return listChanges({ catalogue: this.#catalogue, log: this.#log }, cursor);
   }
 
@@ -125,7 +126,9 @@ export class SqliteStore implements Store {
       row.owner === this.#presence.name
         ? !this.#watches.has(row.id)
         : row.owner !== AWAITS_RESUME && !this.#isLeased(row);
-    return new Dispatcher(worker, dispatchSource(this.#catalogue, this.now, isFree));
+    const stopWorking = this.#presence.work();
+    const dispatcher = new Dispatcher(worker, dispatchSource(this.#catalogue, this.now, isFree));
+    return { wake: () => dispatcher.wake(), stop: () => dispatcher.stop().finally(stopWorking) };
   }
 
   async close(): Promise<void> {
@@ -192,6 +195,7 @@ export class SqliteStore implements Store {
     const version = this.#database.version();
     if (this.#known?.version === version && this.#known.rows.size < MOST_ROWS_KEPT) return;
     const schema = this.#database.get<{ schema_version: number }>('PRAGMA store.schema_version')?.schema_version ?? 0;
+    if (schema !== this.#known?.schema) this.#database.refuseIfMoved();
     this.#known = { version, schema, rows: new Map() };
     this.#firstSchema ??= schema;
   }

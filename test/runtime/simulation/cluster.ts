@@ -42,7 +42,13 @@ export class Cluster {
       concurrency: universe.dice.maybe(0.3, 1 + universe.dice.below(2)),
       onEvent: (event) => witness.announced.push(event),
     };
-    const presence = { name: process.name, appear() {}, async leave() {}, isGone: (owner) => this.#isGone(owner) };
+    const presence = {
+      name: process.name,
+      appear() {},
+      work: () => () => {},
+      async leave() {},
+      isGone: (owner) => this.#isGone(owner),
+    };
     const store = new SqliteStore(this.#connect(process), presence, universe.now);
     const release = (runId) => {
       this.database.run('UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?', runId, process.name);

@@ -1,16 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { requestKindSchema } from '../../../schemas/run/events.js';
-import { decide, notesOf, reaches, refusal, yes } from '../conformance/play.js';
+import { notesOf, reaches } from '../conformance/play.js';
 import { expense } from './fixtures/format-1/workflow.js';
+import { EVENTS, finishFormat1, fixture } from './format-1.js';
 import { Stage } from './stage.js';
-
-const fixture = (name) => readFileSync(new URL(`fixtures/format-1/${name}`, import.meta.url));
-const EVENTS = fixture('events.jsonl')
-  .toString()
-  .trimEnd()
-  .split('\n')
-  .map((line) => JSON.parse(line));
 
 function openCopy(workflow) {
   const stage = new Stage();
@@ -40,17 +33,7 @@ test('the database of format 1 reads as its log, which has every kind of request
 test('its unfinished runs finish without a migration, and redo nothing', async () => {
   const workflow = expense();
   const engine = openCopy(workflow);
-  await refusal(engine.retry('failed'), 'in-doubt');
-  await engine.resolve('failed', 'pay', { by: 'sam', done: false });
-  await engine.resume('failed');
-  for (const id of ['on-suspend', 'on-approval', 'on-hold', 'on-budget', 'interrupted', 'failed']) {
-    let run = await engine.resume(id);
-    while (run.status === 'paused') {
-      const [{ kind, label }] = run.requests;
-      run = await decide(engine, run, label, kind === 'suspend' ? { by: 'sam', value: 'sales' } : yes());
-    }
-    expect(run).toMatchObject({ status: 'passed', outputs: { pay: 'pay 1', review: { form: { code: 'travel' } } } });
-  }
+  await finishFormat1(engine);
   const drafts = workflow.calls('draft');
   expect(drafts).toMatchObject([
     { runId: 'on-suspend', round: 1, resumed: 'sales' },

@@ -16,6 +16,8 @@ export const SQLSTATE = {
   undefinedTable: '42P01',
   undefinedSchema: '3F000',
   duplicateTable: '42P07',
+  /** Our own, from a database that `remand copy` has closed. */
+  moved: 'RM001',
 } as const;
 
 /** The connection broke, the server is stopping, starting or full, or a failover has made it a standby. */
@@ -46,6 +48,7 @@ export function lacksPassword(thrown: unknown): boolean {
 
 export function unavailableError(place: Place, thrown: unknown): RemandError {
   const cause = safeCause(thrown);
+  if (sqlState(cause) === SQLSTATE.moved) return new RemandError('store-moved', cause.message, {}, { cause });
   const advice = sqlState(cause) === SQLSTATE.notPermitted ? `. ${grants(place, cause.message)}` : '';
   const reason = NO_PASSWORD.test(cause.message)
     ? 'it asks for a password: put one in the URL, or in PGPASSWORD'

@@ -1,4 +1,5 @@
 import { PAGE_SIZE } from '../../../engine/api.js';
+import { START_CURSOR } from '../../../engine/store.js';
 import { RemandError } from '../../../errors.js';
 import { DURABLY, type PostgresDatabase } from '../database.js';
 
@@ -9,7 +10,6 @@ import { DURABLY, type PostgresDatabase } from '../database.js';
 // Numbers start from the clock, and `numberings` keeps the range of each round. After a restore, a cursor from the lost
 // time falls in no range, and the listing starts from the beginning.
 
-const START = '0';
 const CURSOR = /^(0|[1-8]\d{15})$/;
 const MOST_NUMBERED = 5000;
 const RANGES_KEPT_MICROSECONDS = 7 * 24 * 3600 * 1e6;
@@ -56,8 +56,8 @@ export async function listChanges(
   }
   if (cursor === undefined) {
     const [newest] = await database.query<{ last: number | null }>('SELECT max(last) AS last FROM store.numberings');
-    return { runIds: [], cursor: String(newest?.last ?? START) };
+    return { runIds: [], cursor: String(newest?.last ?? START_CURSOR) };
   }
   const rows = await database.query<{ number: number; id: string | null }>(PAGE, cursor);
-  return { runIds: rows.flatMap(({ id }) => id ?? []), cursor: String(rows.at(-1)?.number ?? START) };
+  return { runIds: rows.flatMap(({ id }) => id ?? []), cursor: String(rows.at(-1)?.number ?? START_CURSOR) };
 }

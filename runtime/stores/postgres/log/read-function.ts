@@ -19,6 +19,7 @@ CREATE FUNCTION store.read(ids text[], seqs int[])
 RETURNS TABLE (place bigint, length int, owner text, indexed boolean, epoch bigint, clock bigint, seq int, body text)
 ${FUNCTION} AS $$
 BEGIN
+  PERFORM store.refuse_if_moved();
   epoch := ${EPOCH};
   clock := ${CLOCK};
   RETURN QUERY SELECT wanted.place, run.seq, run.owner::text, run.indexed, epoch, clock, tail.seq, tail.body

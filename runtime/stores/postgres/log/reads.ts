@@ -73,7 +73,7 @@ function eventsAfter({ runId, seq: after }: Wanted, length: number, rows: readon
   return events;
 }
 
-function parseList(body: string): unknown[] | undefined {
+export function parseList(body: string): unknown[] | undefined {
   try {
     const parsed: unknown = JSON.parse(body);
     return Array.isArray(parsed) ? parsed : undefined;

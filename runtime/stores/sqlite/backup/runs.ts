@@ -1,7 +1,7 @@
+import { AWAITS_RESUME } from '../../polling/tables.js';
 import { highest, type PrunedRow, type RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
 import { EVENTS_PER_RUN } from '../format.js';
-import { AWAITS_RESUME } from '../presence.js';
 import { History, includes } from './history.js';
 import { hasEnding, prunedOf } from './pruned.js';
 import { insertRow, type Row } from './rows.js';

@@ -87,6 +87,13 @@ export class Attachment {
     });
   }
 
+  /** For a transaction that the caller begins and ends. Gives a function that lets other writers in again. */
+  lockForWriting(): () => void {
+    this.write(() => {});
+    this.#files.writing.take('exclusive');
+    return () => this.#files.writing.release();
+  }
+
   shrink(): boolean {
     this.#burstEnds = 0;
     return this.#guarded('writing', () => this.#checkpoints.shrink());

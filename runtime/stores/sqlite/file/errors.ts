@@ -26,6 +26,9 @@ export function isNotWritable(thrown: unknown): boolean {
   return NOT_WRITABLE.test(messageOf(thrown));
 }
 
+/** Begins the error of a trigger with which `remand copy` has closed a file. The driver does not always give a code. */
+export const FENCED = 'it is closed: ';
+
 /** The file's own bytes are at fault, and not the disk, a permission or another process. */
 export function isDamage(thrown: unknown): boolean {
   if (!(thrown instanceof Error)) return false;
