@@ -5,6 +5,7 @@ export type { Finding, Request, Run, RunStatus } from '../schemas/run/views.js';
 export type { Artifact } from '../schemas/values/artifact.js';
 export type { Json } from '../schemas/values/json.js';
 export { LIMITS } from '../schemas/values/limits.js';
+export type { AuditRow } from './audit/row.js';
 export * from './define-workflow.js';
 export type * from './engine/api.js';
 export { type ErrorCode, RemandError } from './errors.js';

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageJson } from '../../runtime/roots.js';
 import { print } from '../process/output.js';
 import { addApprove } from './approve.js';
+import { addAudit } from './audit.js';
 import { addBackup } from './backup.js';
 import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
@@ -63,6 +64,7 @@ export function createProgram(): Command {
   addCancel(program);
   addRuns(program);
   addShow(program);
+  addAudit(program);
 
   program.commandsGroup('Answer requests:');
   addPending(program);

@@ -4,10 +4,14 @@ import type { Person } from '../../schemas/manifest/people.js';
 import type { Answer } from '../../schemas/run/answers.js';
 import type { Failure, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
+import type { AuditRow } from '../audit/row.js';
 import type { RemandError } from '../errors.js';
 import type { Workflow } from '../workflow.js';
 
-/** Every call that reads or changes a run fires its due timers first. A refused call throws `RemandError`. */
+/**
+ * Every call that reads or changes a run fires its due timers first, apart from `audit` and `digests`, which write
+ * nothing. A refused call throws `RemandError`.
+ */
 export interface Engine {
   /** Starts a run and drives it until it pauses or ends. The same id and input again returns that run. */
   start<Input, Outputs>(
@@ -40,6 +44,10 @@ export interface Engine {
    * lists none and gives the cursor for now.
    */
   changes(cursor?: string): Promise<Changes>;
+  /** Who was asked what, who answered and who was turned away, newest run first. It reads as fast as it is read. */
+  audit(filter?: AuditFilter): AsyncIterable<AuditRow>;
+  /** The digest of a run's log after each of its events, taken anew from the store. */
+  digests(runId: string): Promise<string[]>;
 
   /** Reserves a request: until the claim ends, only an answer that carries its token is taken. */
   claim(requestId: string, options: { by: string; for?: Duration }): Promise<Claim>;
@@ -110,6 +118,16 @@ export interface RequestFilter extends Page {
   groups?: readonly string[];
   runId?: string;
   workflow?: string;
+}
+
+export interface AuditFilter {
+  workflow?: string;
+  /** A date, or a day or a time in ISO 8601. Days are in UTC. */
+  since?: Date | string;
+  /** A day is included whole, and a time is the first that is left out. */
+  until?: Date | string;
+  /** Only what this person did. */
+  by?: string;
 }
 
 export interface Resolution {

@@ -1,6 +1,7 @@
 import { klona } from 'klona/json';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Request, Run } from '../../schemas/run/views.js';
+import type { AuditRow } from '../audit/row.js';
 import { RemandError } from '../errors.js';
 import { needsDriver, nextTimer } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
@@ -15,6 +16,7 @@ import type {
   StartOptions,
   WorkOptions,
 } from './api.js';
+import { auditRuns, digestsOf } from './calls/audit.js';
 import type { CallDependencies } from './calls/dependencies.js';
 import { parseRunId } from './calls/ids.js';
 import { listRequests, listRuns } from './calls/listings.js';
@@ -137,6 +139,14 @@ export class CoreEngine implements Engine {
     return this.#call(({ store }) => listChanges(store, cursor));
   }
 
+  audit(filter?: unknown): AsyncIterable<AuditRow> {
+    return this.#stream(auditRuns(this.#dependencies, filter));
+  }
+
+  digests(runId: string): Promise<string[]> {
+    return this.#call((dependencies) => digestsOf(dependencies, parseRunId(runId)));
+  }
+
   claim(requestId: string, options: unknown): Promise<Claim> {
     return this.#call((dependencies) => claimRequest(dependencies, requestId, options));
   }
@@ -189,6 +199,15 @@ export class CoreEngine implements Engine {
       return await call;
     } finally {
       this.#calls.delete(call);
+    }
+  }
+
+  /** Each batch is a call of its own, so `close` does not wait for a reader that has stopped reading. */
+  async *#stream<Item>(batches: AsyncIterator<Item[]>): AsyncGenerator<Item> {
+    for (;;) {
+      const batch = await this.#call(() => batches.next());
+      if (batch.done) return;
+      yield* batch.value;
     }
   }
 

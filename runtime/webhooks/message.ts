@@ -34,6 +34,8 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
       status: runStatusSchema.extract(['passed', 'failed', 'cancelled']),
       failure: failureSchema.pick({ code: true, label: true }).strip().optional(),
       inDoubt: z.array(z.string()).optional().describe('Irreversible steps that may have taken effect.'),
+      seq: z.int().describe('The event that ended it.'),
+      digest: z.string().optional().describe('Of its log up to that event. Absent if it had been pruned by then.'),
       url,
     }),
   ),
@@ -71,7 +73,9 @@ export async function messageFor(
       const status = event.type.replace('run-', '');
       const doubts = run.failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => label);
       const inDoubt = doubts.length > 0 ? doubts : undefined;
-      return announce({ ...event, workflow: run.workflow, status, inDoubt, url: links.run(event.runId) }, 'run.ended');
+      const digest = (await engine.digests(event.runId))[event.seq - 1];
+      const data = { ...event, workflow: run.workflow, status, inDoubt, digest, url: links.run(event.runId) };
+      return announce(data, 'run.ended');
     }
     case 'late-success': {
       const run = await engine.get(event.runId);

@@ -147,6 +147,30 @@ export const COMPARISONS = {
     };
   },
 
+  audit(folder) {
+    const project = writeProject(folder, SHIP_IT);
+    const formats = ['jsonl', 'csv'];
+    const contestants = {};
+    for (const runs of [10_000, 100_000]) {
+      const db = join(folder, `${runs}.db`);
+      sampler(project)('remand', 'pause', { db, runs })();
+      for (const format of formats) {
+        contestants[`${runs.toLocaleString('en')} as ${format}`] = () => {
+          const words = ['--import', PEAK_MEMORY, CLI, 'audit', '--db', db, '--format', format];
+          const { milliseconds, stdout, stderr } = node(words, project);
+          if (stdout.match(/,run,|"type":"run"/g).length !== runs) throw new Error('the export lacks some runs');
+          return { 'runs/s': runs / (milliseconds / 1000), MB: Number(stderr.trim().split('\n').at(-1)) / 1000 };
+        };
+      }
+    }
+    return {
+      title: 'an export of 100,000 paused runs into a pipe, against one of 10,000',
+      contestants,
+      targets: (medians) =>
+        formats.map((format) => ratios(medians, 'MB', `100,000 as ${format}`)(`10,000 as ${format}`, { most: 1.25 })),
+    };
+  },
+
   'temporal-chain': async (folder) => ({
     title: 'on Temporal, runs of 50 steps that do nothing, against a workflow of 50 activities',
     ...(await onTemporal(folder, chain(50), 'chain', { length: 50, warmUpLength: 50 })),

@@ -13,9 +13,14 @@ const page = { limit: limit.default(PAGE_SIZE), after: z.string().optional(), wo
 const time = z
   .union(
     [z.date(), z.iso.datetime({ offset: true }), z.iso.date()],
-    "expected a Date, or a time such as '2026-01-31T00:00:00Z'",
+    "expected a day such as '2026-01-31', or a time such as '2026-01-31T00:00:00Z'",
   )
   .transform((given) => new Date(given).getTime());
+const DAY_MS = 24 * 60 * 60 * 1000;
+const end = z.preprocess((given) => {
+  const day = z.iso.date().safeParse(given).data;
+  return day === undefined ? given : new Date(Date.parse(day) + DAY_MS);
+}, time);
 
 function callback<Callback>(): z.ZodOptional<z.ZodCustom<Callback>> {
   return z.custom<Callback>((value) => typeof value === 'function', 'expected a function').optional();
@@ -40,6 +45,7 @@ export const parseOptions = {
   runs: parser({ ...page, status: runStatusSchema.optional() }),
   requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
+  audit: parser({ workflow: page.workflow, since: time.optional(), until: end.optional(), by }),
   claim: parser({ by: personSchema, for: durationSchema.prefault('5m') }),
   release: parser({ claim: z.string() }),
   cancel: parser({ by, note: noteSchema.optional() }),

@@ -48,6 +48,7 @@ export class RunQueue {
   readonly #dependencies: QueueDependencies;
   #readers: Reader[] = [];
   #writers: Writer[] = [];
+  #inspections: (() => Promise<void>)[] = [];
   #session: Writer | undefined;
   #isSessionDue = false;
   #hasChanged = false;
@@ -81,6 +82,14 @@ export class RunQueue {
     void this.#drain();
   }
 
+  /** Lets a caller read the store itself, between two batches. It fires no timer, and leaves the replica alone. */
+  inspect<Result>(read: () => Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#inspections.push(() => read().then(resolve, reject));
+      void this.#drain();
+    });
+  }
+
   /** A session is the last writer of every batch, until it is taken away. */
   setSession(session: Writer | undefined): void {
     this.#session = session;
@@ -97,7 +106,13 @@ export class RunQueue {
   async #drain(): Promise<void> {
     if (this.#isBusy) return;
     this.#isBusy = true;
-    while (this.#readers.length > 0 || this.#writers.length > 0 || this.#isSessionDue) {
+    while (this.#hasBatch() || this.#inspections.length > 0) {
+      for (const inspection of this.#inspections.splice(0)) {
+        await inspection();
+        // A store tells its watchers only of what came after its last read.
+        if (this.#session) this.wake(true);
+      }
+      if (!this.#hasBatch()) continue;
       // Outcomes that arrive together are all heard before anything starts on the strength of one of them.
       if (this.#readers.length === 0) await this.#dependencies.nextTurn();
       if (this.#mustRead() && !(await this.#read())) continue;
@@ -105,6 +120,10 @@ export class RunQueue {
     }
     this.#isBusy = false;
     this.#dependencies.idle(this.#replica.runId);
+  }
+
+  #hasBatch(): boolean {
+    return this.#readers.length > 0 || this.#writers.length > 0 || this.#isSessionDue;
   }
 
   #mustRead(): boolean {

@@ -2,6 +2,7 @@ import { describe } from 'vitest';
 import { answers } from './answers.js';
 import { approvers } from './approvers.js';
 import { artifacts } from './artifacts.js';
+import { audit } from './audit.js';
 import { budgets } from './budgets.js';
 import { changedSchemas } from './changed-schemas.js';
 import { claims } from './claims.js';
@@ -50,6 +51,7 @@ const TOPICS = {
   migratedTerms,
   migration,
   listings,
+  audit,
   workers,
 };
 

@@ -16,6 +16,8 @@ import { digest } from '../../../schemas/values/digest.js';
 import { build } from '../../support/build.js';
 import { CHECKOUT, createProject, eventually, Folder, launch } from '../../support/cli.js';
 import { openEngine, startReceiver } from '../../support/inbox.js';
+import { rowsOf } from '../conformance/audit.js';
+import { logged } from '../conformance/play.js';
 
 const secret = `whsec_${Buffer.from('a secret made up for these tests').toString('base64')}`;
 const WHOLE = ['request.opened', 'request.closed', 'run.ended'];
@@ -60,6 +62,7 @@ test('each message is signed, links to its page, and holds no subject or note', 
   await eventually(async () => expect((await engine.request(id)).escalation.done).toBe(true));
   await engine.answer(id, { by: 'boss', approved: false, note: 'SECRET' });
   await heard('a/b', ['request.opened', 'request.escalated', 'request.closed', 'run.ended']);
+  const [ended] = await logged(engine, 'a/b', 'run-failed');
 
   const about = {
     requestId: id,
@@ -80,6 +83,8 @@ test('each message is signed, links to its page, and holds no subject or note', 
       workflow: 'flow',
       status: 'failed',
       failure: { code: 'refused', label: 'gate' },
+      seq: ended.seq,
+      digest: (await rowsOf(engine)).find(({ type }) => type === 'ended').digest,
       url: 'http://localhost/in/runs/a%2Fb',
     },
   ]);

@@ -1,0 +1,115 @@
+import { describeCondition } from '../../schemas/manifest/condition-text.js';
+import { conditionOf, isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
+import type { EventOf, RunEvent } from '../../schemas/run/events.js';
+import { findRequest, type RunState, statusOf, viewRequest } from '../machine/index.js';
+import type { AuditRow } from './row.js';
+
+/** What a row says of its own. The time, the run, the node and the digest are added for every event alike. */
+export type Act = Omit<AuditRow, 'workflow'>;
+
+const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
+  'not-listed': 'is not one of its approvers',
+  starter: 'started the run',
+  'earlier-approver': 'approved an earlier gate',
+};
+
+/** What an auditor wants to know of an event, if anything. The state is that of the run just after it. */
+export function actOf(event: RunEvent, state: RunState): Act | undefined {
+  const node = 'label' in event ? state.plan.graph.find(event.label) : undefined;
+  const condition = node && conditionOf(node);
+  switch (event.type) {
+    case 'run-started':
+      return { type: 'started', by: event.by };
+    case 'run-passed':
+      return { type: 'ended', status: statusOf(state) };
+    case 'run-failed':
+      return { type: 'ended', status: statusOf(state), label: event.failure?.label, detail: event.failure?.code };
+    case 'run-cancelled':
+      return { type: 'cancelled', status: statusOf(state), by: event.by, note: event.note };
+    case 'run-retried':
+      return { type: 'retried', by: event.by, detail: event.labels.join(', ') };
+    case 'run-migrated':
+      return migration(event);
+    case 'node-resolved':
+      return { type: 'resolved', by: event.by, detail: event.done ? 'it took effect' : 'it did not take effect' };
+
+    case 'request-opened':
+      return { type: 'asked', ...asked(state, event), detail: event.expiresAt && `expires at ${event.expiresAt}` };
+    case 'request-answered': {
+      const { by, groups, via, note, approved, target, form, value = form, rules } = event;
+      const type = approved === undefined ? 'replied' : approved ? 'approved' : 'refused';
+      const request = asked(state, event);
+      const detail = target && `back to ${target}`;
+      return { type, ...request, by, groups, via, note, value, detail, rules: rules ?? request.rules };
+    }
+    case 'late-no': {
+      const { by, groups, via, note } = event;
+      return by === null ? undefined : { type: 'late-no', by, groups, via, note };
+    }
+    case 'answer-barred':
+      return { type: 'barred', ...terms(state, event), by: event.by, via: event.via, detail: BARS[event.why] };
+    case 'request-escalated':
+      return { type: 'escalated', ...terms(state, event), detail: `to ${event.to.join(', ')}` };
+    case 'request-claimed':
+      return { type: 'claimed', ...terms(state, event), by: event.by, detail: `until ${event.expiresAt}` };
+    case 'request-released':
+      return { type: 'released', ...terms(state, event), detail: event.expired ? 'expired' : undefined };
+    case 'request-closed': {
+      const detail = event.reason === undefined ? event.state : `${event.state}: ${event.reason}`;
+      return event.state === 'answered' ? undefined : { type: 'closed', ...terms(state, event), detail };
+    }
+
+    case 'approval-waived':
+      return { type: 'waived', detail: condition && `waived when ${describeCondition(condition)}` };
+    case 'node-skipped':
+      if (!node || !isGate(node)) return undefined;
+      return { type: 'skipped', detail: condition && `runs when ${describeCondition(condition)}` };
+    case 'node-passed': {
+      const { kept, requestId } = event;
+      if (kept && requestId !== undefined) {
+        const people = findRequest(state, requestId).answers.map(({ by }) => by);
+        return { type: 'kept', requestId, detail: `the yes of ${people.join(', ')}` };
+      }
+      return isIrreversible(node) ? { type: 'took-effect' } : undefined;
+    }
+    case 'node-failed':
+      return isIrreversible(node) && !event.noEffect ? { type: 'in-doubt', detail: event.code } : undefined;
+    case 'kickback':
+      if (event.paidBy === undefined) return undefined;
+      return { type: 'kickback-paid', by: event.paidBy, detail: `back to ${event.target}` };
+    case 'rule-violated':
+      return { type: 'rule-violated', by: event.authorisedBy, rules: [event.rule] };
+    case 'late-success':
+      return { type: 'ran-twice' };
+
+    // No person acts in these, and no control is passed by. A person's `gate-refused` follows their answer.
+    case 'run-updated':
+    case 'node-started':
+    case 'node-suspended':
+    case 'node-resumed':
+    case 'node-interrupted':
+    case 'backoff-ended':
+    case 'result-dropped':
+    case 'gate-refused':
+      return undefined;
+  }
+}
+
+function migration({ by, voided, changes = [], allowWeaker }: EventOf<'run-migrated'>): Act {
+  const lines = changes.map(({ effect, message }) => `${effect}: ${message}`);
+  if (voided.length > 0) lines.push(`voids ${voided.join(', ')}`);
+  return { type: allowWeaker ? 'migrated-weaker' : 'migrated', by, detail: lines.join('\n') || undefined };
+}
+
+/** Each row about a request repeats its terms, so that it can be read alone once the others are filtered out. */
+function terms(state: RunState, { requestId }: { requestId: string }): Omit<Act, 'type'> {
+  const request = viewRequest(state, findRequest(state, requestId));
+  const { label, round, kind, question, approvers, barred, quorum } = request;
+  const proved = state.plan.manifest.rules.filter(({ provedBy }) => provedBy.includes(label)).map(({ id }) => id);
+  const rules = kind === 'approval' ? proved : request.rules;
+  return { requestId, round, kind, question, approvers, barred, quorum, rules };
+}
+
+function asked(state: RunState, event: { requestId: string }): Omit<Act, 'type'> {
+  return { ...terms(state, event), subject: findRequest(state, event.requestId).subject };
+}

@@ -1,0 +1,59 @@
+import { describeCondition } from '../../schemas/manifest/condition-text.js';
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { approversOf, conditionOf, conditionOption, isIrreversible } from '../../schemas/manifest/nodes.js';
+import { describeRule } from '../../schemas/manifest/rule-text.js';
+import type { Plan } from '../machine/index.js';
+import type { AuditRow } from './row.js';
+
+type Control = Omit<AuditRow, 'type' | 'workflow'>;
+
+/** A row for one version of a workflow, and one for each of its controls, with all that the manifest says of it. */
+export function policyRows({ manifest, digest }: Plan): AuditRow[] {
+  const { name: workflow, fingerprint, nodes, rules } = manifest;
+  const controls = [
+    { detail: `workflow with the fingerprint ${fingerprint}` },
+    ...nodes.flatMap(ofNode),
+    ...rules.map(ofRule),
+  ];
+  return controls.map((control) => ({ workflow, type: 'policy', ...control, manifest: digest }));
+}
+
+function ofNode(node: ManifestNode): Control[] {
+  const condition = conditionOf(node);
+  const words = [
+    isIrreversible(node) ? 'irreversible step' : node.kind,
+    condition && `${conditionOption(node)} ${describeCondition(condition)}`,
+  ];
+  const control = (...more: (string | false | undefined)[]): Control => ({
+    label: node.label,
+    detail: [...words, ...more].filter(Boolean).join(', '),
+    approvers: listOf(approversOf(node)),
+    value: node,
+  });
+  switch (node.kind) {
+    case 'step':
+      return node.irreversible || node.suspend ? [{ ...control(), question: node.suspend?.question }] : [];
+    case 'check':
+      return [control()];
+    case 'approval': {
+      const { question, quorum = 1, excludeStarter, distinctFrom, escalate } = node;
+      const bars = [
+        excludeStarter && 'not the starter',
+        distinctFrom && `nobody who approved ${distinctFrom.join(' or ')}`,
+      ];
+      return [{ ...control(...bars, escalate && `escalates to ${escalate.to.join(' and ')}`), question, quorum }];
+    }
+  }
+}
+
+function ofRule(rule: ManifestRule): Control {
+  const { id, guards, status, mode, when } = rule;
+  const demands = new Set(guards.map((label) => describeRule(rule, label)));
+  const scope = when ? `, when ${describeCondition(when)}` : '';
+  const detail = `rule (${status === 'proved' ? status : mode})${scope}: ${[...demands].join('; ')}`;
+  return { rules: [id], detail, approvers: listOf(rule.approvers), value: rule };
+}
+
+function listOf(approvers: ReturnType<typeof approversOf>): readonly string[] | undefined {
+  return approvers === 'starter' ? ['the starter'] : approvers;
+}
