@@ -2,10 +2,12 @@ import { Command } from 'commander';
 import { packageJson } from '../../runtime/roots.js';
 import { print } from '../process/output.js';
 import { addApprove } from './approve.js';
+import { addAudit } from './audit.js';
 import { addBackup } from './backup.js';
 import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
 import { addCompile } from './compile.js';
+import { addCopy } from './copy.js';
 import { addDiff } from './diff.js';
 import { addExplain } from './explain.js';
 import { addGraph } from './graph.js';
@@ -62,6 +64,7 @@ export function createProgram(): Command {
   addCancel(program);
   addRuns(program);
   addShow(program);
+  addAudit(program);
 
   program.commandsGroup('Answer requests:');
   addPending(program);
@@ -78,6 +81,7 @@ export function createProgram(): Command {
   addBackup(program);
   addRestore(program);
   addPrune(program);
+  addCopy(program);
 
   program.commandsGroup('Find out more:').helpCommand('help [command]', 'list the options of a command');
 

@@ -2,6 +2,7 @@ import { describe } from 'vitest';
 import { answers } from './answers.js';
 import { approvers } from './approvers.js';
 import { artifacts } from './artifacts.js';
+import { audit } from './audit.js';
 import { budgets } from './budgets.js';
 import { changedSchemas } from './changed-schemas.js';
 import { claims } from './claims.js';
@@ -62,6 +63,7 @@ const TOPICS = {
   endings,
   undo,
   listings,
+  audit,
   workers,
 };
 
