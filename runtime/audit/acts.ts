@@ -21,6 +21,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'run-started':
       return { type: 'started', by: event.by };
     case 'run-passed':
+    case 'run-declined':
       return { type: 'ended', status: statusOf(state) };
     case 'run-failed':
       return { type: 'ended', status: statusOf(state), label: event.failure?.label, detail: event.failure?.code };
@@ -91,6 +92,16 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'backoff-ended':
     case 'result-dropped':
     case 'gate-refused':
+    case 'run-dequeued':
+    case 'run-ending':
+    case 'each-started':
+    case 'item-declined':
+    case 'wait-started':
+    case 'message-received':
+    case 'undo-started':
+    case 'undo-passed':
+    case 'undo-failed':
+    case 'undo-interrupted':
       return undefined;
   }
 }

@@ -34,6 +34,8 @@ function ofNode(node: ManifestNode): Control[] {
     case 'step':
       return node.irreversible || node.suspend ? [{ ...control(), question: node.suspend?.question }] : [];
     case 'check':
+    case 'wait':
+    case 'each':
       return [control()];
     case 'approval': {
       const { question, quorum = 1, excludeStarter, distinctFrom, escalate } = node;
