@@ -52,8 +52,9 @@ export function showRun(registry: WorkflowRegistry, state: RunState, replica: Re
     ...marks,
   };
   for (const part of LARGE_PARTS) {
+    if (part === 'input' && state.input === undefined) continue;
     const set = (value: unknown): boolean => Reflect.set(whole(), part, value);
-    Object.defineProperty(run, part, { get: () => whole()[part], set });
+    Object.defineProperty(run, part, { get: () => whole()[part], set, enumerable: true, configurable: true });
   }
   return Object.defineProperty(run, inspect.custom, { value: () => ({ ...run }) });
 }

@@ -35,7 +35,7 @@ export function nextTimer(state: RunState): number | undefined {
   return state.timers[0]?.due;
 }
 
-export const LARGE_PARTS = ['requests', 'outputs', 'failures', 'nodes', 'budgets', 'waits', 'undos'] as const;
+export const LARGE_PARTS = ['input', 'requests', 'outputs', 'failures', 'nodes', 'budgets', 'waits', 'undos'] as const;
 
 /** The parts of a run's view that take no longer to make for a large workflow. */
 export function summariseRun(state: RunState): Omit<Run, (typeof LARGE_PARTS)[number]> {
@@ -56,7 +56,6 @@ export function summariseRun(state: RunState): Omit<Run, (typeof LARGE_PARTS)[nu
         message: `${namePlace({ label, item })} ran twice or more: an attempt succeeded after it was said to have had no effect and the step had started again`,
       }),
     ),
-    input: state.input,
     fingerprint: plan.manifest.fingerprint,
     startedBy: started.by,
     startedAt: started.at,
@@ -74,7 +73,7 @@ export function viewRun(state: RunState): Run {
     return viewNode(state, declared);
   });
   const requests = [...state.open].map((request) => viewRequest(state, request));
-  return Object.assign(summariseRun(state), {
+  return Object.assign(summariseRun(state), state.input === undefined ? {} : { input: state.input }, {
     requests,
     outputs,
     failures: failuresOf(state),
