@@ -1,6 +1,8 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { startServer as startPostgres } from '../runtime/postgres/cluster.mjs';
 import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
 import { startServer } from './temporal-server.mjs';
 
@@ -19,7 +21,8 @@ function sampler(project) {
   return (contestant, work, options = {}) =>
     () => {
       const folder = mkdtempSync(join(project, 'sample-'));
-      const settings = JSON.stringify({ db: join(folder, 'bench.db'), ...options });
+      const schema = `bench_${randomUUID().slice(0, 8)}`;
+      const settings = JSON.stringify({ db: join(folder, 'bench.db'), schema, ...options });
       const { stdout } = node([join(here, 'sample.mjs'), contestant, work, settings], project);
       rmSync(folder, { recursive: true });
       return JSON.parse(stdout.trim().split('\n').at(-1));
@@ -52,6 +55,36 @@ async function onTemporal(folder, files, work, options) {
   return {
     contestants: { Remand: sample('remand', work, settings), 'hand-written': sample('temporal', work, settings) },
     stop,
+  };
+}
+
+/** Remand, DBOS and the floor share one server with its default durability. Each sample has a schema of its own. */
+async function onPostgres(folder, files, work, options, unit, least) {
+  const sample = sampler(writeProject(folder, files));
+  const { url, stop } = await startPostgres();
+  const settings = { ...options, url };
+  return {
+    contestants: {
+      Remand: sample('remand', work, settings),
+      DBOS: sample('dbos', work, settings),
+      Postgres: sample('postgres', 'commits', { url }),
+    },
+    targets: (medians) => [ratios(medians, unit, 'Remand')('DBOS', { least })],
+    stop,
+  };
+}
+
+/** `storeOf` names the database for so many runs. */
+function backlogs(folder, storeOf) {
+  const sample = sampler(writeProject(folder, SHIP_IT));
+  const backlog = (runs) => {
+    sample('remand', 'pause', { ...storeOf(runs), runs })();
+    return sample('remand', 'backlog', storeOf(runs));
+  };
+  return {
+    contestants: { '1,000': backlog(1000), '100,000': backlog(100_000) },
+    targets: (medians) =>
+      Object.keys(medians['1,000']).map((unit) => ratios(medians, unit, '100,000')('1,000', { most: 2 })),
   };
 }
 
@@ -132,19 +165,35 @@ export const COMPARISONS = {
     };
   },
 
-  paused(folder) {
-    const sample = sampler(writeProject(folder, SHIP_IT));
-    const backlog = (runs) => {
-      const db = join(folder, `${runs}.db`);
-      sample('remand', 'pause', { db, runs })();
-      return sample('remand', 'backlog', { db });
-    };
-    return {
-      title: 'a database of 100,000 paused runs against one of 1,000',
-      contestants: { '1,000': backlog(1000), '100,000': backlog(100_000) },
-      targets: (medians) =>
-        Object.keys(medians['1,000']).map((unit) => ratios(medians, unit, '100,000')('1,000', { most: 2 })),
-    };
+  paused: (folder) => ({
+    title: 'a database of 100,000 paused runs against one of 1,000',
+    ...backlogs(folder, (runs) => ({ db: join(folder, `${runs}.db`) })),
+  }),
+
+  'postgres-chain': async (folder) => ({
+    title: 'on Postgres, runs, one after another, of 100 durable steps that do nothing',
+    ...(await onPostgres(folder, chain(100), 'chain', { length: 100 }, 'steps/s', 3)),
+  }),
+
+  'postgres-together': async (folder) => ({
+    title: 'on Postgres, 50 runs of 100 steps at once',
+    ...(await onPostgres(folder, chain(100), 'chain', { length: 100, together: 50 }, 'steps/s', 5)),
+  }),
+
+  'postgres-ship-it': async (folder) => ({
+    title: 'on Postgres: start, a no, a yes; one run after another',
+    ...(await onPostgres(folder, SHIP_IT, 'shipIt', {}, 'cycles/s', 4)),
+  }),
+
+  async 'postgres-paused'(folder) {
+    const { url, stop } = await startPostgres();
+    try {
+      const title = 'on Postgres, 100,000 paused runs against 1,000';
+      return { title, ...backlogs(folder, (runs) => ({ url, schema: `paused_${runs}` })), stop };
+    } catch (thrown) {
+      await stop();
+      throw thrown;
+    }
   },
 
   audit(folder) {

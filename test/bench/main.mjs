@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
+import { hasPostgres } from '../runtime/postgres/cluster.mjs';
 import { COMPARISONS } from './comparisons.mjs';
 import { hasServer } from './temporal-server.mjs';
 
@@ -20,6 +21,10 @@ const show = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3
 for (const name of names) {
   if (name.startsWith('temporal-') && !hasServer()) {
     console.log(`\n${name}: not measured, since the Temporal CLI, "temporal", is not on PATH`);
+    continue;
+  }
+  if (name.startsWith('postgres-') && !hasPostgres()) {
+    console.log(`\n${name}: not measured, since the Postgres server is not installed`);
     continue;
   }
   const folder = mkdtempSync(join(tmpdir(), 'remand-bench-'));

@@ -1,6 +1,6 @@
 // Installs the peers and the Node 22 that Mastra needs, then runs the benchmark with every contestant on that Node.
 import { execSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const here = import.meta.dirname;
@@ -9,16 +9,20 @@ const sqlitePackage = join(here, 'node_modules/better-sqlite3');
 const node = join(nodePackage, 'bin/node');
 const run = (command, cwd) => execSync(command, { cwd, stdio: ['ignore', 2, 2] });
 
-if (!existsSync(node)) {
+const { dependencies } = JSON.parse(readFileSync(join(here, 'package.json'), 'utf8'));
+const isInstalled = (name) => existsSync(join(here, 'node_modules', name));
+
+if (!existsSync(node) || !Object.keys(dependencies).every(isInstalled)) {
   run('npm ci --ignore-scripts --loglevel=error', here);
   run('node installArchSpecificPackage', nodePackage);
 }
-if (!existsSync(join(sqlitePackage, 'build/Release/better_sqlite3.node'))) {
+const names = process.argv.slice(2);
+const needsAddon = names.length === 0 || !names.every((name) => name.startsWith('postgres-'));
+if (needsAddon && !existsSync(join(sqlitePackage, 'build/Release/better_sqlite3.node'))) {
   // The addon is built for the Node that will load it, against the headers that came with that Node.
   const builds = join(nodePackage, 'node_modules');
   const headers = readdirSync(builds).find((name) => existsSync(join(builds, name, 'include')));
   const env = { ...process.env, npm_config_nodedir: join(builds, headers) };
   execSync('npm run build-release', { cwd: sqlitePackage, env, stdio: ['ignore', 2, 2] });
 }
-process.exitCode =
-  spawnSync(node, [join(here, 'main.mjs'), ...process.argv.slice(2)], { stdio: 'inherit' }).status ?? 1;
+process.exitCode = spawnSync(node, [join(here, 'main.mjs'), ...names], { stdio: 'inherit' }).status ?? 1;

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { importModule } from '../../../dist/compiler/index.js';
 import { createEngine } from '../../../dist/runtime/index.js';
+import { createPostgresEngine } from '../../../dist/runtime/stores/postgres/index.js';
 import { createTemporalEngine } from '../../../dist/runtime/stores/temporal/index.js';
 
 const load = async (name) => (await importModule(resolve(`${name}.handlers.ts`))).default;
@@ -18,10 +19,13 @@ async function medianMs(items, action) {
   return times.sort((left, right) => left - right)[times.length >> 1];
 }
 
-export async function open({ db, address }) {
-  const engine = address
-    ? await createTemporalEngine({ workflows: [], address, taskQueue: randomUUID() })
-    : createEngine({ workflows: [], db });
+function engineOn({ db, address, url, schema }, workflows) {
+  if (address) return createTemporalEngine({ workflows, address, taskQueue: randomUUID() });
+  return url ? createPostgresEngine({ workflows, connectionString: url, schema }) : createEngine({ workflows, db });
+}
+
+export async function open(store) {
+  const engine = await engineOn(store, []);
   return {
     close: () => engine.close(),
 
@@ -51,7 +55,7 @@ export async function open({ db, address }) {
     },
 
     async backlog() {
-      const worker = createEngine({ workflows: [await load('ship-it')], db });
+      const worker = await engineOn(store, [await load('ship-it')]);
       const working = worker.work();
       // It first finishes the runs that the sample before this one answered.
       await setTimeout(1500);

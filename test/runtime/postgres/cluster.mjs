@@ -12,10 +12,18 @@ import { promisify } from 'node:util';
 
 const DEBIAN = '/usr/lib/postgresql';
 
-function program(name) {
+function find(name) {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((left, right) => right - left) : [];
   const folders = [...versions.map((version) => join(DEBIAN, version, 'bin')), ...process.env.PATH.split(delimiter)];
-  const found = [...folders, '/usr/sbin'].map((folder) => join(folder, name)).find(existsSync);
+  return [...folders, '/usr/sbin'].map((folder) => join(folder, name)).find(existsSync);
+}
+
+export function hasPostgres() {
+  return find('initdb') !== undefined;
+}
+
+function program(name) {
+  const found = find(name);
   if (!found) throw new Error(`"${name}" is needed on PATH (Debian has it in "postgresql" or "pgbouncer")`);
   return found;
 }
