@@ -1,12 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Pool, PoolClient } from 'pg';
+import type { Pool } from 'pg';
 import { parseArgument } from '../../engine/values/parse.js';
 import { RemandError } from '../../errors.js';
-import { isConflict, isLost, type Place, unavailableError, unknownOutcomeError } from './connection/errors.js';
+import {
+  isBusy,
+  isConflict,
+  isLost,
+  isSilence,
+  type Place,
+  SQLSTATE,
+  sqlState,
+  unavailableError,
+  unknownOutcomeError,
+} from './connection/errors.js';
+import { Loan } from './connection/loan.js';
 import { connectionSchema } from './connection/options.js';
 import { poolFor } from './connection/pool.js';
-import { checkStorable, inSchema, type Parameter, type Queryable, TYPES } from './connection/statements.js';
-import { SilenceError, Watchdog } from './connection/watchdog.js';
+import { hasOwnSession, type Parameter, type Queryable } from './connection/statements.js';
+import { Watchdog } from './connection/watchdog.js';
 
 export type { Parameter, Queryable };
 
@@ -24,20 +35,15 @@ const RETRY_MS = [0, 25, 100, 250, 500, 1000, 1000, 1000, 2000, 2000, 2000];
 interface Manner {
   /** Its statements may rightly take minutes. */
   readonly isSlow?: boolean;
-}
-
-/** One try, on one connection. */
-interface Attempt {
-  send: Queryable['query'];
-  /** What is sent from now on may commit. If the connection is then lost, it is tried again only if it `isRepeatable`. */
-  commits(how: { isRepeatable: boolean }): void;
+  /** The caller will soon send it again anyway, or can do without. */
+  readonly isTriedOnce?: boolean;
 }
 
 const ignore = (): void => {};
 
 /**
- * One schema of a Postgres database. Every failure of it is a `RemandError` that holds no password. It keeps nothing in
- * a session and needs one connection at a time, so it works through PgBouncer and on a pool of one.
+ * One schema of a Postgres database. Every failure of it is a `RemandError` that holds no password. It relies on no
+ * session and needs one connection at a time, so it works through PgBouncer and on a pool of one.
  */
 export class PostgresDatabase implements Queryable {
   readonly place: Place;
@@ -45,6 +51,7 @@ export class PostgresDatabase implements Queryable {
   readonly #ownsPool: boolean;
   readonly #watchdog = new Watchdog();
   #hasConnected = false;
+  #prepares: boolean | undefined;
   #isClosed = false;
 
   /** Connects when it is first used. `useTables` makes its tables. */
@@ -52,18 +59,27 @@ export class PostgresDatabase implements Queryable {
     const parsed = parseArgument(connectionSchema, options, 'option-invalid');
     ({ pool: this.pool, place: this.place } = poolFor(parsed));
     this.#ownsPool = parsed.pool === undefined;
+    if (!this.#ownsPool) this.#prepares = false;
     // Without a listener, an idle connection that breaks would end the process.
     this.pool.on('error', ignore);
   }
 
   /** A statement that only reads, or whose writes need not last. It is sent again if the connection is lost. */
   query<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
-    return this.#retrying(({ send }) => send<Row>(sql, ...parameters));
+    return this.#retrying((loan) => loan.query<Row>(sql, ...parameters));
+  }
+
+  /** As `query`, tried once. Gives false if it failed. */
+  attempt(sql: string, ...parameters: Parameter[]): Promise<boolean> {
+    return this.#retrying((loan) => loan.query(sql, ...parameters), { isTriedOnce: true }).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** As `query`, for a statement such as `VACUUM` that may take minutes. */
   async maintain(sql: string): Promise<void> {
-    await this.#retrying(({ send }) => send(sql), { isSlow: true });
+    await this.#retrying((loan) => loan.query(sql), { isSlow: true });
   }
 
   /**
@@ -71,9 +87,9 @@ export class PostgresDatabase implements Queryable {
    * is answered after one that may have committed, it fails with `outcome-unknown`.
    */
   write<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
-    return this.#retrying(({ send, commits }) => {
-      commits({ isRepeatable: true });
-      return send<Row>(sql, ...parameters);
+    return this.#retrying((loan) => {
+      loan.commit = 'repeatable';
+      return loan.query<Row>(sql, ...parameters);
     });
   }
 
@@ -83,17 +99,17 @@ export class PostgresDatabase implements Queryable {
    * work throws is passed on as it is.
    */
   transaction<Result>(work: (transaction: Queryable) => Promise<Result>, manner?: Manner): Promise<Result> {
-    return this.#retrying(async ({ send, commits }) => {
-      await send(BEGIN);
+    return this.#retrying(async (loan) => {
+      await loan.query(BEGIN);
       let result: Result;
       try {
-        result = await work({ query: send });
+        result = await work(loan);
       } catch (thrown) {
-        await send('ROLLBACK').catch(ignore);
+        await loan.query('ROLLBACK').catch(ignore);
         throw thrown;
       }
-      commits({ isRepeatable: false });
-      await send('COMMIT');
+      loan.commit = 'final';
+      await loan.query('COMMIT');
       return result;
     }, manner);
   }
@@ -106,56 +122,46 @@ export class PostgresDatabase implements Queryable {
     else this.pool.off('error', ignore);
   }
 
-  async #retrying<Result>(work: (attempt: Attempt) => Promise<Result>, { isSlow }: Manner = {}): Promise<Result> {
+  async #retrying<Result>(work: (loan: Loan) => Promise<Result>, manner: Manner = {}): Promise<Result> {
     let mayBeStored = false;
     for (let tries = 0; ; tries++) {
       if (this.#isClosed) throw new RemandError('engine-closed', 'the engine has been closed');
-      let commit: { isRepeatable: boolean } | undefined;
-      let failure: { thrown: unknown; reworded: RemandError } | undefined;
-      const fail = (thrown: unknown): never => {
-        if (!failure || !isLost(failure.thrown)) failure = { thrown, reworded: unavailableError(this.place, thrown) };
-        throw failure.reworded;
-      };
-      let client: PoolClient | undefined;
+      let loan: Loan | undefined;
       try {
-        const connected = await this.#connect().catch(fail);
-        client = connected.on('error', ignore);
-        return await work({
-          send: async <Row>(sql: string, ...values: Parameter[]): Promise<Row[]> => {
-            checkStorable(values);
-            if (failure && isLost(failure.thrown)) throw failure.reworded;
-            const sent = connected.query({ text: inSchema(sql, this.place.schema), values, types: TYPES });
-            return (await (isSlow ? sent : this.#watchdog.watch('an answer', sent)).catch(fail)).rows ?? [];
-          },
-          commits: (how) => {
-            commit = how;
-          },
-        });
+        loan = await this.#borrow(manner);
+        return await work(loan);
       } catch (thrown) {
-        if (!failure || thrown !== failure.reworded) throw thrown;
-        const cause = failure.thrown;
-        const isInDoubt = commit !== undefined && isLost(cause);
+        if (loan && (thrown !== loan.failure || !thrown)) throw thrown;
+        const isInDoubt = loan?.commit !== undefined && isLost(thrown) && sqlState(thrown) !== SQLSTATE.readOnly;
         mayBeStored ||= isInDoubt;
-        const mayRetry = isInDoubt ? commit?.isRepeatable : isConflict(cause) || (isLost(cause) && this.#hasConnected);
-        if (!mayRetry || cause instanceof SilenceError || this.pool.ending || tries >= RETRY_MS.length)
-          throw mayBeStored ? unknownOutcomeError(this.place, cause) : thrown;
+        const isLast = manner.isTriedOnce || tries >= RETRY_MS.length || (isInDoubt && loan?.commit === 'final');
+        if (isLast || !this.#mayPass(thrown))
+          throw mayBeStored ? unknownOutcomeError(this.place, Object(thrown).cause) : thrown;
       } finally {
-        client?.release(failure !== undefined && isLost(failure.thrown));
-        client?.off('error', ignore);
+        loan?.end();
       }
       await sleep(RETRY_MS[tries]);
     }
   }
 
-  async #connect(): Promise<PoolClient> {
+  /** A server that has never answered is more likely a wrong address than an outage, so that is reported at once. */
+  #mayPass(failure: unknown): boolean {
+    if (isSilence(failure) || this.pool.ending) return false;
+    return isConflict(failure) || isBusy(failure) || (isLost(failure) && this.#hasConnected);
+  }
+
+  async #borrow({ isSlow }: Manner): Promise<Loan> {
+    const { place } = this;
     const connecting = this.pool.connect();
     try {
       const client = await this.#watchdog.watch('a connection from the pool', connecting);
       this.#hasConnected = true;
-      return client;
+      if (this.#prepares === undefined)
+        this.#prepares = await this.#watchdog.watch('an answer', hasOwnSession(client.on('error', ignore)));
+      return new Loan(client, { place, watchdog: isSlow ? undefined : this.#watchdog, prepares: this.#prepares });
     } catch (thrown) {
-      connecting.then((late) => late.release(), ignore);
-      throw thrown;
+      connecting.then((client) => client.release(true), ignore);
+      throw unavailableError(place, thrown);
     }
   }
 }

@@ -70,5 +70,5 @@ export const RUNS_TABLES: Tables = {
     CREATE INDEX changes_number ON store.changes (number, run);
     CREATE TABLE store.numberings (last bigint PRIMARY KEY, first bigint NOT NULL);
 
-    ${APPEND}; ${RESERVE}; ${READ}; ${FENCE}`,
+    ${APPEND}; ${EXTEND}; ${RESERVE}; ${READ}; ${FENCE}`,
 };

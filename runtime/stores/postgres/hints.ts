@@ -1,10 +1,10 @@
 import type { Client } from 'pg';
 import { loadDriver } from './connection/pool.js';
-import { TYPES } from './connection/statements.js';
+import { hasOwnSession } from './connection/statements.js';
 import type { PostgresDatabase } from './database.js';
 
-/** Hints that follow each other faster than this are sent as one. */
-const SPACING_MS = 25;
+/** Work that its own engine takes up within this time, as `resume` does after `answer`, needs no hint. */
+const DELAY_MS = 10;
 const RECONNECT_MS = 5000;
 const CHANNEL = 'remand';
 
@@ -19,28 +19,23 @@ const ignore = (): void => {};
 export class Hints {
   readonly #database: PostgresDatabase;
   readonly #sender: string;
-  #sending: Promise<void> | undefined;
-  #pause: NodeJS.Timeout | undefined;
-  #isOwed = false;
+  /** The runs that need a driver, of which no worker has been told. */
+  readonly #untold = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
+  #sending: Promise<unknown> | undefined;
 
   constructor(database: PostgresDatabase, sender: string) {
     this.#database = database;
     this.#sender = `${database.place.schema} ${sender}`;
   }
 
-  send(): void {
-    this.#isOwed = this.#pause !== undefined || this.#sending !== undefined;
-    if (this.#isOwed) return;
-    this.#sending = this.#database
-      .query('SELECT pg_notify($1, $2)', CHANNEL, this.#sender)
-      .then(ignore, ignore)
-      .finally(() => {
-        this.#sending = undefined;
-        this.#pause = setTimeout(() => {
-          this.#pause = undefined;
-          if (this.#isOwed) this.send();
-        }, SPACING_MS).unref();
-      });
+  /** Says, after each write, whether it left the run for a driver. */
+  note(runId: string, isLeft: boolean): void {
+    if (!isLeft) this.#untold.delete(runId);
+    else {
+      this.#untold.add(runId);
+      this.#timer ??= setTimeout(() => this.#send(), DELAY_MS).unref();
+    }
   }
 
   /** Listens on a connection of its own, which takes none from the pool. Gives a function that ends it. */
@@ -58,9 +53,8 @@ export class Hints {
       const ended = new Promise((resolve) => own.once('end', resolve));
       try {
         await own.connect();
-        const { rows } = await own.query<{ pid: number }>({ text: 'SELECT pg_backend_pid() AS pid', types: TYPES });
-        // A pooler makes up the id that it tells a client. Its sessions are shared, so none must be left listening.
-        isWanted &&= rows[0]?.pid === Reflect.get(own, 'processID');
+        // A pooler's sessions are shared, so none must be left listening.
+        if (!(await hasOwnSession(own))) isWanted = false;
         if (isWanted) await own.query(`LISTEN ${CHANNEL}`).then(() => ended);
       } catch {
         // Polling finds the work, and reports an outage.
@@ -77,7 +71,17 @@ export class Hints {
   }
 
   async close(): Promise<void> {
+    this.#send();
     await this.#sending;
-    clearTimeout(this.#pause);
+  }
+
+  #send(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#untold.size === 0) return;
+    this.#untold.clear();
+    this.#sending ??= this.#database.attempt('SELECT pg_notify($1, $2)', CHANNEL, this.#sender).finally(() => {
+      this.#sending = undefined;
+    });
   }
 }

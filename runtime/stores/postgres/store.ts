@@ -88,7 +88,6 @@ export class PostgresStore implements Store {
   async append(write: Write): Promise<boolean> {
     const { runId, seq, identity, events, lease, index } = write;
     const expected = identity === undefined ? (this.#madeIn.get(runId) ?? this.#firstEpoch) : Number(identity);
-    if (lease === 'hold') await this.#leases.want(runId);
     const stored = await this.#appends.append(write, expected);
     if (!stored) return false;
     if (lease === 'release') this.#leases.drop(runId);
@@ -97,7 +96,7 @@ export class PostgresStore implements Store {
       this.#madeIn.set(runId, stored.epoch);
     }
     this.#watches.saw(runId, () => standing(stored.epoch, seq + events.length, stored.isLeased));
-    if (lease === 'release' && index.needsDriver && !stored.isLeased) this.#hints.send();
+    this.#hints.note(runId, lease === 'release' && index.needsDriver && !stored.isLeased);
     return true;
   }
 

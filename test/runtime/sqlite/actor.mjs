@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createPostgresEngine } from 'remand/postgres';
 import { createEngine } from 'remand/runtime';
 import { z } from 'zod';
 
@@ -44,8 +45,11 @@ const errors = [];
 const warnings = [];
 process.on('warning', ({ name, message }) => name === 'RemandWarning' && warnings.push(message));
 const special = {
-  open() {
-    engine = createEngine({ workflows: [workflow], db: 'data/runs.db' });
+  async open(connectionString) {
+    const workflows = [workflow];
+    engine = connectionString
+      ? await createPostgresEngine({ workflows, connectionString })
+      : createEngine({ workflows, db: 'data/runs.db' });
   },
   start: (id, options) => engine.start(workflow, {}, { id, ...options }),
   work: () => void engine.work({ onError: ({ code }) => errors.push(code) }),

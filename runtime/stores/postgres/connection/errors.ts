@@ -1,4 +1,5 @@
 import { messageOf, RemandError } from '../../../errors.js';
+import { SILENCE } from './watchdog.js';
 
 /** Which database and schema, and as whom. It never holds a password. */
 export interface Place {
@@ -13,8 +14,7 @@ export const SQLSTATE = {
   serializationFailure: '40001',
   deadlock: '40P01',
   notPermitted: '42501',
-  undefinedTable: '42P01',
-  undefinedSchema: '3F000',
+  readOnly: '25006',
   duplicateTable: '42P07',
   /** Our own, from a database that `remand copy` has closed. */
   moved: 'RM001',
@@ -33,6 +33,21 @@ export function sqlState(thrown: unknown): string | undefined {
 
 export function isLost(thrown: unknown): boolean {
   return LOST.test(sqlState(thrown) ?? '08006');
+}
+
+/** It has been waited for long enough. */
+export function isSilence(thrown: unknown): boolean {
+  return thrown instanceof RemandError && Object(thrown.cause).code === SILENCE;
+}
+
+/** The server is there, but starting or full. */
+export function isBusy(thrown: unknown): boolean {
+  return /^(57P03|53300)$/.test(sqlState(thrown) ?? '');
+}
+
+/** The server would not take some value, and stored nothing. The rest of a batch is not at fault. */
+export function isRefusal(thrown: unknown): boolean {
+  return /^(22|23|54)/.test(sqlState(thrown) ?? '');
 }
 
 /** The server undid the work only because of another transaction. */

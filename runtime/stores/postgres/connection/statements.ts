@@ -1,4 +1,4 @@
-import type { CustomTypesConfig } from 'pg';
+import type { ClientBase, CustomTypesConfig } from 'pg';
 import { RemandError } from '../../../errors.js';
 
 export type Parameter = string | number | boolean | null | readonly Parameter[];
@@ -38,3 +38,9 @@ const PARSERS = new Map<number, (text: string) => unknown>([
 
 /** Given with each statement, so that the parsers which an application has set for its own use do not apply. */
 export const TYPES: CustomTypesConfig = { getTypeParser: (oid: number) => PARSERS.get(oid) ?? String };
+
+/** False behind a pooler, whose sessions are shared. It is known by making up the process id that it tells a client. */
+export async function hasOwnSession(client: ClientBase): Promise<boolean> {
+  const { rows } = await client.query<{ pid: number }>({ text: 'SELECT pg_backend_pid() AS pid', types: TYPES });
+  return rows[0]?.pid === Reflect.get(client, 'processID');
+}

@@ -1,7 +1,7 @@
 const TICK_MS = 1000;
 const MOST_TICKS = 30;
 
-export class SilenceError extends Error {}
+export const SILENCE = 'REMAND_SILENCE';
 
 /**
  * Gives up on a server that says nothing, as when a network drops packets. It counts ticks and not time, so a handler
@@ -14,10 +14,13 @@ export class Watchdog {
   watch<Result>(awaited: string, work: Promise<Result>): Promise<Result> {
     this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
     return new Promise((resolve, reject) => {
-      const giveUp = (): void => reject(new SilenceError(`${awaited} did not come in ${MOST_TICKS} seconds`));
+      const giveUp = (): void =>
+        reject(Object.assign(new Error(`${awaited} did not come in ${MOST_TICKS} seconds`), { code: SILENCE }));
       const wait = { ticks: 0, giveUp };
       this.#waits.add(wait);
-      work.then(resolve, reject).finally(() => this.#waits.delete(wait));
+      const end = (): boolean => this.#waits.delete(wait);
+      work.then(resolve, reject);
+      work.then(end, end);
     });
   }
 

@@ -33,6 +33,8 @@ const RELEASE_UNWANTED = `
     FOR NO KEY UPDATE SKIP LOCKED
   ))`;
 
+const BEAT = `WITH released AS (${RELEASE_UNWANTED}) ${beatOf('$1')}`;
+
 /** Keeps this engine's leases alive, and ends those of engines that have died. */
 export class Leases {
   readonly owner = `${hostname()}-${process.pid}-${randomId()}`;
@@ -57,6 +59,10 @@ export class Leases {
     return ++this.#batch;
   }
 
+  isWanted(runId: string): boolean {
+    return this.#wanted.has(runId);
+  }
+
   /** To be awaited before the lease is asked for. */
   want(runId: string): Promise<void> {
     this.#wanted.add(runId);
@@ -64,7 +70,9 @@ export class Leases {
     this.#hasAppeared = true;
     this.#ready = this.#standby.heard();
     this.#timer = setInterval(() => {
-      this.#beating ??= this.#beat();
+      this.#beating ??= this.#beat().finally(() => {
+        this.#beating = undefined;
+      });
     }, BEAT_MS).unref();
     return this.#ready;
   }
@@ -99,23 +107,18 @@ export class Leases {
     clearInterval(this.#timer);
     await Promise.all([this.#standby.close(), this.#beating]);
     if (!this.#hasAppeared) return;
-    await this.#database.query('DELETE FROM store.owners WHERE name = $1', this.owner).catch(() => {});
+    await this.#database.attempt('DELETE FROM store.owners WHERE name = $1', this.owner);
   }
 
   async #beat(): Promise<void> {
     const batch = this.#batch;
     const wanted = [...this.#wanted];
-    try {
-      await this.#database.query(`WITH released AS (${RELEASE_UNWANTED}) ${beatOf('$1')}`, this.owner, batch, wanted);
-      await this.#standby.heard();
-      if (wanted.length + this.#wanted.size > 0 || batch !== this.#batch) return;
-      clearInterval(this.#timer);
-      this.#timer = undefined;
-      this.#standby.rest();
-    } catch {
-      // Appends and the worker report an outage. The next beat tries again.
-    } finally {
-      this.#beating = undefined;
-    }
+    // Appends and the worker report an outage.
+    if (!(await this.#database.attempt(BEAT, this.owner, batch, wanted))) return;
+    await this.#standby.heard();
+    if (wanted.length + this.#wanted.size > 0 || batch !== this.#batch) return;
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    this.#standby.rest();
   }
 }

@@ -48,6 +48,7 @@ export class Standby {
   readonly #beats = new Int32Array(new SharedArrayBuffer(4));
   #thread: Worker | undefined;
   readonly #role: string;
+  #isClosed = false;
   #toldAt = Number.NEGATIVE_INFINITY;
 
   /** `role` is what the pool's connections act as, which an application may have changed with `SET ROLE`. */
@@ -57,16 +58,16 @@ export class Standby {
     this.#role = role;
   }
 
-  /** Resolves when the thread knows how to connect. */
+  /** Called when the engine has beaten, or begins to. Resolves when the thread knows how to connect. */
   async heard(): Promise<void> {
     Atomics.add(this.#beats, 0, 1);
     if (performance.now() - this.#toldAt < PASSWORD_MS) return;
     this.#toldAt = performance.now();
     try {
       const config = await connectionOf(this.#database);
-      if (config) this.#started().postMessage({ config, role: this.#role });
+      if (config && !this.#isClosed) this.#started().postMessage({ config, role: this.#role });
     } catch (thrown) {
-      warn(`a handler that blocks the event loop may lose its lease: ${messageOf(thrown)}`);
+      warnOfFailure(thrown);
     }
   }
 
@@ -75,7 +76,7 @@ export class Standby {
   }
 
   async close(): Promise<void> {
-    this.#toldAt = Number.POSITIVE_INFINITY;
+    this.#isClosed = true;
     await this.#thread?.terminate();
   }
 
@@ -89,10 +90,14 @@ export class Standby {
         execArgv: [],
         workerData: { driver: driverPath(), beats: this.#beats, sql },
       });
-      this.#thread.unref();
+      this.#thread.on('error', warnOfFailure).unref();
     }
     return this.#thread;
   }
+}
+
+function warnOfFailure(thrown: unknown): void {
+  warn(`a handler that blocks the event loop may lose its lease: ${messageOf(thrown)}`);
 }
 
 /** The pool's settings as plain data. Nothing if it connects through code of its own, which no thread can be given. */

@@ -109,6 +109,22 @@ BEGIN
   RETURN json_build_array(results, epoch, ${CLOCK});
 END $$`;
 
+/** As `append`, at half the cost, for the usual write: an engine that has a run's lease goes from one step to the next. */
+export const EXTEND = `
+CREATE FUNCTION store.extend(
+  me text, this_batch bigint, run_id text, after int, length int, epoch bigint, is_active boolean, due_at bigint, line text
+) RETURNS boolean ${FUNCTION} AS $$
+DECLARE
+  durability text := ${DURABLY};
+BEGIN
+  IF epoch <> ${EPOCH} THEN RETURN false; END IF;
+  WITH run AS (
+    UPDATE store.runs SET seq = length, active = is_active, due = due_at, held = this_batch
+    WHERE id = run_id AND seq = after AND (owner = me) IS TRUE AND turn IS NULL AND indexed RETURNING key
+  ) INSERT INTO store.events SELECT key, length, this_batch, line FROM run;
+  RETURN FOUND;
+END $$`;
+
 /** Takes the leases of those runs that are still free, ahead of the worker's first write to them. */
 export const RESERVE = `
 CREATE FUNCTION store.reserve(me text, this_batch bigint, ids text[]) RETURNS SETOF text ${FUNCTION} AS $$

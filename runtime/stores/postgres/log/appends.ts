@@ -13,6 +13,8 @@ interface Entry {
   readonly write: Write;
   readonly epoch: number;
   readonly body: string;
+  /** As far as this engine knows. */
+  readonly hasLease: boolean;
 }
 
 interface Answer {
@@ -38,9 +40,11 @@ export class Appends {
 
   /** Nothing if it is refused, as it is for a run that exists if the database's epoch is no longer this one. */
   async append(write: Write, expectedEpoch: number): Promise<{ epoch: number; isLeased: boolean } | undefined> {
-    // One such text would fail the whole batch.
+    // Inside JSON, the database class would not see such a text.
     checkStorable([write.runId, write.index.workflow, write.requests.map(({ audience = [] }) => audience)]);
-    const entry = { write, epoch: expectedEpoch, body: JSON.stringify(write.events) };
+    const hasLease = this.#leases.isWanted(write.runId);
+    if (write.lease === 'hold') await this.#leases.want(write.runId);
+    const entry = { write, epoch: expectedEpoch, body: JSON.stringify(write.events), hasLease };
     for (;;) {
       const { result, epoch } = await this.#batches.add(entry, entry.body.length);
       if (result === RESULT.stored || result === RESULT.storedBeside)
@@ -54,12 +58,16 @@ export class Appends {
   }
 
   async #send(entries: Entry[]): Promise<(entry: Entry) => Answer> {
+    const batch = this.#leases.nextBatch();
+    const [first] = entries;
+    if (first && entries.length === 1 && (await this.#extend(first, batch)))
+      return ({ epoch }) => ({ result: RESULT.stored, epoch });
     const sorted = entries.toSorted(inLockOrder);
     const sentAt = Date.now();
     const [row] = await this.#database.write<{ answer: [results: string, epoch: number, clock: number] }>(
       'SELECT store.append($1, $2, $3, $4) AS answer',
       this.#leases.owner,
-      this.#leases.nextBatch(),
+      batch,
       JSON.stringify(sorted.map(describe)),
       sorted.map(({ body }) => body).join('\n'),
     );
@@ -67,6 +75,18 @@ export class Appends {
     const [results, epoch, clock] = row.answer;
     this.#clock.saw(clock, sentAt);
     return (entry) => ({ result: results[sorted.indexOf(entry)], epoch });
+  }
+
+  /** False if the write is not that simple, or was not stored now. `append` then says why, under the same number. */
+  async #extend({ write, epoch, body, hasLease }: Entry, batch: number): Promise<boolean> {
+    const { runId, seq, events, index, lease, isListedChange, manifests, requests } = write;
+    const isPlain = events.length > 0 && !isListedChange && manifests.size + requests.length === 0;
+    if (!isPlain || !hasLease || lease !== 'hold') return false;
+    const [row] = await this.#database.write<{ extend: boolean }>(
+      'SELECT store.extend($1, $2, $3, $4, $5, $6, $7, $8, $9)',
+      ...[this.#leases.owner, batch, runId, seq, seq + events.length, epoch, index.needsDriver, dueOf(write), body],
+    );
+    return row?.extend === true;
   }
 
   /** A manifest is sent only if the database lacks it, however many runs are pinned to it. */
@@ -94,12 +114,16 @@ function describe({ write, epoch }: Entry): object {
     fingerprint: index.fingerprint,
     status: index.status,
     active: index.needsDriver,
-    due: index.due && Math.ceil(index.due),
+    due: dueOf(write),
     listed: write.isListedChange || undefined,
     starved: write.isStarved || undefined,
     manifests: manifests.size > 0 ? [...manifests.keys()] : undefined,
     requests: requests.length > 0 ? requests.map(describeRequest) : undefined,
   };
+}
+
+function dueOf({ index: { due } }: Write): number | null {
+  return due === undefined ? null : Math.ceil(due);
 }
 
 function describeRequest({ id, isOpen, audience = [ANYONE], excluded }: RequestIndex): object {

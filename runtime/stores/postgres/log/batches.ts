@@ -1,4 +1,4 @@
-import { isOutage } from '../connection/errors.js';
+import { isOutage, isRefusal } from '../connection/errors.js';
 
 interface Pending<Item, Result> {
   readonly item: Item;
@@ -57,7 +57,8 @@ export class Batches<Item, Result> {
         }
       }
     } catch (thrown) {
-      for (const { reject } of batch) reject(thrown);
+      if (batch.length > 1 && isRefusal(thrown)) await Promise.all(batch.map((one) => this.#run([one])));
+      else for (const { reject } of batch) reject(thrown);
       // The database has been tried for long enough. Each batch that waits would otherwise try it as long again.
       if (isOutage(thrown)) for (const { reject } of this.#pending.splice(0)) reject(thrown);
     }
