@@ -21,7 +21,14 @@ test('the README works as written, and its error is what the compiler prints', a
 
 test('the programs that build on the README type-check, and that of the engine runs', async () => {
   const project = createProject();
-  for (const page of ['README.md', 'docs/engine.md', 'docs/inbox.md', 'docs/webhooks.md', 'docs/temporal.md']) {
+  for (const page of [
+    'README.md',
+    'docs/engine.md',
+    'docs/inbox.md',
+    'docs/webhooks.md',
+    'docs/temporal.md',
+    'docs/stores.md',
+  ]) {
     writeFilesIn(page, project);
   }
   project.write(
@@ -30,7 +37,9 @@ test('the programs that build on the README type-check, and that of the engine r
   );
   project.link('tsx', 'hono');
   await project.remand('compile');
-  expect(['main.ts', 'app.ts', 'announce.ts', 'on-temporal.ts'].filter((file) => !project.has(file))).toEqual([]);
+  expect(
+    ['main.ts', 'app.ts', 'announce.ts', 'on-temporal.ts', 'on-postgres.ts'].filter((file) => !project.has(file)),
+  ).toEqual([]);
   const checked = await typecheck(project, 'typescript', { skipLibCheck: true, types: ['node'] });
   expect(checked).toMatchObject({ code: 0, stdout: '' });
   const script = await launch(process.execPath, ['--import', 'tsx', 'main.ts'], project.root).ended;

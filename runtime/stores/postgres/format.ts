@@ -1,5 +1,6 @@
 import { FENCE } from './copy/fence.js';
-import { APPEND, RESERVE } from './log/append-function.js';
+import { LISTINGS } from './listings/catalogue.js';
+import { APPEND, EXTEND, RESERVE } from './log/append-function.js';
 import { READ } from './log/read-function.js';
 import type { Tables } from './tables.js';
 
@@ -70,5 +71,5 @@ export const RUNS_TABLES: Tables = {
     CREATE INDEX changes_number ON store.changes (number, run);
     CREATE TABLE store.numberings (last bigint PRIMARY KEY, first bigint NOT NULL);
 
-    ${APPEND}; ${EXTEND}; ${RESERVE}; ${READ}; ${FENCE}`,
+    ${APPEND}; ${EXTEND}; ${RESERVE}; ${READ}; ${LISTINGS}; ${FENCE}`,
 };

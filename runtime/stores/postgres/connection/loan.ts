@@ -12,7 +12,7 @@ export interface LoanOptions {
   readonly prepares: boolean;
 }
 
-const CALL = /^SELECT (?:\* FROM )?store\.(append|extend|read)\(/;
+const CALL = /^SELECT (?:\* FROM )?store\.(append|extend|read|free)\(/;
 
 const ignore = (): void => {};
 

@@ -3,9 +3,39 @@ import type { Candidate } from '../../polling/dispatcher.js';
 import { ALL, ANYONE } from '../../polling/tables.js';
 import { isStorable } from '../connection/statements.js';
 import type { Queryable } from '../database.js';
+import { FUNCTION } from '../log/sql.js';
 
 const CANDIDATE = 'key, id, due, seq AS version';
 const ADDRESS = 'requests.id, (SELECT id FROM store.runs WHERE key = requests.run) AS "runId"';
+
+/**
+ * Both take the first few under each of some names, and merge them. With `=`, the planner would go by how common the
+ * average name is, and may then read the whole table for a rare one. So each is written as a range of its own index.
+ */
+export const LISTINGS = `
+CREATE FUNCTION store.waiting_for(names text[], after text, person text, flow text, most bigint)
+RETURNS TABLE (id text, "runId" text) ${FUNCTION} AS $$
+#variable_conflict use_column
+DECLARE after_key bigint := coalesce((SELECT key FROM store.requests WHERE id = after), 0);
+BEGIN
+  RETURN QUERY SELECT address.id::text, address."runId"::text FROM (
+    SELECT DISTINCT request FROM unnest(names) AS wanted, LATERAL (
+      SELECT request FROM store.waiting WHERE (name, request) > (wanted, after_key) AND name <= wanted
+        AND (person IS NULL OR person <> ALL (excluded)) AND (flow IS NULL OR workflow = flow)
+      ORDER BY name, request LIMIT most
+    ) AS firsts ORDER BY request LIMIT most
+  ) AS page, LATERAL (SELECT ${ADDRESS} FROM store.requests WHERE key = request OFFSET 0) AS address ORDER BY request;
+END $$;
+
+CREATE FUNCTION store.free(fingerprints text[], most bigint)
+RETURNS TABLE (key bigint, id text, due bigint, version int) ${FUNCTION} AS $$
+#variable_conflict use_column
+BEGIN
+  RETURN QUERY SELECT key, id::text, due, version FROM unnest(fingerprints) AS wanted, LATERAL (
+    SELECT ${CANDIDATE} FROM store.runs WHERE active AND owner IS NULL AND fingerprint BETWEEN wanted AND wanted
+    ORDER BY fingerprint, key LIMIT most
+  ) AS oldest ORDER BY key LIMIT most;
+END $$`;
 
 /** Finds runs and requests without reading their logs. Each query walks an index and stops at its limit. */
 export class Catalogue {
@@ -32,14 +62,7 @@ export class Catalogue {
   async requests({ person, workflow, after, limit }: RequestQuery): Promise<RequestAddress[]> {
     if (!isStorable(workflow ?? null)) return [];
     return this.#database.query(
-      `SELECT ${ADDRESS} FROM store.requests WHERE key = ANY (ARRAY(
-         SELECT DISTINCT request FROM unnest($1::text[]) AS names (name), LATERAL (
-           SELECT request FROM store.waiting
-           WHERE waiting.name = names.name AND request > coalesce((SELECT key FROM store.requests WHERE id = $2), 0)
-             AND ($3::text IS NULL OR $3 <> ALL (excluded)) AND ($4::text IS NULL OR workflow = $4)
-           ORDER BY request LIMIT $5
-         ) AS firsts ORDER BY request LIMIT $5
-       )) ORDER BY key`,
+      'SELECT * FROM store.waiting_for($1, $2, $3, $4, $5)',
       person ? [ANYONE, ...person.keys.filter(isStorable)] : [ALL],
       after?.id ?? null,
       person && isStorable(person.name) ? person.name : null,
@@ -59,13 +82,6 @@ export class Catalogue {
   }
 
   free(fingerprints: readonly string[], limit: number): Promise<Candidate[]> {
-    return this.#database.query(
-      `SELECT oldest.* FROM unnest($1::text[]) AS versions (fingerprint), LATERAL (
-         SELECT ${CANDIDATE} FROM store.runs WHERE active AND owner IS NULL AND runs.fingerprint = versions.fingerprint
-         ORDER BY key LIMIT $2
-       ) AS oldest ORDER BY key LIMIT $2`,
-      fingerprints,
-      limit,
-    );
+    return this.#database.query('SELECT * FROM store.free($1, $2)', fingerprints, limit);
   }
 }
