@@ -74,7 +74,7 @@ export function unavailableError(place: Place, thrown: unknown): RemandError {
 
 export function unknownOutcomeError(place: Place, thrown: unknown): RemandError {
   const cause = safeCause(thrown);
-  const message = `the database ${place.name} was lost during a write, which may or may not be stored (${cause.message}): it is safe to repeat the call`;
+  const message = `the database ${place.name} was lost during a write, which may or may not be stored (${cause.message}): it is safe to repeat the call (a start only if it was given an id)`;
   return new RemandError('outcome-unknown', message, {}, { cause });
 }
 
