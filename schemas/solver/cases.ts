@@ -44,14 +44,14 @@ export function casesOf(versions: Versions, key: string, tests: readonly (Scalar
   if (cases.length === 0 || ((isThere ? now : old).optional && (!isFilled || hasOptionalParent))) {
     cases.push({ before: undefined, after: undefined, isNew: isChanged && !old.optional });
   }
+  const valuesOf = (each: Exclude<Fallback, 'refused'>): Value[] => (each === 'varies' ? samples : [each.value]);
   for (const [depth, fallback] of isChanged ? is.entries() : []) {
     const former = was[depth] ?? 'refused';
-    if (fallback === 'refused' || same(former, fallback)) continue;
+    // Where it had to be given, a new default is only a value that could be given, and so a case already.
+    if (former === 'refused' || fallback === 'refused' || same(former, fallback)) continue;
     const omitted = [source, ...path.slice(0, depth)].join('.');
-    const valuesOf = (each: Fallback): Value[] =>
-      each === 'varies' ? samples : [each === 'refused' ? undefined : each.value];
     for (const before of valuesOf(former)) {
-      for (const after of valuesOf(fallback)) cases.push({ before, after, omitted, isNew: former === 'refused' });
+      for (const after of valuesOf(fallback)) cases.push({ before, after, omitted });
     }
   }
   return cases;

@@ -10,9 +10,9 @@ const MOST_STATES = 3000;
  * Runs a manifest on the machine in every way: each input, each output, each answer and choice of target, and each
  * order in which handlers and people can report. Returns all that was seen to happen in some run.
  * Each of `starters` starts it, and each of `people` says each yes that they may, before and after an escalation.
- * A `judge` adds its own verdict on the rules at each start.
+ * A `judge` adds its own verdict on the rules at each start, and a `watcher` sees the events of each step.
  */
-export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge } = {}) {
+export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge, watcher } = {}) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
   const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity } };
@@ -33,6 +33,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
   const record = (state, earlier, events) => {
     logs.set(state, [...earlier, ...events]);
     observe(state, events, seen);
+    watcher?.see(state, events);
     if (judge) compareVerdicts(judge, logs.get(state), earlier.length, seen);
   };
   const step = (state, { now = 0, ...command }) => {
@@ -44,7 +45,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
   };
   const visit = (state) => {
     if (state.end || finished.size >= MOST_STATES) return;
-    const key = keyOf(state, judge);
+    const key = keyOf(state, judge ?? watcher);
     if (onPath.has(key)) seen.endless = true;
     if (onPath.has(key) || finished.has(key)) return;
     onPath.add(key);
