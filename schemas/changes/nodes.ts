@@ -17,7 +17,7 @@ export function lossesOfNodes(versions: Versions): Loss[] {
       ...differencesOf(old, node, fieldsOfNode(node))
         .filter(weakens)
         .map((difference) => lossOf(node.label, { node: node.label }, difference)),
-      ...(versions.isSteady(node.label) ? [] : isGate(node) ? lossBySkip(versions, node) : lossByStart(versions, node)),
+      ...(versions.isSteady(node.label) ? [] : lossesByCondition(versions, old)),
     ]),
   ];
 }
@@ -42,6 +42,11 @@ function isControl(node: ManifestNode): boolean {
   }
 }
 
+function lossesByCondition(versions: Versions, old: ManifestNode): Loss[] {
+  const skipped = isControl(old) ? lossBySkip(versions, old) : [];
+  return isGate(old) ? skipped : [...skipped, ...lossByStart(versions, old), ...lossByAbsence(versions, old)];
+}
+
 /** Even if nothing follows a gate, the run now passes without it. A value that was refused used to pass no gate. */
 function lossBySkip(versions: Versions, { label, kind }: ManifestNode): Loss[] {
   const witness = findWitness(versions, (claims) => ({
@@ -54,10 +59,9 @@ function lossBySkip(versions: Versions, { label, kind }: ManifestNode): Loss[] {
 }
 
 /** A step's condition is a control if the step is irreversible, or if it kept the step to what people had allowed. */
-function lossByStart(versions: Versions, node: ManifestNode): Loss[] {
+function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
   const { before, after } = versions;
-  const { label } = node;
-  const old = before.graph.get(label);
+  const { label } = old;
   const readsAnswer = keysOfCondition(conditionOf(old)).some(
     (key) => before.graph.find(splitKey(key).source)?.kind === 'approval',
   );
@@ -75,10 +79,23 @@ function lossByStart(versions: Versions, node: ManifestNode): Loss[] {
       : undefined);
   const origin = originOfSkip(versions, label);
   const weaker = `${label} now starts${isGuarded ? '' : ' past a gate that is skipped'}`;
-  return [
-    ...(witness ? [{ label, origin, witness, weaker, stricter: `${label} no longer starts` }] : []),
-    ...(isControl(old) ? lossBySkip(versions, node) : []),
-  ];
+  return witness ? [{ label, origin, witness, weaker, stricter: `${label} no longer starts` }] : [];
+}
+
+/** A check is given every output upstream, and nothing shows which of them it reads. */
+function lossByAbsence(versions: Versions, { label }: ManifestNode): Loss[] {
+  if (!versions.schemaOf('before', label)) return [];
+  for (const { after: check } of versions.pairs) {
+    if (check.kind !== 'check' || !versions.canRead('before', label, check.label)) continue;
+    const witness = findWitness(versions, (claims) => {
+      const runsInBoth = [claims.runs('before', check.label), claims.runs('after', check.label)];
+      return { all: [claims.runs('before', label), negate(claims.runs('after', label)), ...runsInBoth] };
+    });
+    const weaker = `${check.label} now runs without the output of ${label}`;
+    const stricter = `${check.label} now has the output of ${label}`;
+    if (witness) return [{ label: check.label, origin: originOfSkip(versions, label), witness, weaker, stricter }];
+  }
+  return [];
 }
 
 /** For a step that the first version lacks. */

@@ -102,6 +102,11 @@ test.each([
     [ask('ok', { waiveWhen: upTo(5) }), step('send')],
     'send now starts past a gate that is skipped for input.amount = 5',
   ],
+  [
+    [draft(), final('test')],
+    [draft(undefined, { when: above(5) }), final('test')],
+    'test now runs without the output of draft for input.amount = 5',
+  ],
   [[asked(['ana'])], [asked('anyone')], 'fix can now be answered by anyone'],
   [[asked(['ana'])], [step('fix')], 'fix no longer has suspend'],
   [[draft(), ok], [draft(), step('title', text), ok], 'ok no longer shows draft'],

@@ -57,7 +57,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
       const { seq, label } = execution;
       const canDiffer = plan.guards.get(label)?.some(({ kind, id }) => kind === 'neverAfter' && !seen.broken.has(id));
       if (!canDiffer || state.draining.has(execution)) continue;
-      const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true };
+      const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
     }
     onPath.delete(key);
