@@ -1,6 +1,6 @@
-import { type AnyFields, type Difference, differencesOf } from '../manifest/field.js';
+import { type AnyFields, differencesOf } from '../manifest/field.js';
 import { fieldsOfNode, fieldsOfRule, WORKFLOW_FIELDS } from '../manifest/fields.js';
-import type { Versions } from '../solver/versions.js';
+import { isFormat1, type Versions } from '../solver/versions.js';
 import type { Origin } from './change.js';
 import { describeDifference } from './loss.js';
 import { successorOf } from './rules.js';
@@ -11,14 +11,22 @@ export interface Edit {
   readonly message: string;
 }
 
+type Where = Omit<Origin, 'option'>;
+
 export function editsOf(versions: Versions): Edit[] {
   const { before, after, pairs } = versions;
   const successors = new Map(before.manifest.rules.map((old) => [old, successorOf(versions, old)]));
   const followed = new Set(successors.values());
-  const whole = (where: Omit<Origin, 'option'>, message: string): Edit => ({
+  const whole = (where: Where, message: string): Edit => ({
     origin: { ...where, option: [] },
     message,
   });
+  // Format 1 wrote the same schema in other words.
+  const comparesSchemas = isFormat1(before) === isFormat1(after);
+  const editsOfFields = (name: string, where: Where, old: object, now: object, fields: AnyFields): Edit[] =>
+    differencesOf(old, now, fields)
+      .filter(({ field, isImplied }) => !isImplied && (comparesSchemas || field.role !== 'schema'))
+      .map((each) => ({ origin: { ...where, option: each.option }, message: describeDifference(name, each) }));
   return [
     ...editsOfFields('the workflow', {}, before.manifest, after.manifest, WORKFLOW_FIELDS),
     ...before.graph.sorted
@@ -39,25 +47,4 @@ export function editsOf(versions: Versions): Edit[] {
       .filter((rule) => !followed.has(rule))
       .map(({ id }) => whole({ rule: id }, `rule ${id} is new`)),
   ];
-}
-
-function editsOfFields(
-  name: string,
-  where: Omit<Origin, 'option'>,
-  before: object,
-  after: object,
-  fields: AnyFields,
-): Edit[] {
-  return differencesOf(before, after, fields)
-    .filter(isWritten)
-    .map((difference) => ({
-      origin: { ...where, option: difference.option },
-      message: describeDifference(name, difference),
-    }));
-}
-
-/** The stored side of a schema comes and goes with the other, and a manifest of format 1 lacks it. */
-function isWritten({ field, before, after, isImplied }: Difference): boolean {
-  const isStoredSide = field.role === 'schema' && field.option !== undefined;
-  return !isImplied && !(isStoredSide && (before === undefined || after === undefined));
 }

@@ -21,7 +21,7 @@ export function narrowingsOf(
   const seen: (readonly Variant[])[] = [];
   const pending = [{ old: before, now: after, path: name }];
   const isCertain = (member: Member | undefined): boolean =>
-    member !== undefined && (member.required || (use === 'shown' && hasDefault(member)));
+    member !== undefined && !member.schema.isUnknown && (member.required || (use === 'shown' && hasDefault(member)));
 
   for (const { old, now, path } of pending) {
     // A recursive schema comes back to the same pair.

@@ -3,7 +3,6 @@ import type { ManifestNode, ManifestRule } from '../manifest/manifest.js';
 import { conditionOf } from '../manifest/nodes.js';
 import { isWork, reasonsFor } from '../manifest/subject.js';
 import { negate } from '../solver/satisfy.js';
-import { shapeAt } from '../solver/shape.js';
 import type { Side, Version, Versions } from '../solver/versions.js';
 import type { Claim, Claims } from '../solver/witness.js';
 
@@ -37,7 +36,7 @@ function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Sh
   const outputOf = (node: ManifestNode): 'none' | 'maybe' | 'certain' => {
     const schema = isWork(node) ? versions.schemaOf(side, node.label) : undefined;
     if (!schema) return 'none';
-    return conditionOf(node) || shapeAt(schema, []).optional ? 'maybe' : 'certain';
+    return conditionOf(node) || versions.shapeOf(side, node.label).optional ? 'maybe' : 'certain';
   };
   /** Each node on the way, with those through which it is reached. */
   const ways = new Map<string, ManifestNode[]>(asker.needs.map((need) => [need, [asker]]));

@@ -2,7 +2,7 @@ import { splitKey } from '../manifest/condition.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { includesPart } from '../manifest/subject.js';
 import { negate } from '../solver/satisfy.js';
-import { fieldsOf, type Shape, shapeAt } from '../solver/shape.js';
+import { fieldsOf } from '../solver/shape.js';
 import type { Side, Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
 import { type JsonObject, same } from '../values/json.js';
@@ -81,7 +81,7 @@ function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
       ];
     }
     if (versions.hasSameSchema(source) || !findWitness(versions, isAsked)) return [];
-    const [old, now] = [shapeOf(versions, 'before', part), shapeOf(versions, 'after', part)];
+    const [old, now] = [versions.shapeOf('before', part), versions.shapeOf('after', part)];
     const narrowings = narrowingsOf(old.variants, now.variants, part, 'shown');
     if (now.optional && !old.optional) narrowings.push({ path: part, how: 'optional' });
     return narrowings.map((each) => ({ ...lossOfPart(asker, 'shown', each, originOfSchema(versions, source)), label }));
@@ -90,7 +90,7 @@ function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
 
 /** An object counts as its fields if it has none, or if the new subject picks some of them. */
 function partsOf(versions: Versions, name: string, shown: readonly Shown[]): string[] {
-  const shape = shapeOf(versions, 'before', name);
+  const shape = versions.shapeOf('before', name);
   const fields = fieldsOf(shape);
   const isClosed = shape.variants.every(({ type, rest }) => type === 'object' && !rest);
   const isPicked = shown.some((other) => other.name !== name && includesPart(name, other.name));
@@ -98,17 +98,12 @@ function partsOf(versions: Versions, name: string, shown: readonly Shown[]): str
   return isSplit ? fields.flatMap((field) => partsOf(versions, `${name}.${field}`, shown)) : [name];
 }
 
-function shapeOf(versions: Versions, side: Side, name: string): Shape {
-  const { source, path } = splitKey(name);
-  return shapeAt(versions.schemaOf(side, source), path);
-}
-
 function originOfHiding(versions: Versions, pair: Pair, part: string, shown: readonly Shown[]): Origin {
   const { source } = splitKey(part);
   const { label } = pair.after;
   const isNamed = shown.some(({ name }) => includesPart(name, part));
   const hasSource = source === 'input' || versions.after.graph.find(source) !== undefined;
-  if (hasSource && shapeOf(versions, 'after', part).variants.length === 0) return originOfSchema(versions, source);
+  if (hasSource && versions.shapeOf('after', part).variants.length === 0) return originOfSchema(versions, source);
   if (isNamed && source !== 'input' && !versions.isSteady(source)) return originOfSkip(versions, source);
   return { node: label, option: pair.after.kind === 'approval' ? ['about'] : [] };
 }

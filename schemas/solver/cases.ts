@@ -4,8 +4,8 @@ import { child, type Json, same } from '../values/json.js';
 import { DEFAULT_KEYWORD, readSchema, type SchemaReader, type Variant } from '../values/json-schema.js';
 import { BOUNDS, samplesOf } from './samples.js';
 import type { Value } from './satisfy.js';
-import { type Shape, shapeAt } from './shape.js';
-import type { Side, Versions } from './versions.js';
+import type { Shape } from './shape.js';
+import { isFormat1, type Side, type Versions } from './versions.js';
 
 /** One thing that a person or a handler can give under a key, as each version of the workflow reads it. */
 export interface Case extends Readonly<Record<Side, Value>> {
@@ -24,8 +24,8 @@ type Fallback = { value: Value } | 'varies' | 'refused';
 /** Cases that stand for all that the new schema allows under a key, as far as these tests can tell them apart. */
 export function casesOf(versions: Versions, key: string, tests: readonly (Scalar | Operators)[]): Case[] {
   const { source, path } = splitKey(key);
-  const old = shapeAt(versions.schemaOf('before', source), path);
-  const now = shapeAt(versions.schemaOf('after', source), path);
+  const old = versions.shapeOf('before', key);
+  const now = versions.shapeOf('after', key);
   const [wasThere, isThere] = [old.variants.length > 0, now.variants.length > 0];
   const isChanged = wasThere && isThere && !versions.hasSameSchema(source);
   const samples = samplesOf((isThere ? now : old).variants, [...tests, ...(isChanged ? limitsOf(old) : [])]);
@@ -34,21 +34,18 @@ export function casesOf(versions: Versions, key: string, tests: readonly (Scalar
     after: isThere ? value : undefined,
     isNew: isChanged && !old.variants.some((variant) => allows(variant, value)),
   }));
-  const [was, is] = [fallbacksOf(versions, 'before', key), fallbacksOf(versions, 'after', key)];
-  // A manifest of format 1 has only the side of a schema on which a field with a default is optional.
-  const isFilled = is.at(-1) !== 'refused' && !same(is.at(-1), { value: undefined });
-  const hasOptionalParent = shapeAt(
-    versions.schemaOf(isThere ? 'after' : 'before', source),
-    path.slice(0, -1),
-  ).optional;
-  if (cases.length === 0 || ((isThere ? now : old).optional && (!isFilled || hasOptionalParent))) {
+  if (cases.length === 0 || (isThere ? now : old).optional) {
     cases.push({ before: undefined, after: undefined, isNew: isChanged && !old.optional });
   }
+  if (!isChanged) return cases;
+  const was = fallbacksOf(versions, 'before', key);
   const valuesOf = (each: Exclude<Fallback, 'refused'>): Value[] => (each === 'varies' ? samples : [each.value]);
-  for (const [depth, fallback] of isChanged ? is.entries() : []) {
+  for (const [depth, fallback] of fallbacksOf(versions, 'after', key).entries()) {
     const former = was[depth] ?? 'refused';
     // Where it had to be given, a new default is only a value that could be given, and so a case already.
     if (former === 'refused' || fallback === 'refused' || same(former, fallback)) continue;
+    // Format 1 did not mark a default that varies.
+    if ([former, fallback].includes('varies') && [versions.before, versions.after].some(isFormat1)) continue;
     const omitted = [source, ...path.slice(0, depth)].join('.');
     for (const before of valuesOf(former)) {
       for (const after of valuesOf(fallback)) cases.push({ before, after, omitted });

@@ -7,8 +7,11 @@ import { approvalOutputSchema, storedSchemaOf } from '../manifest/stored-schemas
 import { type JsonObject, same } from '../values/json.js';
 import { OPTIONAL_KEYWORD } from '../values/json-schema.js';
 import type { SourceSchema } from './model.js';
+import { type Shape, shapeAt } from './shape.js';
 
 export type Side = 'before' | 'after';
+
+const OTHER = { before: 'after', after: 'before' } as const;
 
 export interface Version {
   readonly manifest: Manifest;
@@ -65,8 +68,27 @@ export class Versions {
   /** The schema of `input` or of a node's output: as it is stored, or as it is given, with its defaults. */
   schemaOf(side: Side, source: string, stage: 'stored' | 'given' = 'stored'): SourceSchema | undefined {
     const schema = valueSchemaOf(this[side], source, stage === 'given');
-    return schema && { schema, optional: schema[OPTIONAL_KEYWORD] === true };
+    // Format 1 did not mark a value that may be absent, so the other version has to say.
+    const marked = isFormat1(this[side]) ? valueSchemaOf(this[OTHER[side]], source, false) : schema;
+    return schema && { schema, optional: marked?.[OPTIONAL_KEYWORD] === true };
   }
+
+  /** What is stored under a key. */
+  shapeOf(side: Side, key: string): Shape {
+    const { source, path } = splitKey(key);
+    const shape = shapeAt(this.schemaOf(side, source), path);
+    const last = path.pop();
+    if (last === undefined || !shape.optional || !isFormat1(this[side])) return shape;
+    // Format 1 has only the side of a schema on which a field with a default is optional.
+    const parent = this.shapeOf(side, [source, ...path].join('.'));
+    const members = parent.variants.map((variant) => variant.member(last));
+    const isCertain = members.every((member) => member?.required || member?.schema.keyword('default') !== undefined);
+    return { ...shape, optional: parent.optional || !isCertain || shape.variants.some(({ isUnknown }) => isUnknown) };
+  }
+}
+
+export function isFormat1({ manifest }: Version): boolean {
+  return manifest.parsedInput === undefined;
 }
 
 function valueSchemaOf({ manifest, graph }: Version, source: string, isGiven: boolean): JsonObject | undefined {

@@ -15,7 +15,7 @@ test('migrate prints what is weaker, goes on only if that is allowed, and show s
     stdout: expect.stringMatching(line),
     stderr: expect.stringContaining('--allow-weaker'),
   });
-  expect((await project.remand('migrate', 'one', '--allow-weaker', '--by', 'sam')).stdout).toMatch(line);
+  expect((await project.remand('migrate', 'one', '--allow-weaker', '--as', 'sam')).stdout).toMatch(line);
   const { stdout } = await project.remand('show', 'one');
   expect(stdout).toContain('by sam (who allowed weaker controls)');
   expect(stdout).toMatch(line);
