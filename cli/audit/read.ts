@@ -15,8 +15,8 @@ interface Line {
 
 /** The header must be within this much of the start. */
 const HEAD_CHARACTERS = 16_384;
-/** Whatever a spreadsheet has put before the last column of the header is its delimiter. */
-const DELIMITER = /([,;\t|])[ "]*digest\b/i;
+/** Whatever a spreadsheet has put beside this name in the header is its delimiter. */
+const DELIMITER = /[,;\t|](?=[ "]*digest[ "]*(?:[,;\t|]|$))|(?<=^[ "]*digest[ "]*)[,;\t|]/im;
 const WITHOUT_DIGEST: readonly unknown[] = ['policy', 'pruned'] satisfies AuditType[];
 
 /** Reads an export in either format, also once a spreadsheet or a shell has saved it in its own way. */
@@ -55,7 +55,7 @@ async function* linesOf(text: AsyncGenerator<string>): AsyncGenerator<Line> {
   if (head.trim() === '') throw new Error('it is empty');
   const whole = Readable.from(joined(head, text));
   if (head.trimStart().startsWith('{')) return yield* jsonLines(whole);
-  const delimiter = DELIMITER.exec(head)?.[1];
+  const delimiter = DELIMITER.exec(head)?.[0];
   if (!delimiter) throw new Error('it is neither JSON lines, nor CSV with the columns "ref" and "digest"');
   yield* csvLines(whole, delimiter);
 }

@@ -56,7 +56,8 @@ async function exportRows(engine: Engine, { workflow, since, until, by, format }
     if (isEmpty) printAside('note', (workflow ?? since ?? until ?? by) ? 'nothing matches' : 'there are no runs');
   }
   await writeRows(watched(), format, process.stdout).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+    // The listener on stdout has dealt with it: a closed pipe is no fault, and a full disk is.
+    if (error.syscall !== 'write') throw error;
   });
 }
 

@@ -205,7 +205,9 @@ export const COMPARISONS = {
       sampler(project)('remand', 'pause', { db, runs })();
       for (const format of formats) {
         contestants[`${runs.toLocaleString('en')} as ${format}`] = () => {
-          const words = ['--import', PEAK_MEMORY, CLI, 'audit', '--db', db, '--format', format];
+          // Without a limit, V8 lets garbage pile up for longer in a longer process. With it, a leak is a crash.
+          const flags = ['--max-old-space-size=64', '--max-semi-space-size=4', '--import', PEAK_MEMORY];
+          const words = [...flags, CLI, 'audit', '--db', db, '--format', format];
           const { milliseconds, stdout, stderr } = node(words, project);
           if (stdout.match(/,run,|"type":"run"/g).length !== runs) throw new Error('the export lacks some runs');
           return { 'runs/s': runs / (milliseconds / 1000), MB: Number(stderr.trim().split('\n').at(-1)) / 1000 };
@@ -213,7 +215,7 @@ export const COMPARISONS = {
       }
     }
     return {
-      title: 'an export of 100,000 paused runs into a pipe, against one of 10,000',
+      title: 'an export of 100,000 paused runs into a pipe, with a heap of 64 MB, against one of 10,000',
       contestants,
       targets: (medians) =>
         formats.map((format) => ratios(medians, 'MB', `100,000 as ${format}`)(`10,000 as ${format}`, { most: 1.25 })),

@@ -27,6 +27,9 @@ test('the files of format 1 are copied whole, on to a second schema, and their r
   stage.write('data/runs.db', fixture('runs.db'));
   stage.write('own.db', readFileSync(new URL('../inbox/fixtures/format-1.inbox.db', import.meta.url)));
   stage.write('data/runs.webhook-secret', 'as in 0.1.0\n');
+  // Reading a file upgrades its tables, so the export is taken from another copy of it.
+  stage.write('twin.db', fixture('runs.db'));
+  stage.write('before.jsonl', (await stage.remand('audit', '--db', 'twin.db')).stdout);
   const said = [
     await stage.remand('copy', '--from', stage.db, '--from-inbox', 'own.db', '--to', first),
     await stage.remand('copy', '--from', first, '--to', second),
@@ -41,6 +44,9 @@ test('the files of format 1 are copied whole, on to a second schema, and their r
   const runs = (await engine.runs()).reverse();
   expect((await Promise.all(runs.map(({ id }) => engine.events(id)))).flat()).toEqual(EVENTS);
   await finishFormat1(engine);
+  expect((await stage.remand('audit', '--verify', 'before.jsonl', '--db', second)).stdout).toBe(
+    '8 of 8 runs intact.\n',
+  );
   expect(await engine.requests()).toEqual([]);
   expect(await closed(await openTokens(second)).list()).not.toEqual([]);
   expect(await openDatabase(second).query('SELECT secret FROM store.webhook_secrets')).toEqual([

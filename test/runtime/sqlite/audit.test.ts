@@ -120,6 +120,7 @@ test('a file verifies after a spreadsheet or Windows has saved it, whatever beca
     stringify([['Audit, first quarter'], [], header, ...mangled, header.map(() => '')], { delimiter: ';' }),
     Buffer.from(`\ufeff${stringify([header, ...rows], { delimiter: '\t' })}`, 'utf16le'),
     Buffer.from(csv.slice(1), 'latin1'),
+    stringify([header, ...rows].map((cells) => cells.toReversed())),
     csv + csv,
     Buffer.from(`\ufeff${jsonl.replaceAll('\n', '\r\n')}`, 'utf16le'),
   ])
