@@ -4,6 +4,7 @@ import { negate } from '../solver/satisfy.js';
 import type { Side, Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
 import type { Loss } from './loss.js';
+import { holdsAt } from './shown.js';
 
 /**
  * A rule that is not proved is a control in itself: it holds a step for its own approvers. If the workflow now meets it
@@ -48,6 +49,7 @@ function isReleased(
         (node) =>
           node.kind === 'approval' &&
           counts(node.label) &&
+          strengthOf(node).quorum >= asked.quorum &&
           !(old.mode === 'suspend' && isAtLeastAsStrong(strengthOf(node), hold)),
       );
       const wasKept = { any: sure.map((node) => claims.runs('before', node.label)) };
@@ -60,12 +62,10 @@ function isReleased(
       return { all: [negate(wasKept), { any: others.map((node) => isGained(node.label)) }] };
     }
     case 'neverAfter': {
-      const isAsEarly = (other: string): boolean =>
-        placeOf(versions, 'after', other, label) <= placeOf(versions, 'before', other, label);
-      const isLost = (other: string): Claim => ({
-        all: [claims.runs('before', other), negate({ all: [isAsEarly(other), claims.runs('after', other)] })],
+      const hasStarted = (side: Side): Claim => ({
+        any: old.earlier.map((other) => startsFirst(versions, claims, side, other, label)),
       });
-      return { any: old.earlier.map(isLost) };
+      return { all: [hasStarted('before'), negate(hasStarted('after'))] };
     }
     case 'atMost':
       return false;
@@ -85,8 +85,20 @@ function selects(rule: ManifestRule, label: string): boolean {
   }
 }
 
-/** Negative if the one node always comes before the other, and positive if it always comes after. */
-function placeOf(versions: Versions, side: Side, one: string, other: string): number {
+/** One node is sure to start before another: it is upstream, or it waits for nothing more than the other does. */
+function startsFirst(versions: Versions, claims: Claims, side: Side, one: string, other: string): Claim {
   const { graph } = versions[side];
-  return Number(graph.isUpstream(other, one)) - Number(graph.isUpstream(one, other));
+  if (one === other || graph.isUpstream(other, one)) return false;
+  if (graph.isUpstream(one, other)) return claims.runs(side, one);
+  const mayBeHeld = (at: Side): Claim => ({
+    any: holdsAt(versions[at], one).map((rule) => claims.applies(at, rule, one)),
+  });
+  const delays = [
+    ...graph
+      .ancestors(one)
+      .filter(({ label }) => !graph.isUpstream(label, other))
+      .map(({ label }) => claims.runs(side, label)),
+    side === 'after' && { all: [mayBeHeld('after'), negate(mayBeHeld('before'))] },
+  ];
+  return { all: [claims.runs(side, one), negate({ any: delays })] };
 }

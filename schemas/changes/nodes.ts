@@ -32,7 +32,7 @@ function lossByRemoval(old: ManifestNode, node: ManifestNode | undefined): Loss[
 }
 
 /** Whether what follows the node waits for someone's or something's word. */
-function isControl(node: ManifestNode): boolean {
+export function isControl(node: ManifestNode): boolean {
   switch (node.kind) {
     case 'step':
       return node.suspend !== undefined;

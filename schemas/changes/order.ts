@@ -3,6 +3,7 @@ import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import type { Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
 import { type Loss, nameAll } from './loss.js';
+import { isControl } from './nodes.js';
 
 /**
  * A node that no longer waits for a gate, or a gate that no longer waits for the work that it judged. Each is reported
@@ -32,23 +33,24 @@ export function lossesOfOrder(versions: Versions): Loss[] {
       return witness ? [{ earlier, witness, gate: affected[0]?.label }] : [];
     });
     const origin = { node: label, option: ['needs'] };
-    return [found.filter(({ earlier }) => isGate(earlier)), found.filter(({ earlier }) => !isGate(earlier))].flatMap(
-      (group) => {
-        const last = group.at(-1);
-        if (!last) return [];
-        const names = nameAll(group.map(({ earlier }) => earlier.label).reverse());
-        const who = isGate(last.earlier) ? label : (last.gate ?? label);
-        const witness = group.length === 1 ? last.witness : undefined;
-        const [weaker, stricter] = [`${who} no longer waits for ${names}`, `${who} now waits for ${names}`];
-        return [{ label: who, origin, witness, weaker, stricter }];
-      },
-    );
+    return [
+      found.filter(({ earlier }) => isControl(earlier)),
+      found.filter(({ earlier }) => !isControl(earlier)),
+    ].flatMap((group) => {
+      const last = group.at(-1);
+      if (!last) return [];
+      const names = nameAll(group.map(({ earlier }) => earlier.label).reverse());
+      const who = isControl(last.earlier) ? label : (last.gate ?? label);
+      const witness = group.length === 1 ? last.witness : undefined;
+      const [weaker, stricter] = [`${who} no longer waits for ${names}`, `${who} now waits for ${names}`];
+      return [{ label: who, origin, witness, weaker, stricter }];
+    });
   });
 }
 
 /** Whether it matters that the later node waited. A gate that has moved in front of a step now guards that step. */
 function relies({ after }: Versions, later: ManifestNode, earlier: ManifestNode): boolean {
-  if (isGate(earlier)) return true;
+  if (isControl(earlier)) return true;
   if (!isGate(later)) return false;
   const isGuardedNow = after.graph.isUpstream(later.label, earlier.label);
   // A check judges all that came before it, and nothing shows which part.

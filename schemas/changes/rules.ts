@@ -36,7 +36,7 @@ export function lossesOfRules(versions: Versions): Loss[] {
         ? undefined
         : findWitness(versions, (claims) => ({
             all: [
-              { any: [claims.applies('before', old, label), claims.readsNewValue()] },
+              { any: [claims.applies('before', old, label), standsAlone(old) && claims.readsNewValue()] },
               negate({ any: covering.map((rule) => claims.applies('after', rule, label)) }),
               claims.runs('after', label),
             ],
@@ -53,6 +53,11 @@ export function lossesOfRules(versions: Versions): Loss[] {
       return [{ label, origin, witness, weaker, stricter }];
     });
   });
+}
+
+/** A proved rule rests on gates, which are judged themselves when a schema allows new values. Any other is the gate. */
+function standsAlone({ mode, status }: ManifestRule): boolean {
+  return status === 'monitored' && mode !== 'warn';
 }
 
 /** The rule that a reader would take for the same one. An unnamed rule's id changes with its arguments. */
@@ -73,11 +78,11 @@ function weakerTerms(
   differences: readonly Difference[],
   label: string,
 ): Difference[] {
-  const blamed = [
-    ...(selectsAsStrictly(versions, old, rule, label) ? [] : ['gate', 'earlier', 'every']),
-    ...(hasNewApprovers(old, rule) ? ['approvers', 'among'] : []),
-  ];
-  return differences.filter((each) => weakens(each) || blamed.includes(each.option.join('.')));
+  return differences.filter((difference) => {
+    const [option = ''] = difference.option;
+    if (['gate', 'earlier', 'every'].includes(option)) return !selectsAsStrictly(versions, old, rule, label);
+    return weakens(difference) || (['approvers', 'among'].includes(option) && hasNewApprovers(old, rule));
+  });
 }
 
 function hasNewApprovers(old: ManifestRule, rule: ManifestRule): boolean {

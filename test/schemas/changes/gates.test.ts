@@ -108,6 +108,7 @@ test.each([
     'test now runs without the output of draft for input.amount = 5',
   ],
   [[asked(['ana'])], [asked('anyone')], 'fix can now be answered by anyone'],
+  [[asked(['ana']), pay()], [asked(['ana']), pay({ needs: [] })], 'pay no longer waits for fix'],
   [[asked(['ana'])], [step('fix')], 'fix no longer has suspend'],
   [[draft(), ok], [draft(), step('title', text), ok], 'ok no longer shows draft'],
   [[draft({ text: z.string(), to: z.string() }), ok], [draft(), ok], 'ok no longer shows draft.to'],

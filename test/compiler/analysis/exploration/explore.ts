@@ -166,6 +166,7 @@ function keyOf(state, judge) {
       node.kickbacksSent,
       node.kickbacksReceived,
       node.current.refusal?.target,
+      [...(node.current.grants ?? [])],
       state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
       draining.has(node.label),
       node.lastYes && counts(node) && judge?.traitsOf(namesOf(node.lastYes), state.started.by),
