@@ -15,6 +15,7 @@ import {
   prunedRunOf,
   type Tombstone,
 } from '../pruning.js';
+import { compact, PRUNING_LOCK } from './compaction.js';
 import type { PostgresDatabase, Queryable } from './database.js';
 import { listChanges } from './listings/changes.js';
 import { CLOCK } from './log/sql.js';
@@ -53,8 +54,7 @@ export class PostgresPruner implements Pruner {
 
   remove(removals: readonly Removal[]): Promise<number> {
     return this.#database.transaction(async (transaction) => {
-      // One pruner at a time, so that positions are committed in their order.
-      await transaction.query("SELECT pg_advisory_xact_lock('store.runs'::regclass::oid::int, 0)");
+      await transaction.query(PRUNING_LOCK);
       const [{ last, now } = { last: 0, now: 0 }] = await transaction.query<{ last: number; now: number }>(
         LAST_POSITION,
       );
@@ -74,7 +74,7 @@ export class PostgresPruner implements Pruner {
 
   async reclaim(): Promise<void> {
     await this.#dropManifests();
-    await this.#database.maintain('VACUUM (SKIP_LOCKED) store.events, store.runs, store.changes, store.manifests');
+    await compact(this.#database);
   }
 
   async prunedAfter(position: number, limit: number): Promise<{ run: PrunedRun; position: number }[]> {

@@ -29,7 +29,7 @@ test('a file of format 1 stays one, and tells any SQLite that writes to it where
     'second\n',
     'first\n',
   ]);
-  expect((await stage.json('runs', '--db', stage.db)).value.error.code).toBe('store-moved');
+  expect((await stage.json('backup', 'stale.db', '--db', stage.db)).value.error.code).toBe('store-moved');
 });
 
 test('a run that a restore holds back is not handed to the workers of another database', async () => {

@@ -119,6 +119,7 @@ function unpack(file: string, folder: string, open: (path: string, format: Forma
 function copy(path: string, format: Format, to: string, counted: readonly string[]): number[] {
   const from = existsSync(path) && !isBlank(path, format) ? path : IN_MEMORY;
   return asItIs(from, format, (database) => {
+    database.refuseIfMoved();
     database.copyTo(to);
     return counted.map((rows) => database.number(`SELECT count(*) FROM ${rows}`));
   });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Contents, Copy, Part, Side } from '../../copy/side.js';
 import type { DatabaseFiles } from '../backup/archive.js';
 import { Database, IN_MEMORY } from '../database.js';
-import { FENCED } from '../file/errors.js';
+import { FENCED, foreignError } from '../file/errors.js';
 import { STAMP_TABLE } from '../file/stamps.js';
 import { RUNS_FORMAT } from '../format.js';
 import { execute, INBOX_FORMAT } from '../inbox-database.js';
@@ -25,6 +25,7 @@ export class SqliteSide implements Side {
     const options = { upgrade: role === 'target' };
     const runs = new Database(files.runs, RUNS_FORMAT, options);
     try {
+      if (!runs.has('runs')) throw foreignError(files.runs);
       const inbox = options.upgrade || existsSync(files.inbox) ? files.inbox : IN_MEMORY;
       this.#databases = { runs, inbox: new Database(inbox, INBOX_FORMAT, options) };
     } catch (thrown) {
@@ -40,9 +41,8 @@ export class SqliteSide implements Side {
   }
 
   async owners(): Promise<string[]> {
-    const { runs } = this.#databases;
     const sql = 'SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL';
-    return runs.has('runs') ? runs.all<{ owner: string }>(sql).map(({ owner }) => owner) : [];
+    return this.#databases.runs.all<{ owner: string }>(sql).map(({ owner }) => owner);
   }
 
   isInUse(owners: readonly string[]): Promise<boolean> {
