@@ -1,4 +1,4 @@
-import { doubtText, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
+import { doubtText, FAILURES, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
 import type { Failure } from '../../schemas/run/events.js';
 import type { Request, Run, RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
@@ -18,22 +18,6 @@ const STANDINGS = {
   declined: 'was declined',
   failed: 'failed',
   cancelled: 'was cancelled',
-};
-
-const FAILURES: Record<Failure['code'], string> = {
-  threw: 'threw an error',
-  'timed-out': 'timed out',
-  interrupted: 'was interrupted',
-  'output-invalid': 'returned a value that does not fit its schema',
-  'artifact-changed': 'did not start, as an approved file has changed',
-  refused: 'was refused',
-  'budget-exhausted': 'was refused with no kickbacks left',
-  'rule-violated': 'was stopped by a rule',
-  unanswerable: 'has nobody who can answer it',
-  'irreversible-rework': 'was refused after an irreversible step had started',
-  'list-invalid': 'could not start its items',
-  'wait-invalid': 'could not begin to wait',
-  'undo-failed': 'could not be undone',
 };
 
 export function statusWord(status: RunStatus): string {

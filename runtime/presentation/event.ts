@@ -1,10 +1,13 @@
 import type { Change } from '../../schemas/changes/change.js';
-import type { EventOf, FilledValue, RequestKind, RunEvent } from '../../schemas/run/events.js';
+import type { EventOf, FilledValue, Place, RequestKind, RunEvent } from '../../schemas/run/events.js';
 import { counted, printable } from '../../schemas/values/text.js';
+import { abandonedLines, declineText, UNDO_REASONS } from './endings.js';
+import { keysText, keyText, placeText, placeTexts } from './places.js';
 import { failureText } from './problems.js';
 import { valueText } from './subject.js';
 import { listed } from './terms.js';
-import { fromNow } from './time.js';
+import { dayAndTime, fromNow } from './time.js';
+import { messageText } from './waits.js';
 
 export type Tone = 'news' | 'good' | 'bad' | 'caution' | 'quiet';
 
@@ -33,8 +36,14 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   'earlier-approver': 'approved an earlier gate',
 };
 
-/** Gives nothing for an event that would only repeat what its neighbour in the log says. */
-export function describeEvent(event: RunEvent): EventDescription | undefined {
+/**
+ * Gives nothing for an event that would only repeat what its neighbour in the log says. With `items`, as `sumUpItems`
+ * gives them, the words are about all of those.
+ */
+export function describeEvent(event: RunEvent, items?: readonly string[]): EventDescription | undefined {
+  const isMany = items !== undefined && items.length > 1;
+  const place = (at: Place): string => (items ? `${at.label} for ${keysText(items)}` : placeText(at));
+  const node = (at: Place & { round: number }): string => `${place(at)}${at.round > 1 ? ` (round ${at.round})` : ''}`;
   switch (event.type) {
     case 'run-started':
       return described('news', '●', `started${by(event.by)}`);
@@ -45,32 +54,49 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
     case 'run-ending':
       return described('caution', '●', `the run is ending as ${event.status}${by(event.by)}`, event.note);
     case 'run-declined':
-      return described('caution', '●', `the run was declined at ${event.label}`);
+      return described('caution', '●', `the run was ${declineText(event)}`);
     case 'each-started':
       return described('quiet', '…', `${node(event)} starts ${counted(event.items, 'item')}`);
     case 'item-declined':
-      return described('caution', '–', `${event.item} is declined at ${event.label}`);
+      return described('caution', '–', `${keyText(event.item)} is ${declineText(event)}`);
     case 'wait-started':
-      return described('news', '…', `${node(event)} waits ${event.until ? `until ${event.until}` : 'for a message'}`);
+      return described('news', '…', `${node(event)} waits ${awaited(event, isMany)}`);
     case 'message-received':
-      return described('news', '»', `a message is sent to ${event.label}${by(event.by)}`, valueText(event.value));
-    case 'undo-started':
-      return described('quiet', '…', `${node(event)} is being undone`);
+      return described(
+        'news',
+        '»',
+        `${messageText(event.key)} is sent to ${event.label}${by(event.by)}`,
+        valueText(event.value),
+      );
+    case 'undo-started': {
+      const attempt = event.attempt > 1 ? `, attempt ${event.attempt}` : '';
+      return described('quiet', '…', `${node(event)} is being undone because ${UNDO_REASONS[event.reason]}${attempt}`);
+    }
     case 'undo-passed':
       return described('caution', '↶', `${node(event)} is undone`);
-    case 'undo-failed':
-      return described('bad', '✗', `the undo of ${node(event)} failed (${event.code})`, failureText(event));
+    case 'undo-failed': {
+      const code = event.code === 'undo-failed' ? '' : ` (${event.code})`;
+      return described('bad', '✗', `the undo of ${node(event)} failed${code}${retried(event)}`, failureText(event));
+    }
     case 'undo-interrupted':
-      return described('caution', '!', `the undo of ${node(event)} was interrupted`);
+      return described('caution', '!', `the undo of ${node(event)} ${interrupted(event)}`);
     case 'run-failed':
-      return described('bad', '●', 'the run failed');
-    case 'run-cancelled':
-      return described('bad', '●', `cancelled${by(event.by)}`, event.note);
-    case 'run-retried':
-      return described('news', '↻', `${listed(event.labels)} retried${by(event.by)}`);
+      return described('bad', '●', `the run failed${event.final ? ' for good' : ''}`);
+    case 'run-cancelled': {
+      const { note, abandoned } = event;
+      if (!abandoned) return described('bad', '●', `cancelled${by(event.by)}`, note);
+      const lines = [...abandonedLines(abandoned), ...(note ? [note] : [])];
+      return described('bad', '●', `cancelled and abandoned${by(event.by)}`, lines.join('\n'));
+    }
+    case 'run-retried': {
+      const undos = placeTexts(event.undos ?? []).map((text) => `the undo of ${text}`);
+      const all = [...event.labels, ...placeTexts(event.inItems ?? []), ...undos];
+      return described('news', '↻', `${listed(all)} retried${by(event.by)}`);
+    }
     case 'run-migrated': {
       const allowed = event.allowWeaker ? ' (who allowed weaker controls)' : '';
-      const voided = event.voided.length > 0 ? `, which voids ${listed(event.voided)}` : '';
+      const places = [...event.voided, ...placeTexts(event.voidedInItems ?? [])];
+      const voided = places.length > 0 ? `, which voids ${listed(places)}` : '';
       return described(
         event.allowWeaker ? 'caution' : 'news',
         '⇢',
@@ -87,32 +113,31 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
         'good',
         '✓',
         `${node(event)}${event.kept ? ' keeps its yes: nothing has changed' : ''}`,
-        event.note,
+        isMany ? undefined : event.note,
       );
     case 'node-skipped':
       return described('quiet', '–', `${node(event)} is skipped`);
     case 'approval-waived':
       return described('quiet', '–', `${node(event)} is waived`);
     case 'node-failed': {
-      const retry = event.retryAt === undefined ? '' : ', and will be tried again';
       const effect = event.noEffect ? ' and had no effect' : '';
       const returned = event.returned?.value === undefined ? '' : `\nIt returned:\n${valueText(event.returned.value)}`;
       return described(
         'bad',
         '✗',
-        `${node(event)} failed (${event.code})${effect}${retry}`,
+        `${node(event)} failed (${event.code})${effect}${retried(event)}`,
         `${failureText(event)}${returned}`,
       );
     }
     case 'node-interrupted':
-      return described('caution', '!', `${node(event)} was interrupted${event.crashed ? ': its process died' : ''}`);
+      return described('caution', '!', `${node(event)} ${interrupted(event)}`);
     case 'result-dropped':
       return event.message === undefined
-        ? described('quiet', '–', `${event.label} ended after it was voided, so its result is dropped`)
+        ? described('quiet', '–', `${place(event)} ended after it was voided, so its result is dropped`)
         : described(
             'caution',
             '!',
-            `an attempt of ${event.label} reported back after it was resolved`,
+            `an attempt of ${place(event)} reported back after it was resolved`,
             `${event.message}\n${valueText(event.output)}`.trim(),
           );
     case 'gate-refused':
@@ -121,10 +146,14 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
     case 'kickback': {
       const cost =
         event.paidBy === undefined ? `${counted(event.left, 'kickback')} left` : `paid for${by(event.paidBy)}`;
-      return { ...described('caution', '↩', `back to ${event.target}`), aside: `(${cost})` };
+      const keys = event.items ?? (event.item === undefined ? undefined : [event.item]);
+      return {
+        ...described('caution', '↩', `back to ${event.target}${keys ? ` for ${keysText(keys)}` : ''}`),
+        aside: `(${cost})`,
+      };
     }
     case 'late-no': {
-      const source = `a late no${by(event.by)} at ${event.label}`;
+      const source = `a late no${by(event.by)} at ${place(event)}`;
       const fate =
         event.target === undefined
           ? 'changes nothing; its note is logged'
@@ -140,19 +169,22 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
     case 'request-answered':
       return { ...describeAnswer(event), person: event.by };
     case 'answer-barred':
-      return { ...described('caution', '!', `is turned away at ${event.label}: ${BARS[event.why]}`), person: event.by };
+      return {
+        ...described('caution', '!', `is turned away at ${place(event)}: ${BARS[event.why]}`),
+        person: event.by,
+      };
     case 'request-escalated':
-      return described('caution', '↑', `${event.label} is escalated to ${listed(event.to)}`);
+      return described('caution', '↑', `${place(event)} is escalated to ${listed(event.to)}`);
     case 'request-claimed':
-      return described('quiet', '·', `${event.label} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
+      return described('quiet', '·', `${place(event)} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
     case 'request-released':
-      return described('quiet', '·', `the claim on ${event.label} ${event.expired ? 'expired' : 'is released'}`);
+      return described('quiet', '·', `the claim on ${place(event)} ${event.expired ? 'expired' : 'is released'}`);
     case 'request-closed':
       if (event.state === 'answered') return undefined;
       return described(
         'caution',
         '–',
-        `the request at ${event.label} ${event.state === 'expired' ? 'has' : 'is'} ${event.state}`,
+        `the request at ${place(event)} ${event.state === 'expired' ? 'has' : 'is'} ${event.state}`,
         event.reason,
       );
     case 'run-updated':
@@ -161,14 +193,14 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
         : undefined;
     case 'node-resolved':
       return {
-        ...described('news', '»', `says that ${event.label} ${event.done ? 'took' : 'did not take'} effect`),
+        ...described('news', '»', `says that ${place(event)} ${event.done ? 'took' : 'did not take'} effect`),
         person: event.by,
       };
     case 'late-success':
       return described(
         'bad',
         '!',
-        `${event.label} ran twice: an attempt that was said to have had no effect has succeeded`,
+        `${place(event)} ran twice: an attempt that was said to have had no effect has succeeded`,
         valueText(event.output),
       );
     case 'backoff-ended':
@@ -177,7 +209,9 @@ export function describeEvent(event: RunEvent): EventDescription | undefined {
   }
 }
 
-function describeAnswer({ label, approved, note, form, value }: EventOf<'request-answered'>): EventDescription {
+function describeAnswer(event: EventOf<'request-answered'>): EventDescription {
+  const { approved, note, form, value } = event;
+  const label = placeText(event);
   if (approved === undefined) return described('news', '»', `replies to ${label}`, valueText(value));
   if (!approved) return described('bad', '✗', `says no at ${label}`, note);
   return described('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
@@ -190,8 +224,8 @@ export function changeLine({ effect, message }: Change, paint = (text: string): 
 
 function filledText(filled: readonly FilledValue[] = []): string {
   return filled
-    .map(({ label, part, value }) => {
-      const name = part === 'input' ? 'The input' : `The ${part === 'value' ? 'reply' : part} of ${label}`;
+    .map(({ part, value, ...place }) => {
+      const name = part === 'input' ? 'The input' : `The ${part === 'value' ? 'reply' : part} of ${placeText(place)}`;
       return value === undefined ? '' : `${name} is now:\n${valueText(value)}`;
     })
     .join('');
@@ -201,8 +235,17 @@ function described(tone: Tone, mark: string, sentence: string, quote?: string): 
   return { tone, mark, sentence, quote };
 }
 
-function node({ label, round }: { label: string; round: number }): string {
-  return round > 1 ? `${label} (round ${round})` : label;
+function awaited({ until, key }: EventOf<'wait-started'>, isMany: boolean): string {
+  if (until === undefined) return `for ${messageText(isMany ? undefined : key)}`;
+  return isMany ? 'for a time' : `until ${dayAndTime(until)}`;
+}
+
+function retried({ retryAt }: { retryAt?: string }): string {
+  return retryAt === undefined ? '' : ', and will be tried again';
+}
+
+function interrupted({ crashed }: { crashed?: true }): string {
+  return `was interrupted${crashed ? ': its process died' : ''}`;
 }
 
 function by(person: string | null | undefined): string {

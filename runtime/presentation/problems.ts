@@ -1,5 +1,6 @@
 import type { Failure } from '../../schemas/run/events.js';
 import type { Run } from '../../schemas/run/views.js';
+import { placeText } from './places.js';
 
 /** A command that gets a failed run moving again, or puts on record what a step in doubt did. */
 export interface Remedy {
@@ -11,13 +12,31 @@ export interface Remedy {
   flags: string[];
 }
 
+/** Each kind of failure, as the rest of a sentence that starts with its node. */
+export const FAILURES: Record<Failure['code'], string> = {
+  threw: 'threw an error',
+  'timed-out': 'timed out',
+  interrupted: 'was interrupted',
+  'output-invalid': 'returned a value that does not fit its schema',
+  'artifact-changed': 'did not start, as an approved file has changed',
+  refused: 'was refused',
+  'budget-exhausted': 'was refused with no kickbacks left',
+  'rule-violated': 'was stopped by a rule',
+  unanswerable: 'has nobody who can answer it',
+  'irreversible-rework': 'was refused after an irreversible step had started',
+  'list-invalid': 'could not start its items',
+  'wait-invalid': 'could not begin to wait',
+  'undo-failed': 'could not be undone',
+};
+
 /** The message of a failure, then each of its causes on a line of its own. */
 export function failureText({ message, causes = [] }: Pick<Failure, 'message' | 'causes'>): string {
   return [message, ...causes.map((cause) => `caused by: ${cause}`)].join('\n');
 }
 
 /** Why a failure that is in doubt needs a person. */
-export function doubtText({ label, returned }: Pick<Failure, 'label' | 'returned'>): string {
+export function doubtText({ returned, ...place }: Pick<Failure, 'label' | 'item' | 'returned'>): string {
+  const label = placeText(place);
   return returned
     ? `${label} is irreversible and has taken effect, but has given no output that fits its schema. It will not be run again.`
     : `${label} is irreversible and may have taken effect. Find out whether it did: until someone says, it is not run again.`;
@@ -28,7 +47,13 @@ export function remediesFor(run: Pick<Run, 'id' | 'status' | 'ended' | 'failures
   const retry = (when: string): Remedy[] =>
     run.ended ? [] : [{ when, command: 'retry', operands: [run.id], flags: [] }];
   const operands = [run.id, failure.label];
-  const resolve = (when: string, ...flags: string[]): Remedy => ({ when, command: 'resolve', operands, flags });
+  const item = failure.item === undefined ? [] : ['--item', failure.item];
+  const resolve = (when: string, ...flags: string[]): Remedy => ({
+    when,
+    command: 'resolve',
+    operands,
+    flags: [...item, ...flags],
+  });
   if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');
   const asDone = failure.needsOutput ? ['--done', '--output', '<JSON>'] : ['--done'];
   if (!failure.returned) return [resolve('If it took effect', ...asDone), resolve('If it did not', '--not-done')];

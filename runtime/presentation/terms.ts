@@ -36,13 +36,19 @@ export function whatANoDoes(request: Request): string | undefined {
   }
 }
 
-function whereANoGoes({ routes, onExhausted }: Request): string {
-  if (routes.length === 0) return 'ends the run';
-  const spent = onExhausted === 'ask' ? 'asks for one more' : 'ends the run';
-  if (routes.every(({ kickbacksLeft }) => kickbacksLeft === 0)) return `${spent}, as no kickbacks are left`;
-  const homes = routes.map(({ target, kickbacksLeft }) =>
-    kickbacksLeft > 0 ? `${target} (${counted(kickbacksLeft, 'kickback')} left)` : `${target} (none left: ${spent})`,
-  );
+function whereANoGoes({ routes, onExhausted = 'fail', final, item }: Request): string {
+  const declines = item === undefined ? 'declines the run' : 'declines this item';
+  if (routes.length === 0) return final === 'decline' ? declines : 'ends the run';
+  const spent = { ask: 'asks for one more', decline: declines, fail: 'ends the run' }[onExhausted];
+  const isSpent = ({ kickbacksLeft }: { kickbacksLeft: number }): boolean => kickbacksLeft === 0;
+  if (routes.every((route) => (route.items ?? [route]).every(isSpent))) return `${spent}, as no kickbacks are left`;
+  const homes = routes.map(({ target, kickbacksLeft, items = [] }) => {
+    const home = items.length > 1 ? `${target} for the items that it picks` : target;
+    const empty = items.filter(isSpent).length;
+    if (kickbacksLeft > 0) return `${home} (${counted(kickbacksLeft, 'kickback')} left)`;
+    if (empty === items.length) return `${home} (none left: ${spent})`;
+    return `${home} (none left for ${counted(empty, 'item')}: picking one ${spent})`;
+  });
   return `goes back to ${listed(homes, 'or')}`;
 }
 

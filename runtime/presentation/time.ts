@@ -20,7 +20,11 @@ export function fromNow(iso: string): string {
   return ahead > 0 ? `in ${ms(ahead)}` : `${ms(-ahead)} ago`;
 }
 
-export function moment(iso: string): string {
+export function dayAndTime(iso: string): string {
   const { day, clock } = localTime(iso);
-  return `${day} ${clock} ${timeZone(iso)} (${fromNow(iso)})`;
+  return `${day} ${clock} ${timeZone(iso)}`;
+}
+
+export function moment(iso: string): string {
+  return `${dayAndTime(iso)} (${fromNow(iso)})`;
 }

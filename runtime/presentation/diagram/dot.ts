@@ -1,5 +1,14 @@
 import type { Manifest } from '../../../schemas/manifest/manifest.js';
-import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
+import type { Frame } from './outline.js';
+import {
+  type Box,
+  COLOURS,
+  type DiagramOptions,
+  FRAME_COLOURS,
+  INK_COLOUR,
+  KICKBACK_COLOUR,
+  pictureOf,
+} from './picture.js';
 
 const FONT = 'fontname="Helvetica"';
 const CORNERS: Record<Box['kind'], string[]> = {
@@ -12,14 +21,18 @@ const CORNERS: Record<Box['kind'], string[]> = {
 
 /** A workflow in Graphviz's DOT language. Its `class` attributes become CSS classes in an SVG. */
 export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {
-  const { title, boxes, needs, kickbacks } = pictureOf(manifest, options);
+  const { title, boxes, frames, needs, kickbacks } = pictureOf(manifest, options);
   const kickbackStyle = `dir=back, style=dashed, color="${KICKBACK_COLOUR}", fontcolor="${KICKBACK_COLOUR}"`;
   const statements = [
     `graph [class="remand", label=<${escapeText(title)}>, labelloc=t, ${FONT}, fontsize=14, fontcolor="${INK_COLOUR}", pad=0.2, nodesep=0.4, ranksep=0.3]`,
     `node [shape=box, ${FONT}, fontsize=13, fontcolor="${INK_COLOUR}", width=1.7, margin="0.2,0.1"]`,
     `edge [${FONT}, fontsize=11, color="${COLOURS.step.stroke}", arrowsize=0.7]`,
     ...boxes.map(nodeStatement),
-    ...needs.map(({ from, to }) => `${id(from)} -> ${id(to)} [class="needs", weight=8]`),
+    ...frames.map(frameStatement),
+    ...needs.map(
+      ({ from, to, isEnding }) =>
+        `${id(from)} -> ${id(to)} [class="needs", weight=8${isEnding ? ', style=dotted' : ''}]`,
+    ),
     // Written from the target with the arrow reversed, so that a kickback never changes which node is drawn first.
     ...kickbacks.map(
       ({ gate, target, text }) =>
@@ -27,6 +40,12 @@ export function toDot(manifest: Manifest, options: DiagramOptions = {}): string 
     ),
   ];
   return `digraph workflow {\n${statements.map((statement) => `  ${statement};\n`).join('')}}\n`;
+}
+
+function frameStatement({ kind, title, labels }: Frame, index: number): string {
+  const colour = FRAME_COLOURS[kind];
+  const look = `class="${kind}", label="${title}", labeljust=l, fontsize=11, style=rounded, margin=12, color="${colour}", fontcolor="${colour}"`;
+  return `subgraph cluster_${index} { graph [${look}]; ${labels.map(id).join('; ')} }`;
 }
 
 function nodeStatement(box: Box): string {

@@ -1,5 +1,13 @@
 import type { Manifest } from '../../../schemas/manifest/manifest.js';
-import { type Box, COLOURS, type DiagramOptions, INK_COLOUR, KICKBACK_COLOUR, pictureOf } from './picture.js';
+import {
+  type Box,
+  COLOURS,
+  type DiagramOptions,
+  FRAME_COLOURS,
+  INK_COLOUR,
+  KICKBACK_COLOUR,
+  pictureOf,
+} from './picture.js';
 
 const SHAPES: Record<Box['kind'], [string, string]> = {
   step: ['(', ')'],
@@ -11,7 +19,7 @@ const SHAPES: Record<Box['kind'], [string, string]> = {
 
 /** A workflow as a Mermaid flowchart. */
 export function toMermaid(manifest: Manifest, options: DiagramOptions = {}): string {
-  const { title, boxes, needs, kickbacks } = pictureOf(manifest, options);
+  const { title, boxes, frames, needs, kickbacks } = pictureOf(manifest, options);
   // A label such as `end` is a keyword to Mermaid, so nodes are known by number.
   const ids = new Map(boxes.map(({ label }, index) => [label, `n${index}`]));
   const styleOf = (box: Box): keyof typeof COLOURS => box.status ?? box.kind;
@@ -23,7 +31,13 @@ export function toMermaid(manifest: Manifest, options: DiagramOptions = {}): str
       const text = [`<b>${escapeText(box.label)}</b>`, ...box.lines.map(escapeText)].join('<br/>');
       return `${ids.get(box.label)}${open}"${text}"${close}:::${styleOf(box)}`;
     }),
-    ...needs.map(({ from, to }) => `${ids.get(from)} --> ${ids.get(to)}`),
+    ...frames.flatMap(({ kind, title: name, labels }, index) => [
+      `subgraph f${index} ["${name || ' '}"]`,
+      ...labels.map((label) => `  ${ids.get(label)}`),
+      'end',
+      `style f${index} fill:none,stroke:${FRAME_COLOURS[kind]}`,
+    ]),
+    ...needs.map(({ from, to, isEnding }) => `${ids.get(from)} ${isEnding ? '-.->' : '-->'} ${ids.get(to)}`),
     ...kickbacks.map(({ gate, target, text }) => `${ids.get(gate)} -. "${escapeText(text)}" .-> ${ids.get(target)}`),
     ...kickbacks.map((_, index) => `linkStyle ${needs.length + index} stroke:${KICKBACK_COLOUR}`),
     ...[...new Set(boxes.map(styleOf))].map(

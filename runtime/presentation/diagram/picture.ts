@@ -1,12 +1,29 @@
+import ms from 'ms';
 import { describeCondition } from '../../../schemas/manifest/condition-text.js';
-import type { Manifest, ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { conditionOf, isGate, isIrreversible } from '../../../schemas/manifest/nodes.js';
-import type { NodeStatus } from '../../../schemas/run/views.js';
+import {
+  type EachNode,
+  endingSchema,
+  type GateNode,
+  type Manifest,
+  type ManifestNode,
+  type WaitNode,
+} from '../../../schemas/manifest/manifest.js';
+import { conditionOf, endingsOf, hasUndo, isGate, isIrreversible, isScope } from '../../../schemas/manifest/nodes.js';
+import type { Item, NodeStatus } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
+import { itemCounts } from '../items.js';
+import { listed } from '../terms.js';
+import { type Edge, edgesOf, type Frame, framesOf } from './outline.js';
 
 export interface DiagramOptions {
   /** Colours each node by its state in a run, such as `run.nodes`. A node that is left out is pending. */
-  nodes?: readonly { label: string; status: NodeStatus }[];
+  nodes?: readonly NodeStanding[];
+}
+
+interface NodeStanding {
+  label: string;
+  status: NodeStatus;
+  items?: readonly Pick<Item, 'status'>[];
 }
 
 export interface Box {
@@ -24,12 +41,14 @@ export interface Box {
 interface Picture {
   title: string;
   boxes: Box[];
-  needs: { from: string; to: string }[];
+  frames: Frame[];
+  needs: Edge[];
   kickbacks: { gate: string; target: string; text: string }[];
 }
 
 export const KICKBACK_COLOUR = '#c2410c';
 export const INK_COLOUR = '#0f172a';
+export const FRAME_COLOURS: Record<Frame['kind'], string> = { scope: '#0f766e', finally: '#64748b' };
 
 /** By kind in the picture of a workflow, and by status in the picture of a run. */
 export const COLOURS: Record<Box['kind'] | NodeStatus, { fill: string; stroke: string }> = {
@@ -47,39 +66,52 @@ export const COLOURS: Record<Box['kind'] | NodeStatus, { fill: string; stroke: s
   failed: { fill: '#fee2e2', stroke: '#dc2626' },
 };
 
+const AFTER_BUDGET = { fail: '', ask: ', then ask', decline: ', then decline' };
+
 const LINE_LENGTH = 36;
 const LINES_PER_FACT = 5;
 
 export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Picture {
-  const statuses = nodes && new Map(nodes.map(({ label, status }) => [label, status]));
+  const standings = nodes && new Map(nodes.map((node) => [node.label, node]));
   const rules = new Map<string, string[]>();
   for (const { id, status, mode, guards } of manifest.rules) {
     const fact = `rule ${id} (${status === 'proved' ? status : mode})`;
     for (const label of guards) rules.set(label, [...(rules.get(label) ?? []), fact]);
   }
-  const asking = new Set(
-    manifest.nodes.filter((node) => isGate(node) && node.onExhausted === 'ask').map(({ label }) => label),
-  );
-  const { workflow } = manifest.budgets;
+  const exhausted = new Map(manifest.nodes.filter(isGate).map(({ label, onExhausted }) => [label, onExhausted]));
+  const { name, exclusive, budgets } = manifest;
+  const title = [
+    name,
+    budgets.workflow !== null && `${counted(budgets.workflow, 'kickback')} in all`,
+    exclusive && `one run at a time${exclusive === true ? '' : ` for each ${exclusive}`}`,
+  ];
   return {
-    title: oneLine(workflow === null ? manifest.name : `${manifest.name} · ${counted(workflow, 'kickback')} in all`),
+    title: oneLine(title.filter(Boolean).join(' · ')),
     boxes: manifest.nodes.map((node) =>
-      boxOf(node, statuses && (statuses.get(node.label) ?? 'pending'), rules.get(node.label) ?? []),
+      boxOf(node, standings && (standings.get(node.label) ?? { status: 'pending' }), rules.get(node.label) ?? []),
     ),
-    needs: manifest.nodes.flatMap((node) => node.needs.map((from) => ({ from, to: node.label }))),
+    frames: framesOf(manifest.nodes),
+    needs: edgesOf(manifest.nodes),
     kickbacks: manifest.routes.map(({ gate, target, maxKickbacks }) => ({
       gate,
       target,
-      text: `no ×${maxKickbacks < Number.MAX_SAFE_INTEGER ? maxKickbacks : '∞'}${asking.has(gate) ? ', then ask' : ''}`,
+      text: `no ×${maxKickbacks < Number.MAX_SAFE_INTEGER ? maxKickbacks : '∞'}${AFTER_BUDGET[exhausted.get(gate) ?? 'fail']}`,
     })),
   };
 }
 
-function boxOf(node: ManifestNode, status: NodeStatus | undefined, rules: string[]): Box {
+function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undefined, rules: string[]): Box {
+  const { status, items } = standing ?? {};
   const irreversible = isIrreversible(node);
   const final = isGate(node) && node.targets.length === 0;
   const role = irreversible ? 'irreversible step' : node.kind;
-  const facts = [status ? `${role} · ${status}` : role, ...factsOf(node), final && 'a no ends the run', ...rules];
+  const facts = [
+    status ? `${role} · ${status}` : role,
+    isScope(node) && items && itemCounts(items),
+    ...factsOf(node),
+    final && finalFact(node),
+    ...rules,
+  ];
   return {
     label: node.label,
     kind: node.kind,
@@ -97,17 +129,58 @@ function factsOf(node: ManifestNode): (string | false | undefined)[] {
   switch (node.kind) {
     case 'step':
       return [
+        endingsFact(node),
         when,
+        hasUndo(node) && 'can be undone',
         node.suspend && 'may pause to ask',
-        node.maxKickbacks !== undefined && `takes ${counted(node.maxKickbacks, 'kickback')} in all`,
+        node.maxKickbacks !== undefined &&
+          `takes ${counted(node.maxKickbacks, 'kickback')} ${node.scope === undefined ? 'in all' : 'for each item'}`,
       ];
     case 'check':
-    case 'wait':
-    case 'each':
       return [when];
+    case 'wait':
+      return [...waitFacts(node), when];
+    case 'each':
+      return [...listFacts(node), when];
     case 'approval':
       return [`“${node.question}”`, (node.quorum ?? 1) > 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];
   }
+}
+
+function finalFact({ final, scope }: GateNode): string {
+  if (final !== 'decline') return 'a no ends the run';
+  return scope === undefined ? 'a no declines the run' : 'a no declines the item';
+}
+
+function endingsFact(node: ManifestNode): string | undefined {
+  const endings = endingsOf(node);
+  return (
+    endings &&
+    (new Set(endings).size === endingSchema.options.length ? 'however the run ends' : `if ${listed(endings, 'or')}`)
+  );
+}
+
+function waitFacts({ forMs, until, key, timeoutMs }: WaitNode): (string | false)[] {
+  if (forMs !== undefined) return [`for ${exactly(forMs)}`];
+  if (until !== undefined) return [`until ${until}`];
+  return [
+    'for a message',
+    key !== undefined && `with the key ${key}`,
+    timeoutMs !== undefined && `for at most ${exactly(timeoutMs)}`,
+  ];
+}
+
+function listFacts({ over, maxItems, concurrency }: EachNode): (string | false)[] {
+  return [
+    typeof over === 'string' ? `of ${over}, at most ${maxItems}` : `of ${counted(over.length, 'item')}`,
+    concurrency !== undefined && `${concurrency} at a time`,
+  ];
+}
+
+/** In the largest unit that needs no rounding, so that 90 minutes do not read as 2 hours. */
+function exactly(milliseconds: number): string {
+  const unit = (['d', 'h', 'm', 's'] as const).find((one) => milliseconds % ms(`1${one}`) === 0) ?? 'ms';
+  return `${milliseconds / ms(`1${unit}`)}${unit}`;
 }
 
 /** Control characters are illegal in XML, act on a terminal, or reorder the text around them. */

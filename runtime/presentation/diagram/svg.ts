@@ -12,7 +12,9 @@ export function fitsSvg(manifest: Manifest): boolean {
   const rows = new Map<string, number>();
   const row = (label: string): number => rows.get(label) ?? 0;
   let size = 0;
-  for (const { label, needs } of new Graph(manifest.nodes).sorted) {
+  const graph = new Graph(manifest.nodes);
+  for (const { label } of graph.sorted) {
+    const needs = graph.parents(label);
     rows.set(label, 1 + needs.reduce((deepest, need) => Math.max(deepest, row(need)), 0));
     size += needs.reduce((crossed, need) => crossed + row(label) - row(need), 1);
   }
@@ -23,6 +25,7 @@ export function fitsSvg(manifest: Manifest): boolean {
 /**
  * A workflow as one `<svg>` element, fit for a file or a page. CSS overrides its colours: the drawing is `g.remand`,
  * edges are `.needs` or `.kickback`, and a `.node` has its kind, `.status-…`, `.conditional`, `.irreversible` and `.final`.
+ * A `.cluster` is the border of a `.scope` or of the `.finally` steps.
  */
 export async function toSvg(manifest: Manifest, options: DiagramOptions = {}): Promise<string> {
   if (!fitsSvg(manifest)) {
