@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Manifest } from '../schemas/manifest/manifest.js';
+import type { Ending, Manifest } from '../schemas/manifest/manifest.js';
 import type { UndoReason } from '../schemas/run/events.js';
 import type { Finding, RunEnding } from '../schemas/run/views.js';
 import type { Artifact } from '../schemas/values/artifact.js';
@@ -56,8 +56,8 @@ export interface ItemContext<Item> {
 }
 
 /** What a `finally` step has besides. */
-export interface FinallyContext {
-  readonly outcome: RunEnding;
+export interface FinallyContext<Status extends Ending = Ending> {
+  readonly outcome: RunEnding & { status: Status };
 }
 
 /** What an undo is given. Its `outputs` and `round` are those that the step had in the round to undo. */
@@ -89,8 +89,15 @@ export interface Suspension {
 
 /** What a check returns. */
 export type Verdict<Target extends string = string> =
-  | { approved: true; note?: string }
-  | { approved: false; note: string; target?: Target; items?: readonly (string | number)[] };
+  { approved: true; note?: string } | { approved: false; note: string; target?: Target; items?: undefined };
+
+/** A check's no to a step inside an earlier `each`, which may pick the keys to redo. Default: all. */
+export interface ItemsRefusal<Target extends string = string> {
+  approved: false;
+  note: string;
+  target?: Target;
+  items?: readonly (string | number)[];
+}
 
 /** One entry of the output of an `each`. */
 export type ItemResult<Item, Outputs> =

@@ -1,6 +1,19 @@
 import { groupBy } from '../../schemas/values/group-by.js';
 
-const ROLES = ['Output', 'Result', 'Form', 'Detail', 'Shown', 'Reply', 'Upstream', 'Context'] as const;
+/** None ends in another, or two labels could give one name. */
+const ROLES = [
+  'Output',
+  'Result',
+  'Form',
+  'Detail',
+  'Shown',
+  'Reply',
+  'Upstream',
+  'Context',
+  'Undo',
+  'Item',
+  'Outputs',
+] as const;
 export type Role = (typeof ROLES)[number];
 
 /** The names of generated types. A name never passes from one node to another, whatever is added or moved. */

@@ -1,7 +1,10 @@
 import { type InterfaceDeclarationStructure, type StatementStructures, StructureKind } from 'ts-morph';
-import type { HandledNode, ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf, hasHandler } from '../../schemas/manifest/nodes.js';
+import { splitKey } from '../../schemas/manifest/condition.js';
+import type { EachNode, HandledNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import { conditionOf, endingsOf, hasHandler, hasUndo, isScope } from '../../schemas/manifest/nodes.js';
+import { shapeAt } from '../../schemas/solver/shape.js';
 import { type Lowered, type NodeSource, sourceOf, type ValueSchema } from '../lower/lowered.js';
+import { modelOf } from '../lower/model.js';
 import type { Role, TypeNames } from './names.js';
 import { commentText } from './type-schema.js';
 import { upstreamOf } from './upstream.js';
@@ -13,14 +16,17 @@ type Property = NonNullable<InterfaceDeclarationStructure['properties']>[number]
 interface Declarer {
   alias(role: Role, type: string): string;
   value(role: Role, schema: ValueSchema, side: 'given' | 'parsed'): string;
+  nameOf(role: Role): string;
   readonly schemas: NodeSource['schemas'];
 }
 
 /** `Outputs`, `Handlers`, and for each node the outputs that it sees and the context of its handler. */
 export function nodeTypes(workflow: Lowered, names: TypeNames, values: ValueTypes): StatementStructures[] {
+  const { nodes, graph } = workflow;
   const statements: StatementStructures[] = [];
   const declarerFor = (label: string): Declarer => ({
     schemas: sourceOf(workflow, label).schemas,
+    nameOf: (role) => names.of(label, role),
     value: (role, schema, side) => values.declare(names.of(label, role), schema, side),
     alias(role, type) {
       const name = names.of(label, role);
@@ -30,60 +36,84 @@ export function nodeTypes(workflow: Lowered, names: TypeNames, values: ValueType
   });
 
   const outputs = new Map<string, Property & { type: string }>();
-  for (const node of workflow.nodes) {
+  for (const node of nodes) {
     const { label } = node;
     const type = outputType(node, declarerFor(label));
-    const hasQuestionToken = conditionOf(node) !== undefined;
+    const hasQuestionToken = conditionOf(node) !== undefined || (node.kind === 'each' && mayBeEmpty(workflow, node));
     if (type) outputs.set(label, { name: keyOf(label), type, isReadonly: true, hasQuestionToken });
   }
-  statements.push(exported('Outputs', [...outputs.values()]));
+  const outputsOf = (some: readonly ManifestNode[]): Property[] =>
+    some.flatMap(({ label }) => outputs.get(label) ?? []);
+  statements.push(exported('Outputs', outputsOf(nodes.filter(({ scope }) => scope === undefined))));
+  for (const { label } of nodes.filter(isScope))
+    statements.push(exported(names.of(label, 'Outputs'), outputsOf(graph.members(label))));
 
-  const upstream = upstreamOf(workflow.graph);
+  const upstream = upstreamOf(graph);
   for (const [label, { parent, rest }] of upstream) {
     const own = rest.flatMap((other) => outputs.get(other) ?? []);
     const bases = parent === undefined ? [] : [names.of(parent, 'Upstream')];
     statements.push({ ...exported(names.of(label, 'Upstream'), own), extends: bases });
   }
 
-  const handlers = workflow.nodes.filter(hasHandler).map((node): Property => {
-    const { label, description } = node;
+  const handlers = nodes.filter(hasHandler).map((node): Property => {
+    const { label, scope, description } = node;
     const declare = declarerFor(label);
-    const seen = upstream.has(label) ? names.of(label, 'Upstream') : 'Outputs';
-    const context = `remand.Context<Input, ${seen}, ${outputs.get(label)?.type ?? 'undefined'}>`;
+    const all = scope === undefined ? 'Outputs' : `Outputs & ${names.of(scope, 'Outputs')}`;
+    const seen = upstream.has(label) ? names.of(label, 'Upstream') : all;
+    const endings = endingsOf(node);
+    const parameters = `Input, ${endings ? `Partial<${seen}>` : seen}, ${outputs.get(label)?.type ?? 'undefined'}`;
+    const inScope = scope === undefined ? [] : [`remand.ItemContext<${names.of(scope, 'Item')}>`];
     const suspending = suspendContext(declare);
-    const result = resultType(node, declare) + (suspending ? ' | remand.Suspension' : '');
-    const contextName = declare.alias('Context', suspending ? `${context} & ${suspending}` : context);
-    const type = `(context: ${contextName}) => ${result} | PromiseLike<${result}>`;
+    const context = [
+      `remand.Context<${parameters}>`,
+      ...inScope,
+      ...(endings ? [`remand.FinallyContext<${unionOf(endings)}>`] : []),
+      ...(suspending ? [suspending] : []),
+    ];
+    const result = resultType(workflow, node, declare) + (suspending ? ' | remand.Suspension' : '');
+    const run = `(context: ${declare.alias('Context', context.join(' & '))}) => ${result} | PromiseLike<${result}>`;
+    const undo = hasUndo(node) && declare.alias('Undo', [`remand.UndoContext<${parameters}>`, ...inScope].join(' & '));
+    const type = undo ? `{ run: ${run}; undo: (context: ${undo}) => unknown }` : run;
     return { name: keyOf(label), type, docs: description ? [commentText(description)] : [] };
   });
   return [...statements, exported('Handlers', handlers)];
 }
 
-function outputType(
-  node: ManifestNode,
-  { alias, value, schemas: { output, form, message } }: Declarer,
-): string | undefined {
+function outputType(node: ManifestNode, { alias, value, nameOf, schemas }: Declarer): string | undefined {
+  const { output, form, message, item } = schemas;
   switch (node.kind) {
     case 'step':
       return output && value('Output', output, 'parsed');
     case 'wait':
       return message && value('Output', message, 'parsed');
-    case 'check':
     case 'each':
+      return item && alias('Output', `remand.ItemResult<${value('Item', item, 'parsed')}, ${nameOf('Outputs')}>[]`);
+    case 'check':
       return undefined;
     case 'approval':
       return alias('Output', `remand.ApprovalOutput<${form ? value('Form', form, 'parsed') : 'undefined'}>`);
   }
 }
 
-function resultType(node: HandledNode, { value, schemas: { output } }: Declarer): string {
+/** An empty list skips an `each`. A missing one fails it, so nothing goes on to read its output. */
+function mayBeEmpty(workflow: Lowered, { over }: EachNode): boolean {
+  if (typeof over !== 'string') return over.length === 0;
+  const { source, path } = splitKey(over);
+  const lists = shapeAt(modelOf(workflow).schemaOf(source), path).variants.filter(({ type }) => type === 'array');
+  return lists.length === 0 || lists.some((list) => !list.keyword('minItems'));
+}
+
+function resultType({ graph }: Lowered, node: HandledNode, { value, schemas: { output } }: Declarer): string {
   switch (node.kind) {
     case 'step': {
       const result = output && value('Result', output, 'given');
       return result === undefined || output?.zod._zod.def.type === 'void' ? 'void' : result;
     }
-    case 'check':
-      return `remand.Verdict<${node.targets.map((target) => `'${target}'`).join(' | ') || 'never'}>`;
+    case 'check': {
+      const verdict = `remand.Verdict<${unionOf(node.targets)}>`;
+      const inItems = node.targets.filter((target) => !graph.isVisible(target, node.label));
+      return inItems.length > 0 ? `${verdict} | remand.ItemsRefusal<${unionOf(inItems)}>` : verdict;
+    }
   }
 }
 
@@ -99,6 +129,10 @@ function suspendContext({ value, schemas }: Declarer): string | undefined {
 
 function exported(name: string, properties: Property[]): InterfaceDeclarationStructure {
   return { kind: StructureKind.Interface, isExported: true, name, properties };
+}
+
+function unionOf(words: readonly string[]): string {
+  return words.map((word) => `'${word}'`).join(' | ') || 'never';
 }
 
 function keyOf(label: string): string {

@@ -10,12 +10,16 @@ interface Upstream {
   readonly rest: readonly string[];
 }
 
-/** Nodes with too many ancestors are left out. */
+/** Only the ancestors whose outputs a node can read: none in another scope. Nodes with too many are left out. */
 export function upstreamOf(graph: Graph<ManifestNode>): Map<string, Upstream> {
   const upstream = new Map<string, Upstream>();
   const counts = new Map<string, number>();
   const countOf = (label: string): number => counts.get(label) ?? Number.POSITIVE_INFINITY;
-  for (const { label, needs } of graph.sorted) {
+  const needsOf = ({ label, scope, needs }: ManifestNode): readonly string[] =>
+    scope === undefined ? needs : graph.parents(label);
+  for (const node of graph.sorted) {
+    const { label } = node;
+    const needs = needsOf(node);
     const parent = needs.reduce(
       (largest, need) => (countOf(need) > countOf(largest ?? need) ? need : largest),
       needs[0],
@@ -25,7 +29,7 @@ export function upstreamOf(graph: Graph<ManifestNode>): Map<string, Upstream> {
     const rest = new Set(needs.filter(isNew));
     for (const other of rest) {
       if (inherited + rest.size > MOST_ANCESTORS) break;
-      for (const need of graph.get(other).needs) if (isNew(need)) rest.add(need);
+      for (const need of needsOf(graph.get(other))) if (isNew(need)) rest.add(need);
     }
     if (inherited + rest.size > MOST_ANCESTORS) continue;
     counts.set(label, inherited + rest.size);
