@@ -9,6 +9,7 @@ export type { AuditRow } from './audit/row.js';
 export * from './define-workflow.js';
 export type * from './engine/api.js';
 export { type ErrorCode, RemandError } from './errors.js';
+export type * from './services.js';
 export { StepError, type StepErrorOptions } from './step-error.js';
 export { createEngine, type SqliteEngineOptions } from './stores/sqlite/index.js';
 export type * from './workflow.js';

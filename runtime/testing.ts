@@ -1,6 +1,7 @@
 import type { Answer } from '../schemas/run/answers.js';
 import type { Request, Run } from '../schemas/run/views.js';
 import type { EngineOptions } from './engine/api.js';
+import type { App, NeedsServices, ServicesOption } from './services.js';
 import { IN_MEMORY } from './stores/sqlite/database.js';
 import { createEngine } from './stores/sqlite/index.js';
 import type { Workflow } from './workflow.js';
@@ -18,14 +19,18 @@ export interface TestOptions extends Pick<EngineOptions, 'onEvent'> {
 }
 
 /** Runs a workflow in memory, on the real engine, until it ends or no request gets a new answer. */
-export function run<Input, Outputs>(
-  workflow: Workflow<Input, Outputs>,
+export function run<Input, Outputs, Services extends object = object>(
+  workflow: Workflow<Input, Outputs> & NeedsServices<Services>,
   input: NoInfer<Input>,
-  options?: TestOptions,
+  options?: TestOptions & { services?: ServicesOption<NoInfer<Services>> },
 ): Promise<Run<Outputs>>;
-export async function run(workflow: Workflow, input: unknown, options: TestOptions = {}): Promise<Run<unknown>> {
-  const { answer, by = 'starter', onEvent } = options;
-  const engine = createEngine({ workflows: [workflow], db: IN_MEMORY, onEvent });
+export async function run(
+  workflow: Workflow,
+  input: unknown,
+  options: TestOptions & Pick<App, 'services'> = {},
+): Promise<Run<unknown>> {
+  const { answer, by = 'starter', onEvent, services } = options;
+  const engine = createEngine({ workflows: [workflow], db: IN_MEMORY, onEvent, services });
   try {
     let current: Run<unknown> = await engine.start(workflow, input, { by });
     const silent = new Set<string>();

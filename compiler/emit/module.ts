@@ -50,7 +50,9 @@ export const workflow: remand.Workflow<StartInput, Outputs> = remand.defineWorkf
 });
 
 /** The workflow with a handler for each step and check. */
-export function implement(handlers: Handlers): remand.Workflow<StartInput, Outputs> {
+export function implement<Services = unknown>(
+  handlers: Handlers<NoInfer<Services>>,
+): remand.Workflow<StartInput, Outputs> & remand.NeedsServices<Services> {
   return remand.implementWorkflow(workflow, handlers);
 }
 `;

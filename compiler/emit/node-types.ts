@@ -12,6 +12,8 @@ import type { ValueTypes } from './value-types.js';
 
 type Property = NonNullable<InterfaceDeclarationStructure['properties']>[number];
 
+const SERVICES = 'remand.ServicesContext<Services>';
+
 /** Declares the types of one node. Each function returns the name that it has declared. */
 interface Declarer {
   alias(role: Role, type: string): string;
@@ -71,12 +73,15 @@ export function nodeTypes(workflow: Lowered, names: TypeNames, values: ValueType
       ...(suspending ? [suspending] : []),
     ];
     const result = resultType(workflow, node, declare) + (suspending ? ' | remand.Suspension' : '');
-    const run = `(context: ${declare.alias('Context', context.join(' & '))}) => ${result} | PromiseLike<${result}>`;
+    const run = `(context: ${declare.alias('Context', context.join(' & '))} & ${SERVICES}) => ${result} | PromiseLike<${result}>`;
     const undo = hasUndo(node) && declare.alias('Undo', [`remand.UndoContext<${parameters}>`, ...inScope].join(' & '));
-    const type = undo ? `{ run: ${run}; undo: (context: ${undo}) => unknown }` : run;
+    const type = undo ? `{ run: ${run}; undo: (context: ${undo} & ${SERVICES}) => unknown }` : run;
     return { name: keyOf(label), type, docs: description ? [commentText(description)] : [] };
   });
-  return [...statements, exported('Handlers', handlers)];
+  return [
+    ...statements,
+    { ...exported('Handlers', handlers), typeParameters: [{ name: 'Services', default: 'unknown' }] },
+  ];
 }
 
 function outputType(node: ManifestNode, { alias, value, nameOf, schemas }: Declarer): string | undefined {

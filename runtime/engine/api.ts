@@ -75,6 +75,8 @@ export interface Engine {
 /** What every engine takes. */
 export interface EngineOptions {
   workflows: readonly Workflow[];
+  /** What handlers get as `services`: an object, or a function of the run. */
+  services?: object;
   /** The most handlers that run at once. */
   concurrency?: number;
   /** Called for each event that this engine writes, once it is stored. */

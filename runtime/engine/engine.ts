@@ -43,8 +43,8 @@ export class CoreEngine implements Engine {
   #closing: Promise<void> | undefined;
 
   /** The store may be given as a function, so that none is opened for workflows that are refused. */
-  constructor({ workflows, concurrency, onEvent }: EngineOptions, given: Store | (() => Store)) {
-    const registry = new WorkflowRegistry(workflows);
+  constructor({ workflows, services, concurrency, onEvent }: EngineOptions, given: Store | (() => Store)) {
+    const registry = new WorkflowRegistry(workflows, services);
     const store = typeof given === 'function' ? given() : given;
     const runs = new Runs(store, (runId, events, state, holdsLease) => {
       announce(onEvent, runId, events);

@@ -10,6 +10,8 @@ import type { Workflow } from '../workflow.js';
 export interface LoadedWorkflow {
   readonly workflow: Workflow;
   readonly plan: Plan;
+  /** What its handlers get, or a function that gives it. */
+  readonly services: unknown;
 }
 
 /** What a run is pinned to. */
@@ -30,8 +32,10 @@ const compiledSchema = z.object({ manifest: z.object({ fingerprint: z.string() }
 export class WorkflowRegistry {
   readonly #byFingerprint = new Map<string, LoadedWorkflow>();
   readonly #latest = new Map<string, LoadedWorkflow>();
+  readonly #services: unknown;
 
-  constructor(workflows: readonly Workflow[]) {
+  constructor(workflows: readonly Workflow[], services?: unknown) {
+    this.#services = services;
     for (const workflow of workflows) {
       const loaded = this.add(workflow);
       this.#latest.set(workflow.name, loaded);
@@ -51,10 +55,10 @@ export class WorkflowRegistry {
     const known = this.#byFingerprint.get(manifest.fingerprint);
     if (known && (!handlers || handlers === known.workflow.handlers)) return known;
     if (known?.workflow.handlers) {
-      const message = `this engine already has other handlers for this version of "${name}", and a run does not remember which it began with: implement it once, and tell runs apart by their input`;
+      const message = `this engine already has other handlers for this version of "${name}", and a run does not remember which it began with: implement it once, and give each run what it needs through the "services" option`;
       throw new RemandError('option-invalid', message);
     }
-    const loaded = { workflow, plan: createPlan(manifest, digest(manifest)) };
+    const loaded = { workflow, plan: createPlan(manifest, digest(manifest)), services: this.#services };
     this.#byFingerprint.set(manifest.fingerprint, loaded);
     if (this.#latest.get(name) === known) this.#latest.set(name, loaded);
     return loaded;

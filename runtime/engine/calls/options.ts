@@ -34,6 +34,10 @@ function parser<Shape extends z.ZodRawShape>(shape: Shape): (raw: unknown) => z.
 /** The fields that the options of every engine have. */
 export const engineFields = {
   workflows: z.array(z.looseObject({})),
+  services: z
+    .custom<object>((value) => Object(value) === value, 'expected an object, or a function of the run')
+    .refine((value) => !(value instanceof Promise), 'it is a promise: await it, or give a function that returns it')
+    .optional(),
   concurrency: limit.optional(),
   onEvent: callback(),
 };

@@ -7,6 +7,7 @@ import { createContext } from './context.js';
 import type { ExecutionContext } from './execution.js';
 import { isolated } from './isolation.js';
 import { parseDetail, parseReturned } from './results.js';
+import { addServices } from './services.js';
 import { describeThrown, outline } from './thrown.js';
 
 interface Result {
@@ -81,7 +82,10 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
       try {
         const handler = (execution.undo ? workflow.undos : workflow.handlers)?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
-        const returned = await Reflect.apply(handler, undefined, [createContext(execution, controller, suspend)]);
+        const context = createContext(execution, controller, suspend);
+        const providing = addServices(context, execution, controller);
+        if (providing) await providing;
+        const returned = await Reflect.apply(handler, undefined, [context]);
         const parsing = hasEnded || asked ? undefined : parseReturned(execution, returned);
         end(parsing instanceof Promise ? await parsing : parsing);
       } catch (thrown) {

@@ -6,4 +6,6 @@ export interface ExecutionContext extends StartExecution {
   /** It goes on changing. Read only what was there at the execution's start. */
   readonly state: RunState;
   readonly workflow: Workflow;
+  /** The engine's option, as it was given. */
+  readonly services: unknown;
 }

@@ -157,7 +157,8 @@ export class Session implements Writer {
     for (const execution of settled) this.#outcomes.delete(execution);
     for (const effect of effects) {
       if (effect.type === 'verify') this.#verifications.start(effect);
-      else if (loaded) this.#executions.start(Object.assign(effect, { state, workflow: loaded.workflow }));
+      else if (loaded)
+        this.#executions.start(Object.assign(effect, { state, workflow: loaded.workflow, services: loaded.services }));
     }
     this.#executions.reconcile(state, { revision: replica.revision, unstored: this.#outcomes.size });
     this.#dependencies.capacity.wait(this.#wake, lack);

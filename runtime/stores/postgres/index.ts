@@ -3,6 +3,8 @@ import type { Engine, EngineOptions } from '../../engine/api.js';
 import { engineFields } from '../../engine/calls/options.js';
 import { CoreEngine } from '../../engine/engine.js';
 import { parseArgument } from '../../engine/values/parse.js';
+import type { WithServices } from '../../services.js';
+import type { Workflow } from '../../workflow.js';
 import { connectionFields } from './connection/options.js';
 import { PostgresDatabase } from './database.js';
 import { PostgresStore } from './store.js';
@@ -25,7 +27,9 @@ export interface PostgresEngineOptions extends EngineOptions {
 const optionsSchema = z.strictObject({ ...engineFields, ...connectionFields });
 
 /** The engine for many machines that share a Postgres database. */
-export async function createPostgresEngine(options: PostgresEngineOptions): Promise<Engine> {
+export async function createPostgresEngine<Given extends Workflow>(
+  options: PostgresEngineOptions & WithServices<Given>,
+): Promise<Engine> {
   const store = await PostgresStore.open(new PostgresDatabase(parseArgument(optionsSchema, options, 'option-invalid')));
   try {
     return new CoreEngine(options, store);

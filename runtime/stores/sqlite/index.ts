@@ -6,6 +6,8 @@ import { CoreEngine } from '../../engine/engine.js';
 import { parseArgument } from '../../engine/values/parse.js';
 import { RemandError } from '../../errors.js';
 import { defaultDatabase } from '../../roots.js';
+import type { WithServices } from '../../services.js';
+import type { Workflow } from '../../workflow.js';
 import { environmentDatabase, requirePath } from '../location.js';
 import { isPostgresUrl } from '../postgres/connection/options.js';
 import { Database, IN_MEMORY } from './database.js';
@@ -24,7 +26,7 @@ export interface SqliteEngineOptions extends EngineOptions {
 const optionsSchema = z.strictObject({ ...engineFields, db: z.string().min(1).optional() });
 
 /** The engine on one SQLite file. */
-export function createEngine(options: SqliteEngineOptions): Engine {
+export function createEngine<Given extends Workflow>(options: SqliteEngineOptions & WithServices<Given>): Engine {
   const { db } = parseArgument(optionsSchema, options, 'option-invalid');
   return new CoreEngine(options, () => openStore(fileOf(db)));
 }

@@ -23,6 +23,7 @@ import { runs } from './runs.js';
 import { scopes } from './scopes.js';
 import { scopesMigrated } from './scopes-migrated.js';
 import { scopesSentBack } from './scopes-sent-back.js';
+import { services } from './services.js';
 import { strongRules } from './strong-rules.js';
 import { subjects } from './subjects.js';
 import { suspension } from './suspension.js';
@@ -42,6 +43,7 @@ const TOPICS = {
   doubt,
   lateNotes,
   isolation,
+  services,
   answers,
   approvers,
   subjects,
