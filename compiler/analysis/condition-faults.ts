@@ -6,7 +6,7 @@ import {
   splitKey,
   testValue,
 } from '../../schemas/manifest/condition.js';
-import type { Model } from '../../schemas/solver/model.js';
+import { type Model, schemaAt, scopeMeantBy } from '../../schemas/solver/model.js';
 import { samplesOf } from '../../schemas/solver/samples.js';
 import { isOpaque, type Shape, shapeAt } from '../../schemas/solver/shape.js';
 import { readSchema } from '../../schemas/values/json-schema.js';
@@ -47,11 +47,13 @@ export function conditionFaults(model: Model, condition: Condition, readers: rea
 
 function faultOf(model: Model, key: string, test: Scalar | Operators, readers: readonly string[]): Fault | undefined {
   const { source, path } = splitKey(key);
-  if (source !== 'input') {
+  const inside = readers.map((label) => model.graph.get(label)).find((reader) => scopeMeantBy(source, reader));
+  if (source !== 'input' && !inside) {
     if (!model.graph.find(source)) return { fault: 'unknown' };
     if (!readers.some((reader) => model.graph.isUpstream(source, reader))) return { fault: 'not-upstream' };
   }
-  const schema = model.schemaOf(source);
+  if (typeof test === 'object' && test?.ran !== undefined) return undefined;
+  const schema = schemaAt(model, source, inside);
   if (!schema) return { fault: 'no-output' };
   const opaque = path.findIndex((_, index) => isOpaque(shapeAt(schema, path.slice(0, index)), path[index] ?? ''));
   if (opaque >= 0) return { fault: 'opaque', depth: opaque };
@@ -69,6 +71,7 @@ function testFault(test: Scalar | Operators, shape: Shape): Fault | undefined {
   if (bound && !samplesOf(shape.variants, []).some((sample) => typeof sample === 'number')) {
     return { fault: 'not-number', within: [bound], shape };
   }
+  if (test.contains !== undefined || test.exists !== undefined) return undefined;
   const possible = samplesOf(ANY_SCALAR, [test]).some((sample) => testValue(test, sample) === true);
   return possible ? undefined : { fault: 'impossible' };
 }

@@ -66,7 +66,7 @@ function faultsIn({ workflow, condition, readers }: Reading): ConditionFault[] {
   return conditionFaults(modelOf(workflow), condition, readers).filter(({ fault, key }) => {
     const { source } = splitKey(key);
     if (fault === 'unknown') return workflow.hasAllNodes;
-    if (source === 'input') return true;
+    if (source === 'input' || !workflow.graph.find(source)) return true;
     if (workflow.ambiguous.has(source)) return false;
     if (fault === 'not-upstream') return !readers.some((reader) => workflow.unordered.has(reader));
     const { unread } = sourceOf(workflow, source);

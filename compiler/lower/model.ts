@@ -14,6 +14,10 @@ export function modelOf(workflow: Lowered): Model {
       const node = graph.find(label);
       return node && outputOf(node, sourceOf(workflow, label));
     },
+    itemOf(scope) {
+      const { item } = sourceOf(workflow, scope).schemas;
+      return item && parsedSide(item);
+    },
   };
 }
 
@@ -24,7 +28,7 @@ function outputOf(node: ManifestNode, { schemas: { output, form, message } }: No
     case 'wait':
       return message && parsedSide(message);
     case 'each':
-      return { schema: { type: 'array' }, optional: false };
+      return { schema: { type: 'array', items: { type: 'object' }, minItems: 1 }, optional: false };
     case 'check':
       return undefined;
     case 'approval':

@@ -8,6 +8,19 @@ export interface Model {
   maxKickbacks: number | undefined;
   /** The schema of `input` or of a node's output, as parsed; undefined for a node that gives no value. */
   schemaOf(source: string): SourceSchema | undefined;
+  /** The schema of one item of a scope. */
+  itemOf(scope: string): SourceSchema | undefined;
+}
+
+/** The scope whose item a source means at this node. Outside a scope, `item` is a label like any other. */
+export function scopeMeantBy(source: string, reader: ManifestNode | undefined): string | undefined {
+  return source === 'item' ? reader?.scope : undefined;
+}
+
+/** The schema of what a node finds under the first part of a path. */
+export function schemaAt(model: Model, source: string, reader: ManifestNode | undefined): SourceSchema | undefined {
+  const scope = scopeMeantBy(source, reader);
+  return scope === undefined ? model.schemaOf(source) : model.itemOf(scope);
 }
 
 export interface SourceSchema {

@@ -9,7 +9,7 @@ import {
 } from '../manifest/condition.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, conditionOption } from '../manifest/nodes.js';
-import type { Model } from './model.js';
+import { type Model, scopeMeantBy } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, negate, satisfy, type Value } from './satisfy.js';
 import { type Shape, shapeAt } from './shape.js';
@@ -147,11 +147,12 @@ class Constraints {
       any: clausesOf(condition).map((clause) => ({
         all: Object.entries(clause).map(([key, test]) => {
           const { source } = splitKey(key);
-          if (source !== 'input' && !this.#model.graph.isUpstream(source, reader.label)) {
+          const scope = scopeMeantBy(source, reader);
+          if (source !== 'input' && !scope && !this.#model.graph.isVisible(source, reader.label)) {
             this.unreadable.add(key);
             return enough('missing');
           }
-          const variable = this.#variable(key, later && this.#mayChange(source));
+          const variable = this.#variable(key, later && (scope !== undefined || this.#mayChange(source)), scope);
           variable.tests.push(test);
           return { variable, accepts: (value) => enough(testValue(test, value)) };
         }),
@@ -159,19 +160,19 @@ class Constraints {
     };
   }
 
-  #variable(key: string, later: boolean): Variable {
+  #variable(key: string, later: boolean, scope: string | undefined): Variable {
     const { source: label, path } = splitKey(key);
     const node = this.#model.graph.find(label);
-    const source = this.#sources.get(`${label} ${later}`) ?? {
+    const source = this.#sources.get(`${label} ${scope} ${later}`) ?? {
       later,
       skippable: node && conditionOf(node) ? node : undefined,
       variables: new Map<string, Variable>(),
     };
-    this.#sources.set(`${label} ${later}`, source);
+    this.#sources.set(`${label} ${scope} ${later}`, source);
     const variable = source.variables.get(key) ?? {
       key,
       source,
-      shape: shapeAt(this.#model.schemaOf(label), path),
+      shape: shapeAt(scope === undefined ? this.#model.schemaOf(label) : this.#model.itemOf(scope), path),
       tests: [],
     };
     source.variables.set(key, variable);

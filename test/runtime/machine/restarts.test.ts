@@ -27,17 +27,17 @@ function play(plan, seed, restart) {
     const [dropped] = state.draining;
     if (dropped) send({ type: 'settle', execution: dropped.seq, outcome: { kind: 'interrupted' } });
   }
-  const running = () => [...state.executions.values()].sort((left, right) => left.label.localeCompare(right.label));
+  const running = () => [...state.executions.values()].sort((left, right) => left.node.id.localeCompare(right.node.id));
 
   for (let turn = 0; turn < 60 && !state.end; turn++) {
     // An irreversible step is the one thing that a crash is meant to fail.
-    if (restart === 'crash' && !running().some(({ label }) => isIrreversible(plan.graph.get(label))))
+    if (restart === 'crash' && !running().some(({ node }) => isIrreversible(plan.graph.get(node.label))))
       for (const { seq } of running()) send({ type: 'settle', execution: seq, outcome: { kind: 'interrupted' } });
     const chosen = dice.pick([...running(), ...viewRun(state).requests]);
     around.now += 300;
     if (!chosen) send({ type: 'tick' });
     else if (chosen.id) send({ type: 'answer', requestId: chosen.id, answer: answerTo(chosen, dice) });
-    else send({ type: 'settle', execution: chosen.seq, outcome: outcomeOf(plan.graph.get(chosen.label), dice) });
+    else send({ type: 'settle', execution: chosen.seq, outcome: outcomeOf(plan.graph.get(chosen.node.label), dice) });
   }
   return { log: stored, state };
 }

@@ -1,5 +1,5 @@
 import { awaits, begin, createPlan, transition, viewRequest } from '../../../../runtime/machine/index.js';
-import { readValue, targetsOf } from '../../../../runtime/machine/state.js';
+import { findNode, outputOf, targetsOf } from '../../../../runtime/machine/lookup.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
 const PAID_NOES = 2;
@@ -54,7 +54,10 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
     for (const execution of state.executions.values()) {
-      const { seq, label } = execution;
+      const {
+        seq,
+        node: { label },
+      } = execution;
       const canDiffer = plan.guards.get(label)?.some(({ kind, id }) => kind === 'neverAfter' && !seen.broken.has(id));
       if (!canDiffer || state.draining.has(execution)) continue;
       const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
@@ -74,17 +77,18 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
 }
 
 function movesOf(state, valuesOf, people) {
-  const noes = (label) => {
-    const targets = targetsOf(state, label);
+  const noes = (gate) => {
+    const targets = targetsOf(state, gate);
     return (targets.length > 0 ? targets : [undefined]).map((target) => ({ note: 'no', target }));
   };
-  const outcomes = ({ label, isCheck, voidedAt }) => {
-    if (voidedAt !== undefined) return [{ kind: 'passed' }];
-    if (isCheck) return [{ kind: 'passed' }, ...noes(label).map((no) => ({ kind: 'refused', ...no }))];
-    return valuesOf(label).map((output) => ({ kind: 'passed', output }));
+  const outcomes = (execution) => {
+    const { node, isCheck } = execution;
+    if (state.draining.has(execution)) return [{ kind: 'passed' }];
+    if (isCheck) return [{ kind: 'passed' }, ...noes(node).map((no) => ({ kind: 'refused', ...no }))];
+    return valuesOf(node.label).map((output) => ({ kind: 'passed', output }));
   };
-  const answers = ({ kind, label }) => {
-    if (kind === 'approval') return [{ approved: true }, ...noes(label).map((no) => ({ approved: false, ...no }))];
+  const answers = ({ kind }, gate) => {
+    if (kind === 'approval') return [{ approved: true }, ...noes(gate).map((no) => ({ approved: false, ...no }))];
     return [{ approved: false, note: 'no' }, ...(paidNoes(state) < PAID_NOES ? [{ approved: true }] : [])];
   };
   return [
@@ -97,7 +101,7 @@ function movesOf(state, valuesOf, people) {
         .map(([by, groups]) => ({ by, groups }))
         .filter((person) => awaits(view, person));
       // It makes no difference who says no.
-      return answers(view).flatMap((answer) =>
+      return answers(view, request.node).flatMap((answer) =>
         able
           .slice(0, answer.approved ? undefined : 1)
           .map((person) => ({ type: 'answer', requestId: view.id, answer: { ...person, ...answer } })),
@@ -140,35 +144,39 @@ function observe(state, events, seen) {
     if (event.type !== 'run-failed' || !event.failure) continue;
     const { code, label } = event.failure;
     if (code === 'irreversible-rework') seen.reworking.add(label);
-    if (code === 'budget-exhausted' && state.nodes.get(label).kickbacksSent === 0) {
+    if (code === 'budget-exhausted' && findNode(state, event.failure).kickbacksSent === 0) {
       if (state.plan.graph.get(label).onExhausted === undefined) seen.starved.add(label);
     }
   }
-  for (const { label, startedRounds } of state.nodes.values()) {
-    seen.rounds.set(label, Math.max(seen.rounds.get(label) ?? 0, startedRounds));
+  for (const node of state.nodes.values()) {
+    seen.rounds.set(node.label, Math.max(seen.rounds.get(node.label) ?? 0, startedRounds(node)));
   }
+}
+
+function startedRounds({ round, current }) {
+  return round - (current.started ? 0 : 1);
 }
 
 /** Everything that can bear on what a run does next. Notes, times and ids cannot. */
 function keyOf(state, judge) {
   const namesOf = ({ answers }) => answers.map(({ by }) => by).sort();
   const counts = ({ label, status }) => status === 'passed' || state.plan.graph.get(label).keepIfUnchanged;
-  const draining = new Set([...state.draining].map(({ label }) => label));
+  const draining = new Set([...state.draining].map(({ node }) => node));
   return JSON.stringify([
     state.started.input,
     state.started.by,
-    [...state.open].map((request) => [request.opened.label, request.escalated, namesOf(request)]).sort(),
+    [...state.open].map((request) => [request.node.id, request.escalated, namesOf(request)]).sort(),
     paidNoes(state),
     [...state.nodes.values()].map((node) => [
       node.status,
-      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && readValue(state, node.label),
-      node.startedRounds,
+      node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && outputOf(node),
+      startedRounds(node),
       node.kickbacksSent,
       node.kickbacksReceived,
       node.current.refusal?.target,
       [...(node.current.grants ?? [])],
       state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
-      draining.has(node.label),
+      draining.has(node),
       node.lastYes && counts(node) && judge?.traitsOf(namesOf(node.lastYes), state.started.by),
     ]),
   ]);

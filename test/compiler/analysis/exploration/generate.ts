@@ -150,7 +150,7 @@ export function generate(familyName, seed) {
     const outcomes = (value) =>
       JSON.stringify([
         isSubject && value.level === 'low',
-        tests.map(([key, test]) => evaluate({ [key]: test }, () => value)),
+        tests.map(([key, test]) => evaluate({ [key]: test }, () => ({ ran: true, value }))),
       ]);
     return [
       ...new Map([...all, ...(optional.has(source) ? [{}] : [])].map((value) => [outcomes(value), value])).values(),

@@ -53,7 +53,7 @@ export function judgeOf({ declaration, manifest, people }) {
         !starts.some((start) => forbidding.includes(start.label) && (start.label !== label || start.round < round)),
       atMost: ({ rounds }) => round <= rounds,
     };
-    const read = (source) => (source === 'input' ? input : standing.get(source)?.output);
+    const read = (source) => ({ ran: true, value: source === 'input' ? input : standing.get(source)?.output });
     return guarding
       .filter((rule) => !(rule.when && evaluate(rule.when, read) === false) && !isKept[rule.kind](rule))
       .map(({ id }) => id);
