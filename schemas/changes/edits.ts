@@ -1,6 +1,8 @@
-import { type AnyFields, differencesOf } from '../manifest/field.js';
+import { type AnyFields, type Difference, differencesOf } from '../manifest/field.js';
 import { fieldsOfNode, fieldsOfRule, WORKFLOW_FIELDS } from '../manifest/fields.js';
+import { isIrreversible } from '../manifest/nodes.js';
 import { isFormat1, type Versions } from '../solver/versions.js';
+import { same } from '../values/json.js';
 import type { Origin } from './change.js';
 import { describeDifference } from './loss.js';
 import { successorOf } from './rules.js';
@@ -26,6 +28,7 @@ export function editsOf(versions: Versions): Edit[] {
   const editsOfFields = (name: string, where: Where, old: object, now: object, fields: AnyFields): Edit[] =>
     differencesOf(old, now, fields)
       .filter(({ field, isImplied }) => !isImplied && (comparesSchemas || field.role !== 'schema'))
+      .filter((each) => !followsFromOtherEdits(versions, where, each))
       .map((each) => ({ origin: { ...where, option: each.option }, message: describeDifference(name, each) }));
   return [
     ...editsOfFields('the workflow', {}, before.manifest, after.manifest, WORKFLOW_FIELDS),
@@ -47,4 +50,24 @@ export function editsOf(versions: Versions): Edit[] {
       .filter((rule) => !followed.has(rule))
       .map(({ id }) => whole({ rule: id }, `rule ${id} is new`)),
   ];
+}
+
+/** The compiler fills in `needs` and what a rule selects, so these change with edits that have lines of their own. */
+function followsFromOtherEdits({ before, after }: Versions, { node, rule }: Where, difference: Difference): boolean {
+  const [option = ''] = difference.option;
+  const [was, is] = [difference.before, difference.after];
+  if (!Array.isArray(was) || !Array.isArray(is)) return false;
+  const differing = (): string[] => [...was, ...is].filter((label) => was.includes(label) !== is.includes(label));
+  const isInBoth = (label: string): boolean => [before, after].every(({ graph }) => graph.find(label));
+  if (node !== undefined && option === 'needs') {
+    const waitsAlike = ({ label }: { label: string }): boolean =>
+      !isInBoth(label) || before.graph.isUpstream(label, node) === after.graph.isUpstream(label, node);
+    return !differing().every(isInBoth) && after.graph.sorted.every(waitsAlike);
+  }
+  const isMarkedAlike = (label: string): boolean => {
+    const [old, now] = [before.graph.get(label), after.graph.get(label)];
+    return same(old.tags, now.tags) && isIrreversible(old) === isIrreversible(now);
+  };
+  const isSelection = rule !== undefined && ['guards', 'earlier', 'gate'].includes(option);
+  return isSelection && differing().every((label) => !isInBoth(label) || !isMarkedAlike(label));
 }

@@ -1,10 +1,12 @@
 import { ARTIFACT_KEYWORD } from '../values/artifact.js';
 import { DEFAULT_KEYWORD, type Member, type Variant } from '../values/json-schema.js';
 
+export type Use = 'shown' | 'filled in';
+
 /** A part of a value that says less under a new schema. */
 export interface Narrowing {
   readonly path: string;
-  readonly how: 'gone' | 'optional' | 'unbound' | 'open';
+  readonly how: 'gone' | 'optional' | 'unbound' | 'open' | 'poorer';
 }
 
 /**
@@ -15,7 +17,7 @@ export function narrowingsOf(
   before: readonly Variant[],
   after: readonly Variant[],
   name: string,
-  use: 'shown' | 'filled in',
+  use: Use,
 ): Narrowing[] {
   const found: Narrowing[] = [];
   const seen: (readonly Variant[])[] = [];
@@ -32,6 +34,10 @@ export function narrowingsOf(
     if (isFile(old) && !isFile(now)) found.push({ path, how: 'unbound' });
     if (use === 'filled in' && hasOneChoice(old) && !hasOneChoice(now)) found.push({ path, how: 'open' });
     if (isFile(old)) continue;
+    if (isPoorer(old, now, use)) {
+      found.push({ path, how: 'poorer' });
+      continue;
+    }
 
     for (const key of new Set(old.flatMap(({ properties }) => [...properties.keys()]))) {
       const [was = [], is = []] = [old, now].map((variants) =>
@@ -46,6 +52,20 @@ export function narrowingsOf(
     if (oldItems.length > 0) pending.push({ old: oldItems, now: items, path: `${path}[]` });
   }
   return found;
+}
+
+/** Text that has become a flag or an empty object, say. What an object has lost is told field by field. */
+function isPoorer(old: readonly Variant[], now: readonly Variant[], use: Use): boolean {
+  if (now.length === 0 || old.every(({ type }) => type === 'object')) return false;
+  const [was = 0, is = 0] = [old, now].map((variants) => Math.max(...variants.map(richnessOf)));
+  if (use === 'shown' && was > 0 && hasOneChoice(now) && !hasOneChoice(old)) return true;
+  return is < was && !now.some(({ type }) => old.some((variant) => variant.type === type));
+}
+
+/** How much a value of this type can say. */
+function richnessOf({ type, properties, rest }: Variant): number {
+  if (type === 'object') return properties.size > 0 || rest ? 3 : 0;
+  return { null: 0, boolean: 1, integer: 2, number: 2, string: 3, array: 3 }[type];
 }
 
 function variantsOf(members: readonly (Member | undefined)[]): Variant[] {

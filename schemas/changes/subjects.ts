@@ -1,4 +1,4 @@
-import { splitKey } from '../manifest/condition.js';
+import { keysOfCondition, splitKey } from '../manifest/condition.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { includesPart } from '../manifest/subject.js';
 import { negate } from '../solver/satisfy.js';
@@ -9,25 +9,27 @@ import { type JsonObject, same } from '../values/json.js';
 import { readSchema } from '../values/json-schema.js';
 import type { Origin } from './change.js';
 import { type Loss, originOfSchema, originOfSkip } from './loss.js';
-import { type Narrowing, narrowingsOf } from './narrowing.js';
+import { type Narrowing, narrowingsOf, type Use } from './narrowing.js';
 import { holdsAt, type Shown, shownAt } from './shown.js';
 
 // Whether a person now decides on less information: they are shown less, or have to say less.
 
 type Pair = Versions['pairs'][number];
 
-const WORDS: Record<'shown' | 'filled in', Record<Narrowing['how'], readonly [weaker: string, stricter: string]>> = {
+const WORDS: Record<Use, Record<Narrowing['how'], readonly [weaker: string, stricter: string]>> = {
   shown: {
     gone: ['no longer shows', 'now shows'],
     optional: ['may now be asked without', 'now always shows'],
     unbound: ['is no longer bound to the file', 'is now bound to the file'],
     open: ['now shows other values of', 'now shows one value of'],
+    poorer: ['now shows less in', 'now shows more in'],
   },
   'filled in': {
     gone: ['no longer asks for', 'now asks for'],
     optional: ['no longer requires', 'now requires'],
     unbound: ['no longer takes a file for', 'now takes a file for'],
     open: ['now takes other answers for', 'now takes one answer for'],
+    poorer: ['now asks for less in', 'now asks for more in'],
   },
 };
 
@@ -105,12 +107,14 @@ function originOfHiding(versions: Versions, pair: Pair, part: string, shown: rea
   const hasSource = source === 'input' || versions.after.graph.find(source) !== undefined;
   if (hasSource && versions.shapeOf('after', part).variants.length === 0) return originOfSchema(versions, source);
   if (isNamed && source !== 'input' && !versions.isSteady(source)) return originOfSkip(versions, source);
-  return { node: label, option: pair.after.kind === 'approval' ? ['about'] : [] };
+  if (pair.before.kind !== 'approval' || pair.after.kind !== 'approval') return { node: label, option: [] };
+  const wasReason = keysOfCondition(pair.before.waiveWhen).some((key) => includesPart(key, part));
+  return { node: label, option: [wasReason && !pair.before.about && !pair.after.about ? 'waiveWhen' : 'about'] };
 }
 
 function lossesOfQuestion({ before: old, after: node }: Pair): Loss[] {
   const { label } = node;
-  const compare = (use: keyof typeof WORDS, option: string[], before?: JsonObject, after?: JsonObject): Loss[] => {
+  const compare = (use: Use, option: string[], before?: JsonObject, after?: JsonObject): Loss[] => {
     if (!before || same(before, after)) return [];
     const path = option.at(-1) ?? '';
     const narrowings: Narrowing[] = after
@@ -126,7 +130,7 @@ function lossesOfQuestion({ before: old, after: node }: Pair): Loss[] {
   ];
 }
 
-function lossOfPart(asker: string, use: keyof typeof WORDS, { path, how }: Narrowing, origin: Origin): Loss {
+function lossOfPart(asker: string, use: Use, { path, how }: Narrowing, origin: Origin): Loss {
   const [weaker, stricter] = WORDS[use][how];
   return { origin, weaker: `${asker} ${weaker} ${path}`, stricter: `${asker} ${stricter} ${path}` };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { artifact, check, step } from '../../../compiler/dsl/index.js';
+import { artifact, check, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
 import { compareManifests } from '../../../schemas/changes/compare.js';
 import { ask, text } from '../../support/flows.js';
 import { above, changes, effects, manifestOf, upTo } from './support.js';
@@ -122,6 +122,9 @@ test.each([
     [draft({ file: z.string() }), ok],
     'ok is no longer bound to the file draft.file',
   ],
+  [[step('draft', text), ok], [draft({}), ok], 'ok now shows less in draft'],
+  [[draft(), ok], [draft({ text: z.boolean() }), ok], 'ok now shows less in draft.text'],
+  [[draft(), ok], [draft({ text: z.literal('fine') }), ok], 'ok now shows less in draft.text'],
   [[draft(), ok], [draft(undefined, { when: above(5) }), ok], 'ok no longer shows draft for input.amount = 5'],
   [[draft(), ask('ok', { waiveWhen: upTo(5) })], [draft(), ok], 'ok no longer shows input.amount'],
 ])('an edit elsewhere weakens a gate (%#)', (before, after, message) => {
@@ -150,6 +153,10 @@ test.each([
   ],
   [[step('log'), pay()], [pay()]],
   [
+    [step('draft', text), ok],
+    [draft(), ok],
+  ],
+  [
     [draft(), ok],
     [draft({ text: z.string().max(9), more: z.number() }), ok],
   ],
@@ -160,6 +167,20 @@ test.each([
   ],
 ])('an edit that only looks like it is not weaker (%#)', (before, after) => {
   expect(effects(before, after).filter((line) => line.startsWith('weaker'))).toEqual([]);
+});
+
+test('one edit is one line', () => {
+  const lines = (before, after) => changes(before, after).map(({ message }) => message);
+  expect(lines([draft(), ok], [draft(), ask('ok', { waiveWhen: upTo(5) })])).toEqual([
+    'ok is now waived for input.amount = 5',
+  ]);
+  expect(lines([draft(), ok, pay()], [draft(), pay()])).toEqual(['the approval ok has gone']);
+  expect(lines([ok, pay()], [ok, step('log'), pay()])).toEqual(['the step log is new']);
+  const tagged = (label) => ({
+    steps: [ok, ...['send', 'file'].map((each) => step(each, { tags: each === label ? ['mail'] : [] }))],
+    rules: [requireHumanBefore({ tag: 'mail' }, { id: 'M1' })],
+  });
+  expect(lines(tagged('send'), tagged('file'))).toEqual(['rule M1 no longer guards send', 'rule M1 now guards file']);
 });
 
 const screened = (shape, when) => ({ input: z.object(shape), steps: [onlyIf('scan', when)] });
