@@ -40,7 +40,9 @@ export async function annotationsOf(
   if (diffs.length === 0) return [];
   const { Locator } = await import('../../compiler/diagnostics/locator.js');
   const locator = new Locator('.');
-  const oldTexts = editedSources(base, diffs);
+  // Only a rule that has gone is looked for in the old text.
+  const withRules = diffs.filter(({ changes }) => changes.some(({ origin }) => origin.rule !== undefined));
+  const oldTexts = editedSources(base, withRules);
   return diffs.flatMap(({ name, file, now, changes, runs }) => {
     const spanOf = (origin: Origin): Span => {
       if (!now) return spanAt('.', { file });

@@ -3,11 +3,13 @@ import type { Place } from './problem.js';
 
 /** The call that a stack frame points at: V8 gives the position of its name, or of its opening bracket. */
 export function callAt(file: SourceFile, position: number): CallExpression | undefined {
-  const token = file.getDescendantAtPos(position);
-  for (let node = token; node; node = node.getParent()) {
-    if (Node.isCallExpression(node) && position <= node.compilerNode.arguments.pos) return node;
+  // `getDescendantAtPos` would scan the text again for tokens, which takes longer than parsing it.
+  const holder = (child: Node): Node | undefined => (position < child.getEnd() ? child : undefined);
+  let call: CallExpression | undefined;
+  for (let node = file.forEachChild(holder); node && node.getPos() <= position; node = node.forEachChild(holder)) {
+    if (Node.isCallExpression(node) && position <= node.compilerNode.arguments.pos) call = node;
   }
-  return undefined;
+  return call;
 }
 
 /** The deepest piece of syntax along a place's path. `exact` is false if the value comes from somewhere else. */
