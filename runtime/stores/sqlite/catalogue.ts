@@ -25,6 +25,9 @@ export interface RunRow {
   /** A writer that kept losing, and until when the others wait for it. */
   readonly turn: string | null;
   readonly turnEnds: number | null;
+  /** The queue of an exclusive run that is not over, and 1 while it waits there. */
+  readonly queue: string | null;
+  readonly queued: number;
 }
 
 /** What a write is checked against, with the length of the log. */
@@ -78,7 +81,8 @@ export class Catalogue {
     const length = write.seq + write.events.length;
     if (!row) {
       const key = this.#database.run(INSERT, id, workflow, fingerprint, status, active, owner, due, length);
-      return { key, id, active, owner, due, seq: length, length, indexed: 1, turn: null, turnEnds: null };
+      const blank = { turn: null, turnEnds: null, queue: null, queued: 0 };
+      return { key, id, active, owner, due, seq: length, length, indexed: 1, ...blank };
     }
     const isIndexAsStored = !isListedChange && row.active === active && row.due === due && row.indexed && !row.turn;
     const seq = isIndexAsStored ? row.seq : length;
@@ -94,7 +98,8 @@ export class Catalogue {
         row.key,
       );
     } else if (row.owner !== owner) this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
-    return { key: row.key, id, active, owner, due, seq, length, indexed: 1, turn: null, turnEnds: null };
+    const { key, queue, queued } = row;
+    return { key, id, active, owner, due, seq, length, indexed: 1, turn: null, turnEnds: null, queue, queued };
   }
 
   giveTurn(row: MeasuredRow, turn: string, turnEnds: number): MeasuredRow {
@@ -115,8 +120,13 @@ export class Catalogue {
     return this.#database.all(sql, fingerprint, afterKey, limit);
   }
 
+  /** A run that is first in its queue and has not begun is due before all others. */
   due(by: number): RunRow[] {
-    return this.#database.all('SELECT * FROM runs WHERE due <= ? ORDER BY due', by);
+    const next = this.#database.all<RunRow>(
+      'SELECT runs.* FROM queues CROSS JOIN runs ON runs.key = head WHERE waiting',
+    );
+    const timed = this.#database.all<RunRow>('SELECT * FROM runs WHERE due <= ? ORDER BY due', by);
+    return [...next.map((row) => ({ ...row, due: 0 })), ...timed];
   }
 
   changedAfter(changed: number, limit: number): RunRow[] {

@@ -18,6 +18,12 @@ const PRUNED = `
   CREATE INDEX store.pruned_position ON pruned (position);
   CREATE INDEX store.pruned_changed ON pruned (changed)`;
 
+/** See `queues.ts`. */
+const QUEUES = `
+  CREATE INDEX store.runs_queue ON runs (queue, queued) WHERE queue IS NOT NULL;
+  CREATE TABLE store.queues (key TEXT PRIMARY KEY, head INTEGER NOT NULL, waiting INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE INDEX store.queues_waiting ON queues (head) WHERE waiting`;
+
 /** The log is the truth. The other tables only find things in it, and say who drives a run. */
 export const RUNS_FORMAT: Format = {
   applicationId: 0x526d6e64,
@@ -43,7 +49,9 @@ export const RUNS_FORMAT: Format = {
       changed INTEGER NOT NULL,
       indexed INTEGER NOT NULL DEFAULT 0,
       turn TEXT,
-      turnEnds INTEGER
+      turnEnds INTEGER,
+      queue TEXT,
+      queued INTEGER NOT NULL DEFAULT 0
     ) STRICT;
     CREATE INDEX store.runs_active ON runs (fingerprint) WHERE active;
     CREATE INDEX store.runs_due ON runs (due) WHERE due IS NOT NULL;
@@ -57,6 +65,7 @@ export const RUNS_FORMAT: Format = {
       excluded TEXT NOT NULL DEFAULT '[]'
     ) STRICT;
     CREATE TABLE store.waiting (name TEXT, request INTEGER, PRIMARY KEY (name, request)) STRICT, WITHOUT ROWID;
+    ${QUEUES};
     ${PRUNED}`,
   upgrades: {
     1: `
@@ -65,6 +74,9 @@ export const RUNS_FORMAT: Format = {
       UPDATE store.runs SET due = 0 WHERE active;
       ALTER TABLE store.runs ADD COLUMN turn TEXT;
       ALTER TABLE store.runs ADD COLUMN turnEnds INTEGER;
+      ALTER TABLE store.runs ADD COLUMN queue TEXT;
+      ALTER TABLE store.runs ADD COLUMN queued INTEGER NOT NULL DEFAULT 0;
+      ${QUEUES};
       ALTER TABLE store.requests ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
       ALTER TABLE store.requests ADD COLUMN excluded TEXT NOT NULL DEFAULT '[]';
       UPDATE store.requests SET names = listed.names

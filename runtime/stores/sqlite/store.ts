@@ -26,6 +26,7 @@ import { EVENTS_PER_RUN } from './format.js';
 import { Log } from './log.js';
 import type { Presence } from './presence.js';
 import { SqlitePruner } from './pruner.js';
+import { Queues } from './queues.js';
 import { RequestCatalogue } from './requests.js';
 
 interface Pending {
@@ -48,6 +49,7 @@ export class SqliteStore implements Store {
   readonly #presence: Presence;
   readonly #catalogue: Catalogue;
   readonly #requests: RequestCatalogue;
+  readonly #queues: Queues;
   readonly #log: Log;
   readonly #watches: Watches;
   #pending: Pending[] = [];
@@ -61,6 +63,7 @@ export class SqliteStore implements Store {
     this.now = now;
     this.#catalogue = new Catalogue(database);
     this.#requests = new RequestCatalogue(database);
+    this.#queues = new Queues(database);
     this.#log = new Log(database);
     this.pruner = new SqlitePruner(database, this.#catalogue, now, () => this.#known?.rows.clear());
     this.#watches = new Watches(WATCH_MS, () => {
@@ -89,7 +92,14 @@ export class SqliteStore implements Store {
     if (pruned) throw prunedError(prunedRunOf(pruned));
     if (!row) return undefined;
     if (row.length < row.seq) throw damagedError(runId, `event ${row.length + 1} is missing`);
-    return { identity: this.#identity(row), events, isLeased: this.#isLeased(row), isIndexed: row.indexed === 1 };
+    const queueHead = row.queued ? this.#queues.head(row.queue) : undefined;
+    return {
+      identity: this.#identity(row),
+      events,
+      isLeased: this.#isLeased(row),
+      isIndexed: row.indexed === 1,
+      queueHead,
+    };
   }
 
   async manifest(runId: string, digest: string): Promise<unknown> {
@@ -184,7 +194,7 @@ export class SqliteStore implements Store {
       this.#presence.appear();
     }
     const owner = lease === 'hold' ? name : row?.owner === name ? null : (row?.owner ?? null);
-    const saved = this.#keep(this.#catalogue.save(row, write, owner));
+    const saved = this.#keep(this.#queues.save(this.#catalogue.save(row, write, owner), write.index));
     for (const [digest, manifest] of write.manifests) this.#log.keep(digest, manifest);
     this.#log.append(saved.key, write.events);
     for (const request of write.requests) this.#requests.save(saved.key, request);

@@ -9,6 +9,7 @@ import { claims } from './claims.js';
 import { deadlines } from './deadlines.js';
 import { doubt } from './doubt.js';
 import { endings } from './endings.js';
+import { exclusive } from './exclusive.js';
 import { failures } from './failures.js';
 import { isolation } from './isolation.js';
 import { kickbacks } from './kickbacks.js';
@@ -64,6 +65,7 @@ const TOPICS = {
   waits,
   endings,
   undo,
+  exclusive,
   listings,
   audit,
   workers,

@@ -228,6 +228,68 @@ export function storeConformance(adapter: Adapter) {
     });
   });
 
+  describe('the queue of an exclusive key', () => {
+    const waiting = (key = 'key') => ({ index: { status: 'paused', queue: { key, isWaiting: true } } });
+    const holding = { index: { queue: { key: 'key', isWaiting: false } } };
+    const over = { index: { ...holding.index, status: 'passed', isOver: true } };
+    const headsOf = (store, ...ids) => Promise.all(ids.map(async (id) => (await store.read(id, 0)).queueHead));
+
+    withStores('keeps its runs in order until each is over, apart from other keys', async (one, two) => {
+      for (const id of ['z', 'y', 'x', 'w']) await one.append(write(id, 0, 1, waiting()));
+      await one.append(write('other', 0, 1, waiting('other')));
+      expect(await headsOf(two, 'z', 'y', 'w', 'other')).toEqual(['z', 'z', 'z', 'other']);
+      await two.append(write('z', 1, 1, holding));
+      // Neither a write to a run that waits nor a failure that can be retried moves anyone.
+      await two.append(write('y', 1, 1, waiting()));
+      await two.append(write('z', 2, 1, { index: { ...holding.index, status: 'failed' } }));
+      expect(await headsOf(one, 'z', 'y', 'x')).toEqual([undefined, 'z', 'z']);
+      await one.append(write('x', 1, 1, over));
+      expect(await headsOf(two, 'y', 'w')).toEqual(['z', 'z']);
+      await one.append(write('z', 3, 1, over));
+      expect(await headsOf(two, 'y', 'w')).toEqual(['y', 'y']);
+      await two.append(write('y', 2, 1, over));
+      // A run that is over still takes appends, and does not join again.
+      await one.append(write('z', 4, 1, over));
+      expect(await headsOf(one, 'w')).toEqual(['w']);
+      await one.append(write('w', 1, 1, over));
+      await two.append(write('v', 0, 1, waiting()));
+      expect(await headsOf(one, 'v')).toEqual(['v']);
+    });
+
+    withStores('has one head, however starts and an ending race', async (one, two) => {
+      let ending = Promise.resolve(true);
+      for (let round = 0; round < 4; round++) {
+        const ids = [0, 1, 2].map((run) => `run-${round}-${run}`);
+        const starts = ids.map((id, run) => [one, two][run % 2].append(write(id, 0, 1, waiting())));
+        const [heads] = await Promise.all([
+          Promise.all(starts)
+            .then(() => ending)
+            .then(() => headsOf(one, ...ids)),
+          ending,
+        ]);
+        expect(heads).toEqual(ids.map(() => heads[0]));
+        expect(ids).toContain(heads[0]);
+        for (const id of ids) if (id !== heads[0]) await one.append(write(id, 1, 1, over));
+        ending = one.append(write(heads[0], 1, 1, over));
+      }
+      await ending;
+    });
+
+    withStores('makes only its first run due, and only until that has begun', async (one, two) => {
+      for (const id of ['a', 'b', 'c']) await one.append(write(id, 0, 1, waiting()));
+      await eventually(async () => expect(await two.due()).toEqual(['a']));
+      await one.append(write('a', 1, 1, holding));
+      await eventually(async () => expect(await two.due()).toEqual([]));
+      const ticked = new Set();
+      const dispatch = taker(two, { tick: async (runId) => !ticked.add(runId) });
+      await one.append(write('a', 2, 1, over));
+      await eventually(() => expect([...ticked]).toEqual(['b']));
+      await dispatch.stop();
+      await one.append(write('b', 1, 1, waiting()));
+      await eventually(async () => expect(await two.due()).toEqual(['b']));
+    });
+  });
+
   if (!adapter.prunes) return;
   describe('a store that prunes', () => {
     const over = { index: { status: 'passed', isOver: true } };

@@ -2,6 +2,7 @@ import { AWAITS_RESUME } from '../../polling/tables.js';
 import { highest, type PrunedRow, type RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
 import { EVENTS_PER_RUN } from '../format.js';
+import { Queues } from '../queues.js';
 import { History, includes } from './history.js';
 import { hasEnding, prunedOf } from './pruned.js';
 import { insertRow, type Row } from './rows.js';
@@ -167,6 +168,7 @@ function replaceRuns(
     insertRow(to, 'pruned', { ...pruned, key });
   }
   copyRequests(from, to, keys);
+  new Queues(to).chooseAllHeads();
 }
 
 function removeRuns(database: Database, runs: Replacement['leaving']): void {
