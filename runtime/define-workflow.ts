@@ -2,9 +2,10 @@ import { basename, dirname } from 'node:path';
 import {
   DECLARED,
   type Declared,
+  field,
   framesOf,
   isDeclared,
-  isDeclaredNode,
+  nodesOf,
   noInputSchema,
 } from '../schemas/declaration/calls.js';
 import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
@@ -44,10 +45,10 @@ export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Inp
 /** The author's own schemas. They can be read from a declaration that does not compile. */
 export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['schemas'] {
   const [, options] = declaration.arguments;
-  const outside = [...nodesAt(options, 'steps'), ...nodesAt(options, 'finally')];
-  const nodes = [...outside, ...outside.flatMap((node) => nodesAt(node.arguments[1], 'steps'))].map(
-    ({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [String(label), schemasOf(nodeOptions)],
-  );
+  const nodes = nodesOf(declaration).map(({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [
+    String(label),
+    schemasOf(nodeOptions),
+  ]);
   const input = schemaAt(options, 'input') ?? noInputSchema;
   return { input, nodes: new Map(nodes) };
 }
@@ -94,11 +95,6 @@ function configsOnDisk(declaration: Declared, module: string): string[] {
   return frame ? configsAbove(dirname(frame.file)) : [];
 }
 
-function nodesAt(options: unknown, key: string): Declared[] {
-  const list = field(options, key);
-  return Array.isArray(list) ? list.filter(isDeclaredNode) : [];
-}
-
 function schemasOf(options: unknown): NodeSchemas {
   const suspend = field(options, 'suspend');
   return {
@@ -113,8 +109,4 @@ function schemasOf(options: unknown): NodeSchemas {
 function schemaAt(options: unknown, key: string): NodeSchemas['output'] {
   const schema = field(options, key);
   return isZodSchema(schema) ? schema : undefined;
-}
-
-function field(options: unknown, key: string): unknown {
-  return typeof options === 'object' && options !== null ? Reflect.get(options, key) : undefined;
 }

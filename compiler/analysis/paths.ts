@@ -4,12 +4,11 @@ import { shortestPath } from './cycles.js';
 /** One way from a node that starts at once to this one. */
 export function pathTo({ graph }: Pick<Model, 'graph'>, label: string): string[] {
   const path = [label];
-  for (let need = graph.get(label).needs.at(-1); need !== undefined; need = graph.get(need).needs.at(-1))
-    path.push(need);
+  for (let need = graph.parents(label).at(-1); need !== undefined; need = graph.parents(need).at(-1)) path.push(need);
   return path.reverse();
 }
 
 /** The shortest way down from one node to another, with both ends. Empty if there is none. */
 export function pathBetween({ graph }: Pick<Model, 'graph'>, from: string, to: string): string[] {
-  return from === to ? [from] : shortestPath(from, to, (label) => graph.dependents(label).map((next) => next.label));
+  return from === to ? [from] : shortestPath(from, to, (label) => graph.children(label).map((next) => next.label));
 }

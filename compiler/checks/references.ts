@@ -17,8 +17,10 @@ export function references(workflow: Lowered): Problem[] {
 
 function about(workflow: Lowered, gate: ApprovalNode): Problem[] {
   return upstreamNames(workflow, gate, 'about', (node) => {
+    if (node.scope !== undefined && node.scope !== gate.scope) return 'out-of-scope';
     if (isApproval(node)) return gate.keepIfUnchanged ? 'not-step' : undefined;
-    return hasOutput(node) || sourceOf(workflow, node.label).unread.has('output') ? undefined : 'no-output';
+    const { unread } = sourceOf(workflow, node.label);
+    return hasOutput(node) || unread.has('output') || unread.has('message') ? undefined : 'no-output';
   });
 }
 
@@ -34,11 +36,15 @@ function upstreamNames(
 ): Problem[] {
   const { graph, unordered, ambiguous, hasAllNodes } = workflow;
   const names = gate[option] ?? [];
+  const given = option === 'about' ? ['input', ...(gate.scope === undefined ? [] : ['item'])] : [];
   const judge = (name: string): Unsuitable | undefined => {
-    // The input never changes, so a yes that rested on it alone would be kept whatever was redone.
-    if (option === 'about' && name === 'input')
-      return gate.keepIfUnchanged && names.length === 1 ? 'not-step' : undefined;
+    // A kickback leaves these as they were, so a yes that rested on them alone would be kept whatever was redone.
+    if (given.includes(name))
+      return gate.keepIfUnchanged && name === names[0] && names.every((each) => given.includes(each))
+        ? 'not-step'
+        : undefined;
     const node = graph.find(name);
+    if (!node && option === 'about' && name === 'item') return 'no-item';
     if (!node) return hasAllNodes ? 'unknown' : undefined;
     if (ambiguous.has(name)) return undefined;
     return (
@@ -52,7 +58,7 @@ function upstreamNames(
       .ancestors(gate.label)
       .reverse()
       .flatMap((node) => (faultOf(node) ? [] : node.label));
-    if (option === 'about' && !gate.keepIfUnchanged) suitable.push('input');
+    if (!gate.keepIfUnchanged) suitable.push(...given);
     const meant = fault === 'unknown' ? nearest(name, suitable) : undefined;
     const message = referenceUnsuitable({
       owner: `approval ${quote(gate.label)}`,
@@ -78,7 +84,7 @@ function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: Low
       owner: `rule ${quote(id)}`,
       option: part === 'gate' ? 'gate' : 'guarded',
       name: node.label,
-      fault: part === 'gate' ? 'not-approval' : 'approval',
+      fault: part === 'gate' ? 'not-approval' : 'no-handler',
       suitable: nodes.filter(suits).map(({ label }) => label),
     });
     return { ...message, labels: [], at: atRule(source, part) };

@@ -1,12 +1,13 @@
-import type { GateNode } from '../../schemas/manifest/manifest.js';
+import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
+import { targetOutOfScope } from '../diagnostics/catalogue/scopes.js';
 import type { Problem, Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
 
-/** Every no has a home: `target-missing`, `target-unknown`, `target-not-step` and `target-not-upstream`. */
+/** Every no has a home: `target-missing`, `-unknown`, `-not-step`, `-out-of-scope` and `-not-upstream`. */
 export function targets(workflow: Lowered): Problem[] {
   return gatesOf(workflow).flatMap((gate): Problem[] => {
     const { label } = gate;
@@ -22,7 +23,13 @@ export function targets(workflow: Lowered): Problem[] {
 }
 
 export function canReceive({ graph }: Lowered, gate: GateNode, target: string): boolean {
-  return canBeTarget(graph.find(target)) && graph.isUpstream(target, gate.label);
+  const node = graph.find(target);
+  return canBeTarget(node) && isInReach(gate, node) && graph.isUpstream(target, gate.label);
+}
+
+/** A no inside a scope stays inside it. One outside may go into an `each`. */
+function isInReach(gate: GateNode, { scope }: ManifestNode): boolean {
+  return gate.scope === undefined || gate.scope === scope;
 }
 
 function explain(workflow: Lowered, gate: GateNode, target: string): Wording | undefined {
@@ -30,20 +37,22 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Wording | u
   const node = graph.find(target);
   const steps = stepsBefore(workflow, gate);
   if (!node) return hasAllNodes ? targetUnknown(gate.label, target, steps, nearest(target, steps)) : undefined;
-  if (!canBeTarget(node)) {
-    return workflow.ambiguous.has(target) ? undefined : targetNotStep(gate.label, target, node.kind, steps);
-  }
+  if (workflow.ambiguous.has(target)) return undefined;
+  if (!canBeTarget(node)) return targetNotStep(gate.label, node, steps);
+  if (gate.scope !== undefined && !isInReach(gate, node))
+    return targetOutOfScope(gate.label, gate.scope, target, steps);
   // Mending a `needs` adds edges. That may put the target before the gate, unless it already waits for the gate.
   const isAfter = workflow.ambiguous.size === 0 && graph.isUpstream(gate.label, target);
-  if ((unordered.has(gate.label) && !isAfter) || workflow.ambiguous.has(target)) return undefined;
+  if (unordered.has(gate.label) && !isAfter) return undefined;
 
   const order = [...pathTo(workflow, gate.label), ...pathBetween(workflow, gate.label, target).slice(1)];
   return targetNotUpstream(gate.label, target, steps, order);
 }
 
 /** Nearest first. If the gate's place in the order is in doubt, a step that does not wait for it may be before it. */
-function stepsBefore({ graph, unordered }: Lowered, { label }: GateNode): string[] {
+function stepsBefore({ graph, unordered }: Lowered, gate: GateNode): string[] {
+  const { label } = gate;
   const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
   const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
-  return nodes.filter(canBeTarget).map((node) => node.label);
+  return nodes.filter((node) => canBeTarget(node) && isInReach(gate, node)).map((node) => node.label);
 }

@@ -37,15 +37,29 @@ export const CODES = {
   'label-invalid': {
     severity: 'error',
     summary:
-      "A label or a workflow's name must start with a letter and go on with at most 63 letters, digits, `_` or `-`. No node may be labelled `input`, which conditions use for the run's input.",
+      "A label or a workflow's name must start with a letter and go on with at most 63 letters, digits, `_` or `-`. No node may be labelled `input`, which conditions use for the run's input, nor `item` in a workflow that has a scope.",
   },
   'label-duplicate': {
     severity: 'error',
     summary: 'Two nodes share a label, letter case aside, so a `target`, a handler or an answer could mean either.',
   },
+  'node-misplaced': {
+    severity: 'error',
+    summary: 'A node is in a list that cannot hold its kind. Scopes do not nest, and `finally` takes only steps.',
+  },
+  'list-invalid': {
+    severity: 'error',
+    summary:
+      "A list that is written in an `each` has too many items, an item without a key, or one key twice. An item's answers, budgets and idempotency keys go by its key.",
+  },
   'needs-unknown': {
     severity: 'error',
     summary: 'A node waits for a label that is not in the workflow, so it could never start.',
+  },
+  'needs-out-of-scope': {
+    severity: 'error',
+    summary:
+      '`needs` crosses the edge of a scope, or names a `finally` step. A node inside a scope waits for nodes of its own item, and a node outside waits for the whole scope.',
   },
   'needs-cycle': {
     severity: 'error',
@@ -59,7 +73,13 @@ export const CODES = {
   'target-unknown': { severity: 'error', summary: "A gate's `target` is not a label of the workflow." },
   'target-not-step': {
     severity: 'error',
-    summary: "A gate's `target` is a gate. Only a step does work, so only a step can fix what was refused.",
+    summary:
+      "A gate's `target` is a gate, a wait, a scope or a `finally` step. Only a step does work, so only a step can fix what was refused.",
+  },
+  'target-out-of-scope': {
+    severity: 'error',
+    summary:
+      "A gate inside a scope has a `target` outside it. One item's no would void every other item, with the yeses that they have had.",
   },
   'target-not-upstream': {
     severity: 'error',

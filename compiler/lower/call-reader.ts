@@ -28,6 +28,20 @@ const ALIASES = new Map([
   ['budget', 'maxKickbacks'],
   ['reviewers', 'approvers'],
   ['deadline', 'timeout'],
+  ['items', 'over'],
+  ['list', 'over'],
+  ['limit', 'maxItems'],
+  ['max', 'maxItems'],
+  ['parallel', 'concurrency'],
+  ['duration', 'for'],
+  ['delay', 'for'],
+  ['at', 'until'],
+  ['event', 'message'],
+  ['signal', 'message'],
+  ['schema', 'message'],
+  ['compensate', 'undo'],
+  ['rollback', 'undo'],
+  ['onError', 'onFailure'],
 ]);
 
 /** Reads the arguments of one builder's call. It reports what is wrong and keeps the rest. */

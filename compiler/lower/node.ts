@@ -7,10 +7,14 @@ import {
   stepOptionsSchema,
   waitOptionsSchema,
 } from '../../schemas/declaration/options.js';
-import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import { endingSchema, type GateNode, type ManifestNode } from '../../schemas/manifest/manifest.js';
 import type { NodeKind } from '../../schemas/manifest/nodes.js';
-import { valueInvalid } from '../diagnostics/catalogue/options.js';
-import { argumentOf, type Problem } from '../diagnostics/problem.js';
+import type { Json } from '../../schemas/values/json.js';
+import { keyItems } from '../../schemas/values/keys.js';
+import { LIMITS } from '../../schemas/values/limits.js';
+import { optionsConflict, valueInvalid } from '../diagnostics/catalogue/options.js';
+import { listKeyInvalid, listTooLong } from '../diagnostics/catalogue/scopes.js';
+import { argumentOf, keyOf, optionOf, type Problem } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
 import { CallReader } from './call-reader.js';
 import { lowerApprovers, type NodeSource } from './lowered.js';
@@ -21,21 +25,46 @@ export interface Draft {
   readonly node: ManifestNode;
   readonly needs: readonly string[] | undefined;
   readonly source: NodeSource;
-  /** For a scope, its `steps` as written. */
+  /** For a scope, its `steps` as written, unless they could not be read. */
   readonly members?: readonly unknown[];
 }
 
 type CheckOptions = z.output<typeof checkOptionsSchema>;
+type EachOptions = z.output<typeof eachOptionsSchema>;
 
-export function lowerNode(call: Declared<NodeKind>, label: string, problems: Problem[], cache: SchemaCache): Draft {
-  const reader = new CallReader(call, `${call.kind} ${quote(label)}`, [label], problems);
-  const lowerers = { step: lowerStep, check: lowerCheck, approval: lowerApproval, wait: lowerWait, each: lowerEach };
-  return lowerers[call.kind](label, reader, cache);
+/** Where a node is listed. */
+export interface Position {
+  readonly label: string;
+  readonly scope: string | undefined;
+  readonly isFinally: boolean;
 }
 
-function lowerStep(label: string, reader: CallReader, cache: SchemaCache): Draft {
+export function lowerNode(
+  call: Declared<NodeKind>,
+  position: Position,
+  problems: Problem[],
+  cache: SchemaCache,
+): Draft {
+  const { label, scope, isFinally } = position;
+  const reader = new CallReader(call, ownerOf(call, label), [label], problems);
+  const lowerers = { step: lowerStep, check: lowerCheck, approval: lowerApproval, wait: lowerWait, each: lowerEach };
+  const draft = lowerers[call.kind](label, reader, cache, isFinally);
+  return scope === undefined ? draft : { ...draft, node: { ...draft.node, scope } };
+}
+
+/** How messages name a node: `step "build"`. */
+export function ownerOf({ kind }: Declared, label: string): string {
+  return `${kind} ${quote(label)}`;
+}
+
+function lowerStep(label: string, reader: CallReader, cache: SchemaCache, isFinally: boolean): Draft {
   const options = reader.options(stepOptionsSchema);
-  const { when, retries, irreversible, suspend, undo, on } = options;
+  if (options.on && !isFinally) reader.conflict('on-alone', 'on');
+  for (const option of isFinally ? (['needs', 'suspend', 'undo', 'maxKickbacks'] as const) : []) {
+    if (options[option]) reader.conflict(`finally-${option}`, option);
+    delete options[option];
+  }
+  const { when, retries, irreversible, suspend, undo, on = endingSchema.options } = options;
   if (irreversible && undo) reader.conflict('irreversible-undo', 'undo', 'irreversible');
   if (irreversible && retries) reader.conflict('irreversible-retries', 'retries', 'irreversible');
   if (irreversible && suspend) reader.conflict('irreversible-suspend', 'suspend', 'irreversible');
@@ -51,7 +80,7 @@ function lowerStep(label: string, reader: CallReader, cache: SchemaCache): Draft
       retries,
       irreversible,
       undo,
-      on,
+      on: isFinally ? on : undefined,
       output: output?.parsed,
       suspend: value && {
         question: suspend.question,
@@ -131,8 +160,10 @@ function lowerWait(label: string, reader: CallReader, cache: SchemaCache): Draft
   const { when, until, key, timeout } = options;
   const [kind, other] = (['for', 'until', 'message'] as const).filter((option) => isWritten(reader, options, option));
   if (other) reader.conflict('wait-kinds', other, kind);
-  else if (!kind) requireOption(reader, 'for', "expected one of `for`, `until` and `message`, such as for: '5m'");
-  else if (kind !== 'message' && (key ?? timeout) !== undefined)
+  else if (!kind) {
+    reader.report(optionsConflict(reader.owner, 'wait-nothing'), argumentOf(reader.call, 0));
+    reader.unread.add('message');
+  } else if (kind !== 'message' && (key ?? timeout) !== undefined)
     reader.conflict('wait-message', key ? 'key' : 'timeout');
   const message = options.message && lowerSchema(options.message, ['message'], reader, cache);
   return {
@@ -160,13 +191,34 @@ function lowerEach(label: string, reader: CallReader): Draft {
     requireOption(reader, 'over', "expected a list, or a path such as over: 'plan.files'");
   if (typeof over === 'string' && !isWritten(reader, options, 'maxItems'))
     requireOption(reader, 'maxItems', 'expected the most items that a run may have, such as maxItems: 100');
-  const maxItems = options.maxItems ?? (typeof over === 'string' ? 1 : over.length);
+  if (typeof over !== 'string') checkList(reader, over, options);
+  checkMembers(reader, steps);
+  const maxItems = options.maxItems ?? (typeof over === 'string' ? 1 : Math.min(over.length, LIMITS.items));
   return {
     node: { kind: 'each', ...anyNode(label, options), when, over, parsedItem: {}, key, maxItems, concurrency },
     needs: options.needs,
     source: { call: reader.call, unread: reader.unread, schemas: {} },
-    members: steps,
+    members: steps?.length ? steps : undefined,
   };
+}
+
+/** A list that is written in place is held now to what a run would ask of it. */
+function checkList(reader: CallReader, list: readonly Json[], { key, maxItems }: EachOptions): void {
+  const { call, owner, unread } = reader;
+  const items = unread.has('key') ? undefined : keyItems(list, key);
+  if (list.length > (maxItems ?? LIMITS.items))
+    reader.report(listTooLong(owner, list.length, maxItems), keyOf(optionOf(call, 'over')));
+  else if (items && 'fault' in items)
+    reader.report(listKeyInvalid(owner, items.fault, key), optionOf(call, 'over', items.index));
+  else return;
+  unread.add('over');
+}
+
+function checkMembers(reader: CallReader, steps: readonly unknown[] | undefined): void {
+  if (steps?.length || reader.unread.has('steps')) return;
+  const at = steps ? optionOf(reader.call, 'steps') : argumentOf(reader.call, 0);
+  reader.report(valueInvalid(reader.owner, 'steps', steps, 'expected at least one node to run for each item'), at);
+  reader.unread.add('steps');
 }
 
 /** An option that was written wrongly has been reported already. */
@@ -176,6 +228,7 @@ function isWritten<Options>(reader: CallReader, options: Options, option: keyof 
 
 function requireOption(reader: CallReader, option: string, help: string): void {
   reader.report(valueInvalid(reader.owner, option, undefined, help), argumentOf(reader.call, 0));
+  reader.unread.add(option);
 }
 
 function anyNode(

@@ -1,8 +1,10 @@
 import { Graph } from '../../schemas/manifest/graph.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { endingsOf } from '../../schemas/manifest/nodes.js';
 import { findCycles } from '../analysis/cycles.js';
 import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
-import { optionOf, type Problem } from '../diagnostics/problem.js';
+import { needsFinally, needsOutOfScope } from '../diagnostics/catalogue/scopes.js';
+import { optionOf, type Problem, type Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import type { Lowered } from './lowered.js';
 import type { Draft } from './node.js';
@@ -10,7 +12,7 @@ import type { Draft } from './node.js';
 /** Each suggestion compares with every label, and a slip in a loop can leave thousands of `needs` unknown. */
 const MOST_SUGGESTIONS = 100;
 
-/** Gives every node its `needs`, without those that are unknown or close a cycle. */
+/** Gives every node its `needs`, without those that are unknown, cross the edge of a scope or close a cycle. */
 export function orderNodes(
   drafts: readonly Draft[],
   { ambiguous, hasAllNodes }: Pick<Lowered, 'ambiguous' | 'hasAllNodes'>,
@@ -29,17 +31,30 @@ export function orderNodes(
     const { label, scope } = node;
     const loose = looseByScope.get(scope) ?? new Set<string>();
     looseByScope.set(scope, loose);
-    const isNeighbour = (other: string): boolean => byLabel.has(other) && byLabel.get(other)?.node.scope === scope;
+    const isNeighbour = (name: string): boolean => {
+      const other = byLabel.get(name)?.node;
+      return other !== undefined && other.scope === scope && (!endingsOf(other) || endingsOf(node) !== undefined);
+    };
+    const explain = (need: string): Wording | undefined => {
+      const other = byLabel.get(need)?.node;
+      if (ambiguous.has(need)) return undefined;
+      if (other) return endingsOf(other) ? needsFinally(label, need) : needsOutOfScope(node, other);
+      if (!hasAllNodes) return undefined;
+      const others = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()].filter(isNeighbour);
+      return needsUnknown(
+        label,
+        need,
+        nearest(
+          need,
+          others.filter((name) => name !== label),
+        ),
+      );
+    };
     for (const [index, need] of (written ?? []).entries()) {
       if (isNeighbour(need)) continue;
       unordered.add(label);
-      if (!hasAllNodes) continue;
-      const others =
-        ++unknowns > MOST_SUGGESTIONS
-          ? []
-          : [...byLabel.keys()].filter((other) => other !== label && isNeighbour(other));
-      const at = optionOf(source.call, 'needs', index);
-      problems.push({ ...needsUnknown(label, need, nearest(need, others)), labels: [label], at });
+      const message = explain(need);
+      if (message) problems.push({ ...message, labels: [label], at: optionOf(source.call, 'needs', index) });
     }
     const unread = source.unread.has('needs');
     if (unread) unordered.add(label);

@@ -42,6 +42,22 @@ export function isDeclaredRule(value: unknown): value is Declared<RuleKind> {
   return isDeclared(value) && Object.hasOwn(RULE_BUILDERS, value.kind);
 }
 
+/** An option of a call, or a part of one, as it was written. */
+export function field(options: unknown, key: string): unknown {
+  return typeof options === 'object' && options !== null ? Reflect.get(options, key) : undefined;
+}
+
+/** Every node that a workflow lists, with those inside its scopes. It need not compile. */
+export function nodesOf({ arguments: [, options] }: Declared<'workflow'>): Declared<NodeKind>[] {
+  const outside = [...nodesAt(options, 'steps'), ...nodesAt(options, 'finally')];
+  return [...outside, ...outside.flatMap((node) => nodesAt(node.arguments[1], 'steps'))];
+}
+
+function nodesAt(options: unknown, key: string): Declared<NodeKind>[] {
+  const list = field(options, key);
+  return Array.isArray(list) ? list.filter(isDeclaredNode) : [];
+}
+
 export interface Frame {
   readonly file: string;
   readonly line: number;

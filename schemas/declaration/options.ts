@@ -60,9 +60,10 @@ const gate = {
   onExhausted: oneOf('fail', 'ask', 'decline'),
 };
 
-function path(example: string): z.ZodString {
+/** `start` is what the path must begin with: by default a label, `input` or `item`, so not a date or a template. */
+function path(example: string, start = /[A-Za-z][\w-]*/): z.ZodString {
   const error = `expected a dotted path, such as '${example}'`;
-  return z.string({ error }).regex(/^[^.]+(?:\.[^.]+)*$/, { error });
+  return z.string({ error }).regex(new RegExp(`^${start.source}(?:\\.[^.]+)*$`), { error });
 }
 
 function options<Shape extends z.ZodRawShape>(shape: Shape) {
@@ -74,7 +75,7 @@ export const stepOptionsSchema = options({
   ...handled,
   output: zodSchema,
   irreversible: flag,
-  undo: flag,
+  undo: z.boolean({ error: 'expected true, and give the step the handler { run, undo }' }),
   on: z
     .array(oneOf(...endingSchema.options), { error: "expected a list of endings, such as ['declined', 'cancelled']" })
     .min(1, { error: 'expected at least one ending' }),
@@ -126,8 +127,8 @@ export const eachOptionsSchema = options({
   over: z.union([path('plan.files'), z.array(z.json())], {
     error: "expected a path to a list, such as 'plan.files', or a list of JSON values",
   }),
-  key: path('id'),
-  maxItems: wholeNumber(1).max(LIMITS.items, { error: `expected at most ${LIMITS.items}` }),
+  key: path('id', /[^.]+/),
+  maxItems: wholeNumber(1).max(LIMITS.items, { error: `expected at most ${LIMITS.items}, and make each item a batch` }),
   concurrency: wholeNumber(1),
   steps: list,
 });
@@ -138,7 +139,7 @@ export const workflowOptionsSchema = options({
   finally: list,
   rules: list,
   description: text,
-  exclusive: z.union([flag, path('input.tag')], { error: "expected true, or a path such as 'input.tag'" }),
+  exclusive: z.union([flag, path('input.tag', /input/)], { error: "expected true, or a path such as 'input.tag'" }),
   onFailure: oneOf('end'),
   maxKickbacks: wholeNumber(0),
 });

@@ -14,16 +14,24 @@ export function whyNoKey(value: Json | undefined): string {
   return value === '' ? 'is empty' : `is longer than the limit of ${LIMITS.keyCharacters} characters`;
 }
 
+export interface KeyFault {
+  readonly index: number;
+  readonly fault: string;
+}
+
 /** The items of a list by their keys, which are at this dotted path in them, or what is wrong with one. */
-export function keyItems(list: readonly Json[], path: string | undefined): Map<string, Json> | string {
+export function keyItems(list: readonly Json[], path: string | undefined): Map<string, Json> | KeyFault {
   const steps = path?.split('.') ?? [];
   const items = new Map<string, Json>();
   for (const [index, item] of list.entries()) {
     const value = steps.reduce<Json | undefined>(child, item);
     const key = keyOf(value);
-    if (key === undefined) return `the key of item ${index + 1} ${whyNoKey(value)}`;
+    if (key === undefined) return { index, fault: `the key of item ${index + 1} ${whyNoKey(value)}` };
     if (items.has(key))
-      return `item ${index + 1} has the key ${JSON.stringify(key.slice(0, 80))}, as an earlier one does`;
+      return {
+        index,
+        fault: `item ${index + 1} has the key ${JSON.stringify(key.slice(0, 80))}, as an earlier one does`,
+      };
     items.set(key, item);
   }
   return items;

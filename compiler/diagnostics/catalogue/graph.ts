@@ -14,22 +14,26 @@ export function labelInvalid(label: unknown, use: 'label' | 'name'): Wording {
   };
 }
 
-export function labelReserved(): Wording {
+export function labelReserved(label: 'input' | 'item'): Wording {
+  const reasons = {
+    input: ': conditions and `about` use it for the input of the run',
+    item: ' in a workflow that has a scope: conditions and paths inside use it for their item',
+  };
   return {
     code: 'label-invalid',
-    message: '"input" cannot be a label: conditions and `about` use it for the input of the run',
-    help: 'choose another, such as "read-input"',
+    message: `"${label}" cannot be a label${reasons[label]}`,
+    help: `choose another, such as "read-${label}"`,
   };
 }
 
-export function labelDuplicate(label: string, first: string): Wording {
+export function labelDuplicate(label: string, first: string, isAcrossScopes: boolean): Wording {
   return {
     code: 'label-duplicate',
     message:
       label === first
         ? `two nodes are labelled ${quote(label)}`
         : `the labels ${quote(label)} and ${quote(first)} differ only in letter case`,
-    help: 'give each node a label of its own',
+    help: `give each node a label of its own${isAcrossScopes ? ', inside a scope as well: all handlers are in one map' : ''}`,
   };
 }
 

@@ -13,6 +13,21 @@ const MISPLACED = new Map([
   ['step.target', 'only a gate says no: make it a check() or an approval()'],
   ['check.output', 'a check only says yes or no: compute the value in a step before it'],
   ['approval.output', 'use `form` for values that the approver fills in'],
+  ['wait.output', 'use `message`: what is sent is the output of the wait'],
+  ['wait.target', 'only a gate says no: put a check() after the wait'],
+  ['each.output', 'its output lists the outputs of each item: give `output` to the steps inside'],
+  ...['retries', 'timeout', 'maxKickbacks', 'undo', 'irreversible'].map(
+    (option) => [`each.${option}`, 'give it to a node inside, where it counts for each item'] as const,
+  ),
+  ...['check', 'approval', 'wait'].map((kind) => [`${kind}.undo`, 'only a step has an effect to undo'] as const),
+  ...['step', 'check', 'approval', 'wait', 'each'].flatMap((kind) =>
+    ['finally', 'onFailure', 'exclusive'].map(
+      (option) => [`${kind}.${option}`, 'it is for a whole run: give it to workflow()'] as const,
+    ),
+  ),
+  ...['check', 'approval'].map(
+    (kind) => [`${kind}.decline`, "write final: 'decline', or onExhausted: 'decline' beside a `target`"] as const,
+  ),
 ]);
 
 export function optionUnknown(facts: {
@@ -75,14 +90,16 @@ export function conditionMalformed(owner: string, option: string, { path, part, 
   );
 }
 
-export function entryInvalid(owner: string, list: 'steps' | 'rules', value: unknown): Wording {
-  const builders =
-    list === 'steps'
-      ? 'step(), check() or approval()'
-      : 'requireHumanBefore(), requireBefore(), neverAfter() or atMost()';
+const BUILDERS = {
+  steps: 'step(), check(), approval(), wait() or each()',
+  finally: 'step()',
+  rules: 'requireHumanBefore(), requireBefore(), neverAfter() or atMost()',
+};
+
+export function entryInvalid(owner: string, list: keyof typeof BUILDERS, value: unknown): Wording {
   return invalid(
-    `\`${list}\` of ${owner} holds ${describeValue(value)}, which is not a ${list === 'steps' ? 'node' : 'rule'}`,
-    Array.isArray(value) ? 'spread the inner list with ...' : `make each entry with ${builders}`,
+    `\`${list}\` of ${owner} holds ${describeValue(value)}, which is not a ${list === 'rules' ? 'rule' : 'node'}`,
+    Array.isArray(value) ? 'spread the inner list with ...' : `make each entry with ${BUILDERS[list]}`,
   );
 }
 
@@ -98,6 +115,21 @@ const CONFLICTS = {
   'irreversible-undo': [
     'is irreversible, so it cannot have `undo`',
     'keep `undo` if its effect can be taken back, and `irreversible` if it cannot',
+  ],
+  'on-alone': [
+    'has `on`, which is only for a `finally` step',
+    "move the step to the workflow's `finally`, or remove `on`",
+  ],
+  'finally-needs': ['is in `finally`, whose steps run in the order listed, so it takes no `needs`', 'remove `needs`'],
+  'finally-suspend': [
+    'is in `finally`, so it cannot `suspend`: a run that is ending asks nobody',
+    'ask in a step of `steps`, or remove `suspend`',
+  ],
+  'finally-undo': ['is in `finally`, which runs after every undo, so its own would never be called', 'remove `undo`'],
+  'finally-maxKickbacks': ['is in `finally`, so no kickback can reach it', 'remove `maxKickbacks`'],
+  'wait-nothing': [
+    'does not say what it waits for',
+    "add one of for: '5m', until: 'input.startAt' and message: z.object({ … })",
   ],
   'wait-kinds': [
     'has more than one of `for`, `until` and `message`',
@@ -151,7 +183,9 @@ const UNSUITABLE = {
   'no-output': 'which has no output to show',
   'not-step': 'but `keepIfUnchanged` compares the outputs of steps',
   'not-approval': 'which is not an approval',
-  approval: 'an approval, but a rule guards the start of a step or a check',
+  'no-handler': 'but a rule guards the start of a step or a check',
+  'out-of-scope': 'which is inside a scope, and so has an output for each item',
+  'no-item': 'but it is not inside a scope',
 } as const;
 
 export type Unsuitable = keyof typeof UNSUITABLE;

@@ -1,6 +1,8 @@
-import type { NodeKind } from '../../../schemas/manifest/nodes.js';
+import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
+import { endingsOf } from '../../../schemas/manifest/nodes.js';
 import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
+import { NOUNS } from './scopes.js';
 
 /** `steps` are those that the gate waits for, nearest first. */
 function sendTo(gate: string, steps: readonly string[]): string {
@@ -30,19 +32,14 @@ export function targetUnknown(gate: string, target: string, steps: readonly stri
   };
 }
 
-const NOUNS: Record<NodeKind, string> = {
-  step: 'a step',
-  check: 'a check',
-  approval: 'an approval',
-  wait: 'a wait',
-  each: 'a scope',
-};
-
-export function targetNotStep(gate: string, target: string, kind: NodeKind, steps: readonly string[]): Wording {
-  const what = target === gate ? 'the gate itself' : NOUNS[kind];
+export function targetNotStep(gate: string, target: ManifestNode, steps: readonly string[]): Wording {
+  const what = target.label === gate ? 'the gate itself' : NOUNS[target.kind];
+  const fault = endingsOf(target)
+    ? 'a `finally` step, which runs only once the run is ending'
+    : `${what}, and only a step can redo work`;
   return {
     code: 'target-not-step',
-    message: nowhere(gate, `${quote(target)} is ${what}, and only a step can redo work`),
+    message: nowhere(gate, `${quote(target.label)} is ${fault}`),
     help: sendTo(gate, steps),
   };
 }

@@ -3,7 +3,7 @@ import { approversOf } from '../../../schemas/manifest/nodes.js';
 import { includesName, resolveApprovers } from '../../../schemas/manifest/people.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { child, same } from '../../../schemas/values/json.js';
-import { findFrom } from '../lookup.js';
+import { allFrom } from '../lookup.js';
 import type { NodeState, RequestState, RunState } from '../state.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 import { openRequest, type Question } from './asking.js';
@@ -47,10 +47,9 @@ function barredAt(
   node: NodeState,
   { excludeStarter, distinctFrom = [] }: ApprovalNode,
 ): string[] | undefined {
-  const barred = distinctFrom.flatMap((label) => {
-    const { status, lastYes } = findFrom(state, node, label) ?? {};
-    return status === 'passed' && lastYes ? lastYes.answers.map(({ by }) => by) : [];
-  });
+  const barred = distinctFrom
+    .flatMap((label) => allFrom(state, node, label))
+    .flatMap(({ status, lastYes }) => (status === 'passed' && lastYes ? lastYes.answers.map(({ by }) => by) : []));
   if (excludeStarter && state.started.by !== undefined) barred.push(state.started.by);
   return barred.length > 0 ? [...new Set(barred)] : undefined;
 }

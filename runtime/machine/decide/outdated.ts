@@ -88,7 +88,7 @@ function hasOtherItems(before: Plan, after: Plan, node: ManifestNode): boolean {
 
 function listInPlace({ over, key }: ScopeNode): ReadonlyMap<string, Json> | undefined {
   const items = typeof over === 'string' ? undefined : keyItems(over, key);
-  return typeof items === 'string' ? new Map() : items;
+  return items && 'fault' in items ? new Map() : items;
 }
 
 function whyUnlisted({ within }: NodeState, list: ReadonlyMap<string, Json> | undefined): string | undefined {

@@ -16,7 +16,7 @@ export function listOf(state: RunState, node: NodeState, declared: EachNode): Re
   if (!Array.isArray(list)) return `${name} is ${list === undefined || list === null ? 'missing' : 'not a list'}`;
   if (list.length > maxItems) return `${name} has ${list.length} items, and its maxItems is ${maxItems}`;
   const items = keyItems(list, key);
-  return typeof items === 'string' ? `in ${name}, ${items}` : items;
+  return 'fault' in items ? `in ${name}, ${items.fault}` : items;
 }
 
 /** Nothing, unless the node is a scope. */

@@ -3,7 +3,7 @@ import { renderDiagnostics } from '../../../compiler/diagnostics/formats/text.js
 import { createProject } from '../../support/cli.js';
 
 const IMPORTS =
-  "import * as remand from 'remand'; import { check, step, workflow } from 'remand'; import { z } from 'zod';";
+  "import * as remand from 'remand'; import { check, each, step, wait, workflow } from 'remand'; import { z } from 'zod';";
 const flow = (steps, before = '') =>
   `${IMPORTS}\n${before}\nexport default workflow('NAME', {\n  steps: [step('work'), ${steps}],\n});\n`;
 const typo = "check('test', { description: 'é日本😀', target: «'wrok'», maxKickbacks: 1 })";
@@ -25,6 +25,11 @@ const SOURCES = {
   operator: flow("step('a', { when: [{ 'input.a': { gt: «'1'» } }] })"),
   constant: flow("check('test', { ...shared })", "const shared = { target: «'wrok'», maxKickbacks: 1 };"),
   schema: flow("step('a', { output })", 'const output = z.object({ at: z.array(«z.date()») }).strict();'),
+  member: flow("each('all', { over: [1], steps: [step('a'), step('b', { needs: ['a', «'work'»] })] })"),
+  entry: flow("each('all', { over: [1], steps: [step('a'), «'b'»] })"),
+  inner: flow("each('all', { over: [1], steps: [each(«'inner'», { over: [2], steps: [step('a')] })] })"),
+  item: flow("each('all', { over: [{ id: 1 }, «{ id: '1' }», { id: 2 }], key: 'id', steps: [step('a')] })"),
+  kinds: flow("wait('a', { for: '1s', «message»: z.string() })"),
   loop: flow("...['a b'].map((name) => step(«name»))"),
   helper: flow("gate('wrok')", "const gate = (to) => check('test', { target: «to», maxKickbacks: 1 });"),
 };

@@ -57,6 +57,13 @@ export function scopes(test) {
     expect(matrix.calls('upload').map(({ item }) => item.outputs.build)).toEqual(['build 20 1', 'build 22 1']);
   });
 
+  test('a gate that is distinct from one in an earlier scope bars whoever approved any item', async ({ start }) => {
+    const after = [ask('last', { final: true, distinctFrom: 'first' })];
+    const { engine, run } = await start(scoped([ask('first', { final: true })], {}, { after }), { list: ['a', 'b'] });
+    for (const { id, item } of run.requests) await engine.answer(id, { approved: true, by: `reader-${item}` });
+    expect((await engine.resume(run.id)).requests).toMatchObject([{ label: 'last', barred: ['reader-a', 'reader-b'] }]);
+  });
+
   test('an empty list skips the scope', async ({ start }) => {
     const { run } = await start(scoped([step('work')]), { list: [] });
     expect(run.status).toBe('passed');

@@ -1,0 +1,102 @@
+import { type Declared, isDeclaredNode } from '../../schemas/declaration/calls.js';
+import { LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
+import { isScope, type NodeKind } from '../../schemas/manifest/nodes.js';
+import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
+import { entryInvalid } from '../diagnostics/catalogue/options.js';
+import { type NodeList, nodeMisplaced } from '../diagnostics/catalogue/scopes.js';
+import { argumentOf, optionOf, type Problem } from '../diagnostics/problem.js';
+import type { CallReader } from './call-reader.js';
+import { type Draft, lowerNode, ownerOf } from './node.js';
+import type { SchemaCache } from './values/value-schema.js';
+
+/** The kinds of node that each list takes. */
+const KINDS: Record<NodeList, readonly NodeKind[]> = {
+  workflow: ['step', 'check', 'approval', 'wait', 'each'],
+  scope: ['step', 'check', 'approval', 'wait'],
+  finally: ['step'],
+};
+
+export interface ReadNodes {
+  /** In the order of the file: a scope, then its members. */
+  readonly drafts: Draft[];
+  /** Labels that several nodes have. */
+  readonly ambiguous: Set<string>;
+  /** Whether an entry was left out, so that an unknown label may be its. */
+  readonly skipped: boolean;
+}
+
+/** Where a list of nodes is written. */
+interface Holder {
+  readonly call: Declared;
+  readonly owner: string;
+  readonly list: NodeList;
+  readonly scope?: string;
+}
+
+/** Reads the `steps` and `finally` of a workflow, and the `steps` of its scopes, into one flat list. */
+export function readNodes(
+  lists: Record<'steps' | 'finally', readonly unknown[]>,
+  workflow: CallReader,
+  problems: Problem[],
+  cache: SchemaCache,
+): ReadNodes {
+  const drafts = new Map<string, Draft>();
+  const firsts = new Map<string, Draft>();
+  const ambiguous = new Set<string>();
+  let skipped = false;
+
+  const readEntry = (entry: unknown, index: number, { call, owner, list, scope }: Holder): Draft | Problem => {
+    const option = list === 'finally' ? list : 'steps';
+    if (!isDeclaredNode(entry))
+      return { ...entryInvalid(owner, option, entry), labels: [], at: optionOf(call, option, index) };
+    const [label] = entry.arguments;
+    const at = argumentOf(entry, 0);
+    if (typeof label !== 'string') return { ...labelInvalid(label, 'label'), labels: [], at };
+    const labels = [label];
+    if (!KINDS[list].includes(entry.kind)) return { ...nodeMisplaced(label, entry.kind, list, owner), labels, at };
+    if (label === 'input') problems.push({ ...labelReserved(label), labels, at });
+    else if (!LABEL_PATTERN.test(label)) problems.push({ ...labelInvalid(label, 'label'), labels, at });
+    return lowerNode(entry, { label, scope, isFinally: list === 'finally' }, problems, cache);
+  };
+
+  const add = (draft: Draft): void => {
+    const { node, source, members } = draft;
+    const { label } = node;
+    const first = firsts.get(label.toLowerCase());
+    if (first) {
+      const related = { at: argumentOf(first.source.call, 0), message: 'first used here' };
+      const isAcrossScopes = first.node.scope !== node.scope;
+      const at = argumentOf(source.call, 0);
+      problems.push({ ...labelDuplicate(label, first.node.label, isAcrossScopes), labels: [label], at, related });
+    } else firsts.set(label.toLowerCase(), draft);
+    if (drafts.has(label)) {
+      ambiguous.add(label);
+      skipped ||= isScope(node);
+      return;
+    }
+    drafts.set(label, draft);
+    if (!isScope(node)) return;
+    skipped ||= members === undefined;
+    readList(members ?? [], { call: source.call, owner: ownerOf(source.call, label), list: 'scope', scope: label });
+  };
+
+  const readList = (entries: readonly unknown[], holder: Holder): void => {
+    for (const [index, entry] of entries.entries()) {
+      const read = readEntry(entry, index, holder);
+      if ('node' in read) add(read);
+      else {
+        problems.push(read);
+        skipped = true;
+      }
+    }
+  };
+
+  const { call, owner, unread } = workflow;
+  readList(lists.steps, { call, owner, list: 'workflow' });
+  readList(lists.finally, { call, owner, list: 'finally' });
+
+  const item = drafts.get('item');
+  if (item && [...drafts.values()].some(({ node }) => isScope(node)))
+    problems.push({ ...labelReserved('item'), labels: ['item'], at: argumentOf(item.source.call, 0) });
+  return { drafts: [...drafts.values()], ambiguous, skipped: skipped || unread.has('steps') || unread.has('finally') };
+}
