@@ -158,12 +158,13 @@ function lowerApproval(label: string, reader: CallReader, cache: SchemaCache): D
 function lowerWait(label: string, reader: CallReader, cache: SchemaCache): Draft {
   const options = reader.options(waitOptionsSchema);
   const { when, until, key, timeout } = options;
-  const [kind, other] = (['for', 'until', 'message'] as const).filter((option) => isWritten(reader, options, option));
+  const kinds = ['for', 'until', 'message'] as const;
+  const [kind, other] = kinds.filter((option) => options[option] !== undefined);
   if (other) reader.conflict('wait-kinds', other, kind);
-  else if (!kind) {
+  else if (!kinds.some((option) => isWritten(reader, options, option))) {
     reader.report(optionsConflict(reader.owner, 'wait-nothing'), argumentOf(reader.call, 0));
     reader.unread.add('message');
-  } else if (kind !== 'message' && (key ?? timeout) !== undefined)
+  } else if (!isWritten(reader, options, 'message') && (key ?? timeout) !== undefined)
     reader.conflict('wait-message', key ? 'key' : 'timeout');
   const message = options.message && lowerSchema(options.message, ['message'], reader, cache);
   return {

@@ -3,7 +3,9 @@ import {
   approvalOptionsSchema,
   checkOptionsSchema,
   configOptionsSchema,
+  eachOptionsSchema,
   stepOptionsSchema,
+  waitOptionsSchema,
   workflowOptionsSchema,
 } from '../../schemas/declaration/options.js';
 import { createProject, launch, typecheck } from '../support/cli.js';
@@ -15,6 +17,8 @@ test('docs/language.md lists every option', () => {
     stepOptionsSchema,
     checkOptionsSchema,
     approvalOptionsSchema,
+    waitOptionsSchema,
+    eachOptionsSchema,
     configOptionsSchema,
   ];
   const options = schemas.flatMap(({ shape }) => Object.keys(shape));

@@ -44,6 +44,7 @@ export function needsOutOfScope({ label, scope }: Placed, need: Placed): Wording
     help,
   });
   const outer = quote(need.scope ?? need.label);
+  if (need.scope === label) return say('which is inside it', 'remove it: a scope passes when all its items have');
   if (scope === undefined)
     return say(`which is inside ${outer}`, `name ${outer}, which passes when all its items have`);
   if (scope === need.label) return say('which it is inside', 'remove it: `needs: []` starts as soon as the item does');

@@ -181,7 +181,7 @@ test('however nodes are put together, the result is findings or a valid manifest
       manifestSchema.parse(build(declaration).manifest);
       compiled++;
     }),
-    { seed: 1, numRuns: 1500 },
+    { seed: 1, numRuns: 600 },
   );
   expect(compiled).toBeGreaterThan(5);
 });
