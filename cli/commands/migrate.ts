@@ -29,14 +29,12 @@ export function addMigrate(program: Command): void {
 async function migrate(runId: string | undefined, options: MigrateOptions): Promise<void> {
   if ((runId === undefined) === !options.all) throw usageError('name one run to migrate, or give --all');
   const { withEngine } = await import('../store/engine.js');
-  const { compileProject } = await import('../project/build.js');
-  const { importSchemas } = await import('../project/workflows.js');
+  const { openCode } = await import('../project/open-code.js');
   const { changeLines } = await import('../render/changes.js');
   const { migrationLines } = await import('../render/migration.js');
   // An unknown run is reported before the project is compiled, which writes files.
   if (runId !== undefined) await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
-  const project = await compileProject(options);
-  const workflows = await Promise.all(project.workflows.map(importSchemas));
+  const workflows = await (await openCode(options)).toMigrate();
 
   const wouldMove = ({ changes }: Migration): boolean => options.allowWeaker === true || !changes.some(isWeaker);
 

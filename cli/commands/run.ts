@@ -21,20 +21,16 @@ export function addRun(program: Command): void {
 
 async function run(name: string, options: RunOptions): Promise<void> {
   const { readJsonOption, suggestOption } = await import('../options/json.js');
-  const { compileProject, findWorkflow } = await import('../project/build.js');
-  const { importHandlers } = await import('../project/workflows.js');
+  const { openCode } = await import('../project/open-code.js');
   const { missingDatabase } = await import('../store/engine.js');
   const { exitCodeOf, Progress } = await import('../runs/drive.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
-  const { requireOwnWorkflow } = await import('../project/folders.js');
   const input = await readJsonOption('--input', options.input);
-  const compiled = findWorkflow(await compileProject(options), name);
-  if ((options.db ?? options.temporal) === undefined) requireOwnWorkflow(compiled.name, compiled.files.declaration);
-  const workflow = await importHandlers(compiled);
+  const { workflow, ...loaded } = await (await openCode(options)).toStart(name);
   const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));
   if (await missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
   const progress = new Progress(options);
-  const started = await progress.drive({ workflows: [workflow], create: true }, (engine) =>
+  const started = await progress.drive({ ...loaded, create: true }, (engine) =>
     engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }).catch(suggestInput),
   );
   progress.finish(started);

@@ -17,16 +17,16 @@ export function addWorker(program: Command): void {
 
 async function work(options: WorkerOptions): Promise<void> {
   const { withEngine } = await import('../store/engine.js');
-  const { compileProject } = await import('../project/build.js');
-  const { importAllHandlers } = await import('../project/workflows.js');
+  const { openCode } = await import('../project/open-code.js');
+  const { namesOf } = await import('../project/names.js');
   const { workerLog } = await import('../render/event.js');
   const { listed } = await import('../../runtime/presentation/terms.js');
-  const workflows = await importAllHandlers((await compileProject(options)).workflows);
-  const names = workflows.map(({ name }) => name);
+  const loaded = await (await openCode(options)).toDriveAll();
+  const names = namesOf(loaded.workflows);
   const signal = interruption();
   const onEvent = workerLog(options);
 
-  await withEngine(options, { workflows, concurrency: options.concurrency, onEvent, create: true }, (engine) => {
+  await withEngine(options, { ...loaded, concurrency: options.concurrency, onEvent, create: true }, (engine) => {
     printAside('note', `working on ${listed(names)}; press Ctrl-C to stop`);
     return engine.work({ signal, onError: ({ message }) => printAside('warning', message) });
   });

@@ -2,12 +2,13 @@ import { userInfo } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PAGE_SIZE } from '../../runtime/engine/api.js';
 import { usageError } from '../process/exit.js';
+import { addAppOption } from './app.js';
 
 export interface OutputOptions {
   json?: boolean;
 }
 
-/** Where the runs are kept. */
+/** Where the runs are kept, and where their code is. */
 export interface StoreOptions {
   /** A path, or a Postgres URL that may hold a password. Before a command runs, `REMAND_DB` has been put here. */
   db?: string;
@@ -15,6 +16,8 @@ export interface StoreOptions {
   temporal?: string | true;
   namespace?: string;
   taskQueue?: string;
+  /** The absolute path of a built application, from `--app` or `REMAND_APP`. */
+  app?: string;
 }
 
 /** What a command that changes a run in someone's name takes. */
@@ -35,7 +38,7 @@ export interface PageOptions {
 }
 
 export function addStoreOptions(command: Command): Command {
-  return command
+  return addAppOption(command)
     .option('--db <file|url>', 'a file, or a postgres:// URL (default: $REMAND_DB, or .remand/runs.db)')
     .addOption(new Option('--temporal [address]', 'keep the runs on this Temporal server instead').conflicts('db'))
     .option('--namespace <name>', 'the Temporal namespace (default: $TEMPORAL_NAMESPACE, or "default")')

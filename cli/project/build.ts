@@ -3,11 +3,11 @@ import { build } from '../../compiler/build/build.js';
 import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/build/result.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
-import { listed } from '../../runtime/presentation/terms.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';
 import { print, useColour } from '../process/output.js';
 import { enterProject, STARTING_FOLDER } from './folders.js';
+import { unknownWorkflow } from './names.js';
 
 /** Builds the whole project from its root, whatever subfolder the command was typed in. */
 export async function buildProject(mode: Pick<BuildRequest, 'write' | 'dryRun'>): Promise<BuildResult> {
@@ -35,9 +35,7 @@ export function requireSound({ ok, diagnostics, notFound }: BuildResult): void {
 export function findWorkflow(project: BuildResult, name: string): CompiledWorkflow {
   const found = lookUp(project, name);
   if (found) return found;
-  const names = project.workflows.map((workflow) => `"${workflow.name}"`);
-  const known = listed(names.length > 10 ? [...names.slice(0, 9), `${names.length - 9} more`] : names);
-  throw new CommandError('workflow-unknown', `there is no workflow "${name}": the project has ${known}`, EXIT.usage);
+  throw unknownWorkflow(name, 'the project', project.workflows);
 }
 
 export function lookUp({ workflows }: BuildResult, name: string): CompiledWorkflow | undefined {

@@ -1,24 +1,11 @@
 import type { BuildResult } from '../../compiler/build/result.js';
 import { loadProject } from '../../compiler/load/project.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
-import type { NodeSchemas, Workflow } from '../../runtime/workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { lookUp } from './build.js';
+import type { AuthorSchemas, NeededSchema } from './code.js';
 import { enterProject } from './folders.js';
 import { importSchemas } from './workflows.js';
-
-/** The schema that checks what a person gives. */
-export interface NeededSchema {
-  readonly label: string;
-  readonly part: keyof NodeSchemas;
-}
-
-export interface AuthorSchemas {
-  /** The run's workflow, or none. Never a stand-in: the engine fills in defaults with whatever schemas it is given. */
-  readonly workflows: Workflow[];
-  /** Why the needed schema is not at hand. */
-  readonly missing?: string;
-}
 
 /** What an engine needs to record a decision. A project that does not compile still gives the schemas that load. */
 export async function authorSchemas(

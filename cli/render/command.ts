@@ -18,8 +18,9 @@ export function remedyCommand({ command: name, operands, flags }: Remedy, store:
   return command(store, name, operands, ...flags);
 }
 
-function storeFlags({ db, temporal, namespace, taskQueue }: StoreOptions): string[] {
+function storeFlags({ app, db, temporal, namespace, taskQueue }: StoreOptions): string[] {
   const flags = {
+    '--app': app,
     '--db': db && withoutPassword(db),
     '--temporal': temporal,
     '--namespace': namespace,

@@ -5,6 +5,7 @@ import type { OutputOptions, StoreOptions } from '../options/common.js';
 import { CommandError, EXIT, type ExitCode } from '../process/exit.js';
 import { print, printJson } from '../process/output.js';
 import { interruption } from '../process/signals.js';
+import { openCode } from '../project/open-code.js';
 import { command } from '../render/command.js';
 import { EventFormatter } from '../render/event.js';
 import { outcomeLines } from '../render/outcome.js';
@@ -66,20 +67,16 @@ export function exitCodeOf({ status }: Run): ExitCode {
   return RUN_EXIT[status];
 }
 
-/** Compiles the project, and drives a stored run with the handlers of its workflow. */
+/** Drives a stored run with the handlers of its workflow. */
 export async function driveStoredRun(
   runId: string,
   options: OutputOptions & StoreOptions,
   go: (engine: Engine, runId: string) => Promise<Run>,
 ): Promise<void> {
   const stored = await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
-  const [{ compileProject, findWorkflow }, { importHandlers }] = await Promise.all([
-    import('../project/build.js'),
-    import('../project/workflows.js'),
-  ]);
-  const workflow = await importHandlers(findWorkflow(await compileProject(options), stored.workflow));
+  const loaded = await (await openCode(options)).toDrive(stored.workflow);
   const progress = new Progress(options, stored);
-  const run = await progress.drive({ workflows: [workflow] }, (engine) => go(engine, stored.id));
+  const run = await progress.drive(loaded, (engine) => go(engine, stored.id));
   progress.finish(run);
   process.exitCode = exitCodeOf(run);
 }

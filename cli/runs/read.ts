@@ -2,6 +2,7 @@ import type { Engine, Page } from '../../runtime/engine/api.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import type { OutputOptions, PageOptions, StoreOptions } from '../options/common.js';
 import { print, printAside, printJson } from '../process/output.js';
+import { openCode } from '../project/open-code.js';
 import { shellLine } from '../render/command.js';
 import { missingDatabase, withEngine } from '../store/engine.js';
 
@@ -45,11 +46,6 @@ export async function readCurrent<Result>(
   const stored = await withEngine(store, { workflows: [] }, read);
   const live = itemsOf(stored).filter((item) => 'runId' in item || !item.ended);
   if (live.length === 0) return stored;
-  const [{ buildProject }, { outline }] = await Promise.all([
-    import('../project/build.js'),
-    import('../project/workflows.js'),
-  ]);
-  const project = await buildProject({ write: false }).catch(() => undefined);
-  if (!project) return stored;
-  return withEngine(store, { workflows: project.workflows.map(({ manifest }) => outline(manifest)) }, read);
+  const workflows = await (await openCode(store)).toList().catch(() => undefined);
+  return workflows ? withEngine(store, { workflows }, read) : stored;
 }

@@ -1,4 +1,3 @@
-import type { BuildResult } from '../../compiler/build/result.js';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { messageOf, RemandError } from '../../runtime/errors.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
@@ -7,9 +6,8 @@ import type { OutputOptions, StoreOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';
 import { printAside } from '../process/output.js';
 import { reportError } from '../process/report-error.js';
-import { buildProject, findWorkflow, requireSound } from '../project/build.js';
-import { authorSchemas, type NeededSchema } from '../project/schemas.js';
-import { importHandlers } from '../project/workflows.js';
+import type { Code, NeededSchema } from '../project/code.js';
+import { openCode } from '../project/open-code.js';
 import { withEngine } from '../store/engine.js';
 import { Progress } from './drive.js';
 
@@ -30,8 +28,8 @@ const EVENTS = { answer: 'request-answered', resolution: 'node-resolved' } as co
 /** Records a decision before any handler is loaded, so that nothing wrong with the project can lose it. */
 export async function recordThenDrive(options: OutputOptions & StoreOptions, decision: Decision): Promise<void> {
   const { kind, runId, manifest, needs, record, drive } = decision;
-  const building = buildProject({ write: true });
-  const { workflows, missing } = await authorSchemas(await building.catch(() => undefined), manifest, needs);
+  const code = await openCode(options);
+  const { workflows, missing } = await code.toRecord(manifest, needs);
 
   const progress = new Progress(options, { workflow: manifest.name, id: runId });
   let isNew = false;
@@ -60,16 +58,13 @@ export async function recordThenDrive(options: OutputOptions & StoreOptions, dec
     printAside('warning', isIncompatible ? stuck : `${stuck}: ${messageOf(error)}`);
     return isIncompatible ? { ...run, incompatible: run.incompatible ?? error.message } : run;
   };
-  const reached = drive && run.status === 'running' ? await resume(run, building, progress).catch(stayPut) : run;
+  const reached = drive && run.status === 'running' ? await resume(run, code, progress).catch(stayPut) : run;
   if (refusal && options.json) {
     throw new CommandError(refusal.code, refusal.message, EXIT.failed, { ...refusal.details, run: reached });
   }
   progress.finish(reached);
 }
 
-async function resume(run: Run, building: Promise<BuildResult>, progress: Progress): Promise<Run> {
-  const project = await building;
-  requireSound(project);
-  const workflows = [await importHandlers(findWorkflow(project, run.workflow))];
-  return progress.drive({ workflows }, (engine) => engine.resume(run.id));
+async function resume(run: Run, code: Code, progress: Progress): Promise<Run> {
+  return progress.drive(await code.toDrive(run.workflow), (engine) => engine.resume(run.id));
 }

@@ -10,8 +10,8 @@ import { printable } from '../../schemas/values/text.js';
 import { type OutputOptions, osUser, type StoreOptions } from '../options/common.js';
 import { colours, print, printAside, printJson } from '../process/output.js';
 import { interruption } from '../process/signals.js';
-import { compileProject } from '../project/build.js';
-import { importAllHandlers } from '../project/workflows.js';
+import { namesOf } from '../project/names.js';
+import { openCode } from '../project/open-code.js';
 import { command } from '../render/command.js';
 import { workerLog } from '../render/event.js';
 import { inboxDatabase, withEngine } from '../store/engine.js';
@@ -33,7 +33,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const { host, port, concurrency, json } = options;
   const outside = publicAddress(options);
   const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
-  const workflows = await importAllHandlers((await compileProject(options)).workflows);
+  const loaded = await (await openCode(options)).toDriveAll();
   const signal = interruption();
   const log = workerLog(options);
   const senders: WebhookSender[] = [];
@@ -42,7 +42,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     log(event);
   };
 
-  await withEngine(options, { workflows, concurrency, onEvent, create: true }, async (engine) => {
+  await withEngine(options, { ...loaded, concurrency, onEvent, create: true }, async (engine) => {
     const tokens = await openTokens(inboxDatabase(options));
     const endings: (() => unknown)[] = [() => tokens.close()];
     try {
@@ -56,12 +56,7 @@ export async function serve(options: ServeOptions): Promise<void> {
         senders.push(sender);
         endings.unshift(sender.stop);
       }
-      await greet(
-        url,
-        tokens,
-        workflows.map(({ name }) => name),
-        options,
-      );
+      await greet(url, tokens, namesOf(loaded.workflows), options);
       await engine.work({ signal, onError });
     } finally {
       for (const end of endings) await end();

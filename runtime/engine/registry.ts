@@ -26,7 +26,7 @@ export function pinOf({ started, plan, ending }: RunState): Pin {
   };
 }
 
-const compiledSchema = z.object({ manifest: z.object({ fingerprint: z.string() }), schemas: z.object({}) });
+export const compiledSchema = z.object({ manifest: z.object({ fingerprint: z.string() }), schemas: z.object({}) });
 
 /** The workflows of an engine. Several versions of one may stand side by side while old runs drain. */
 export class WorkflowRegistry {
@@ -55,7 +55,7 @@ export class WorkflowRegistry {
     const known = this.#byFingerprint.get(manifest.fingerprint);
     if (known && (!handlers || handlers === known.workflow.handlers)) return known;
     if (known?.workflow.handlers) {
-      const message = `this engine already has other handlers for this version of "${name}", and a run does not remember which it began with: implement it once, and give each run what it needs through the "services" option`;
+      const message = `this engine already has other handlers for this version of "${name}", and a run does not remember which it began with: implement it once, and give each run what it needs through the "services" option. If one is an older copy, leave it out: its runs go on with the newer`;
       throw new RemandError('option-invalid', message);
     }
     const loaded = { workflow, plan: createPlan(manifest, digest(manifest)), services: this.#services };
