@@ -3,6 +3,7 @@ import { RemandError } from '../../runtime/errors.js';
 import { lacksPassword } from '../../runtime/stores/postgres/connection/errors.js';
 import { connectionFields } from '../../runtime/stores/postgres/connection/options.js';
 import { withoutPassword } from '../../runtime/stores/postgres/connection/passwords.js';
+import { loadDriver } from '../../runtime/stores/postgres/connection/pool.js';
 import { PostgresDatabase } from '../../runtime/stores/postgres/database.js';
 import { hasTables } from '../../runtime/stores/postgres/tables.js';
 import { printable } from '../../schemas/values/text.js';
@@ -42,7 +43,7 @@ export function missingTables(url: string, name: 'runs' | 'inbox'): Promise<stri
 }
 
 async function connected<Result>(url: string, use: (database: PostgresDatabase) => Promise<Result>): Promise<Result> {
-  const database = new PostgresDatabase({ connectionString: url });
+  const database = new PostgresDatabase({ connectionString: url }, await loadDriver());
   try {
     return await use(database);
   } finally {

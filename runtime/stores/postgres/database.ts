@@ -15,7 +15,7 @@ import {
 } from './connection/errors.js';
 import { Loan } from './connection/loan.js';
 import { connectionSchema } from './connection/options.js';
-import { poolFor } from './connection/pool.js';
+import { type Driver, poolFor } from './connection/pool.js';
 import { hasOwnSession, type Parameter, type Queryable } from './connection/statements.js';
 import { Watchdog } from './connection/watchdog.js';
 
@@ -48,6 +48,7 @@ const ignore = (): void => {};
 export class PostgresDatabase implements Queryable {
   readonly place: Place;
   readonly pool: Pool;
+  readonly driver: Driver;
   readonly #ownsPool: boolean;
   readonly #watchdog = new Watchdog();
   #hasConnected = false;
@@ -55,9 +56,10 @@ export class PostgresDatabase implements Queryable {
   #isClosed = false;
 
   /** Connects when it is first used. `useTables` makes its tables. */
-  constructor(options: { connectionString?: string; pool?: object; schema?: string }) {
+  constructor(options: { connectionString?: string; pool?: object; schema?: string }, driver: Driver) {
     const parsed = parseArgument(connectionSchema, options, 'option-invalid');
-    ({ pool: this.pool, place: this.place } = poolFor(parsed));
+    this.driver = driver;
+    ({ pool: this.pool, place: this.place } = poolFor(parsed, driver));
     this.#ownsPool = parsed.pool === undefined;
     if (!this.#ownsPool) this.#prepares = false;
     // Without a listener, an idle connection that breaks would end the process.

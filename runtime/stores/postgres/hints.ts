@@ -1,5 +1,4 @@
 import type { Client } from 'pg';
-import { loadDriver } from './connection/pool.js';
 import { hasOwnSession } from './connection/statements.js';
 import type { PostgresDatabase } from './database.js';
 
@@ -45,7 +44,7 @@ export class Hints {
     let timer: NodeJS.Timeout | undefined;
     let isWanted = true;
     const connect = async (): Promise<void> => {
-      const own = new (loadDriver().Client)(pool.options);
+      const own = new this.#database.driver.Client(pool.options);
       client = own;
       own.on('error', ignore).on('notification', ({ payload = '' }) => {
         if (payload.startsWith(`${place.schema} `) && payload !== this.#sender) onHint();

@@ -1,4 +1,5 @@
 import { type InboxDatabase, NOW, type Statement, type Value, type Work } from '../inbox/database.js';
+import { loadDriver } from './connection/pool.js';
 import { PostgresDatabase } from './database.js';
 import { type Tables, useTables } from './tables.js';
 
@@ -72,7 +73,7 @@ export class PostgresInboxDatabase implements InboxDatabase {
   }
 
   static async open(options: ConstructorParameters<typeof PostgresDatabase>[0]): Promise<PostgresInboxDatabase> {
-    const database = new PostgresDatabase(options);
+    const database = new PostgresDatabase(options, await loadDriver());
     try {
       await useTables(database, INBOX_TABLES);
     } catch (thrown) {

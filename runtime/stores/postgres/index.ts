@@ -6,6 +6,7 @@ import { parseArgument } from '../../engine/values/parse.js';
 import type { WithServices } from '../../services.js';
 import type { Workflow } from '../../workflow.js';
 import { connectionFields } from './connection/options.js';
+import { loadDriver } from './connection/pool.js';
 import { PostgresDatabase } from './database.js';
 import { PostgresStore } from './store.js';
 
@@ -30,7 +31,9 @@ const optionsSchema = z.strictObject({ ...engineFields, ...connectionFields });
 export async function createPostgresEngine<Given extends Workflow>(
   options: PostgresEngineOptions & WithServices<Given>,
 ): Promise<Engine> {
-  const store = await PostgresStore.open(new PostgresDatabase(parseArgument(optionsSchema, options, 'option-invalid')));
+  const store = await PostgresStore.open(
+    new PostgresDatabase(parseArgument(optionsSchema, options, 'option-invalid'), await loadDriver()),
+  );
   try {
     return new CoreEngine(options, store);
   } catch (thrown) {

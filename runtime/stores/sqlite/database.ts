@@ -1,9 +1,10 @@
-import { DatabaseSync, type StatementSyncInstance } from '@photostructure/sqlite';
+import type { StatementSyncInstance } from '@photostructure/sqlite';
 import { messageOf, RemandError } from '../../errors.js';
 import { Attachment, copyAttached, dataVersion } from './file/attachment.js';
 import { FENCED, foreignError, isNotWritable, storeError } from './file/errors.js';
 import { atomically, BLANK, type Connection, type Format, type Parameter, upgrade } from './file/format.js';
 import { BUSY_TIMEOUT_MS } from './file/lock.js';
+import { sqlite } from './native.js';
 
 export { type Format, storeError };
 
@@ -28,7 +29,7 @@ export class Database {
   readonly path: string;
   readonly #format: Format;
   readonly #upgrades: boolean;
-  readonly #driver = new DatabaseSync(IN_MEMORY, { timeout: BUSY_TIMEOUT_MS });
+  readonly #driver = new (sqlite().DatabaseSync)(IN_MEMORY, { timeout: BUSY_TIMEOUT_MS });
   readonly #statements = new Map<string, StatementSyncInstance>();
   readonly #connection: Connection = {
     exec: (sql) => this.#driver.exec(sql),
@@ -239,7 +240,7 @@ export class Database {
 
 /** Changes a file that `copyTo` made and that nobody else has open, without giving it a write-ahead log. */
 export function amendCopy(path: string, statements: string, insert: string, ...parameters: Parameter[]): void {
-  const driver = new DatabaseSync(IN_MEMORY);
+  const driver = new (sqlite().DatabaseSync)(IN_MEMORY);
   try {
     driver.prepare('ATTACH ? AS store').run(path);
     driver.exec(statements);

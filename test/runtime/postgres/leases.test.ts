@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
 import { PostgresDatabase } from '../../../runtime/stores/postgres/database.js';
@@ -90,7 +91,7 @@ test('workers are each handed runs of their own, and one that is not used comes 
     letGo = resolve;
   });
   for (let count = 0; count < 3; count++) {
-    const store = await PostgresStore.open(new PostgresDatabase({ connectionString }));
+    const store = await PostgresStore.open(new PostgresDatabase({ connectionString }, pg));
     let room = 10;
     const dispatch = store.dispatch({
       versions: () => [quick.manifest],

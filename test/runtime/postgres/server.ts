@@ -19,7 +19,7 @@ export function freshUrl(base = urls.direct) {
 
 /** Closed when the test ends. Its `query` names the schema as `store`. */
 export function openDatabase(connectionString = freshUrl()) {
-  const database = new PostgresDatabase({ connectionString });
+  const database = new PostgresDatabase({ connectionString }, pg);
   onTestFinished(() => database.close());
   return database;
 }

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { describe } from 'vitest';
 import { PostgresDatabase } from '../../../runtime/stores/postgres/database.js';
 import { PostgresStore } from '../../../runtime/stores/postgres/store.js';
@@ -9,7 +10,7 @@ describe.each(Object.keys(urls))('%s', (route) =>
     prunes: true,
     async createStore() {
       const connectionString = freshUrl(urls[route]);
-      return { open: () => PostgresStore.open(new PostgresDatabase({ connectionString })) };
+      return { open: () => PostgresStore.open(new PostgresDatabase({ connectionString }, pg)) };
     },
   }),
 );

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import type { Pool } from 'pg';
 import { messageOf, RemandError } from '../../../errors.js';
 import type { Place } from './errors.js';
@@ -6,26 +5,27 @@ import { type ConnectionOptions, schemaOf } from './options.js';
 
 const CONNECT_MS = 10_000;
 
-/** The file of `pg`, which is an optional peer. */
-export function driverPath(): string {
+export type Driver = typeof import('pg').default;
+
+/** `pg` is an optional peer. A bundler takes in an import like this one if it can, and does not fail if it cannot. */
+export async function loadDriver(): Promise<Driver> {
   try {
-    return createRequire(import.meta.url).resolve('pg');
+    return (await import('pg')).default;
   } catch (cause) {
-    throw new RemandError('dependency-missing', 'Postgres needs its driver: npm install pg', {}, { cause });
+    const isMissing = /MODULE_NOT_FOUND/.test(Object(cause).code);
+    const message = isMissing
+      ? 'Postgres needs its driver: npm install pg'
+      : `"pg" cannot be loaded: ${messageOf(cause)}`;
+    throw new RemandError('dependency-missing', message, {}, { cause });
   }
 }
 
-export function loadDriver(): typeof import('pg') {
-  return createRequire(import.meta.url)(driverPath());
-}
-
 /** The application's pool, or a new one. Nothing is connected yet. */
-export function poolFor(options: ConnectionOptions): { pool: Pool; place: Place } {
+export function poolFor(options: ConnectionOptions, driver: Driver): { pool: Pool; place: Place } {
   const { connectionString, pool: given } = options;
   if ((connectionString === undefined) === (given === undefined))
     throw new RemandError('option-invalid', 'give either "connectionString" or "pool"');
   const schema = schemaOf(options);
-  const driver = loadDriver();
   const pool =
     given ??
     new driver.Pool({

@@ -3,6 +3,7 @@ import { RemandError } from '../../../errors.js';
 import type { Contents, Copy, Part, Side } from '../../copy/side.js';
 import { TABLES } from '../../copy/tables.js';
 import { DEFAULT_SCHEMA } from '../connection/options.js';
+import { loadDriver } from '../connection/pool.js';
 import { PostgresDatabase, type Queryable } from '../database.js';
 import { RUNS_TABLES } from '../format.js';
 import { INBOX_TABLES, render } from '../inbox-database.js';
@@ -25,7 +26,7 @@ export class PostgresSide implements Side {
   }
 
   static async open(connectionString: string): Promise<PostgresSide> {
-    const database = new PostgresDatabase({ connectionString });
+    const database = new PostgresDatabase({ connectionString }, await loadDriver());
     try {
       for (const tables of [RUNS_TABLES, INBOX_TABLES]) await useTables(database, tables);
       return new PostgresSide(database);

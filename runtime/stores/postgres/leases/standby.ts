@@ -1,8 +1,8 @@
+import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { ClientConfig } from 'pg';
 import { warn } from '../../../engine/listener.js';
 import { messageOf } from '../../../errors.js';
-import { driverPath, loadDriver } from '../connection/pool.js';
 import { inSchema } from '../connection/statements.js';
 import type { PostgresDatabase } from '../database.js';
 import { beatOf } from '../log/sql.js';
@@ -49,6 +49,7 @@ export class Standby {
   #thread: Worker | undefined;
   readonly #role: string;
   #isClosed = false;
+  #hasWarned = false;
   #toldAt = Number.NEGATIVE_INFINITY;
 
   /** `role` is what the pool's connections act as, which an application may have changed with `SET ROLE`. */
@@ -67,7 +68,8 @@ export class Standby {
       const config = await connectionOf(this.#database);
       if (config && !this.#isClosed) this.#started().postMessage({ config, role: this.#role });
     } catch (thrown) {
-      warnOfFailure(thrown);
+      if (!this.#hasWarned) warnOfFailure(thrown);
+      this.#hasWarned = true;
     }
   }
 
@@ -82,7 +84,7 @@ export class Standby {
 
   #started(): Worker {
     const sql = inSchema(beatOf('$1'), this.#database.place.schema).replace('$1', () =>
-      loadDriver().escapeLiteral(this.#owner),
+      this.#database.driver.escapeLiteral(this.#owner),
     );
     if (!this.#thread) {
       this.#thread = new Worker(THREAD, {
@@ -93,6 +95,15 @@ export class Standby {
       this.#thread.on('error', warnOfFailure).unref();
     }
     return this.#thread;
+  }
+}
+
+/** A thread cannot use the copy that is inside a bundle. */
+function driverPath(): string {
+  try {
+    return createRequire(import.meta.url).resolve('pg');
+  } catch {
+    throw new Error('the thread that would keep it needs "pg" installed beside the bundle');
   }
 }
 

@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
-import koffi from 'koffi';
+import { lazy } from '../../../engine/lazy.js';
+import { koffi } from '../native.js';
 
 export const BUSY_TIMEOUT_MS = 30_000;
 
@@ -30,25 +31,26 @@ const HEADERS: Partial<Record<NodeJS.Platform, Header>> = {
   },
 };
 
-const header = HEADERS[process.platform];
-const system = header && {
-  ...header,
-  flock: koffi.struct(header.flock),
-  fcntl: koffi.load(null).func('int fcntl(int, int, ...)'),
-};
+const loadSystem = lazy(() => {
+  const header = HEADERS[process.platform];
+  if (!header) return undefined;
+  return { ...header, flock: koffi().struct(header.flock), fcntl: koffi().load(null).func('int fcntl(int, int, ...)') };
+});
 
 /**
  * A lock on some bytes of a file, which belongs to one descriptor. Unlike the POSIX locks that SQLite takes, it outlives
  * the closing of the process's other descriptors. The two kinds exclude each other, even within a process.
  */
 export class Lock {
+  readonly #system = loadSystem();
   readonly #descriptor: number;
   readonly #requests: Record<Mode | 'unlocked', Buffer>;
 
   constructor(descriptor: number, start: number, length = 1) {
+    const system = this.#system;
     const encode = (mode: Mode | 'unlocked'): Buffer => {
-      const request = Buffer.alloc(system ? koffi.sizeof(system.flock) : 0);
-      if (system) koffi.encode(request, system.flock, { type: system.types[mode], whence: 0, start, length, pid: 0 });
+      const request = Buffer.alloc(system ? koffi().sizeof(system.flock) : 0);
+      if (system) koffi().encode(request, system.flock, { type: system.types[mode], whence: 0, start, length, pid: 0 });
       return request;
     };
     this.#descriptor = descriptor;
@@ -56,7 +58,7 @@ export class Lock {
   }
 
   tryTake(mode: Mode): boolean {
-    return !system || this.#call(system.F_OFD_SETLK, this.#requests[mode]);
+    return !this.#system || this.#call(this.#system.F_OFD_SETLK, this.#requests[mode]);
   }
 
   take(mode: Mode): void {
@@ -64,7 +66,7 @@ export class Lock {
   }
 
   release(): void {
-    if (system) this.#call(system.F_OFD_SETLK, this.#requests.unlocked);
+    if (this.#system) this.#call(this.#system.F_OFD_SETLK, this.#requests.unlocked);
   }
 
   hold<Result>(mode: Mode, action: () => Result): Result {
@@ -77,15 +79,16 @@ export class Lock {
   }
 
   isHeldByAnother(): boolean {
+    const system = this.#system;
     if (!system) return false;
     const answer = Buffer.from(this.#requests.exclusive);
     this.#call(system.F_OFD_GETLK, answer);
-    return koffi.decode(answer, system.flock).type !== system.types.unlocked;
+    return koffi().decode(answer, system.flock).type !== system.types.unlocked;
   }
 
   #call(command: number, request: Buffer): boolean {
-    if (system?.fcntl(this.#descriptor, command, 'void *', request) === 0) return true;
-    const errno = koffi.errno();
+    if (this.#system?.fcntl(this.#descriptor, command, 'void *', request) === 0) return true;
+    const errno = koffi().errno();
     if (errno === constants.errno.EAGAIN || errno === constants.errno.EACCES) return false;
     throw new Error(`it cannot be locked (${getSystemErrorName(-errno)}): it must be on a local disk`);
   }
