@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { isIPv6 } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
 import { messageOf } from '../../runtime/errors.js';
+import { toNodeHandler } from '../../runtime/inbox/node.js';
 import { CommandError } from '../process/exit.js';
 
 const GRACE_MS = 2000;
@@ -32,8 +32,7 @@ export async function listen(
   const address = server.address();
   const name = isEveryAddress(host) ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
   const url = new URL(`http://${name}:${typeof address === 'object' ? address?.port : port}`);
-  // Users' handlers run in this process, and must find Node's own `Request` and `Response`.
-  server.on('request', getRequestListener(handlerAt(url), { overrideGlobalObjects: false }));
+  server.on('request', toNodeHandler(handlerAt(url)));
   return {
     url,
     async close() {
