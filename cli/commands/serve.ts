@@ -1,4 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { hostName, portNumber } from '../options/address.js';
 import { addStoreOptions, collect, positiveInteger } from '../options/common.js';
 import type { ServeOptions } from '../serving/serve.js';
 
@@ -17,16 +18,4 @@ export function addServe(program: Command): void {
     const { serve } = await import('../serving/serve.js');
     await serve(options);
   });
-}
-
-function portNumber(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535)
-    throw new InvalidArgumentError('Expected a number from 0 to 65535.');
-  return Number(text);
-}
-
-/** An unset shell variable arrives as an empty string, which Node would take for every address. */
-function hostName(text: string): string {
-  if (!/^[\w.:-]+$/.test(text)) throw new InvalidArgumentError('Expected an IP address or a host name.');
-  return text;
 }

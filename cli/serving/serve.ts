@@ -16,6 +16,7 @@ import { command } from '../render/command.js';
 import { workerLog } from '../render/event.js';
 import { inboxDatabase, withEngine } from '../store/engine.js';
 import { addressOf, publicAddress } from './address.js';
+import { withHealth } from './health.js';
 import { listen } from './listen.js';
 import { IN_DATABASE, receiversOf, sharedSecretWarning } from './secret.js';
 
@@ -48,7 +49,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     try {
       const listener = await listen(host, port, (local) => {
         const { origin, pathname } = outside ?? local;
-        return createInbox({ engine, authenticate: tokens, origin, basePath: pathname, drive: false, onError });
+        const inbox = createInbox({ engine, authenticate: tokens, origin, basePath: pathname, drive: false, onError });
+        return withHealth(engine, signal, inbox);
       });
       endings.unshift(listener.close);
       const url = outside ?? listener.url;
