@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { parseTsconfig } from 'get-tsconfig';
 import { z } from 'zod';
 import type { CompiledWorkflow } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
 import { importModule } from '../../compiler/load/import-module.js';
 import { causeOf, loadExport } from '../../compiler/load/load-export.js';
+import { Tsconfigs } from '../../compiler/load/tsconfigs.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
 import { RemandError } from '../../runtime/errors.js';
 import type { Workflow } from '../../runtime/workflow.js';
@@ -54,11 +56,26 @@ async function importImplemented({ manifest, files }: CompiledWorkflow): Promise
     const { reason, frame } = causeOf(thrown);
     if (thrown instanceof RemandError) throw new CommandError(thrown.code, `${shown} cannot be loaded: ${reason}`);
     const where = frame ? ` (at ${shownPath('.', frame.file)}:${frame.line}:${frame.column})` : '';
-    throw new CommandError('load-failed', `${shown} cannot be loaded: ${reason}${where}`);
+    throw new CommandError(
+      'load-failed',
+      `${shown} cannot be loaded: ${reason}${where}${decoratorAdvice(frame?.file ?? files.handlers)}`,
+    );
   });
   if (isWorkflow(exported, manifest)) return exported;
   const message = `the default export of ${shown} must be implement({ … }) from ${basename(files.gen)}`;
   throw new CommandError('handler-missing', message);
+}
+
+/** A library that misses the metadata says to turn on an option that is already on. */
+function decoratorAdvice(file: string): string {
+  try {
+    const tsconfig = new Tsconfigs().of(file);
+    if (!tsconfig || !parseTsconfig(tsconfig).compilerOptions?.emitDecoratorMetadata) return '';
+    return '. Sources are run without "emitDecoratorMetadata": if these handlers need it, build them with tsc and name the result with --app';
+  } catch {
+    // A broken tsconfig is then the very error that is being reported.
+    return '';
+  }
 }
 
 function isWorkflow(value: unknown, { fingerprint }: Manifest): value is Workflow {

@@ -25,7 +25,7 @@ export const MAIN = join(CHECKOUT, 'dist/cli/main.js');
 export const USER_ENVIRONMENT = Object.fromEntries(
   Object.entries(process.env).filter(
     ([name]) =>
-      !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|TEMPORAL_|REMAND_DB$|NODE_ENV$|CI$|NO_COLOR$|FORCE_COLOR$)/.test(
+      !/^(npm_(?!config_(registry|cache|userconfig)$)|VITEST|TEMPORAL_|REMAND_(DB|APP)$|NODE_ENV$|CI$|NO_COLOR$|FORCE_COLOR$)/.test(
         name,
       ),
   ),

@@ -14,7 +14,7 @@ const stringify = configure({ maximumDepth: 3, maximumBreadth: 20, deterministic
 
 /** What a handler threw, for the log. Never throws, whatever that was. */
 export function describeThrown(thrown: unknown): Failed {
-  const failed = { code: 'threw', message: messageOf(thrown).slice(0, LIMITS.noteCharacters) } as const;
+  const failed = { code: 'threw', message: withAdvice(messageOf(thrown)).slice(0, LIMITS.noteCharacters) } as const;
   try {
     const { stack, message } = Object(thrown);
     const isDescribed = typeof thrown !== 'object' || isError(thrown) || typeof message === 'string';
@@ -29,6 +29,12 @@ export function describeThrown(thrown: unknown): Failed {
   } catch {
     return failed;
   }
+}
+
+/** The error comes from where a function's text was sent, as by `page.evaluate`, and names nothing that the user wrote. */
+function withAdvice(message: string): string {
+  if (!message.includes('__name is not defined')) return message;
+  return `${message} (running TypeScript directly puts "__name" into the text of functions: build the handlers with tsc and run the result, on the command line with --app)`;
 }
 
 /** Any value as a line of text, cut short and without what looks like a credential. */
