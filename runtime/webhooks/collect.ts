@@ -3,7 +3,8 @@ import type { Engine, PrunedRun } from '../engine/api.js';
 import { isGone } from '../engine/log/reading.js';
 import { messageOf, RemandError } from '../errors.js';
 import type { Links } from '../presentation/links.js';
-import { messageFor, messageForPruned } from './message.js';
+import { messageForPruned, messagesFor } from './message.js';
+import { endingProgress } from './obstacles.js';
 import type { NewMessage, Outbox, Progress, Pruned } from './outbox.js';
 import type { PollInterval } from './poll-interval.js';
 
@@ -82,13 +83,17 @@ async function read({ engine, links, outbox, report }: Source, progress: Progres
   const over = new Set(
     events.filter(isPast).flatMap((event) => (event.type === 'request-closed' ? [event.requestId] : [])),
   );
+  const endings = await endingProgress(engine, run, events);
   const messages: NewMessage[] = [];
   for (const event of events) {
     if (isPast(event) && (event.type !== 'request-opened' || over.has(event.requestId))) continue;
-    const message = await messageFor(event, engine, links);
+    const announced = await messagesFor(event, engine, links, endings.get(event.seq));
     // The receiver may have been told that this request closed, and must not drop its reopening as a repeat.
     const again = isReplaced && isPast(event) ? [readUntil] : [];
-    if (message) messages.push(identified(message, event.runId, event.seq, event.at, ...again));
+    for (const [index, message] of announced.entries()) {
+      const place = index > 0 ? [String(index)] : [];
+      messages.push(identified(message, event.runId, event.seq, event.at, ...again, ...place));
+    }
   }
   await outbox.enqueue(progress, events.at(-1) ?? progress, messages);
 }
@@ -101,7 +106,7 @@ function endingOf(run: PrunedRun, links: Links, subscribed: number): Pruned {
 
 function identified(
   message: object,
-  ...event: [runId: string, seq: number, at: string, ...again: string[]]
+  ...event: [runId: string, seq: number, at: string, ...more: string[]]
 ): NewMessage {
   return { id: `msg_${digest(event).slice(0, 32)}`, body: JSON.stringify(message) };
 }

@@ -1,13 +1,17 @@
 import { z } from 'zod';
-import { failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
-import { requestSchema, runSchema, runStatusSchema } from '../../schemas/run/views.js';
+import { type Ending, endingSchema } from '../../schemas/manifest/manifest.js';
+import { declineSchema, type EventOf, failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
+import { type Run, requestSchema, runSchema } from '../../schemas/run/views.js';
 import type { Engine, LoggedEvent, PrunedRun } from '../engine/api.js';
 import type { Links } from '../presentation/links.js';
+import { type EndingProgress, OBSTACLE_CODES } from './obstacles.js';
 
 const timestamp = z.string().describe('When it happened, in ISO 8601.');
 const url = z.string().describe('The page for it. Opening it changes nothing.');
-const { runId, workflow, kind, label, round, question, approvers, quorum, expiresAt, state } = requestSchema.shape;
-const aboutRequest = { requestId: z.string(), runId, workflow, kind, label, round, question, url };
+const { runId, workflow, kind, label, item, round, question, approvers, quorum, expiresAt, state } =
+  requestSchema.shape;
+const aboutRequest = { requestId: z.string(), runId, workflow, kind, label, item, round, question, url };
+const ending = endingSchema.optional().describe('The status to come, once a person has mended what holds it up.');
 const asking = z.object({ ...aboutRequest, approvers, quorum, expiresAt });
 
 function message<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {
@@ -31,15 +35,30 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
     z.object({
       runId,
       workflow,
-      status: runStatusSchema.extract(['passed', 'failed', 'cancelled']),
-      failure: failureSchema.pick({ code: true, label: true }).strip().optional(),
+      status: endingSchema,
+      ending,
+      failure: failureSchema.pick({ code: true, label: true, item: true }).strip().optional(),
+      declined: declineSchema.pick({ label: true, by: true }).strip().optional(),
+      abandoned: z.literal(true).optional().describe('It was cancelled without its undos and `finally` steps.'),
       inDoubt: z.array(z.string()).optional().describe('Irreversible steps that may have taken effect.'),
+      inDoubtItems: z.array(z.object({ label, item })).optional().describe('The items of those that are in a scope.'),
       seq: z.int().describe('The event that ended it.'),
       digest: z.string().optional().describe('Of its log up to that event. Absent if it had been pruned by then.'),
       url,
     }),
   ),
-  message('run.warning', z.object({ runId, workflow, code: runSchema.shape.warnings.element.shape.code, label, url })),
+  message(
+    'run.warning',
+    z.object({
+      runId,
+      workflow,
+      code: z.enum([...runSchema.shape.warnings.element.shape.code.options, ...OBSTACLE_CODES]),
+      label,
+      item,
+      ending,
+      url,
+    }),
+  ),
 ]);
 
 export type WebhookMessage = z.infer<typeof webhookMessageSchema>;
@@ -50,41 +69,56 @@ export function messageForPruned(run: PrunedRun, links: Links): WebhookMessage {
   return webhookMessageSchema.parse({ type: 'run.ended', timestamp: run.endedAt, data });
 }
 
-/** Nothing for an event that is not announced. */
-export async function messageFor(
+/** None for an event that is not announced. `progress` is given if the run was ending at that event. */
+export async function messagesFor(
   event: LoggedEvent,
   engine: Engine,
   links: Links,
-): Promise<WebhookMessage | undefined> {
+  progress: EndingProgress | undefined,
+): Promise<WebhookMessage[]> {
+  const { runId } = event;
   const announce = (data: object, type = event.type.replace('-', '.')): WebhookMessage =>
     webhookMessageSchema.parse({ type, timestamp: event.at, data });
+  const warn = async (warnings: readonly object[]): Promise<WebhookMessage[]> => {
+    if (warnings.length === 0) return [];
+    const [started] = await engine.events(runId, { limit: 1 });
+    const workflow = started?.type === 'run-started' ? started.workflow : undefined;
+    const about = { runId, workflow, ending: progress?.ending, url: links.run(runId) };
+    return warnings.map((warning) => announce({ ...warning, ...about }, 'run.warning'));
+  };
   switch (event.type) {
     case 'request-opened':
     case 'request-escalated':
     case 'request-closed': {
       // The request may have moved on, so what the event says comes first.
       const request = await engine.request(event.requestId);
-      return announce({ ...request, ...event, url: links.request(event.requestId) });
+      return [announce({ ...request, ...event, url: links.request(event.requestId) })];
     }
     case 'run-passed':
+    case 'run-declined':
     case 'run-failed':
     case 'run-cancelled': {
-      const run = await engine.get(event.runId);
-      const status = event.type.replace('run-', '');
-      const doubts = run.failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => label);
-      const inDoubt = doubts.length > 0 ? doubts : undefined;
-      const digest = (await engine.digests(event.runId))[event.seq - 1];
-      const data = { ...event, workflow: run.workflow, status, inDoubt, digest, url: links.run(event.runId) };
-      return announce(data, 'run.ended');
+      const outcome = outcomeOf(event, await engine.get(runId));
+      const digest = (await engine.digests(runId))[event.seq - 1];
+      return [announce({ ...event, ...outcome, ending: progress?.ending, digest, url: links.run(runId) }, 'run.ended')];
     }
-    case 'late-success': {
-      const run = await engine.get(event.runId);
-      return announce(
-        { ...event, workflow: run.workflow, code: 'ran-twice', url: links.run(event.runId) },
-        'run.warning',
-      );
-    }
+    case 'late-success':
+      return warn([{ ...event, code: 'ran-twice' }]);
     default:
-      return undefined;
+      return warn(progress?.obstacles ?? []);
   }
+}
+
+function outcomeOf(event: EventOf<`run-${Ending}`>, { workflow, failures }: Run): object {
+  const abandoned = event.type === 'run-cancelled' ? event.abandoned : undefined;
+  const doubts = abandoned ? (abandoned.inDoubt ?? []) : failures.filter(({ inDoubt }) => inDoubt);
+  const inItems = doubts.filter(({ item }) => item !== undefined);
+  return {
+    workflow,
+    status: event.type.replace('run-', ''),
+    declined: event.type === 'run-declined' ? event : undefined,
+    abandoned: abandoned && true,
+    inDoubt: doubts.length > 0 ? [...new Set(doubts.map(({ label }) => label))] : undefined,
+    inDoubtItems: inItems.length > 0 ? inItems : undefined,
+  };
 }
