@@ -1,6 +1,7 @@
 import { describeCondition } from '../../schemas/manifest/condition-text.js';
 import { conditionOf, isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
-import type { EventOf, RunEvent } from '../../schemas/run/events.js';
+import type { EventOf, Place, RunEvent } from '../../schemas/run/events.js';
+import { namePlace } from '../../schemas/run/place.js';
 import { findRequest, type RunState, statusOf, viewRequest } from '../machine/index.js';
 import type { AuditRow } from './row.js';
 
@@ -20,15 +21,27 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
   switch (event.type) {
     case 'run-started':
       return { type: 'started', by: event.by };
+    case 'run-ending': {
+      const { status, failure, declined, by = declined?.by ?? undefined, note = declined?.note } = event;
+      const label = (declined ?? failure)?.label;
+      return { type: 'ending', status, label, item: failure?.item, by, note, detail: failure?.code };
+    }
     case 'run-passed':
-    case 'run-declined':
       return { type: 'ended', status: statusOf(state) };
-    case 'run-failed':
-      return { type: 'ended', status: statusOf(state), label: event.failure?.label, detail: event.failure?.code };
+    case 'run-declined':
+      return { type: 'ended', status: statusOf(state), by: event.by ?? undefined, note: event.note };
+    case 'run-failed': {
+      const { label, item, code } = event.failure ?? {};
+      return { type: 'ended', status: statusOf(state), label, item, detail: code };
+    }
     case 'run-cancelled':
+      if (event.abandoned) return { ...abandonment(event.abandoned), by: event.by, note: event.note };
       return { type: 'cancelled', status: statusOf(state), by: event.by, note: event.note };
-    case 'run-retried':
-      return { type: 'retried', by: event.by, detail: event.labels.join(', ') };
+    case 'run-retried': {
+      const { by, labels, inItems = [], undos = [] } = event;
+      const retried = [...labels, ...inItems.map(namePlace), ...undos.map((undo) => `the undo of ${namePlace(undo)}`)];
+      return { type: 'retried', by, detail: retried.join(', ') };
+    }
     case 'run-migrated':
       return migration(event);
     case 'node-resolved':
@@ -37,15 +50,15 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'request-opened':
       return { type: 'asked', ...asked(state, event), detail: event.expiresAt && `expires at ${event.expiresAt}` };
     case 'request-answered': {
-      const { by, groups, via, note, approved, target, form, value = form, rules } = event;
+      const { by, groups, via, note, approved, target, items, form, value = form, rules } = event;
       const type = approved === undefined ? 'replied' : approved ? 'approved' : 'refused';
       const request = asked(state, event);
       const detail = target && `back to ${target}`;
-      return { type, ...request, by, groups, via, note, value, detail, rules: rules ?? request.rules };
+      return { type, ...request, by, groups, via, note, items, value, detail, rules: rules ?? request.rules };
     }
     case 'late-no': {
-      const { by, groups, via, note } = event;
-      return by === null ? undefined : { type: 'late-no', by, groups, via, note };
+      const { by, groups, via, note, items } = event;
+      return by === null ? undefined : { type: 'late-no', by, groups, via, note, items };
     }
     case 'answer-barred':
       return { type: 'barred', ...terms(state, event), by: event.by, via: event.via, detail: BARS[event.why] };
@@ -59,6 +72,20 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
       const detail = event.reason === undefined ? event.state : `${event.state}: ${event.reason}`;
       return event.state === 'answered' ? undefined : { type: 'closed', ...terms(state, event), detail };
     }
+
+    case 'item-declined':
+      return { type: 'declined', by: event.by ?? undefined, note: event.note };
+    case 'message-received': {
+      const { by, value, id, key } = event;
+      const marks = Object.entries({ key, id }).flatMap(([name, text]) =>
+        text === undefined ? [] : `${name} ${text}`,
+      );
+      return { type: 'message', by, value, detail: marks.join(', ') || undefined };
+    }
+    case 'undo-passed':
+      return { type: 'undone' };
+    case 'undo-failed':
+      return event.retryAt === undefined ? { type: 'undo-failed', detail: event.code } : undefined;
 
     case 'approval-waived':
       return { type: 'waived', detail: condition && `waived when ${describeCondition(condition)}` };
@@ -77,7 +104,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
       return isIrreversible(node) && !event.noEffect ? { type: 'in-doubt', detail: event.code } : undefined;
     case 'kickback':
       if (event.paidBy === undefined) return undefined;
-      return { type: 'kickback-paid', by: event.paidBy, detail: `back to ${event.target}` };
+      return { type: 'kickback-paid', by: event.paidBy, items: event.items, detail: `back to ${event.target}` };
     case 'rule-violated':
       return { type: 'rule-violated', by: event.authorisedBy, rules: [event.rule] };
     case 'late-success':
@@ -93,21 +120,31 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'result-dropped':
     case 'gate-refused':
     case 'run-dequeued':
-    case 'run-ending':
     case 'each-started':
-    case 'item-declined':
     case 'wait-started':
-    case 'message-received':
     case 'undo-started':
-    case 'undo-passed':
-    case 'undo-failed':
     case 'undo-interrupted':
       return undefined;
   }
 }
 
-function migration({ by, voided, changes = [], allowWeaker }: EventOf<'run-migrated'>): Act {
+function abandonment({ undos, steps, inDoubt }: NonNullable<EventOf<'run-cancelled'>['abandoned']>): Act {
+  const line = (words: string, places: readonly Place[] = []): string[] =>
+    places.length > 0 ? [`${words}: ${places.map(namePlace).join(', ')}`] : [];
+  const skipped = steps?.map((label) => ({ label }));
+  const lines = [...line('not undone', undos), ...line('not run', skipped), ...line('in doubt', inDoubt)];
+  return { type: 'abandoned', status: 'cancelled', detail: lines.join('\n') || undefined };
+}
+
+function migration({
+  by,
+  voided: outside,
+  voidedInItems = [],
+  changes = [],
+  allowWeaker,
+}: EventOf<'run-migrated'>): Act {
   const lines = changes.map(({ effect, message }) => `${effect}: ${message}`);
+  const voided = [...outside, ...voidedInItems.map(namePlace)];
   if (voided.length > 0) lines.push(`voids ${voided.join(', ')}`);
   return { type: allowWeaker ? 'migrated-weaker' : 'migrated', by, detail: lines.join('\n') || undefined };
 }

@@ -1,6 +1,13 @@
 import { describeCondition } from '../../schemas/manifest/condition-text.js';
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
-import { approversOf, conditionOf, conditionOption, isIrreversible } from '../../schemas/manifest/nodes.js';
+import {
+  approversOf,
+  conditionOf,
+  conditionOption,
+  hasUndo,
+  isGate,
+  isIrreversible,
+} from '../../schemas/manifest/nodes.js';
 import { describeRule } from '../../schemas/manifest/rule-text.js';
 import type { Plan } from '../machine/index.js';
 import type { AuditRow } from './row.js';
@@ -22,6 +29,9 @@ function ofNode(node: ManifestNode): Control[] {
   const condition = conditionOf(node);
   const words = [
     isIrreversible(node) ? 'irreversible step' : node.kind,
+    node.scope !== undefined && `for each item of ${node.scope}`,
+    hasUndo(node) && 'with an undo',
+    isGate(node) && node.final === 'decline' && 'a no declines',
     condition && `${conditionOption(node)} ${describeCondition(condition)}`,
   ];
   const control = (...more: (string | false | undefined)[]): Control => ({
@@ -32,7 +42,7 @@ function ofNode(node: ManifestNode): Control[] {
   });
   switch (node.kind) {
     case 'step':
-      return node.irreversible || node.suspend ? [{ ...control(), question: node.suspend?.question }] : [];
+      return node.irreversible || node.undo || node.suspend ? [{ ...control(), question: node.suspend?.question }] : [];
     case 'check':
     case 'wait':
     case 'each':

@@ -10,11 +10,14 @@ export interface AuditRow {
   runId?: string;
   type: AuditType;
   label?: string;
+  item?: string;
   round?: number;
   by?: string;
   groups?: readonly string[];
   via?: Via;
   note?: string;
+  /** The items that a no picked. */
+  items?: readonly string[];
   detail?: string;
   status?: RunStatus;
   requestId?: string;
@@ -36,15 +39,16 @@ export interface AuditRow {
 export type AuditType =
   | ('policy' | 'run' | 'damaged' | 'pruned')
   | ('started' | 'cancelled' | 'retried' | 'resolved' | 'migrated' | 'migrated-weaker' | 'ended')
+  | ('ending' | 'abandoned' | 'declined' | 'message' | 'undone' | 'undo-failed')
   | ('asked' | 'approved' | 'refused' | 'replied' | 'late-no' | 'barred')
   | ('escalated' | 'claimed' | 'released' | 'closed')
   | ('waived' | 'skipped' | 'kept' | 'kickback-paid' | 'rule-violated' | 'took-effect' | 'in-doubt' | 'ran-twice');
 
 /** Every field, in the order in which both formats have them. */
 export const COLUMNS = Object.keys({
-  ...{ at: 0, workflow: 0, runId: 0, type: 0, label: 0, round: 0, by: 0, groups: 0, via: 0, note: 0, detail: 0 },
-  ...{ status: 0, requestId: 0, kind: 0, question: 0, approvers: 0, barred: 0, quorum: 0, rules: 0, subject: 0 },
-  ...{ value: 0, manifest: 0, ref: 0, digest: 0 },
+  ...{ at: 0, workflow: 0, runId: 0, type: 0, label: 0, item: 0, round: 0, by: 0, groups: 0, via: 0, note: 0 },
+  ...{ items: 0, detail: 0, status: 0, requestId: 0, kind: 0, question: 0, approvers: 0, barred: 0, quorum: 0 },
+  ...{ rules: 0, subject: 0, value: 0, manifest: 0, ref: 0, digest: 0 },
 } satisfies Record<keyof AuditRow, 0>);
 
 /** A place in a log. With a `seq` of 0, the run alone. */

@@ -39,8 +39,9 @@ export function rowsOfRun({ events, digests, plan }: AuditedLog, filter: RowFilt
     const act = actOf(event, state);
     if (!act || !isWanted({ at: event.at, workflow, by: act.by }, filter)) continue;
     const label = 'label' in event ? event.label : undefined;
+    const item = 'item' in event ? event.item : undefined;
     const round = 'round' in event ? event.round : undefined;
-    rows.push({ ...place(event), label, round, ...act });
+    rows.push({ ...place(event), label, item, round, ...act });
   }
   const last = events.at(-1);
   return last && rows.length > 0 ? [...rows, { ...place(last), type: 'run', status: statusOf(state) }] : [];
