@@ -4,7 +4,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { HttpError } from './http-error.js';
 import type { Authenticate } from './identity.js';
 import { SCRIPT_SOURCE } from './pages/session-script.js';
-import { STYLE_SOURCE } from './pages/style.js';
+import { STYLE_SOURCE } from './pages/style/index.js';
 
 export const MEBIBYTE = 1024 * 1024;
 

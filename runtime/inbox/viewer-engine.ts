@@ -6,7 +6,7 @@ import { RemandError } from '../errors.js';
 import type { AnswerBody } from './api/contract.js';
 import { DAMAGED } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
-import { type Replay, replay } from './replay.js';
+import { outlineReplay, type Replay, replay, type Viewpoint } from './replay/replay.js';
 import {
   mayReadRequest,
   mayReadRun,
@@ -19,11 +19,15 @@ import {
 
 export interface Sequel {
   run: Shown<Run>;
-  /** Why the request was superseded, for those who may read it. */
+  /** Its no declined the run, or its item. */
+  declined?: boolean;
+  /** Why it was superseded, for those who may read it, or cancelled while its run went on. */
   reason?: string;
   /** The id of the latest request that has taken the place of a superseded one. */
   successor?: string;
 }
+
+type Logs = Map<string, Promise<LoggedEvent[]>>;
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
 export class ViewerEngine {
@@ -68,19 +72,26 @@ export class ViewerEngine {
   async sequel(request: Shown<Request>): Promise<Sequel | undefined> {
     if (isOpen(request)) return undefined;
     const { id, runId, state, withheld } = request;
-    const run = await this.run(runId);
-    if (state !== 'superseded') return { run };
+    const whole = await this.#engine.get(runId);
+    const run = await this.#showRun(whole);
+    if (state === 'answered' || state === 'expired')
+      return { run, declined: declinedBy(await this.#engine.request(id), whole) };
     const events = await this.#engine.events(runId);
     const closed = events.find((event) => event.type === 'request-closed' && event.requestId === id);
-    const reason = !withheld && closed?.type === 'request-closed' ? closed.reason : undefined;
-    const latest = askings(events, request).at(-1)?.requestId;
+    if (closed?.type !== 'request-closed') return { run };
+    if (state === 'cancelled') return { run, reason: closed.reason };
+    const reason = withheld ? undefined : closed.reason;
+    // An outline lacks the item.
+    const latest = askings(events, { ...request, item: closed.item }).at(-1)?.requestId;
     return { run, reason, successor: latest === id ? undefined : latest };
   }
 
   /** The run as it stood at an event, with the events around that one. */
-  async replay(run: Run, at: number | undefined): Promise<Replay> {
-    const found = await replay(this.#engine, run.id, at);
-    return { ...found, events: await this.#showEvents(run, found.events) };
+  async replay(run: Run, viewpoint: Viewpoint): Promise<Replay> {
+    const whole = await replay(this.#engine, run.id, viewpoint);
+    if (mayReadRun(this.viewer, run)) return whole;
+    const show = this.#eventReader();
+    return outlineReplay(whole, async (event, isSummary) => (isSummary ? outlineEvent(event) : show(event)));
   }
 
   async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
@@ -129,34 +140,40 @@ export class ViewerEngine {
   }
 
   #showRequests(requests: readonly Request[]): Promise<Shown<Request>[]> {
-    return Promise.all(requests.map((request) => this.#showRequest(request)));
+    // The items of a scope may have hundreds of requests in one run.
+    const logs: Logs = new Map();
+    return Promise.all(requests.map((request) => this.#showRequest(request, logs)));
   }
 
-  async #showRequest(whole: Request): Promise<Shown<Request>> {
+  async #showRequest(whole: Request, logs: Logs = new Map()): Promise<Shown<Request>> {
     if (mayReadRun(this.viewer, whole)) return whole;
     if (!mayReadRequest(this.viewer, whole)) return outlineRequest(whole);
     const request = { ...whole, incompatible: outlineIncompatible(whole) };
     if (request.previousSubject === undefined) return request;
     // The previous subject is another request's, which an escalation or a migration may have put to other people.
-    const asked = askings(await this.#engine.events(request.runId), request);
+    const log = logs.get(request.runId) ?? this.#engine.events(request.runId);
+    logs.set(request.runId, log);
+    const asked = askings(await log, request);
     const previous = asked[asked.findIndex(({ requestId }) => requestId === request.id) - 1];
     if (previous && (await this.#mayRead(previous.requestId))) return request;
     return { ...request, previousSubject: undefined, unchanged: false };
   }
 
-  /** An approver reads how their own requests were opened, answered and closed, and the outline of the rest. */
   async #showEvents(run: Run, events: readonly LoggedEvent[]): Promise<Shown<LoggedEvent>[]> {
-    if (mayReadRun(this.viewer, run)) return [...events];
-    const readable = new Map<string, boolean>();
-    const shown: Shown<LoggedEvent>[] = [];
-    for (const event of events) {
+    return mayReadRun(this.viewer, run) ? [...events] : Promise.all(events.map(this.#eventReader()));
+  }
+
+  /** An approver reads how their own requests were opened, answered and closed, and the outline of the rest. */
+  #eventReader(): (event: LoggedEvent) => Promise<Shown<LoggedEvent>> {
+    const readable = new Map<string, Promise<boolean>>();
+    return async (event) => {
       const isOfRequest =
         event.type === 'request-opened' || event.type === 'request-answered' || event.type === 'request-closed';
-      const id = isOfRequest ? event.requestId : undefined;
-      if (id !== undefined && !readable.has(id)) readable.set(id, await this.#mayRead(id));
-      shown.push(id !== undefined && readable.get(id) ? event : outlineEvent(event));
-    }
-    return shown;
+      if (!isOfRequest) return outlineEvent(event);
+      const mayRead = readable.get(event.requestId) ?? this.#mayRead(event.requestId);
+      readable.set(event.requestId, mayRead);
+      return (await mayRead) ? event : outlineEvent(event);
+    };
   }
 
   async #mayRead(requestId: string): Promise<boolean> {
@@ -164,9 +181,21 @@ export class ViewerEngine {
   }
 }
 
+function declinedBy({ label, item, round, final, answers }: Request, run: Run): boolean {
+  if (answers.at(-1)?.approved === false && final === 'decline') return true;
+  const items = run.nodes.flatMap((node) => node.items?.filter(({ key }) => key === item) ?? []);
+  // A gate that declines only once its budget is spent has also said no in earlier rounds.
+  return (item === undefined ? [run] : items).some(
+    ({ declined, nodes }) =>
+      declined?.label === label && nodes.some((node) => node.label === label && node.round === round),
+  );
+}
+
 /** Each time that the question of a request was put, oldest first. */
-function askings(events: readonly LoggedEvent[], { label, kind }: Request): EventOf<'request-opened'>[] {
+function askings(events: readonly LoggedEvent[], { label, item, kind }: Request): EventOf<'request-opened'>[] {
   return events.flatMap((event) =>
-    event.type === 'request-opened' && event.label === label && event.kind === kind ? [event] : [],
+    event.type === 'request-opened' && event.label === label && event.item === item && event.kind === kind
+      ? [event]
+      : [],
   );
 }

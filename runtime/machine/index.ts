@@ -7,7 +7,7 @@ export { isRepeatedMessage } from './decide/waits.js';
 export { apply, fold } from './fold/fold.js';
 export { findNode, idOf } from './lookup.js';
 export { createPlan, type Plan } from './plan.js';
-export { isClosed, isInDoubt } from './standing.js';
+export { isClosed, isInDoubt, isLive } from './standing.js';
 export { GRACE_MS, type NodeState, type RequestState, type RunState } from './state.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, whyNotApprover } from './views/permission.js';

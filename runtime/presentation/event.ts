@@ -38,9 +38,13 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
 
 /**
  * Gives nothing for an event that would only repeat what its neighbour in the log says. With `items`, as `sumUpItems`
- * gives them, the words are about all of those.
+ * gives them, the words are about all of those. `asked` is the kind of the request that an answer is for.
  */
-export function describeEvent(event: RunEvent, items?: readonly string[]): EventDescription | undefined {
+export function describeEvent(
+  event: RunEvent,
+  items?: readonly string[],
+  asked?: RequestKind,
+): EventDescription | undefined {
   const isMany = items !== undefined && items.length > 1;
   const place = (at: Place): string => (items ? `${at.label} for ${keysText(items)}` : placeText(at));
   const node = (at: Place & { round: number }): string => `${place(at)}${at.round > 1 ? ` (round ${at.round})` : ''}`;
@@ -58,7 +62,12 @@ export function describeEvent(event: RunEvent, items?: readonly string[]): Event
     case 'each-started':
       return described('quiet', '…', `${node(event)} starts ${counted(event.items, 'item')}`);
     case 'item-declined':
-      return described('caution', '–', `${keyText(event.item)} is ${declineText(event)}`);
+      // An outline has no keys.
+      return described(
+        'caution',
+        '–',
+        `${event.item === '' ? 'an item' : keyText(event.item)} is ${declineText(event)}`,
+      );
     case 'wait-started':
       return described('news', '…', `${node(event)} waits ${awaited(event, isMany)}`);
     case 'message-received':
@@ -167,7 +176,7 @@ export function describeEvent(event: RunEvent, items?: readonly string[]): Event
     case 'request-opened':
       return described('news', '?', `${node(event)} ${ASKS[event.kind]}`);
     case 'request-answered':
-      return { ...describeAnswer(event), person: event.by };
+      return { ...describeAnswer(event, asked), person: event.by };
     case 'answer-barred':
       return {
         ...described('caution', '!', `is turned away at ${place(event)}: ${BARS[event.why]}`),
@@ -209,10 +218,13 @@ export function describeEvent(event: RunEvent, items?: readonly string[]): Event
   }
 }
 
-function describeAnswer(event: EventOf<'request-answered'>): EventDescription {
+function describeAnswer(event: EventOf<'request-answered'>, asked: RequestKind | undefined): EventDescription {
   const { approved, note, form, value } = event;
   const label = placeText(event);
   if (approved === undefined) return described('news', '»', `replies to ${label}`, valueText(value));
+  // A yes here approves nothing: it sends the work back.
+  if (asked === 'budget')
+    return described('caution', '»', `${approved ? 'allows one more' : 'allows no further'} round at ${label}`, note);
   if (!approved) return described('bad', '✗', `says no at ${label}`, note);
   return described('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
 }

@@ -10,7 +10,7 @@ const MOST_ITEMS = 500;
 const withheld = z
   .literal(true)
   .optional()
-  .describe('This is an outline: its values, notes and messages are left out.');
+  .describe('This is an outline: its values, keys, notes and messages are left out.');
 const limit = z.coerce.number().int().min(1).max(MOST_ITEMS).default(PAGE_SIZE);
 const page = { limit, after: z.string().optional().describe('The `next` of the page before.') };
 const workflow = z.string().optional();

@@ -10,6 +10,7 @@ import { type Html, sentence } from '../pages/text.js';
 import { controlOf } from './controls.js';
 import { controlsView, textarea } from './controls-view.js';
 import { Entries } from './entries.js';
+import { mostLeft, routesView } from './route-fields.js';
 import { DIGEST_FIELD } from './submit.js';
 
 /** What a person has sent, if anything, and what was wrong with it. */
@@ -44,25 +45,20 @@ export function answerForm(links: Links, request: Request, draft: Draft): Html {
 }
 
 function decision(request: Request, { posted, issues }: Draft): Html {
-  const { kind, routes, onExhausted } = request;
+  const { kind, routes, onExhausted, final } = request;
   const issue = issues.find(({ path }) => path === 'note');
   const attributes = html`id="note" name="note" maxlength="${LIMITS.noteCharacters}" aria-describedby="note:help" aria-invalid="${String(Boolean(issue))}" ${issue && 'autofocus'}`;
-  const goesBack =
-    routes.length > 0 && (onExhausted === 'ask' || routes.some(({ kickbacksLeft }) => kickbacksLeft > 0));
-  const chosen = posted?.get('target') ?? routes[0]?.target;
-  const targets = routes.map(
-    ({ target, kickbacksLeft }) =>
-      html`<label><input type="radio" name="target" value="${target}" ${target === chosen && 'checked'}>${target} <span class="faint">${kickbacksLeft} left</span></label>`,
-  );
+  const goesBack = routes.length > 0 && (onExhausted === 'ask' || routes.some((route) => mostLeft(route) > 0));
+  const no = goesBack ? 'Send back' : final === 'decline' || onExhausted === 'decline' ? 'Decline' : 'Refuse';
   return html`<div class="field">
       <label for="note">Note <span class="faint">needed for a no</span></label>
       ${textarea(attributes, posted?.get('note') ?? '')}
       <div id="note:help">${issue && html`<p class="problem">${sentence(issue.message)}</p>`}</div>
     </div>
-    ${routes.length > 1 && html`<fieldset class="field"><legend>Where a no goes</legend><div class="choices">${targets}</div></fieldset>`}
-    <div class="actions">
+    ${routesView(request, posted, issues)}
+    <div class="actions" id="decision" tabindex="-1">
       <button class="primary" name="decision" value="approve">${YES[kind]}</button>
-      <button class="${goesBack ? '' : 'ends'}" name="decision" value="refuse" formnovalidate aria-describedby="no">${goesBack ? 'Send back' : 'Refuse'}</button>
+      <button class="${goesBack ? '' : 'ends'}" name="decision" value="refuse" formnovalidate aria-describedby="no">${no}</button>
     </div>
     <p class="hint" id="no">A no ${whatANoDoes(request)}.</p>`;
 }

@@ -11,6 +11,7 @@ import { HttpError } from '../http-error.js';
 import type { ViewerEngine } from '../viewer-engine.js';
 import { type Control, controlOf } from './controls.js';
 import { Entries } from './entries.js';
+import { readRoute } from './route-fields.js';
 
 /** The hidden field that says which schema a form was drawn from. */
 export const DIGEST_FIELD = 'formDigest';
@@ -44,7 +45,7 @@ function answerOf(request: Request, posted: URLSearchParams, refused: readonly I
   if (ANSWERED_BY[request.kind] === 'reply') return { value: readForm(request, posted, refused) };
   const [decision, note] = [posted.get('decision'), posted.get('note') ?? undefined];
   if (decision === 'approve') return { approved: true, note, form: readForm(request, posted, refused) };
-  if (decision === 'refuse') return { approved: false, note, target: posted.get('target') ?? undefined };
+  if (decision === 'refuse') return { approved: false, note, ...readRoute(posted) };
   throw new HttpError(422, 'answer-invalid', 'the form says neither yes nor no');
 }
 

@@ -5,7 +5,7 @@ import type { HttpError } from '../http-error.js';
 import type { Viewer } from '../identity.js';
 import { type Unsent, unsentView } from './draft.js';
 import { sessionScript } from './session-script.js';
-import { STYLE } from './style.js';
+import { STYLE } from './style/index.js';
 import { type Html, inline, sentence } from './text.js';
 
 const MARK = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width="24" height="24" aria-hidden="true"><rect width="24" height="24" rx="7" fill="#4f46e5"/><path d="M10 6.5 6.5 10l3.5 3.5M7 10h7a3.5 3.5 0 0 1 0 7h-2" fill="none" stroke="#fff" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"/></svg>`;

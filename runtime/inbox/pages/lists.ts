@@ -1,6 +1,9 @@
 import { html } from 'hono/html';
 import { type Request, type Run, type RunStatus, runStatusSchema } from '../../../schemas/run/views.js';
+import { declineText } from '../../presentation/endings.js';
+import { itemCounts } from '../../presentation/items.js';
 import type { Links } from '../../presentation/links.js';
+import { waitRemarks } from '../../presentation/waits.js';
 import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
@@ -10,6 +13,8 @@ import { badge, type Html, inline, KIND_NAMES, statusBadge, when } from './text.
 
 /** A row names its kind only if that is not the usual one. */
 const IS_USUAL: Record<Request['kind'], boolean> = { approval: true, hold: false, budget: false, suspend: false };
+
+const MOST_REMARKS = 3;
 
 export function requestsPage(
   site: Site,
@@ -35,9 +40,9 @@ export function requestsPage(
 
 export function requestRows(links: Links, requests: readonly Request[]): Html {
   const rows = requests.map((request) => {
-    const { id, question, workflow, runId, round, kind, quorum, answers, expiresAt, claim, startedBy } = request;
+    const { id, question, workflow, runId, item, round, kind, quorum, answers, expiresAt, claim, startedBy } = request;
     return html`<li><div>
-        <a href="${links.request(id)}">${inline(question)}</a>
+        <a href="${links.request(id)}">${inline(question)}${item !== undefined && html` <span class="faint">for</span> ${inline(item)}`}</a>
         <p>${inline(workflow)} · ${inline(runId)}${startedBy && html` · from ${inline(startedBy)}`} · ${when(request.openedAt)}</p>
       </div><div class="badges">
         ${stoppedBadges(request)}${!IS_USUAL[kind] && badge('news', KIND_NAMES[kind])}
@@ -62,6 +67,7 @@ export function runsPage(
     return html`<li><div>
         <a href="${links.run(id)}">${inline(id)}</a>
         <p>${inline(workflow)}${startedBy && html` · from ${inline(startedBy)}`}${updatedAt && html` · ${when(updatedAt)}`}</p>
+        ${remarksOn(run).map((remark) => html`<p>${inline(remark)}</p>`)}
       </div><div class="badges">
         ${problemBadges(run)}${damaged ? badge('bad', 'Damaged') : statusBadge(run)}
       </div></li>`;
@@ -76,6 +82,14 @@ export function runsPage(
     ${pager(query.after, page.next, (after) => links.to('/runs', { status: query.status, after }))}
   </div>`;
   return layout(site, { title: 'Runs', viewer, tab: 'runs' }, content);
+}
+
+/** What its status leaves unsaid. */
+function remarksOn(run: Run): string[] {
+  const { declined, ended, ending, nodes } = run;
+  const scopes =
+    ended || ending ? [] : nodes.flatMap(({ label, items }) => (items ? `${label}, ${itemCounts(items)}` : []));
+  return [...(declined ? [declineText(declined)] : []), ...waitRemarks(run), ...scopes].slice(0, MOST_REMARKS);
 }
 
 function tabs(choices: readonly (readonly [name: string, address: string, isCurrent: boolean])[]): Html {

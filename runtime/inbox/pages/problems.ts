@@ -1,13 +1,17 @@
 import { html } from 'hono/html';
 import { join } from 'shlex';
-import type { Failure } from '../../../schemas/run/events.js';
+import type { Failure, Place } from '../../../schemas/run/events.js';
 import type { Request, Run } from '../../../schemas/run/views.js';
 import { printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
-import { doubtText, failureText, type Remedy, remediesFor, WARNINGS } from '../../presentation/problems.js';
+import { placesText, placeText } from '../../presentation/places.js';
+import { doubtText, FAILURES, failureText, type Remedy, remediesFor, WARNINGS } from '../../presentation/problems.js';
 import type { Shown } from '../visibility.js';
-import { badge, type Html, notice, quote, sentence } from './text.js';
+import { badge, type Html, inline, notice, quote, sentence } from './text.js';
 import { MOST_CHARACTERS, valueView } from './value.js';
+
+/** A scope may have thousands of failures. The list of nodes leads to each. */
+const MOST_TOLD = 5;
 
 /** Why a run cannot go on under the code as it is, for a row of a list. */
 export function stoppedBadges({ needsMigration, incompatible }: Run | Request): Html {
@@ -17,7 +21,7 @@ export function stoppedBadges({ needsMigration, incompatible }: Run | Request): 
 /** All that needs a person's attention in a run, for a row of a list. */
 export function problemBadges(run: Run): Html {
   const warnings = [...new Set(run.warnings.map(({ code }) => code))];
-  return html`${warnings.map((code) => badge('bad', `A step ${WARNINGS[code]}`))}${run.failures.some(({ inDoubt }) => inDoubt) && badge('caution', 'In doubt')}${stoppedBadges(run)}`;
+  return html`${warnings.map((code) => badge('bad', `A step ${WARNINGS[code]}`))}${run.failures.some(({ inDoubt }) => inDoubt) && badge('caution', 'In doubt')}${run.failures.some(({ code }) => code === 'undo-failed') && badge('bad', 'An undo failed')}${stoppedBadges(run)}`;
 }
 
 export function incompatibleView({ incompatible }: Pick<Run, 'incompatible'>): Html {
@@ -36,23 +40,38 @@ export function migrationView({ needsMigration }: Pick<Run, 'needsMigration'>): 
   );
 }
 
-export function problemsView(links: Links, run: Shown<Run>): Html {
-  const warnings = run.warnings.map(({ code, label, message }) =>
-    notice('bad', html`<p><strong>Warning: ${label} ${WARNINGS[code]}</strong></p>${message && quote(message)}`),
-  );
-  return html`${warnings}${migrationView(run)}${incompatibleView(run)}${run.failures.map((failure) => failureView(links, run, failure))}`;
+export function warningsView(run: Run): Html {
+  const warnings = run.warnings
+    .slice(0, MOST_TOLD)
+    .map((warning) =>
+      notice(
+        'bad',
+        html`<p><strong>Warning: ${inline(placeText(warning))} ${WARNINGS[warning.code]}</strong></p>${warning.message && quote(warning.message)}`,
+      ),
+    );
+  return html`${warnings}${othersView('Also warned of', run.warnings)}${migrationView(run)}${incompatibleView(run)}`;
+}
+
+/** Those in doubt come first, since nothing can be retried until they are resolved. */
+export function failuresView(links: Links, run: Shown<Run>): Html {
+  const failures = run.failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
+  return html`${failures.slice(0, MOST_TOLD).map((failure) => failureView(links, run, failure))}${othersView('Also failed', failures)}`;
+}
+
+function othersView(words: string, all: readonly Place[]): Html {
+  return html`${all.length > MOST_TOLD && notice('bad', inline(`${words}: ${placesText(all.slice(MOST_TOLD))}.`))}`;
 }
 
 function failureView(links: Links, run: Shown<Run>, failure: Failure): Html {
-  const { label, code, message, inDoubt, returned } = failure;
+  const { code, message, inDoubt, returned } = failure;
   // An outline hides whether the step returned, and so which commands would be taken.
   const remedies = run.withheld ? [] : remediesFor(run, failure);
   const advice = remedies.map((remedy) => html`<p>${remedy.when}:</p><pre><code>${commandLine(remedy)}</code></pre>`);
   return notice(
     'bad',
-    html`<p><strong>${inDoubt ? 'In doubt' : 'Failed'} at ${label}</strong> (${code})</p>
+    html`<p><strong>${inDoubt ? 'In doubt' : 'Failed'} at ${inline(placeText(failure))}:</strong> it ${FAILURES[code]}.</p>
       ${message && quote(failureText(failure), MOST_CHARACTERS)}
-      ${inDoubt && html`<p>${doubtText(failure)}</p>`}
+      ${inDoubt && html`<p>${inline(doubtText(failure))}</p>`}
       ${returned?.value !== undefined && html`<p>It returned:</p><div class="card">${valueView(returned.value, links.run(run.id, '/json'))}</div>`}
       ${advice}`,
   );

@@ -8,6 +8,7 @@ import { partsOf, SUBJECTS } from '../../presentation/subject.js';
 import { byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import { answerForm } from '../forms/answer-form.js';
+import { mostLeft } from '../forms/route-fields.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
 import type { Sequel } from '../viewer-engine.js';
@@ -23,6 +24,8 @@ import {
   facts,
   type Html,
   inline,
+  itemName,
+  itemNames,
   KIND_NAMES,
   notice,
   quote,
@@ -50,12 +53,13 @@ const ENDINGS: Record<Exclude<Request['state'], 'answered' | 'superseded'>, stri
 
 export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], sequel, attempt }: RequestPage): Html {
   const { links } = site;
-  const { question, workflow, runId, kind, round, withheld } = request;
+  const { question, workflow, runId, kind, item, round, withheld } = request;
   const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
   const draft = { posted: attempt?.posted, issues: attempt?.error?.details.issues ?? [] };
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
       <h1>${inline(question)}</h1>
+      ${item !== undefined && html`<p class="item">For ${itemName(item)}</p>`}
       <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
     </div>
     ${attempt && attemptView(attempt, mayAnswer)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
@@ -68,7 +72,11 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
       </div>
       <div class="stack">${mayAnswer && answerForm(links, request, draft)}${section('Details', details(request))}</div>
     </div>`;
-  return layout(site, { title: question, viewer, tab: 'requests' }, content);
+  return layout(
+    site,
+    { title: item === undefined ? question : `${question} · ${item}`, viewer, tab: 'requests' },
+    content,
+  );
 }
 
 /** Without a form to put it back in, what was typed is shown for copying. */
@@ -86,7 +94,7 @@ function reasonOf({ code, message, details }: HttpError): Html | string {
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
     const kept = details.noteKept && ' Your note still goes to the step that is redone.';
-    return html`${inline(winner.by)} ${verbOf(winner)} first.${kept}`;
+    return html`${inline(winner.by)} ${verbOf(winner, request)} first.${kept}`;
   }
   // These start with a name, whose case is not ours to change.
   return code === 'not-approver' || code === 'already-answered' ? inline(`${message}.`) : sentence(message);
@@ -98,12 +106,22 @@ function statusView(links: Links, request: Request, viewer: Viewer, sequel: Sequ
   const follow = html`<a href="${links.run(runId)}">Follow the run</a>`;
   if (state === 'answered') {
     const last = answers.at(-1);
+    if (last?.approved && request.kind === 'budget')
+      return notice(
+        'caution',
+        html`<strong>Sent back for one more round by ${inline(listed(answers.map(({ by }) => by)))}.</strong> ${follow}`,
+      );
     if (last?.approved === false)
-      return notice('caution', html`<strong>Refused by ${inline(last.by)}.</strong> ${follow}`);
+      return notice(
+        'caution',
+        html`<strong>${sequel?.declined ? 'Declined' : 'Refused'} by ${inline(last.by)}.</strong> ${follow}`,
+      );
     const people = inline(listed(answers.map(({ by }) => by)));
     return notice('good', html`<strong>${last?.approved ? 'Approved' : 'Answered'} by ${people}.</strong> ${follow}`);
   }
   if (state === 'superseded') return supersededView(links, sequel, follow);
+  if (state === 'cancelled' && sequel?.reason)
+    return notice('quiet', html`This no longer needs an answer: ${inline(sequel.reason)}. ${follow}`);
   const ending = ENDINGS[state];
   if (ending) return notice('quiet', html`${ending} ${follow}`);
   const bar = whyNotApprover(request, personOf(viewer));
@@ -122,19 +140,21 @@ function supersededView(links: Links, sequel: Sequel | undefined, follow: Html):
     const link = html`<a href="${links.request(sequel.successor)}">Go to the new request</a>`;
     return notice('caution', html`<strong>This question has changed</strong>${why}. ${link}`);
   }
-  if (sequel?.run.ended) return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
+  if (sequel?.run.ended || sequel?.run.ending)
+    return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
   return notice(
     'caution',
     html`<strong>This question has changed</strong>${why}. Once it is asked again, this page links to the new request. ${follow}`,
   );
 }
 
-function answersView(links: Links, { id, state, answers, quorum }: Request): Html {
+function answersView(links: Links, request: Request): Html {
+  const { id, state, answers, quorum } = request;
   if (answers.length === 0) return html``;
   const items = answers.map((answer) => {
-    const { by, at, note, target, form, value = form } = answer;
+    const { by, at, note, target, items: picked, form, value = form } = answer;
     const given = value !== undefined && valueView(value, links.request(id, '/json'));
-    return html`<li><p><strong>${inline(by)}</strong> ${verbOf(answer)}${target && html`, back to ${target}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
+    return html`<li><p><strong>${inline(by)}</strong> ${verbOf(answer, request)}${target && html`, back to ${target}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
   });
   const isShort = quorum > 1 && isOpen({ state });
   return section(
@@ -143,7 +163,8 @@ function answersView(links: Links, { id, state, answers, quorum }: Request): Htm
   );
 }
 
-function verbOf({ approved }: TakenAnswer): string {
+function verbOf({ approved }: TakenAnswer, { kind }: Request): string {
+  if (kind === 'budget') return approved ? 'allowed one more round' : 'allowed no further round';
   return approved === undefined ? 'replied' : approved ? 'said yes' : 'said no';
 }
 
@@ -159,8 +180,8 @@ function holdsView({ holds }: Request): Html {
 
 function notesView({ notes }: Request): Html {
   const items = byLatestRound(notes).map(
-    ({ from, by, note, round }) =>
-      html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
+    ({ from, by, note, round, items: picked }) =>
+      html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
   );
   return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>`) : html``;
 }
@@ -181,7 +202,7 @@ function subjectView(links: Links, { id, kind, subject, artifacts }: Request): H
 
 function details(request: Request): Html {
   const { label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
-  const budget = routes.map(({ target, kickbacksLeft }) => `${kickbacksLeft} to ${target}`).join(', ');
+  const budget = routes.map((route) => `${mostLeft(route)} to ${route.target}`).join(', ');
   return facts([
     ['Asked', html`${when(openedAt)}, at ${label}`],
     ['Started by', startedBy && inline(startedBy)],

@@ -1,5 +1,4 @@
 import { Hono } from 'hono';
-import { z } from 'zod';
 import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
 import { idOf } from '../../presentation/links.js';
@@ -11,7 +10,8 @@ import { personOf } from '../identity.js';
 import { postedAnswer, postedForm } from '../posted.js';
 import { requestsPage, runsPage } from './lists.js';
 import { requestPage } from './request.js';
-import { runPage } from './run.js';
+import { runQuery } from './run/addresses.js';
+import { runPage } from './run/page.js';
 
 const ROWS = 25;
 const UP_NEXT = 3;
@@ -20,7 +20,7 @@ const UP_NEXT = 3;
 const queries = {
   requests: requestsQuery.pick({ all: true, after: true }).strip(),
   runs: runsQuery.pick({ status: true, after: true }).strip(),
-  run: z.object({ at: z.coerce.number().int().min(1).optional() }),
+  run: runQuery,
 };
 
 export function pageRoutes(): Hono<Environment> {
@@ -78,9 +78,9 @@ export function pageRoutes(): Hono<Environment> {
 
   app.get('/runs/:id', async (context) => {
     const { site, engine } = context.var;
-    const { at } = parseArgument(queries.run, context.req.query(), 'option-invalid');
+    const query = parseArgument(queries.run, context.req.query(), 'option-invalid');
     const run = await engine.run(idOf(context.req.param('id')));
-    return context.html(await runPage(site, engine.viewer, run, await engine.replay(run, at)));
+    return context.html(await runPage(site, engine.viewer, run, await engine.replay(run, query), query));
   });
 
   // What a page has to cut short. A session does not open the API, so these cannot link there.

@@ -24,9 +24,21 @@ const TONES: Record<RunStatus, Tone> = {
   cancelled: 'quiet',
 };
 
+const MOST_NAMED = 10;
+
 /** Users' text within a line. Characters that would make it read as something else are spelt out. */
 export function inline(text: string): Html {
   return html`<bdi>${printable(text)}</bdi>`;
+}
+
+export function itemName(key: string): Html {
+  return html`<strong>${inline(key)}</strong>`;
+}
+
+/** The first few keys, and how many more there are. */
+export function itemNames(keys: readonly string[]): Html {
+  const names = keys.slice(0, MOST_NAMED).map((key, index) => html`${index > 0 && ', '}${inline(key)}`);
+  return html`${names}${keys.length > MOST_NAMED && ` and ${keys.length - MOST_NAMED} more`}`;
 }
 
 /** Users' text with its own lines, cut after `most` characters. */
@@ -59,7 +71,9 @@ export function badge(tone: Tone, words: string): Html {
 
 export function statusBadge(run: Run): Html {
   if (isStopped(run)) return badge('caution', 'Stopped');
-  const { status } = run;
+  const { status, ending, queued } = run;
+  if (ending && status !== 'failed') return badge('caution', `Ending as ${ending}`);
+  if (queued) return badge('caution', 'Queued');
   return badge(TONES[status], `${status.charAt(0).toUpperCase()}${status.slice(1)}`);
 }
 

@@ -50,7 +50,7 @@ function frameStatement({ kind, title, labels }: Frame, index: number): string {
 
 function nodeStatement(box: Box): string {
   const { fill, stroke } = COLOURS[box.status ?? box.kind];
-  const marks = (['conditional', 'irreversible', 'final'] as const).filter((mark) => box[mark]);
+  const marks = (['conditional', 'irreversible', 'final', 'chosen'] as const).filter((mark) => box[mark]);
   const classes = [box.kind, ...marks, ...(box.status ? [`status-${box.status}`] : [])];
   const style = ['filled', ...CORNERS[box.kind], ...(box.conditional ? ['dashed'] : [])];
   const rows = [

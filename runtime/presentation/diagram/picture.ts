@@ -24,6 +24,10 @@ interface NodeStanding {
   label: string;
   status: NodeStatus;
   items?: readonly Pick<Item, 'status'>[];
+  /** In place of the name of its status. */
+  words?: string;
+  /** Gives it the class `chosen`. */
+  isChosen?: boolean;
 }
 
 export interface Box {
@@ -35,6 +39,7 @@ export interface Box {
   conditional: boolean;
   irreversible: boolean;
   final: boolean;
+  chosen: boolean;
 }
 
 /** What every format draws, so that they cannot disagree. Its text is not yet escaped. */
@@ -101,12 +106,12 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
 }
 
 function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undefined, rules: string[]): Box {
-  const { status, items } = standing ?? {};
+  const { status, items, words = status, isChosen = false } = standing ?? {};
   const irreversible = isIrreversible(node);
   const final = isGate(node) && node.targets.length === 0;
   const role = irreversible ? 'irreversible step' : node.kind;
   const facts = [
-    status ? `${role} · ${status}` : role,
+    status ? `${role} · ${words}` : role,
     isScope(node) && items && itemCounts(items),
     ...factsOf(node),
     final && finalFact(node),
@@ -120,6 +125,7 @@ function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undef
     conditional: conditionOf(node) !== undefined,
     irreversible,
     final,
+    chosen: isChosen,
   };
 }
 
