@@ -5,15 +5,27 @@ import type { Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
 import type { Effect, LocatedChange, Origin } from './change.js';
 import { editsOf } from './edits.js';
+import { lossesOfEndings } from './endings.js';
 import { type Loss, nameAll } from './loss.js';
 import { lossByNewStep, lossesOfNodes } from './nodes.js';
 import { lossesOfOrder } from './order.js';
 import { lossesOfPeople } from './people.js';
 import { findRenames, renamed } from './renames.js';
 import { lossesOfRules } from './rules.js';
+import { lossesOfScopes } from './scopes.js';
 import { lossesOfSubjects } from './subjects.js';
+import { lossesOfWaits } from './waits.js';
 
-const ANALYSES = [lossesOfNodes, lossesOfOrder, lossesOfPeople, lossesOfSubjects, lossesOfRules];
+const ANALYSES = [
+  lossesOfNodes,
+  lossesOfOrder,
+  lossesOfPeople,
+  lossesOfSubjects,
+  lossesOfRules,
+  lossesOfScopes,
+  lossesOfWaits,
+  lossesOfEndings,
+];
 
 /**
  * What has changed between two versions of a workflow, by its effect: the weaker first, then the stricter, then the

@@ -35,7 +35,9 @@ function isReleased(
   label: string,
 ): Claim {
   const precedes = (side: Side, other: string): Claim =>
-    versions[side].graph.isUpstream(other, label) && claims.runs(side, other);
+    old.kind === 'requireBefore' && old.every
+      ? versions[side].graph.isUpstream(other, label) && claims.runs(side, other)
+      : claims.hasPassed(side, other, label);
   const isGained = (other: string): Claim => ({ all: [precedes('after', other), negate(precedes('before', other))] });
   const counts = (other: string): boolean => rules.some((rule) => selects(rule, other));
   const upstream = (side: Side): ManifestNode[] => versions[side].graph.ancestors(label);
@@ -52,7 +54,7 @@ function isReleased(
           strengthOf(node).quorum >= asked.quorum &&
           !(old.mode === 'suspend' && isAtLeastAsStrong(strengthOf(node), hold)),
       );
-      const wasKept = { any: sure.map((node) => claims.runs('before', node.label)) };
+      const wasKept = { any: sure.map((node) => precedes('before', node.label)) };
       return { all: [negate(wasKept), { any: others.map((node) => isGained(node.label)) }] };
     }
     case 'requireBefore': {

@@ -1,9 +1,11 @@
-import { keysOfCondition, splitKey } from '../manifest/condition.js';
+import { splitKey } from '../manifest/condition.js';
 import type { Difference } from '../manifest/field.js';
 import { isSameCondition } from '../manifest/field-types.js';
-import { conditionOf, conditionOption } from '../manifest/nodes.js';
-import type { Versions } from '../solver/versions.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import { conditionOf, conditionOption, isScope } from '../manifest/nodes.js';
+import { isItem, keysReadBy, nodeOf, type Versions } from '../solver/versions.js';
 import type { Witness } from '../solver/witness.js';
+import { same } from '../values/json.js';
 import type { Origin } from './change.js';
 
 /**
@@ -18,6 +20,20 @@ export interface Loss {
   /** For the change from the second version to the first. Absent if that would not be stricter. */
   readonly stricter?: string;
   readonly witness?: Witness;
+}
+
+/** Whether what follows the node waits for someone's or something's word, or for a time. */
+export function isControl(node: ManifestNode): boolean {
+  switch (node.kind) {
+    case 'step':
+      return node.suspend !== undefined;
+    case 'check':
+    case 'approval':
+    case 'wait':
+      return true;
+    case 'each':
+      return false;
+  }
 }
 
 const MOST_NAMES = 5;
@@ -54,16 +70,20 @@ export function originOfSkip(versions: Versions, label: string): Origin {
   for (const node of suspects) {
     if (node === 'input') return originOfSchema(versions, node);
     const [old, now] = [versions.before.graph.find(node), versions.after.graph.find(node)];
-    if (!old || !now) return { node, option: [] };
+    if (!old || !now || old.scope !== now.scope) return { node, option: [] };
     if (!isSameCondition(conditionOf(old), conditionOf(now))) return { node, option: [conditionOption(now)] };
+    if (isScope(old) && isScope(now) && !same(old.over, now.over)) return { node, option: ['over'] };
     if (node !== label && !versions.hasSameSchema(node)) return originOfSchema(versions, node);
-    const keys = keysOfCondition(conditionOf(now)).filter((key) => !versions.readsAlike(key, node));
-    for (const key of keys) suspects.add(splitKey(key).source);
+    const keys = keysReadBy(now).filter((key) => !versions.readsAlike(key, node));
+    for (const key of keys) suspects.add(nodeOf(splitKey(versions.keyAt('after', key, node)).source));
+    if (now.scope !== undefined && !versions.isSteady(now.scope)) suspects.add(now.scope);
   }
   return { node: label, option: [] };
 }
 
-export function originOfSchema({ after }: Versions, source: string): Origin {
+export function originOfSchema(versions: Versions, source: string): Origin {
   if (source === 'input') return { option: ['input'] };
-  return { node: source, option: [after.graph.find(source)?.kind === 'approval' ? 'form' : 'output'] };
+  if (isItem(source)) return originOfSkip(versions, nodeOf(source));
+  const kind = versions.after.graph.find(source)?.kind;
+  return { node: source, option: [kind === 'approval' ? 'form' : kind === 'wait' ? 'message' : 'output'] };
 }

@@ -4,9 +4,10 @@ import { fieldsOfNode } from '../manifest/fields.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import { negate } from '../solver/satisfy.js';
-import type { Version, Versions } from '../solver/versions.js';
+import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
-import { type Loss, lossOf, originOfSkip } from './loss.js';
+import { isControl, type Loss, lossOf, originOfSkip } from './loss.js';
+import { lossByMove } from './scopes.js';
 
 // Which nodes there are, and the values for which each runs.
 
@@ -17,7 +18,9 @@ export function lossesOfNodes(versions: Versions): Loss[] {
       ...differencesOf(old, node, fieldsOfNode(node))
         .filter(weakens)
         .map((difference) => lossOf(node.label, { node: node.label }, difference)),
-      ...(versions.isSteady(node.label) ? [] : lossesByCondition(versions, old)),
+      ...(versions.isSteady(node.label) || lossByMove(versions, old, node).length > 0
+        ? []
+        : lossesByCondition(versions, old)),
     ]),
   ];
 }
@@ -31,23 +34,9 @@ function lossByRemoval(old: ManifestNode, node: ManifestNode | undefined): Loss[
   return [{ origin, weaker: `the ${kind} ${label} has gone`, stricter: `the ${kind} ${label} is new` }];
 }
 
-/** Whether what follows the node waits for someone's or something's word. */
-export function isControl(node: ManifestNode): boolean {
-  switch (node.kind) {
-    case 'step':
-      return node.suspend !== undefined;
-    case 'check':
-    case 'approval':
-    case 'wait':
-      return true;
-    case 'each':
-      return false;
-  }
-}
-
 function lossesByCondition(versions: Versions, old: ManifestNode): Loss[] {
   const skipped = isControl(old) ? lossBySkip(versions, old) : [];
-  return isGate(old) ? skipped : [...skipped, ...lossByStart(versions, old), ...lossByAbsence(versions, old)];
+  return old.kind === 'step' ? [...skipped, ...lossByStart(versions, old), ...lossByAbsence(versions, old)] : skipped;
 }
 
 /** Even if nothing follows a gate, the run now passes without it. A value that was refused used to pass no gate. */
@@ -65,10 +54,11 @@ function lossBySkip(versions: Versions, { label, kind }: ManifestNode): Loss[] {
 function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
   const { before, after } = versions;
   const { label } = old;
-  const readsAnswer = keysOfCondition(conditionOf(old)).some(
-    (key) => before.graph.find(splitKey(key).source)?.kind === 'approval',
-  );
-  const gates = after.graph.ancestors(label).filter(isGate);
+  const readsAnswer = keysOfCondition(conditionOf(old)).some((key) => {
+    const source = before.graph.find(splitKey(key).source);
+    return source?.kind === 'approval' || source?.kind === 'wait' || (mayStartEarly(old) && source?.kind === 'check');
+  });
+  const gates = after.graph.ancestors(label).filter((node) => isGate(node) || node.kind === 'wait');
   const isGuarded = isIrreversible(old) || readsAnswer;
   const started = findWitness(versions, (claims) => {
     const isNew = negate(claims.runs('before', label));
@@ -89,7 +79,7 @@ function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
 function lossByAbsence(versions: Versions, { label }: ManifestNode): Loss[] {
   if (!versions.schemaOf('before', label)) return [];
   for (const { after: check } of versions.pairs) {
-    if (check.kind !== 'check' || !versions.canRead('before', label, check.label)) continue;
+    if (check.kind !== 'check' || !versions.before.graph.isUpstream(label, check.label)) continue;
     const witness = findWitness(versions, (claims) => {
       const runsInBoth = [claims.runs('before', check.label), claims.runs('after', check.label)];
       return { all: [claims.runs('before', label), negate(claims.runs('after', label)), ...runsInBoth] };
@@ -116,7 +106,7 @@ function startsUnasked(claims: Claims, { manifest, graph }: Version, label: stri
     ({ kind, mode, guards }) => kind === 'requireHumanBefore' && mode !== 'warn' && guards.includes(label),
   );
   const asked = [
-    ...approvals.map((approval) => claims.runs('after', approval.label)),
+    ...approvals.map((approval) => claims.hasPassed('after', approval.label, label)),
     ...rules.map((rule) => claims.applies('after', rule, label)),
   ];
   return { all: [claims.runs('after', label), negate({ any: asked })] };

@@ -2,8 +2,7 @@ import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import type { Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
-import { type Loss, nameAll } from './loss.js';
-import { isControl } from './nodes.js';
+import { isControl, type Loss, nameAll } from './loss.js';
 
 /**
  * A node that no longer waits for a gate, or a gate that no longer waits for the work that it judged. Each is reported
@@ -14,18 +13,23 @@ export function lossesOfOrder(versions: Versions): Loss[] {
   const isCut = (earlier: string, later: string): boolean =>
     before.graph.isUpstream(earlier, later) && !after.graph.isUpstream(earlier, later);
 
-  return versions.pairs.flatMap(({ before: old, after: { label } }): Loss[] => {
+  return versions.pairs.flatMap(({ before: old, after: { label, scope } }): Loss[] => {
+    // What a scope no longer waits for is reported at the scope, and not at the nodes that stay inside it.
+    const needs = old.scope !== undefined && old.scope === scope ? old.needs : before.graph.parents(label);
     // What a need that is still there has lost is reported at that need.
     const [kept, dropped] = [true, false].map((isKept) =>
-      old.needs.filter((need) => after.graph.isUpstream(need, label) === isKept),
+      needs.filter((need) => after.graph.isUpstream(need, label) === isKept),
     );
     if (!dropped?.length) return [];
     const lost = before.graph
       .ancestors(label)
       .filter((node) => after.graph.find(node.label) && isCut(node.label, label))
-      .filter((node) => !kept?.some((need) => before.graph.isUpstream(node.label, need)));
+      .filter(
+        (node) =>
+          !kept?.some((need) => before.graph.get(need).scope !== label && before.graph.isUpstream(node.label, need)),
+      );
     const followers = after.graph.sorted.filter(
-      (node) => node.label === label || before.graph.isUpstream(label, node.label),
+      (node) => node.label === label || node.scope === label || before.graph.isUpstream(label, node.label),
     );
     const found = lost.flatMap((earlier) => {
       const affected = followers.filter((node) => isCut(earlier.label, node.label) && relies(versions, node, earlier));
@@ -51,6 +55,8 @@ export function lossesOfOrder(versions: Versions): Loss[] {
 /** Whether it matters that the later node waited. A gate that has moved in front of a step now guards that step. */
 function relies({ after }: Versions, later: ManifestNode, earlier: ManifestNode): boolean {
   if (isControl(earlier)) return true;
+  // The time is counted from the earlier node, as when a release is left to soak.
+  if (later.kind === 'wait') return later.forMs !== undefined;
   if (!isGate(later)) return false;
   const isGuardedNow = after.graph.isUpstream(later.label, earlier.label);
   // A check judges all that came before it, and nothing shows which part.
@@ -60,7 +66,8 @@ function relies({ after }: Versions, later: ManifestNode, earlier: ManifestNode)
 /** Values for which the earlier node ran, and one of the later nodes runs. */
 function findBoth(versions: Versions, earlier: ManifestNode, later: readonly ManifestNode[]): Witness | undefined {
   if (later.length === 0) return undefined;
-  if (!conditionOf(earlier) && later.some((node) => !conditionOf(node))) return ALWAYS;
+  const alwaysRuns = (node: ManifestNode): boolean => !conditionOf(node) && node.scope === undefined;
+  if (alwaysRuns(earlier) && later.some(alwaysRuns)) return ALWAYS;
   return findWitness(versions, (claims) => ({
     all: [claims.runs('before', earlier.label), { any: later.map(({ label }) => claims.runs('after', label)) }],
   }));

@@ -6,7 +6,7 @@ import type { ManifestRule } from '../manifest/manifest.js';
 import { newcomers } from '../manifest/people.js';
 import { holdTermsOf } from '../manifest/strength.js';
 import { negate } from '../solver/satisfy.js';
-import type { Versions } from '../solver/versions.js';
+import { nodeOf, type Versions } from '../solver/versions.js';
 import { findWitness } from '../solver/witness.js';
 import type { Origin } from './change.js';
 import { lossesOfHolds } from './holds.js';
@@ -48,7 +48,9 @@ export function lossesOfRules(versions: Versions): Loss[] {
       const { id, when } = own.rule;
       if (own.weaker.length > 0) return own.weaker.map((each) => lossOf(`rule ${id}`, { rule: id }, each));
       const isIndirect = changedKey !== undefined && isSameCondition(old.when, when);
-      const origin = isIndirect ? originOfValue(versions, changedKey) : { rule: id, option: ['when'] };
+      const origin = isIndirect
+        ? originOfValue(versions, versions.keyAt('after', changedKey, label))
+        : { rule: id, option: ['when'] };
       const [weaker, stricter] = [`rule ${id} no longer applies to ${label}`, `rule ${id} now applies to ${label}`];
       return [{ label, origin, witness, weaker, stricter }];
     });
@@ -124,5 +126,5 @@ function lossOfGuard(versions: Versions, old: ManifestRule, successor: ManifestR
 
 function originOfValue(versions: Versions, key: string): Origin {
   const { source } = splitKey(key);
-  return versions.hasSameSchema(source) ? originOfSkip(versions, source) : originOfSchema(versions, source);
+  return versions.hasSameSchema(source) ? originOfSkip(versions, nodeOf(source)) : originOfSchema(versions, source);
 }

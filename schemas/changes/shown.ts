@@ -1,9 +1,9 @@
 import { keysOfCondition, splitKey } from '../manifest/condition.js';
 import type { ManifestNode, ManifestRule } from '../manifest/manifest.js';
-import { conditionOf } from '../manifest/nodes.js';
+import { conditionOf, isScope } from '../manifest/nodes.js';
 import { isWork, reasonsFor } from '../manifest/subject.js';
 import { negate } from '../solver/satisfy.js';
-import type { Side, Version, Versions } from '../solver/versions.js';
+import { itemOf, type Side, type Version, type Versions } from '../solver/versions.js';
 import type { Claim, Claims } from '../solver/witness.js';
 
 // What the machine's `aboutOf` gives for one run, this gives for all runs at once.
@@ -24,11 +24,30 @@ export function holdsAt({ manifest }: Version, label: string): ManifestRule[] {
 /** What a person sees at an approval, or at the hold of another node. */
 export function shownAt(versions: Versions, side: Side, node: ManifestNode): Shown[] {
   const version = versions[side];
-  const always = (name: string): Shown => ({ name, when: () => true });
-  if (node.kind === 'approval' && node.about) return node.about.map(always);
+  const always = (name: string): Shown => ({ name: versions.keyAt(side, name, node.label), when: () => true });
+  const item = node.scope === undefined ? [] : [always('item')];
   const sources = holdsAt(version, node.label).flatMap(({ when }) => keysOfCondition(when).map(splitKey));
   const reasons = node.kind === 'approval' ? reasonsFor(version, node) : sources.map(({ source }) => source);
-  return [...nearestOutputs(versions, side, node), ...reasons.map(always)];
+  const declared = node.kind === 'approval' ? node.about?.map(always) : undefined;
+  const shown = declared ?? [...nearestOutputs(versions, side, node), ...reasons.map(always)];
+  return [
+    ...item,
+    ...shown.flatMap(({ name, when }) => contentsOf(version, name).map((part) => ({ name: part, when }))),
+  ];
+}
+
+/** The output of a scope is its items, and what its nodes gave for them. */
+function contentsOf({ graph }: Version, name: string): string[] {
+  const node = graph.find(name);
+  if (!node || !isScope(node)) return [name];
+  const outputs = graph.members(name).flatMap((member) => (isWork(member) ? member.label : answerOf(member)));
+  return [itemOf(name), ...outputs];
+}
+
+/** What people or other programs have said at a node. */
+function answerOf(node: ManifestNode): string[] {
+  if (node.kind === 'approval' && node.form) return [`${node.label}.form`];
+  return node.kind === 'wait' && node.message ? [node.label] : [];
 }
 
 function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Shown[] {
@@ -36,7 +55,7 @@ function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Sh
   const outputOf = (node: ManifestNode): 'none' | 'maybe' | 'certain' => {
     const schema = isWork(node) ? versions.schemaOf(side, node.label) : undefined;
     if (!schema) return 'none';
-    return conditionOf(node) || versions.shapeOf(side, node.label).optional ? 'maybe' : 'certain';
+    return isScope(node) || conditionOf(node) || versions.shapeOf(side, node.label).optional ? 'maybe' : 'certain';
   };
   /** Each node on the way, with those through which it is reached. */
   const ways = new Map<string, ManifestNode[]>(asker.needs.map((need) => [need, [asker]]));
@@ -61,12 +80,11 @@ function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Sh
 
   const nodes = [...ways.keys()].map((label) => graph.get(label));
   const outputs = nodes.filter((node) => outputOf(node) !== 'none').map(({ label }) => label);
-  const forms = nodes.filter((node) => node.kind === 'approval' && node.form);
   // Whichever output there is, the way to it ends at an output too.
   const hasNoOutput = (claims: Claims): Claim => negate({ any: outputs.map((label) => claims.has(side, label)) });
   return [
     ...outputs.map((label) => shown(label, label)),
-    ...forms.map(({ label }) => shown(`${label}.form`, label)),
-    { name: 'input', when: hasNoOutput },
+    ...nodes.flatMap((node) => answerOf(node).map((name) => shown(name, node.label))),
+    ...(asker.scope === undefined ? [{ name: 'input', when: hasNoOutput }] : []),
   ];
 }

@@ -1,9 +1,10 @@
 import { keysOfCondition, splitKey } from '../manifest/condition.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { includesPart } from '../manifest/subject.js';
+import { isInPlace } from '../solver/lists.js';
 import { negate } from '../solver/satisfy.js';
 import { fieldsOf } from '../solver/shape.js';
-import type { Side, Versions } from '../solver/versions.js';
+import { isItem, nodeOf, type Side, type Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
 import { type JsonObject, same } from '../values/json.js';
 import { readSchema } from '../values/json-schema.js';
@@ -40,7 +41,11 @@ export function lossesOfSubjects(versions: Versions): Loss[] {
   const hasSameRules = same(versions.before.manifest.rules, versions.after.manifest.rules);
   return versions.pairs.flatMap((pair) => {
     const isUnchanged = hasSameRules && unchanged.has(pair.after.label) && same(pair.before, pair.after);
-    const mayHaveLost = !isUnchanged && isAsked('before', pair.before) && isAsked('after', pair.after);
+    const mayHaveLost =
+      !isUnchanged &&
+      (pair.after.kind !== 'approval' || pair.before.scope === pair.after.scope) &&
+      isAsked('before', pair.before) &&
+      isAsked('after', pair.after);
     return [...(mayHaveLost ? lossesOfSubject(versions, pair) : []), ...lossesOfQuestion(pair)];
   });
 }
@@ -48,9 +53,11 @@ export function lossesOfSubjects(versions: Versions): Loss[] {
 /** The nodes up to which both versions have the same order and values, which spares a search at each. */
 function unchangedUpTo(versions: Versions): Set<string> {
   const unchanged = new Set<string>();
-  for (const { before: old, after: node } of versions.hasSameSchema('input') ? versions.pairs : []) {
-    const { label, needs } = node;
-    const isSame = same(old.needs, needs) && versions.isSteady(label) && versions.hasSameSchema(label);
+  for (const { after: node } of versions.hasSameSchema('input') ? versions.pairs : []) {
+    const { label } = node;
+    const needs = versions.after.graph.parents(label);
+    const isSame =
+      same(versions.before.graph.parents(label), needs) && versions.isSteady(label) && versions.hasSameSchema(label);
     if (isSame && needs.every((need) => unchanged.has(need))) unchanged.add(label);
   }
   return unchanged;
@@ -84,8 +91,10 @@ function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
     }
     if (versions.hasSameSchema(source) || !findWitness(versions, isAsked)) return [];
     const [old, now] = [versions.shapeOf('before', part), versions.shapeOf('after', part)];
-    const narrowings = narrowingsOf(old.variants, now.variants, part, 'shown');
-    if (now.optional && !old.optional) narrowings.push({ path: part, how: 'optional' });
+    // The schema of a list that is written in place is read from its values, so a shorter list has fewer choices.
+    const isListed = isItem(source) && isInPlace(versions, nodeOf(source));
+    const narrowings = isListed ? [] : narrowingsOf(old.variants, now.variants, part, 'shown');
+    if (now.optional && !old.optional && !isListed) narrowings.push({ path: part, how: 'optional' });
     return narrowings.map((each) => ({ ...lossOfPart(asker, 'shown', each, originOfSchema(versions, source)), label }));
   });
 }
@@ -104,11 +113,14 @@ function originOfHiding(versions: Versions, pair: Pair, part: string, shown: rea
   const { source } = splitKey(part);
   const { label } = pair.after;
   const isNamed = shown.some(({ name }) => includesPart(name, part));
-  const hasSource = source === 'input' || versions.after.graph.find(source) !== undefined;
+  const hasSource = source === 'input' || versions.after.graph.find(nodeOf(source)) !== undefined;
   if (hasSource && versions.shapeOf('after', part).variants.length === 0) return originOfSchema(versions, source);
-  if (isNamed && source !== 'input' && !versions.isSteady(source)) return originOfSkip(versions, source);
+  if (isNamed && source !== 'input' && !versions.isSteady(nodeOf(source)))
+    return originOfSkip(versions, nodeOf(source));
   if (pair.before.kind !== 'approval' || pair.after.kind !== 'approval') return { node: label, option: [] };
-  const wasReason = keysOfCondition(pair.before.waiveWhen).some((key) => includesPart(key, part));
+  const wasReason = keysOfCondition(pair.before.waiveWhen).some((key) =>
+    includesPart(versions.keyAt('before', key, label), part),
+  );
   return { node: label, option: [wasReason && !pair.before.about && !pair.after.about ? 'waiveWhen' : 'about'] };
 }
 
@@ -123,6 +135,9 @@ function lossesOfQuestion({ before: old, after: node }: Pair): Loss[] {
     return narrowings.map((each) => lossOfPart(label, use, each, { node: label, option }));
   };
   if (old.kind === 'approval' && node.kind === 'approval') return compare('filled in', ['form'], old.form, node.form);
+  if (old.kind === 'wait' && node.kind === 'wait') {
+    return node.message ? compare('filled in', ['message'], old.message, node.message) : [];
+  }
   if (old.kind !== 'step' || node.kind !== 'step' || !old.suspend || !node.suspend) return [];
   return [
     ...compare('shown', ['suspend', 'detail'], old.suspend.detail, node.suspend.detail),

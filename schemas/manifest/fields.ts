@@ -33,8 +33,8 @@ export const WORKFLOW_FIELDS: Fields<Manifest> = {
   input: SCHEMA,
   parsedInput: { ...SCHEMA, option: 'input' },
   // A migration cannot change the key that a run holds.
-  exclusive: { ...NEUTRAL, effect: { weakens: (before, after) => before !== undefined && after !== true } },
-  onFailure: NEUTRAL,
+  exclusive: { ...ANALYSED, effect: { weakens: (before, after) => before !== undefined && after !== true } },
+  onFailure: ANALYSED,
   nodes: PARTS,
   routes: DERIVED,
   budgets: {
@@ -139,7 +139,7 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     // A migration compares two lists that are written in place item by item.
     over: { ...ANALYSED, type: LIST },
     parsedItem: DERIVED,
-    key: { ...ANALYSED, migration: { redo: 'the key of its items changed' } },
+    key: { ...NEUTRAL, migration: { redo: 'the key of its items changed' } },
     maxItems: NEUTRAL,
     concurrency: NEUTRAL,
   },

@@ -13,6 +13,8 @@ export interface Case extends Readonly<Record<Side, Value>> {
   readonly isNew?: boolean;
   /** The path that was left out, so that each version filled in its own default. */
   readonly omitted?: string;
+  /** How a witness puts it, if it is not a value under a key. */
+  readonly words?: string;
 }
 
 /** Each key of a path into a recursive union multiplies its branches. */

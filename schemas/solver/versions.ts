@@ -2,7 +2,7 @@ import { keysOfCondition, splitKey } from '../manifest/condition.js';
 import { isSameCondition } from '../manifest/field-types.js';
 import { Graph } from '../manifest/graph.js';
 import type { Manifest, ManifestNode } from '../manifest/manifest.js';
-import { conditionOf } from '../manifest/nodes.js';
+import { conditionOf, endingsOf, isScope } from '../manifest/nodes.js';
 import { approvalOutputSchema, storedSchemaOf } from '../manifest/stored-schemas.js';
 import { type JsonObject, same } from '../values/json.js';
 import { OPTIONAL_KEYWORD } from '../values/json-schema.js';
@@ -10,6 +10,8 @@ import type { SourceSchema } from './model.js';
 import { type Shape, shapeAt } from './shape.js';
 
 export type Side = 'before' | 'after';
+
+export const SIDES = ['before', 'after'] as const;
 
 const OTHER = { before: 'after', after: 'before' } as const;
 
@@ -35,11 +37,24 @@ export class Versions {
       const old = this.before.graph.find(node.label);
       return old?.kind === node.kind ? [{ before: old, after: node }] : [];
     });
-    for (const { before: old, after: node } of this.pairs) {
-      const isSame = isSameCondition(conditionOf(old), conditionOf(node));
-      const keys = keysOfCondition(conditionOf(node));
-      if (isSame && keys.every((key) => this.readsAlike(key, node.label))) this.#steady.add(node.label);
+    for (const { after: node } of this.pairs) {
+      // A scope comes after its members, but whether it runs is settled before them.
+      const isFirstMember = node.scope !== undefined && node.needs.length === 0;
+      for (const label of isFirstMember ? [node.scope ?? '', node.label] : [node.label]) {
+        if (this.#runsAlike(label)) this.#steady.add(label);
+      }
     }
+  }
+
+  #runsAlike(label: string): boolean {
+    const [old, node] = [this.before.graph.find(label), this.after.graph.get(label)];
+    if (old?.kind !== node.kind || old.scope !== node.scope) return false;
+    if (node.scope !== undefined && !this.isSteady(node.scope)) return false;
+    if (isScope(old) && isScope(node) && !same(old.over, node.over)) return false;
+    return (
+      isSameCondition(conditionOf(old), conditionOf(node)) &&
+      keysReadBy(node).every((key) => this.readsAlike(key, label))
+    );
   }
 
   isSteady(label: string): boolean {
@@ -48,14 +63,26 @@ export class Versions {
 
   /** Whether a node finds the same values under this key in both versions. */
   readsAlike(key: string, reader: string): boolean {
-    const { source } = splitKey(key);
-    const isThere = source === 'input' || this.isSteady(source);
-    const isRead = (side: Side): boolean => this.canRead(side, source, reader);
-    return isThere && isRead('before') === isRead('after') && this.hasSameSchema(source);
+    const named = this.keyAt('after', key, reader);
+    if (named !== this.keyAt('before', key, reader)) return false;
+    const { source } = splitKey(named);
+    if (source === 'input') return this.hasSameSchema(source);
+    const howRead = (side: Side): boolean[] => [
+      this.canRead(side, source, reader),
+      mayStartEarly(this[side].graph.find(reader)),
+    ];
+    return this.isSteady(nodeOf(source)) && same(howRead('before'), howRead('after')) && this.hasSameSchema(source);
+  }
+
+  /** A key as a node writes it, made to mean one thing everywhere: inside `files`, `item.path` is `files[].path`. */
+  keyAt(side: Side, key: string, reader: string): string {
+    const { source, path } = splitKey(key);
+    const scope = source === 'item' ? this[side].graph.find(reader)?.scope : undefined;
+    return scope === undefined ? key : [itemOf(scope), ...path].join('.');
   }
 
   canRead(side: Side, source: string, reader: string): boolean {
-    return source === 'input' || this[side].graph.isUpstream(source, reader);
+    return source === 'input' || isItem(source) || this[side].graph.isVisible(source, reader);
   }
 
   hasSameSchema(source: string): boolean {
@@ -87,13 +114,39 @@ export class Versions {
   }
 }
 
+/** The source that stands for an item of a scope. No label has brackets. */
+export function itemOf(scope: string): string {
+  return `${scope}[]`;
+}
+
+export function isItem(source: string): boolean {
+  return source.endsWith('[]');
+}
+
+/** The node that gives a source its value. For an item, that is its scope. */
+export function nodeOf(source: string): string {
+  return isItem(source) ? source.slice(0, -'[]'.length) : source;
+}
+
+/** What decides whether a node runs. */
+export function keysReadBy(node: ManifestNode): string[] {
+  const list = isScope(node) && typeof node.over === 'string' ? [node.over] : [];
+  return [...keysOfCondition(conditionOf(node)), ...list];
+}
+
+/** Whether a node can start although those upstream have not all run: a `finally` step of a run that did not pass. */
+export function mayStartEarly(node: ManifestNode | undefined): boolean {
+  return node !== undefined && (endingsOf(node) ?? []).some((ending) => ending !== 'passed');
+}
+
 export function isFormat1({ manifest }: Version): boolean {
   return manifest.parsedInput === undefined;
 }
 
 function valueSchemaOf({ manifest, graph }: Version, source: string, isGiven: boolean): JsonObject | undefined {
   if (source === 'input') return isGiven ? manifest.input : storedSchemaOf(manifest, undefined, 'input');
-  const node = graph.find(source);
+  const node = graph.find(nodeOf(source));
+  if (isItem(source)) return node && isScope(node) ? node.parsedItem : undefined;
   switch (node?.kind) {
     case 'step':
       return node.output;

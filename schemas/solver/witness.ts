@@ -8,19 +8,24 @@ import {
   testValue,
 } from '../manifest/condition.js';
 import type { ManifestRule } from '../manifest/manifest.js';
-import { conditionOf, conditionOption } from '../manifest/nodes.js';
+import { conditionOf, conditionOption, isScope } from '../manifest/nodes.js';
+import { child } from '../values/json.js';
 import { type Case, casesOf } from './cases.js';
-import { type Formula, negate, satisfy } from './satisfy.js';
-import type { Side, Versions } from './versions.js';
+import { isInPlace, type ListCase, type Listing, listCasesOf } from './lists.js';
+import { type Formula, negate, satisfy, type Value } from './satisfy.js';
+import { isItem, mayStartEarly, nodeOf, type Side, type Versions } from './versions.js';
 
-/** A key that conditions read, or else a yes or no that stands for a formula. */
+/** A key that conditions read, or else something with cases of its own, such as a yes or no that stands for a formula. */
 interface Variable {
   readonly key?: string;
   readonly tests: (Scalar | Operators)[];
+  readonly cases?: readonly AnyCase[];
 }
 
+type AnyCase = Case & Partial<ListCase>;
+
 /** Something that may be true of a run of each version, when both are given the same input, outputs and forms. */
-export type Claim = Formula<Variable, Case>;
+export type Claim = Formula<Variable, AnyCase>;
 
 export interface Witness {
   /** Such as `input.amount = 10001`. Empty when any values will do. */
@@ -44,14 +49,16 @@ export function findWitness(versions: Versions, claim: (claims: Claims) => Claim
   const values = [...found].flatMap(([variable, left]) => {
     const [first] = left;
     const isNeeded = left.length !== initial.get(variable)?.length;
-    return variable.key !== undefined && first && isNeeded ? [describeCase(variable.key, first)] : [];
+    if (!first || !isNeeded) return [];
+    return variable.key === undefined ? (first.words ?? []) : describeCase(variable.key, first);
   });
   return { values, undecided: false };
 }
 
 function describeCase(key: string, { before, after = before, omitted }: Case): string {
-  if (omitted !== undefined) return `an omitted ${omitted}`;
-  return after === undefined ? `a missing ${key}` : `${key} = ${JSON.stringify(after)}`;
+  const written = (path: string): string => path.replace(/^[^.]+\[\]/, 'item');
+  if (omitted !== undefined) return `an omitted ${written(omitted)}`;
+  return after === undefined ? `a missing ${written(key)}` : `${written(key)} = ${JSON.stringify(after)}`;
 }
 
 /** Makes the claims of one search. */
@@ -66,26 +73,39 @@ export class Claims {
     this.#versions = versions;
   }
 
-  /** The version has the node, and neither skips nor waives it. */
+  /** The version has the node, and neither skips nor waives it. In a scope, that is for the item that is followed. */
   runs(side: Side, label: string): Claim {
     const node = this.#versions[side].graph.find(label);
-    const condition = node && conditionOf(node);
-    if (!node || !condition) return node !== undefined;
+    if (!node) return false;
+    const { scope } = node;
+    const condition = conditionOf(node);
+    if (!condition && scope === undefined && !isScope(node)) return true;
     return this.named(`runs ${this.#versions.isSteady(label) ? 'both' : side} ${label}`, () => {
-      const met = this.#reaches(side, condition, label, (truth) => truth === true);
-      return conditionOption(node) === 'when' ? met : negate(met);
+      const met = condition && this.#reaches(side, condition, label, (truth) => truth === true);
+      const isLet = met === undefined || (conditionOption(node) === 'when' ? met : negate(met));
+      const hasItems = !isScope(node) || negate(this.#lists(side, label, 'empty'));
+      return { all: [scope === undefined || this.#hasItem(side, scope), hasItems, isLet] };
     });
   }
 
-  applies(side: Side, { when }: ManifestRule, label: string): Claim {
-    return when ? this.#reaches(side, when, label, (truth) => truth !== false) : true;
+  /** The source has passed, and counts, when the reader starts. */
+  hasPassed(side: Side, source: string, reader: string): Claim {
+    const { graph } = this.#versions[side];
+    if (!graph.isVisible(source, reader)) return false;
+    return { all: [this.runs(side, source), !mayStartEarly(graph.find(reader)) || this.#getsPast(side, source)] };
+  }
+
+  applies(side: Side, { when, unknown }: ManifestRule, label: string): Claim {
+    return when ? this.#reaches(side, when, label, (truth) => truth !== false, unknown) : true;
   }
 
   /** There is a value under this key, for whoever waits for its source. */
   has(side: Side, key: string): Claim {
     const { source } = splitKey(key);
-    const isPresent = { variable: this.#variable(key), accepts: (each: Case) => each[side] !== undefined };
-    return { all: [source === 'input' || this.runs(side, source), isPresent] };
+    const isGiven = isItem(source)
+      ? this.#hasItem(side, nodeOf(source))
+      : source === 'input' || this.runs(side, source);
+    return { all: [isGiven, this.#value(side, key, (value) => value !== undefined)] };
   }
 
   /** One of the values that this search reads is one that only the new schema allows. */
@@ -96,7 +116,7 @@ export class Claims {
   /** A variable in place of a claim, so that long chains of claims make neither a large formula nor a deep stack. */
   named(id: string, meaning: () => Claim): Claim {
     const known = this.#variables.get(id);
-    const variable = known ?? { tests: [] };
+    const variable = known ?? { tests: [], cases: YES_OR_NO };
     const name = { variable, accepts: ({ after }: Case) => after === true };
     this.#variables.set(id, variable);
     if (!known) this.#undefined.push({ name, meaning });
@@ -113,34 +133,71 @@ export class Claims {
     return { all };
   }
 
-  domains(): Map<Variable, readonly Case[]> {
+  domains(): Map<Variable, readonly AnyCase[]> {
     return new Map(
       [...this.#variables.values()].map((variable) => {
-        const { key, tests } = variable;
-        return [variable, key === undefined ? YES_OR_NO : casesOf(this.#versions, key, tests)];
+        const { key = '', tests, cases } = variable;
+        return [variable, cases ?? casesOf(this.#versions, key, tests)];
       }),
     );
   }
 
   /** As in scenario.ts, `enough` can be asked of each key by itself. */
-  #reaches(side: Side, condition: Condition, reader: string, enough: (truth: Truth) => boolean): Claim {
-    const holds = ([key, test]: [string, Scalar | Operators]): Claim => {
+  #reaches(
+    side: Side,
+    condition: Condition,
+    reader: string,
+    enough: (truth: Truth) => boolean,
+    unknown: readonly string[] = [],
+  ): Claim {
+    const holds = ([written, test]: [string, Scalar | Operators]): Claim => {
+      const key = this.#versions.keyAt(side, written, reader);
       const { source } = splitKey(key);
-      if (!this.#versions.canRead(side, source, reader)) return enough('missing');
-      const variable = this.#variable(key);
-      variable.tests.push(test);
-      const isEnough = { variable, accepts: (each: Case) => enough(testValue(test, each[side])) };
-      const ran = source === 'input' || this.runs(side, source);
-      return enough('missing') ? { any: [negate(ran), isEnough] } : { all: [ran, isEnough] };
+      if (unknown.includes(written) || !this.#versions.canRead(side, source, reader)) return enough('missing');
+      const isEnough = this.#value(side, key, (value) => enough(testValue(test, value)), test);
+      const ran = source === 'input' || isItem(source) || this.hasPassed(side, source, reader);
+      return enough(testValue(test, undefined, false)) ? { any: [negate(ran), isEnough] } : { all: [ran, isEnough] };
     };
     return { any: clausesOf(condition).map((clause) => ({ all: Object.entries(clause).map(holds) })) };
   }
 
-  #variable(key: string): Variable {
-    const known = this.#variables.get(`key ${key}`);
+  #value(side: Side, key: string, accepts: (value: Value) => boolean, test?: Scalar | Operators): Claim {
+    const { source, path } = splitKey(key);
+    if (isItem(source) && isInPlace(this.#versions, nodeOf(source))) {
+      return { variable: this.#list(nodeOf(source)), accepts: (each) => accepts(path.reduce(child, each[side])) };
+    }
+    const variable = this.#variable(`key ${key}`, () => ({ key, tests: [] }));
+    if (test !== undefined) variable.tests.push(test);
+    return { variable, accepts: (each) => accepts(each[side]) };
+  }
+
+  #hasItem(side: Side, scope: string): Claim {
+    return { all: [this.runs(side, scope), this.#lists(side, scope, 'with')] };
+  }
+
+  #lists(side: Side, scope: string, how: Listing): Claim {
+    return { variable: this.#list(scope), accepts: ({ list }) => list?.[side] === how };
+  }
+
+  #list(scope: string): Variable {
+    return this.#variable(`list ${scope}`, () => ({ tests: [], cases: listCasesOf(this.#versions, scope) }));
+  }
+
+  /** The run does not end at this node, nor before it. */
+  #getsPast(side: Side, label: string): Claim {
+    return this.named(`past ${side} ${label}`, () => {
+      const cases = YES_OR_NO.map((each) => (each.after ? each : { ...each, words: `a run that ends at ${label}` }));
+      const variable = this.#variable(`goes on ${label}`, () => ({ tests: [], cases }));
+      const earlier = this.#versions[side].graph.parents(label).map((parent) => this.#getsPast(side, parent));
+      return { all: [{ variable, accepts: ({ after }) => after === true }, ...earlier] };
+    });
+  }
+
+  #variable(id: string, create: () => Variable): Variable {
+    const known = this.#variables.get(id);
     if (known) return known;
-    const variable = { key, tests: [] };
-    this.#variables.set(`key ${key}`, variable);
+    const variable = create();
+    this.#variables.set(id, variable);
     this.#newValues.push({ variable, accepts: ({ isNew }) => isNew === true });
     return variable;
   }
