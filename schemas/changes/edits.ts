@@ -1,6 +1,7 @@
 import { type AnyFields, type Difference, differencesOf } from '../manifest/field.js';
 import { fieldsOfNode, fieldsOfRule, WORKFLOW_FIELDS } from '../manifest/fields.js';
 import { isIrreversible } from '../manifest/nodes.js';
+import { isInPlace } from '../solver/lists.js';
 import { isFormat1, type Versions } from '../solver/versions.js';
 import { same } from '../values/json.js';
 import type { Origin } from './change.js';
@@ -52,9 +53,11 @@ export function editsOf(versions: Versions): Edit[] {
   ];
 }
 
-/** The compiler fills in `needs` and what a rule selects, so these change with edits that have lines of their own. */
-function followsFromOtherEdits({ before, after }: Versions, { node, rule }: Where, difference: Difference): boolean {
+/** The compiler fills in `needs`, a rule's selection and the size of a list, so they change with edits that have their own lines. */
+function followsFromOtherEdits(versions: Versions, { node, rule }: Where, difference: Difference): boolean {
+  const { before, after } = versions;
   const [option = ''] = difference.option;
+  if (option === 'maxItems') return node !== undefined && isInPlace(versions, node);
   const [was, is] = [difference.before, difference.after];
   if (!Array.isArray(was) || !Array.isArray(is)) return false;
   const differing = (): string[] => [...was, ...is].filter((label) => was.includes(label) !== is.includes(label));

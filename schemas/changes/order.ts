@@ -24,6 +24,8 @@ export function lossesOfOrder(versions: Versions): Loss[] {
     const lost = before.graph
       .ancestors(label)
       .filter((node) => after.graph.find(node.label) && isCut(node.label, label))
+      // A control that has left a scope is reported as such.
+      .filter((node) => !(node.scope === label && isControl(node)))
       .filter(
         (node) =>
           !kept?.some((need) => before.graph.get(need).scope !== label && before.graph.isUpstream(node.label, need)),

@@ -37,25 +37,19 @@ export function listCasesOf(versions: Versions, scope: string): ListCase[] {
     words,
   });
   const isOneList = !was || !is || same(was, is);
-  const emptied = (before: Listing, after: Listing, side: Side): ListCase[] => {
-    const over = overOf(versions, side, scope);
-    return canBeEmpty(versions, side, over) ? [caseOf(before, after, `an empty ${nameOf(over)}`)] : [];
-  };
-  const isNew = isOneList && !!was && !!is && !canBeEmpty(versions, 'before', was);
-  const alike = [
-    caseOf('with', 'with'),
-    ...emptied('empty', 'empty', is ? 'after' : 'before').map((each) => ({ ...each, isNew })),
-  ];
+  const [wasEmpty, isEmpty] = SIDES.map((side) => canBeEmpty(versions, side, overOf(versions, side, scope)));
+  const isNew = isOneList && !wasEmpty;
+  const none = isEmpty ? [{ ...caseOf('empty', 'empty', `an empty ${nameOf(is ?? was)}`), isNew }] : [];
   const cause = isOneList && was && is ? whyOtherItems(versions, is) : undefined;
-  if (isOneList && cause === undefined) return alike;
+  if (isOneList && cause === undefined) return [caseOf('with', 'with'), ...none];
   const onlyIn = (one: typeof was, other: typeof was): string =>
     cause ?? `an item of ${nameOf(one)} that is not in ${nameOf(other)}`;
+  const lacking = (mayBeEmpty?: boolean): Listing[] => (mayBeEmpty ? ['without', 'empty'] : ['without']);
   return [
-    ...alike,
-    caseOf('with', 'without', onlyIn(was, is)),
-    caseOf('without', 'with', onlyIn(is, was)),
-    ...emptied('with', 'empty', 'after'),
-    ...emptied('empty', 'with', 'before'),
+    caseOf('with', 'with'),
+    ...lacking(isEmpty).map((after) => caseOf('with', after, onlyIn(was, is))),
+    ...lacking(wasEmpty).map((before) => caseOf(before, 'with', onlyIn(is, was))),
+    ...none,
   ];
 }
 

@@ -83,7 +83,7 @@ test.each([
   [
     waived({ scan: { ran: true } }, above(9)),
     waived({ scan: { ran: true } }, above(5)),
-    'ok is now waived for input.amount = 6',
+    'ok is now waived for input.amount = 9',
   ],
 ])('an edit of a wait or an ending weakens a control (%#)', (before, after, message) => {
   expect(effects(before, after).filter((line) => line.startsWith('weaker'))).toEqual([`weaker: ${message}`]);

@@ -113,7 +113,7 @@ test.each([
   [flow(over([ok, pay])), flow(each('bills', { over: 'input.due', key: 'id', maxItems: 9, steps: [ok, pay] }))],
   [flow(over([ok])), flow(over([ok, pay]))],
   [flow(over([ok])), flow(over([ok, check('scan', { final: 'decline' })]))],
-  [flow(over([step('log')]), book, ok), flow(over([step('log'), book]), ok)],
+  [flow(over([ok]), book), flow(over([ok, book]))],
   [inPlace(['eu', 'us'], ok, pay), inPlace(['us', 'eu'], ok, pay)],
   [inPlace(['eu'], scan, book), inPlace(['eu', 'us'], scan, book)],
   [sized(1, 2), sized(1, 3)],
