@@ -66,10 +66,13 @@ test.each([
     waived([{ 'input.labels': { contains: 'docs' } }, { 'input.labels': { contains: 'typo' } }]),
     'ok is now waived for input.labels = ["typo"]',
   ],
-])('a change to a wait, an ending or a condition is weaker, and stricter the other way (%#)', (before, after, message) => {
-  expect(effects(before, after)).toEqual([`weaker: ${message}`]);
-  expect(effects(after, before)).toEqual([expect.stringMatching(/^stricter/)]);
-});
+])(
+  'a change to a wait, an ending or a condition is weaker, and stricter the other way (%#)',
+  (before, after, message) => {
+    expect(effects(before, after)).toEqual([`weaker: ${message}`]);
+    expect(effects(after, before)).toEqual([expect.stringMatching(/^stricter/)]);
+  },
+);
 
 test.each([
   [held({ until: 'input.opens' }), held({ until: 'input.closes' }), 'hold now has until input.closes, not input.opens'],

@@ -2,9 +2,11 @@ import { isWeaker } from '../../../../schemas/changes/change.js';
 import { compareManifests } from '../../../../schemas/changes/compare.js';
 import { COSMETIC, LOOSENING } from './edits.js';
 import { generatePair } from './pairs.js';
+import { generateScopedPair } from './scoped-pairs.js';
+import { findScopedWeakening } from './scoped-starts.js';
 import { findWeakening } from './starts.js';
 
-export const FAMILIES = ['conditional', 'guarded', 'staffed'];
+export const FAMILIES = ['conditional', 'guarded', 'staffed', 'scoped'];
 
 /** Sets what the comparison says of random edits beside what the machine does. `missed` must stay empty. */
 export function judgeEdits(family, firstSeed, pairs) {
@@ -19,7 +21,7 @@ export function judgeEdits(family, firstSeed, pairs) {
     unjudged: 0,
   };
   for (let seed = firstSeed; seed < firstSeed + pairs; seed++) {
-    const pair = generatePair(family, seed);
+    const pair = family === 'scoped' ? generateScopedPair(seed) : generatePair(family, seed);
     const name = `${family} seed ${seed} (${pair?.edit})`;
     const [weaker] = pair ? compareManifests(pair.before.manifest, pair.after.manifest).filter(isWeaker) : [];
     if (pair && pair.edit in COSMETIC) {
@@ -28,7 +30,7 @@ export function judgeEdits(family, firstSeed, pairs) {
       if (pair.before.manifest.fingerprint !== pair.after.manifest.fingerprint) result.missed.push(`${name} migrates`);
       continue;
     }
-    const found = pair && findWeakening(pair);
+    const found = pair && (family === 'scoped' ? findScopedWeakening : findWeakening)(pair);
     if (!found) result.unjudged++;
     else if (found.weakening) {
       result.weakening++;
