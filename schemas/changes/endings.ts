@@ -22,9 +22,12 @@ export function lossesOfEndings(versions: Versions): Loss[] {
 }
 
 /** A `finally` step is listed after every gate, but only in a run that passes have they all said yes. */
-function lossByEndings({ before }: Versions, old: ManifestNode, node: ManifestNode): Loss[] {
+function lossByEndings({ before, after }: Versions, old: ManifestNode, node: ManifestNode): Loss[] {
   const { label } = node;
-  const added = (endingsOf(node) ?? ['passed']).filter((ending) => !(endingsOf(old) ?? ['passed']).includes(ending));
+  const [was = [], is = []] = [old, node].map((each): readonly Ending[] => endingsOf(each) ?? ['passed']);
+  const canHappen = (ending: Ending): boolean =>
+    ending !== 'declined' || after.graph.sorted.some((gate) => canDecline(gate) && gate.scope === undefined);
+  const added = is.filter((ending) => !was.includes(ending) && canHappen(ending));
   if (added.length === 0) return [];
   const wasGuarded = !mayStartEarly(old) && before.graph.ancestors(label).some(isControl);
   if (!wasGuarded && !isIrreversible(old)) return [];

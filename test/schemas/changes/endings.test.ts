@@ -44,7 +44,7 @@ test.each([
   ],
   [flow([reserve, ok]), flow([step('reserve'), ok]), 'reserve now has undo false, not true'],
   [flow([reserve, tell], { onFailure: 'end' }), flow([reserve, tell]), 'a step that fails no longer undoes reserve'],
-  [flow([ok, tell]), atEnd(tell), 'tell now starts when the run ends as declined, cancelled or failed'],
+  [flow([ok, tell]), atEnd(tell), 'tell now starts when the run ends as cancelled or failed'],
   [
     atEnd(pay({ on: ['declined'] })),
     atEnd(pay({ on: ['declined', 'cancelled'] })),

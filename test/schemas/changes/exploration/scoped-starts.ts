@@ -69,6 +69,7 @@ function startsIn({ manifest, schemas }, input, newer) {
   if (!schemas.input.safeParse(input).success) return starts;
   const add = (what, facts) => starts.set(what, [...(starts.get(what) ?? []), facts]);
   const named = ({ label, within }) => (within ? `${label}:${within.value.id}` : label);
+  const minutes = new Map();
   const remains = (label) => newer.nodes.some((node) => node.label === label);
 
   function see(state, events) {
@@ -76,22 +77,28 @@ function startsIn({ manifest, schemas }, input, newer) {
     const factsOf = (nodes, from, isCheck) =>
       nodes.flatMap(({ kind, label }) =>
         allFrom(state, from, label).flatMap((node) => {
-          if (node.status !== 'passed' || kind === 'each') return [];
           const name = node.within && node.within === from?.within ? label : named(node);
+          if (node.within?.declined?.label === label) return [`judged ${name}`];
+          if (node.status !== 'passed' || kind === 'each') return [];
           if (kind === 'step') return isCheck && remains(label) ? [`after ${named(node)}`] : [];
-          if (kind !== 'wait') return [`passed ${name}`];
-          const { until } = node.current.wait;
-          const minutes = (Date.parse(until) - Date.parse(node.readyAt)) / 60_000;
-          return until
-            ? [1, 60].filter((least) => minutes >= least).map((least) => `${least}m at ${name}`)
-            : [`message ${name}`];
+          if (kind !== 'wait') return [`judged ${name}`, `passed ${name}`];
+          if (!minutes.has(label)) return [`message ${name}`];
+          return [1, 60].filter((least) => minutes.get(label) >= least).map((least) => `${least}m at ${name}`);
         }),
       );
     for (const event of events) {
       const node = event.label === undefined ? undefined : findNode(state, event);
       const upstream = (isCheck) => factsOf(graph.ancestors(event.label), node, isCheck);
+      if (event.type === 'wait-started' && event.until && !minutes.has(event.label)) {
+        minutes.set(event.label, (Date.parse(event.until) - Date.parse(event.at)) / 60_000);
+      }
       if (event.type === 'run-passed') add(END, factsOf(graph.sorted));
-      if (event.type === 'node-started') add(named(node), upstream(graph.get(event.label).kind === 'check'));
+      if (event.type === 'node-started' && node) {
+        const { kind, irreversible } = graph.get(event.label);
+        // To take effect in a run that ends otherwise is to do something else.
+        const { status = 'passed' } = state.ending?.outcome ?? {};
+        add(irreversible && status !== 'passed' ? `${node.label}:${status}` : named(node), upstream(kind === 'check'));
+      }
       if (event.type === 'request-opened' && event.kind === 'approval') {
         add(named(node), [...upstream(), ...shownIn(state.requests.get(event.requestId).subject, node)]);
       }

@@ -1,4 +1,4 @@
-import { readValue } from '../../../../runtime/machine/state.js';
+import { readerAt } from '../../../../runtime/machine/lookup.js';
 import { clausesOf, evaluate, ruleApplies, splitKey } from '../../../../schemas/manifest/condition.js';
 import { isApprover } from '../../../../schemas/manifest/people.js';
 import { same } from '../../../../schemas/values/json.js';
@@ -70,7 +70,9 @@ function worldsOf(before, after, oldLabel) {
     for (const value of values) {
       const parsed = [before, after].map((workflow) => parse(workflow, source, value, oldLabel));
       if (parsed.every((each) => !each)) continue;
-      const truths = parsed.map((each) => each && own.map(([key, test]) => evaluate({ [key]: test }, () => each)));
+      const truths = parsed.map(
+        (each) => each && own.map(([key, test]) => evaluate({ [key]: test }, () => ({ ran: true, value: each }))),
+      );
       const outcome = JSON.stringify([truths, same(pathsOf(parsed[0]), pathsOf(parsed[1]))]);
       if (!byOutcome.has(outcome)) byOutcome.set(outcome, value);
     }
@@ -123,8 +125,7 @@ function startsIn(workflow, world, { oldLabel, remaining, people }) {
       const holds = [...state.requests.values()]
         .filter(({ opened }) => opened.kind === 'hold' && opened.label === label && opened.round === round)
         .flatMap((request) => [...request.answers.map(({ by }) => `hold ${by}`), ...shown(request)]);
-      const read = (source) =>
-        source === 'input' || graph.isUpstream(source, label) ? readValue(state, source) : undefined;
+      const read = readerAt(state, state.nodes.get(label));
       const rules = (state.plan.guards.get(label) ?? []).filter((rule) => ruleApplies(rule, read));
       const upstream = factsOf(graph.ancestors(label), graph.get(label).kind === 'check');
       add(oldLabel(label), [...upstream, ...holds, ...rules.map((rule) => `under ${rule.kind}`)]);
