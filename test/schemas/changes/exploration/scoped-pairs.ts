@@ -103,7 +103,8 @@ const EDITS = {
   'what is awaited'(draft, { pick }) {
     Object.assign(pick(ofKind(draft, 'wait')).options, { for: undefined, message: undefined }, pick(WAITS));
   },
-  undo: set(['step'], 'undo', (_, { options }) => !options.undo),
+  'give a step an undo': set(['step'], 'undo', () => true),
+  'unmark a step': set(['step'], 'undo', () => false),
   'mark a step irreversible': set(['step'], 'irreversible', () => true),
   on: set(['step'], 'on', ({ pick }) => pick(ENDINGS)),
 };

@@ -1,4 +1,4 @@
-import { allFrom, findNode } from '../../../../runtime/machine/lookup.js';
+import { allFrom, findNode, scopeOf } from '../../../../runtime/machine/lookup.js';
 import { explore } from '../../../compiler/analysis/exploration/explore.js';
 import { ITEMS } from './scoped-pairs.js';
 
@@ -10,7 +10,7 @@ const CHOICES = {
   code: [undefined, 'c'],
   flags: [[], ['x'], ['y']],
   list: [[small], [], [large], [small, large]],
-  others: [[other], []],
+  others: [[other], [], [large]],
 };
 const END = 'the end';
 
@@ -24,7 +24,7 @@ export function findScopedWeakening({ before, after }) {
   const nodeOf = ({ manifest }, label) => manifest.nodes.find((node) => node.label === label);
   for (const { input, was, is } of worlds) {
     for (const [what, starts] of is) {
-      const [label] = what.split(':');
+      const [label, ending] = what.split(':');
       const [old, node] = [nodeOf(before, label), nodeOf(after, label)];
       const anywhere = worlds
         .flatMap((world) => [...world.was].filter(([each]) => each.split(':')[0] === label))
@@ -32,11 +32,16 @@ export function findScopedWeakening({ before, after }) {
       const isWeaker = (facts) => {
         const isCovered = (olds) => olds.some((each) => each.every((fact) => facts.includes(fact)));
         if (was.has(what)) return !isCovered(was.get(what));
+        // A step that has left its scope is set beside its starts for any item.
+        const inItems = old?.scope && !node.scope ? [...was].filter(([each]) => each.startsWith(`${label}:`)) : [];
+        if (inItems.length > 0 && !ending) return !isCovered(inItems.flatMap(([, olds]) => olds));
+        // A `finally` step does not answer for a new way in which a run can come to one of its endings.
+        if (old?.on?.includes(ending) && !was.has(`ends:${ending}`)) return false;
         if (label === 'left') {
           const step = what.split(':')[1];
           return nodeOf(before, step)?.undo === true && was.has(what.replace('left', 'undone'));
         }
-        if (label === 'undone') return false;
+        if (label === 'undone' || label === 'ends') return false;
         if (node?.irreversible && !old) return !facts.some((fact) => /^passed approval\d+$/.test(fact));
         // It did not happen in this world. For a gate that is stricter, and a step is judged by what it ever needed.
         if (what !== END && old?.kind !== 'step') return false;
@@ -91,6 +96,14 @@ function startsIn({ manifest, schemas }, input, newer) {
       const upstream = (isCheck) => factsOf(graph.ancestors(event.label), node, isCheck);
       if (event.type === 'wait-started' && event.until && !minutes.has(event.label)) {
         minutes.set(event.label, (Date.parse(event.until) - Date.parse(event.at)) / 60_000);
+      }
+      if (event.type === 'wait-started') add(named(node), upstream(event.until !== undefined));
+      if (event.type === 'run-ending') add(`ends:${event.status}`, []);
+      if (event.type === 'node-passed' && event.label === 'all') {
+        for (const { key, value } of scopeOf(state, 'all').listed.filter(({ declined }) => !declined)) {
+          const members = graph.members('all');
+          add(`item:${value.id}`, factsOf(members, findNode(state, { label: members[0].label, item: key })));
+        }
       }
       if (event.type === 'run-passed') add(END, factsOf(graph.sorted));
       if (event.type === 'node-started' && node) {
