@@ -148,8 +148,8 @@ function isActive({ isListed, declined, scope }: ItemState): boolean {
 /** A scope that has started is running for as long as any item is unfinished. */
 export function updateScope(state: RunState, { node, unfinished }: ScopeState): void {
   const isUnderWay = node.current.started && (node.status === 'pending' || node.status === 'running');
-  if (!isUnderWay || node.role !== 'work' || !isScope(state.plan.graph.get(node.label))) return;
-  setStatus(state, node, unfinished > 0 && isLive(state, node) ? 'running' : 'pending');
+  if (!isUnderWay || node.role !== 'work' || !isScope(state.plan.graph.get(node.label))) updateReady(state, node);
+  else setStatus(state, node, unfinished > 0 && isLive(state, node) ? 'running' : 'pending');
 }
 
 function setUnsettled(state: RunState, node: NodeState, isUnsettled: boolean): void {
@@ -180,6 +180,8 @@ function hasTurn(state: RunState, node: NodeState): boolean {
   const { role, unmet, blockers, within, undoes } = node;
   if (undoes) return undoes.node.undo === node && undoes.node.blockers === 1 && undoes.node.draining === 0;
   if (role === 'finally') return state.ending?.next === node;
+  // A scope neither starts again nor is skipped before the voided rounds of its items have settled.
+  if (state.scopes.get(node.label)?.unfinished) return false;
   return unmet === 0 && blockers === 0 && !state.isQueued && (!within || isActive(within));
 }
 

@@ -189,4 +189,36 @@ export function undo(test) {
     expect((await decide(engine, run, 'ok', no('b', 'dana', { items: ['b'] }))).requests[0].round).toBe(2);
     expect(undone(order)).toEqual(['bundle 1 kickback', 'hold b 1 kickback']);
   });
+
+  test('no picked item starts again before all of them are undone', async ({ start }) => {
+    const steps = [each('all', { over: ['a', 'b'], steps: [undoable('hold')] })];
+    const hold = { undo: inTurn(throwing('no network'), () => {}) };
+    const order = flow([...steps, ask('ok', { target: 'hold', maxKickbacks: 1 })], { hold });
+    const { engine, run } = await start(order);
+    expect([(await decide(engine, run, 'ok', no('both'))).status, order.calls('hold').length]).toEqual(['failed', 2]);
+    expect((await engine.retry(run.id)).requests).toMatchObject([{ round: 2 }]);
+  });
+
+  test('a scope that a migration empties is not passed over before its items are undone', async ({
+    start,
+    restart,
+  }) => {
+    const version = (when) =>
+      flow(
+        {
+          input: listInput,
+          steps: [
+            each('all', { ...overList, when, steps: [undoable('hold'), ask('ok')] }),
+            step('pay', { irreversible: true }),
+          ],
+        },
+        { hold: { undo: inTurn(throwing('no network'), () => {}) } },
+      );
+    let { engine, run } = await start(version(), { list: ['a'] });
+    const next = version({ 'input.list': { contains: 'b' } });
+    engine = await restart(engine, next);
+    await engine.migrate(run.id, { by: 'ops', allowWeaker: true });
+    expect([(await engine.resume(run.id)).status, next.calls('pay')]).toEqual(['failed', []]);
+    expect([(await engine.retry(run.id)).status, next.calls('pay').length]).toEqual(['passed', 1]);
+  });
 }
