@@ -154,7 +154,7 @@ export interface NodeState {
   undo: NodeState | undefined;
   /** For an undo, what it undoes. */
   readonly undoes: UndoneRound | undefined;
-  /** The last kickback that voided it. */
+  /** The last kickback or migration that voided it. */
   voidedSeq: number;
   round: number;
   /** What belongs to the current round. Voiding replaces it whole. */

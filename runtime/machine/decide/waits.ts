@@ -86,13 +86,16 @@ export function send(turn: Turn, command: CommandOf<'send'>): void {
   if (waiting) takeMessage(turn, waiting);
 }
 
-/** A message from before a kickback was meant for the round that it voided, even if the next has the same key. */
+/**
+ * A message from before the wait, the source of its key or its scope was voided was meant for that round, even if the
+ * next has the same key.
+ */
 function takeMessage(turn: Turn, node: NodeState): void {
   const { state } = turn;
   const declared = state.plan.graph.get(node.label);
   const key = declared.kind === 'wait' ? declared.key : undefined;
   const source = key === undefined ? undefined : findFrom(state, node, splitKey(key).source);
-  const voidedSeq = Math.max(node.voidedSeq, source?.voidedSeq ?? 0);
+  const voidedSeq = Math.max(node.voidedSeq, source?.voidedSeq ?? 0, node.within?.scope.node.voidedSeq ?? 0);
   for (const [seq, { value }] of node.mailbox?.unused ?? []) {
     if (seq < voidedSeq) continue;
     turn.emit({ type: 'node-passed', ...placeOf(node), output: value, message: seq });

@@ -74,6 +74,8 @@ function skipFinallySteps(state: RunState, except: readonly NodeState[]): void {
 export function migrated(state: RunState, event: EventOf<'run-migrated'>, plan: Plan): void {
   const places = [...event.voided.map((label) => ({ label })), ...(event.voidedInItems ?? [])];
   const voided = places.map((place) => nodeAt(state, place));
+  // The items of a scope that a migration voids may stand, and so may the messages for them.
+  for (const node of voided) if (!state.scopes.has(node.label)) node.voidedSeq = event.seq;
   voidNodes(state, voided, 'migration', plan);
   state.plan = plan;
   for (const node of state.nodes.values()) {

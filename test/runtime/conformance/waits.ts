@@ -154,4 +154,33 @@ export function waits(test) {
     expect(await ran({ tags: ['linux-arm'], coupon: null })).toEqual(['explain', 'full']);
     expect(await ran({ tags: [] })).toEqual(['explain', 'full']);
   });
+
+  test("an item's early message does not pass the round after a no to its list", async ({ start }) => {
+    const inside = [ask('go'), wait('signed', { message: z.string(), key: 'item' })];
+    const signing = flow(
+      [
+        step('plan', { output: z.array(z.string()).min(1) }),
+        each('all', { over: 'plan', maxItems: 2, steps: inside }),
+        ask('stop', { needs: ['plan'], target: 'plan', maxKickbacks: 1 }),
+      ],
+      { plan: () => ['a'] },
+      { unchecked: true },
+    );
+    let { engine, run } = await start(signing);
+    await engine.send(run.id, 'signed', 'the first plan', { key: 'a' });
+    run = await decide(engine, await decide(engine, run, 'stop', no('again')), 'go:a', yes());
+    expect(placesOf(run.waits)).toEqual(['signed:a']);
+  });
+
+  test('no message passes a round that a migration began after it came', async ({ start, restart }) => {
+    const version = (...before) =>
+      flow([...before, step('charge', text), wait('paid', { message: payment, key: 'charge' }), ask('ok')], {
+        charge: () => 'same',
+      });
+    let { engine, run } = await start(version());
+    for (const amount of [1, 2]) await engine.send(run.id, 'paid', { amount }, { key: 'same' });
+    engine = await restart(engine, version(step('screen')));
+    await engine.migrate(run.id, { by: 'ops', allowWeaker: true });
+    expect(await engine.resume(run.id)).toMatchObject({ requests: [], waits: [{ round: 2 }] });
+  });
 }
