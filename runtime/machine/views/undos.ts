@@ -2,7 +2,7 @@ import type { Ending } from '../../../schemas/manifest/manifest.js';
 import { endingsOf, hasUndo } from '../../../schemas/manifest/nodes.js';
 import { nodeAt, parentsOf } from '../lookup.js';
 import type { Plan } from '../plan.js';
-import type { NodeState, RunState } from '../state.js';
+import type { Execution, NodeState, RunState } from '../state.js';
 
 // What is left to do when work stops for good.
 
@@ -31,8 +31,11 @@ export function finallySteps(state: RunState, status: Ending): NodeState[] {
   return steps.map(({ label }) => nodeAt(state, { label }));
 }
 
-/** Whether a handler must still be called if the run ends in this way. */
+/** Whether a handler must still be called or waited for if the run ends in this way. */
 export function needsCleanup(state: RunState, status: Ending): boolean {
   if (state.undos.size > 0 || finallySteps(state, status).length > 0) return true;
+  // The next run must not take the key while a step of this one runs. An irreversible step keeps it past the end.
+  const mustDrain = ({ isCheck, node }: Execution): boolean => !isCheck && !node.irreversible;
+  if (state.started.exclusive !== undefined && [...state.executions.values()].some(mustDrain)) return true;
   return status !== 'passed' && toUndo(state, [...state.nodes.values()]).length > 0;
 }

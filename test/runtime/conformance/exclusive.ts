@@ -137,4 +137,22 @@ export function exclusive(test) {
     }
     await Promise.all([...engines.map((engine) => engine.close()), ...working]);
   });
+
+  test('a cancelled run keeps its key until its running step has stopped', async ({ open, latch }) => {
+    const { released, release: finish } = latch();
+    const release = releasing({
+      build: inTurn(
+        () => released,
+        () => {},
+      ),
+    });
+    const engine = await open(release);
+    const driving = engine.start(release, V1, { id: 'first' });
+    await eventually(() => expect(built(release)).toEqual(['first']));
+    await engine.start(release, V1, { id: 'second' });
+    expect(await engine.cancel('first')).toMatchObject({ status: 'running', ending: 'cancelled' });
+    finish();
+    expect((await driving).status).toBe('cancelled');
+    expect((await engine.resume('second')).requests).toHaveLength(1);
+  });
 }
