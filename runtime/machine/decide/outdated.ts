@@ -26,8 +26,10 @@ export function findVoided(state: RunState, command: CommandOf<'migrate'>): Map<
   const voided = new Map<NodeState, string>();
   for (const node of state.plan.graph.sorted.flatMap(({ label }) => allFrom(state, undefined, label))) {
     const { declined } = node.within ?? {};
-    // An item stays declined, as it is, unless the no itself is voided. It then starts from nothing.
-    const gate = declined && nodeAt(state, { label: declined.label, item: node.item });
+    // An item stays declined, as it is, unless the no itself is voided. It then starts from nothing. A node that
+    // leaves it is voided like any other, so that an irreversible one is never lost sight of.
+    const stays = command.plan.graph.find(node.label)?.scope === node.within?.scope.node.label;
+    const gate = declined && stays ? nodeAt(state, { label: declined.label, item: node.item }) : undefined;
     const reason = gate ? reasonFor(gate) && (reasonFor(node) ?? 'its item is no longer declined') : reasonFor(node);
     if (reason !== undefined && isTouched(node)) voided.set(node, reason);
   }

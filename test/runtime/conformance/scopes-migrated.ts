@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { z } from 'zod';
 import { each, step, wait } from '../../../compiler/dsl/index.js';
-import { ask, flow, listInput, overList, text } from '../../support/flows.js';
+import { ask, flow, listInput, overList, text, throwing } from '../../support/flows.js';
 import { decide, no, placeOf, placesOf, refusal, requestAt, yes } from './play.js';
 
 const allowed = { by: 'ops', allowWeaker: true };
@@ -142,5 +142,17 @@ export function scopesMigrated(test) {
     expect(await engine.migrate(run.id, allowed)).toMatchObject({ kept: ['one'], voided: [{ label: 'two' }] });
     const [{ until }] = (await engine.resume(run.id)).waits;
     expect(Date.parse(until) - Date.parse(run.waits[0].until)).toBeGreaterThan(29 * 86_400_000);
+  });
+
+  test('a migration cannot remove an irreversible step that started in a declined item', async ({ start, restart }) => {
+    const version = (...more) =>
+      flow([each('all', { over: ['a'], steps: [ask('ok', { final: 'decline' }), ...more] })], {
+        pay: throwing('timeout'),
+      });
+    let { engine, run } = await start(version(step('pay', { irreversible: true, needs: [] })));
+    run = await decide(engine, run, 'ok:a', no('never'));
+    expect(run.failures).toMatchObject([{ label: 'pay', item: 'a', inDoubt: true }]);
+    engine = await restart(engine, version());
+    await refusal(engine.migrate(run.id, allowed), 'migration-refused');
   });
 }
