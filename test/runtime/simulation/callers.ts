@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
-import { groupsOf, PEOPLE } from './workflows.js';
+import { groupsOf, KEYS, PEOPLE, randomList } from './nodes.js';
 
 const MOST_RUNS = 3;
+/** After these errors a call may or may not have taken effect. */
+const UNCERTAIN = ['store-unavailable', 'outcome-unknown', 'engine-closed'];
 
 /** The people and programs that call the engines: careless while there are faults, helpful afterwards. */
 export function callersOf(cluster) {
@@ -11,14 +13,19 @@ export function callersOf(cluster) {
   const onRun = (action) => () => call((engine) => action(engine, dice.pick(witness.runIds) ?? 'none'));
   const known = new Map();
   const claims = new Map();
+  const inputs = [
+    { size: 2, tag: 'one', flags: ['x'], list: randomList(dice), at: new Date(universe.now() + 2000).toISOString() },
+    { size: 0, tag: 'one', flags: [], list: randomList(dice), at: '2001-01-01T00:00:00.000Z' },
+    { tag: 'two', flags: ['y', 'x'] },
+  ];
+  const messageWaits = cluster.workflows.flatMap(({ manifest }) => manifest.nodes.filter(({ message }) => message));
 
   function start() {
     const isNew = witness.runIds.length < MOST_RUNS;
     const index = isNew ? witness.runIds.push(`run${witness.runIds.length}`) - 1 : dice.below(MOST_RUNS);
     const id = witness.runIds[index];
-    const input = { size: [2, 0, undefined][index] };
     call(async (engine, { workflow }) => {
-      await engine.start(workflow, input, { id, by: 'ana', drive: dice.chance(0.7) });
+      await engine.start(workflow, inputs[index], { id, by: 'ana', drive: dice.chance(0.7) });
       witness.started.add(id);
     });
   }
@@ -28,16 +35,22 @@ export function callersOf(cluster) {
     const person = { by, groups: groupsOf(name), claim: dice.maybe(0.7, claims.get(request.id)) };
     if (request.kind === 'suspend') return { ...person, value: witness.token() };
     const decision = { ...person, approved, note: witness.token() };
-    if (!approved) return { ...decision, target: dice.maybe(0.4, dice.pick(request.targets)) };
+    if (!approved) {
+      const target = dice.maybe(0.4, dice.pick(request.targets));
+      const { items } = request.routes.find((route) => route.target === (target ?? request.targets[0])) ?? {};
+      const keys = items && (dice.chance(0.85) ? items.map(({ key }) => key) : KEYS);
+      return { ...decision, target, items: keys && dice.maybe(0.75, dice.shuffled(dice.some(keys))) };
+    }
     return { ...decision, form: request.form && { size: dice.chance(0.9) ? 1 : -1 } };
   }
 
-  function send({ id, runId, artifacts }, given) {
-    const sent = { runId, requestId: id, given, outcome: 'unknown' };
+  function send(shown, given) {
+    const { id, runId, artifacts } = shown;
+    const sent = { runId, requestId: id, shown, given, outcome: 'unknown' };
     witness.answers.push(sent);
     call(async (engine) => {
       await engine.answer(id, given).catch((error) => {
-        if (!['store-unavailable', 'outcome-unknown', 'engine-closed'].includes(error.code))
+        if (!UNCERTAIN.includes(error.code))
           Object.assign(sent, { outcome: 'refused', noteKept: error.details?.noteKept });
         throw error;
       });
@@ -69,14 +82,19 @@ export function callersOf(cluster) {
 
   /** Says anything of a step in doubt: what matters here is only that a person said it. */
   async function resolve(engine, runId) {
-    const { label } = dice.pick((await engine.get(runId)).failures.filter(({ inDoubt }) => inDoubt)) ?? {};
+    const { label, item } = dice.pick((await engine.get(runId)).failures.filter(({ inDoubt }) => inDoubt)) ?? {};
     if (!label) return;
     const done = dice.chance(0.35);
     const hasOutput = (await engine.manifest(runId)).nodes.find((node) => node.label === label).output;
     const path = `/${runId}/${label}/${witness.token()}`;
     const file = { path, sha256: createHash('sha256').update(path).digest('hex'), size: path.length };
-    const output = { size: 1, stamp: witness.token(), ...(hasOutput?.properties.file && { file }) };
-    const resolution = { by: witness.token(), done, output: done && hasOutput ? output : undefined };
+    const output = {
+      size: 1,
+      stamp: witness.token(),
+      ...(hasOutput?.properties.file && { file }),
+      ...(hasOutput?.properties.list && { list: randomList(dice), at: inputs[0].at }),
+    };
+    const resolution = { item, by: witness.token(), done, output: done && hasOutput ? output : undefined };
     witness.resolutions.push({ runId, label, ...resolution });
     await engine.resolve(runId, label, resolution);
     if (dice.chance(0.5)) await engine.resume(runId);
@@ -85,15 +103,61 @@ export function callersOf(cluster) {
   /** Says too soon that a step which timed out did nothing. Left to chance, a late success takes hundreds of seeds. */
   async function restartTimedOut(engine) {
     for (const { id, failures } of await engine.runs()) {
-      const { label } = failures.find(({ inDoubt, code }) => inDoubt && code === 'timed-out') ?? {};
+      const { label, item } = failures.find(({ inDoubt, code }) => inDoubt && code === 'timed-out') ?? {};
       if (!label) continue;
-      const resolution = { by: witness.token(), done: false };
+      const resolution = { item, by: witness.token(), done: false };
       witness.resolutions.push({ runId: id, label, ...resolution });
       await engine.resolve(id, label, resolution);
       await engine.resume(id);
     }
   }
 
+  function post(message) {
+    const { runId, label, value, id, key } = message;
+    const sent = { ...message, outcome: 'unknown' };
+    witness.messages.push(sent);
+    call(async (engine) => {
+      await engine.send(runId, label, value, { id, key }).catch((error) => {
+        if (!UNCERTAIN.includes(error.code)) sent.outcome = 'refused';
+        throw error;
+      });
+      sent.outcome = 'taken';
+      if (dice.chance(0.4)) await engine.resume(runId);
+    });
+  }
+
+  const postTo = (runId, { label, key }) =>
+    post({ runId, label, key, value: witness.token(), id: dice.maybe(0.6, witness.token()) });
+
+  /** With any key that a wait has had or may yet have, so that it comes early, in time or late. */
+  function postBlindly() {
+    const [runId, { label, key }] = [dice.pick(witness.runIds), dice.pick(messageWaits)];
+    const stamps = witness.calls.flatMap((made) => (made.runId === runId && made.returned?.stamp) || []).slice(-4);
+    postTo(runId, { label, key: key && dice.pick(key === 'item.id' ? KEYS : ['as ever', 'as ever', ...stamps]) });
+  }
+
+  async function postToWaiting(engine, runId) {
+    const waits = (await engine.get(runId)).waits.filter(({ until }) => !until);
+    if (cluster.living.length > 0) for (const wait of dice.some(waits)) postTo(runId, wait);
+  }
+
+  async function cancel(engine, runId, abandon) {
+    await engine.cancel(runId, { by: 'sam', abandon });
+    witness.cancelled.add(runId);
+  }
+
+  /** Does for each run what only a person can: it brings messages, sees endings out, and frees keys. */
+  async function attend(engine) {
+    for (const { id, status, ended, ending, failures, waits } of await engine.runs()) {
+      if (ended) continue;
+      if (ending && failures.some(({ inDoubt }) => inDoubt)) await resolve(engine, id);
+      else if (status !== 'failed') for (const wait of waits.filter(({ until }) => !until)) postTo(id, wait);
+      else if (ending) await (dice.chance(0.8) ? engine.retry(id, { drive: false }) : cancel(engine, id, true));
+      else if (cluster.isExclusive) await cancel(engine, id, false);
+    }
+  }
+
+  const posting = messageWaits.length > 0 ? 1 : 0;
   return {
     start,
     careless: [
@@ -108,15 +172,21 @@ export function callersOf(cluster) {
       [2, onRun((engine, id) => engine.resume(id))],
       [4, onRun((engine, id) => engine.retry(id, { drive: dice.chance(0.5) }))],
       [6, onRun(resolve)],
-      [0.7, onRun((engine, id) => engine.migrate(id, { by: 'sam', allowWeaker: true }))],
-      [0.15, onRun((engine, id) => engine.cancel(id).then(() => witness.cancelled.add(id)))],
+      [1, onRun((engine, id) => engine.migrate(id, { by: 'sam', allowWeaker: true }))],
+      [0.3, onRun((engine, id) => cancel(engine, id, dice.chance(0.25)))],
+      [6 * posting, postBlindly],
+      [4 * posting, onRun(postToWaiting)],
+      [3 * posting, () => witness.messages.length > 0 && post(dice.pick(witness.messages.slice(-4)))],
     ],
+    attentive: () => call(attend),
     impatient: () => call(restartTimedOut),
-    /** Says yes to everything, as everyone. A group always has one more member. */
+    /** Says yes as everyone, but sends items back while it can, since few scopes pass before now. A group always has one more member. */
     helpful: () =>
       call(async (engine) => {
         for (const request of await engine.requests()) {
-          for (const name of [...PEOPLE, `temp ${witness.token()}`]) send(request, compose(request, name, true));
+          const isSentBack =
+            request.routes.some(({ items, kickbacksLeft }) => items && kickbacksLeft > 0) && dice.chance(0.8);
+          for (const name of [...PEOPLE, `temp ${witness.token()}`]) send(request, compose(request, name, !isSentBack));
         }
       }),
   };

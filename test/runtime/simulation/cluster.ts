@@ -18,6 +18,10 @@ export class Cluster {
     Object.assign(this, { universe, witness, workflows });
   }
 
+  get isExclusive() {
+    return this.workflows[0].manifest.exclusive !== undefined;
+  }
+
   get living() {
     return this.processes.filter(({ isDead, isClosing }) => !isDead && !isClosing);
   }
@@ -87,6 +91,11 @@ export class Cluster {
     return this.database.all(sql, runId).map(({ body }) => JSON.parse(body));
   }
 
+  #lengths() {
+    const sql = 'SELECT id, (SELECT count(*) FROM events WHERE run = runs.key) AS length FROM runs';
+    return Object.fromEntries(this.database.all(sql).map(({ id, length }) => [id, length]));
+  }
+
   #isGone(owner) {
     const { isDead, stalledUntil } = this.processes.find(({ name }) => name === owner);
     return isDead || stalledUntil > this.universe.elapsed || this.universe.dice.chance(this.risk / 2);
@@ -122,6 +131,7 @@ export class Cluster {
       get: remembered('get'),
       run: whileAlive('run'),
       version: () => (process.isDead ? fail('dead') : this.#commits - ownCommits),
+      refuseIfMoved() {},
       close() {},
       transaction: (work) => {
         this.#answers = undefined;
@@ -134,6 +144,7 @@ export class Cluster {
         this.#answers = new Map();
         this.#commits++;
         ownCommits++;
+        if (this.isExclusive) witness.moments.push(this.#lengths());
         strike('after');
         return result;
       },

@@ -25,6 +25,11 @@ export class Dice {
     return items.filter((item) => item === always || this.chance(0.35));
   }
 
+  shuffled(items) {
+    const left = [...items];
+    return items.flatMap(() => left.splice(this.below(left.length), 1));
+  }
+
   /** Picks from `[weight, item]` pairs. */
   weighted(pairs) {
     let left = this.#next() * pairs.reduce((sum, [weight]) => sum + weight, 0);

@@ -1,14 +1,30 @@
 import { implementWorkflow } from '../../../runtime/define-workflow.js';
 import { StepError } from '../../../runtime/step-error.js';
+import { KEYS, randomList } from './nodes.js';
 
 /** Handlers that dawdle, throw, pause, refuse and ignore their signals, and write down all that they see and return. */
 export function withHandlers(defined, universe, witness) {
   const { dice } = universe;
-  const handlerOf = (node) => async (context) => {
-    const { runId, label, round, attempt, resumed, idempotencyKey, findings, history, previous, signal } = context;
-    const call = { runId, label, round, attempt, resumed, idempotencyKey, findings, history, previous };
-    Object.assign(call, { input: context.input, replies: context.replies.map(({ value }) => value) });
+  function record({ runId, label, key, item, round, attempt, idempotencyKey, input }, more) {
+    const id = key === undefined ? label : `${label}:${key}`;
+    const call = { runId, id, item, round, attempt, idempotencyKey, input: structuredClone({ ...input }), ...more };
     witness.calls.push(call);
+    return call;
+  }
+
+  async function undo(context) {
+    const { output, reason, runKey } = context;
+    const call = record(context, { isUndo: true, output, reason, runKey });
+    await universe.sleep(dice.pick([5, 5, 5, 150, 150, 800]));
+    call.outputs = { ...context.outputs };
+    if (dice.chance(0.1)) throw new Error('boom');
+    call.hasReturned = true;
+  }
+
+  const handlerOf = (node) => async (context) => {
+    const { resumed, findings, history, previous, signal } = context;
+    const replies = context.replies.map(({ value }) => value);
+    const call = record(context, { resumed, findings, history, previous, replies, ending: context.outcome?.status });
     const stopped = new Promise(
       (resolve) => dice.chance(node.irreversible ? 0.2 : 0.6) && signal.addEventListener('abort', resolve),
     );
@@ -37,15 +53,28 @@ export function withHandlers(defined, universe, witness) {
     return call.returned;
   };
 
-  const verdict = ({ targets }) =>
-    dice.chance(0.7)
-      ? { approved: true }
-      : { approved: false, note: witness.token(), target: dice.maybe(0.3, dice.pick(targets)) };
+  function verdict({ targets, scope }) {
+    const isAfterScope = !scope && defined.manifest.nodes.some((node) => node.scope && targets.includes(node.label));
+    if (dice.chance(isAfterScope ? 0.4 : 0.7)) return { approved: true };
+    const target = dice.maybe(0.3, dice.pick(targets));
+    const picks = !scope && defined.manifest.nodes.find(({ label }) => label === (target ?? targets[0]))?.scope;
+    return { approved: false, note: witness.token(), target, items: dice.maybe(picks ? 0.5 : 0, [dice.pick(KEYS)]) };
+  }
+
+  /** Each round has its own list, which is now and then empty, too long, or has a key twice. */
+  const list = () =>
+    dice.weighted([
+      [30, randomList(dice)],
+      [2, []],
+      [1, [...randomList(dice), ...randomList(dice)]],
+    ]);
 
   async function output({ label, output: schema }, { runId, artifact }) {
     if (!schema) return undefined;
     if (dice.chance(0.02)) return 'not what the schema asks for';
     const value = dice.chance(0.5) ? { size: 2, stamp: 'as ever' } : { size: dice.below(3), stamp: witness.token() };
+    const at = new Date(universe.now() + dice.pick([-1000, 300, 3000])).toISOString();
+    if (schema.properties.list) return { ...value, list: list(), at: dice.chance(0.05) ? 'soon' : at };
     if (!schema.properties.file) return value;
     const path = `/${runId}/${label}/${value.stamp}`;
     // An intact file holds its own path. One that is tampered with while it is being made is made again.
@@ -56,6 +85,7 @@ export function withHandlers(defined, universe, witness) {
     }
   }
 
-  const handled = defined.manifest.nodes.filter(({ kind }) => kind !== 'approval');
-  return implementWorkflow(defined, Object.fromEntries(handled.map((node) => [node.label, handlerOf(node)])));
+  const handled = defined.manifest.nodes.filter(({ kind }) => kind === 'step' || kind === 'check');
+  const entryOf = (node) => (node.undo ? { run: handlerOf(node), undo } : handlerOf(node));
+  return implementWorkflow(defined, Object.fromEntries(handled.map((node) => [node.label, entryOf(node)])));
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { checkExclusion } from './audit/exclusion.js';
 import { audit } from './audit/index.js';
 import { callersOf } from './callers.js';
 import { Cluster } from './cluster.js';
@@ -11,10 +12,10 @@ const STORM_TURNS = 60;
 const CALM_TURNS = 400;
 
 /** Plays one seed: faults, then none, until every run has ended. Throws if an invariant is broken. */
-export async function simulate(seed, counts) {
+export async function simulate(seed, counts, focus = undefined) {
   const universe = new Universe(seed);
   const witness = new Witness(counts);
-  const workflows = randomVersions(universe.dice).map((defined) => withHandlers(defined, universe, witness));
+  const workflows = randomVersions(universe.dice, focus).map((defined) => withHandlers(defined, universe, witness));
   const cluster = new Cluster(universe, witness, workflows);
   universe.onRead = (path) => {
     if (!universe.tampered.has(path)) witness.reads.push({ path, seq: cluster.log(path.split('/')[1]).length });
@@ -32,6 +33,11 @@ export async function simulate(seed, counts) {
         workflows.map(({ manifest }) => manifest),
         witness,
       );
+    checkExclusion(
+      runs.map(({ id }) => cluster.log(id)),
+      workflows[0].manifest,
+      witness,
+    );
   } catch (error) {
     throw Object.assign(error, {
       manifests: workflows.map(({ manifest }) => manifest),
@@ -83,6 +89,7 @@ async function calm(cluster, callers) {
     callers.helpful();
     await universe.run(400);
     callers.impatient();
+    callers.attentive();
     await universe.run(50);
   }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { eventSchema, failureSchema, requestKindSchema } from '../../../schemas/run/events.js';
-import { MUTATIONS, mutate, runMutant, runSimulation } from './mutations.js';
+import { eventSchema, failureSchema, requestKindSchema, undoReasonSchema } from '../../../schemas/run/events.js';
+import { MUTATIONS } from './mutations.js';
+import { mutate, runMutant, runSimulation } from './run.js';
 
 test('300 seeds keep every invariant, and between them reach everything that a run can do', async () => {
   const { failure, counts } = await runSimulation(300);
@@ -12,10 +13,22 @@ test('300 seeds keep every invariant, and between them reach everything that a r
     ...['node-passed kept', 'kickback paid', 'request-closed superseded', 'request-closed expired'],
     ...['crash before a commit', 'crash after a commit', 'error after a commit', 'stall', 'clock jump'],
     ...['store conflict', 'store delayed a write', 'store lost a reply', 'run-updated filled'],
+    ...[
+      'list grew',
+      'list shrank',
+      'list reordered',
+      'kickback picked',
+      'kickback in an item',
+      'run-migrated in items',
+    ],
+    ...['wait for', 'wait until', 'message early', 'message in time', 'message stale', 'message repeated'],
+    ...undoReasonSchema.options.map((reason) => `undo-started ${reason}`),
+    ...['undo spared', 'run-failed final', 'run-cancelled abandoned', 'run queued'],
   ];
   expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
   const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
-  expect(new Set(failures)).toEqual(new Set(failureSchema.shape.code.options));
+  // That of an undo has an event of its own.
+  expect(new Set([...failures, 'undo-failed'])).toEqual(new Set(failureSchema.shape.code.options));
 }, 900_000);
 
 test('every planted fault still fits the source', () => {
@@ -27,6 +40,8 @@ test.each([
   ['a crash reruns an irreversible step', 'an irreversible step started twice'],
   ['retry repeats a step that is in doubt', 'nobody said that it had no effect'],
   ['a quorum is met by one yes', 'it passed short of its quorum'],
+  ["an answer goes to another item's request", 'the answer was not given to this request'],
+  ['a run does not wait for its key', 'held one key'],
 ])('the simulation notices when %s', async (name, complaint) => {
   expect((await runMutant(name, 300)).failure).toMatch(new RegExp(`^seed \\d+ failed: .*${complaint}`));
 });

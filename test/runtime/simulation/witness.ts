@@ -9,9 +9,12 @@ export class Witness {
   calls = [];
   answers = [];
   resolutions = [];
+  messages = [];
   announced = [];
   /** Each time a file was hashed, with the length of its run's log at that moment. */
   reads = [];
+  /** For an exclusive workflow, the length of each run's log after each commit. */
+  moments = [];
   unexpected = [];
   #tokens = 0;
 

@@ -1,146 +1,133 @@
 import { z } from 'zod';
 import {
   approval,
-  artifact,
   atMost,
   check,
+  each,
   neverAfter,
   requireBefore,
   requireHumanBefore,
   step,
+  wait,
   workflow,
 } from '../../../compiler/dsl/index.js';
 import { build } from '../../support/build.js';
+import {
+  list,
+  PEOPLE,
+  randomApprovers,
+  randomCondition,
+  randomFinallyStep,
+  randomList,
+  randomNode,
+  randomReview,
+} from './nodes.js';
 
-export const PEOPLE = ['ana', 'bo', 'cy', 'di'];
-export const groupsOf = (name) => (/^\s*(cy|di|temp)/i.test(name) ? ['ops'] : []);
-
-const input = z.object({ size: z.int().optional() });
-const plain = z.object({ size: z.int(), stamp: z.string() });
-const withFile = plain.extend({ file: artifact() });
-const form = z.object({ size: z.int().min(0) });
+const input = z.object({
+  size: z.int().optional(),
+  tag: z.string(),
+  flags: z.array(z.string()),
+  list: list.optional(),
+  at: z.string().optional(),
+});
 const reworded = { description: 'The same, with a default', input: input.extend({ zone: z.string().default('eu') }) };
-const BUILDERS = { step, check, approval };
+const BUILDERS = { step, check, approval, wait, each };
+const PLAIN = { scopes: 0, waits: 0, undos: 0, declines: 0, endings: 0, exclusive: 0 };
+
+/** Workflows of one kind, which find a fault in that part of the engine in far fewer seeds. */
+export const FOCUSES = {
+  gates: PLAIN,
+  scopes: { ...PLAIN, scopes: 12, reviews: 1, declines: 0.2 },
+  declines: { ...PLAIN, scopes: 12, reviews: 1, declines: 0.6, undos: 0.9 },
+  waits: { ...PLAIN, waits: 5 },
+  endings: { ...PLAIN, width: 0, undos: 0.9, declines: 0.4, endings: 0.6 },
+  exclusive: { ...PLAIN, exclusive: 1 },
+};
 
 /**
- * A random workflow, a later version of it, and the first with another schema. Only the structural checks apply: what the compiler would refuse for
- * other reasons must be stopped at run time too.
+ * A random workflow, a later version of it, and the first with another schema. Only the structural checks apply: what
+ * the compiler would refuse for other reasons must be stopped at run time too.
  */
-export function randomVersions(dice) {
-  const nodes = [];
-  const count = 3 + dice.below(5);
-  const width = dice.pick([0, 5, 20]);
-  while (nodes.length < count) nodes.push(randomNode(dice, nodes, width));
-  const rules = [0, 1, 2].filter(() => dice.chance(0.35)).map((index) => randomRule(dice, nodes, index));
-  const maxKickbacks = dice.maybe(0.3, 1 + dice.below(4));
-  const compile = (steps, allRules, more = {}) => {
-    const declared = steps.map(({ kind, label, options }) => BUILDERS[kind](label, options));
-    return build(workflow('random', { input, steps: declared, rules: allRules, maxKickbacks, ...more }), undefined, {
-      unchecked: true,
-    });
+export function randomVersions(dice, focus = undefined) {
+  // Each seed leans to a few features, since a workflow with a little of everything rarely gets far with any.
+  const style = {
+    width: dice.pick([0, 5, 20]),
+    scopes: dice.pick([0, 12]),
+    waits: dice.pick([0, 0, 4]),
+    undos: dice.pick([0, 0.4, 0.9]),
+    declines: dice.pick([0, 0.4]),
+    reviews: 0.5,
+    endings: 0.25,
+    exclusive: 0.2,
+    ...FOCUSES[focus],
   };
-
-  const changed = dice.pick(nodes);
-  const change =
-    changed.kind === 'approval' ? { approvers: ['@ops', 'bo'] } : { when: randomCondition(dice, changed.upstream) };
-  const later = dice.pick([
-    () => compile([...nodes, randomNode(dice, nodes)], rules),
-    () => compile(nodes, [...rules.slice(dice.below(2)), randomRule(dice, nodes, 3)]),
-    () =>
-      compile(
-        nodes.map((node) => (node === changed ? { ...node, options: { ...node.options, ...change } } : node)),
-        rules,
-      ),
-  ]);
-  return [compile(nodes, rules), later(), compile(nodes, rules, reworded)];
-}
-
-/** The greater the width, the more nodes hang side by side from the first, where kickbacks catch them at work. */
-function randomNode(dice, earlier, width = 0) {
-  const kind =
-    earlier.length === 0
-      ? 'step'
-      : dice.weighted([
-          [4, 'step'],
-          [2, 'check'],
-          [4, 'approval'],
-        ]);
-  const parents = dice.weighted([
-    [5, earlier.slice(-1)],
-    [4, dice.some(earlier)],
-    [width, earlier.slice(0, 1)],
-    [kind === 'step' ? 1 : 0, []],
-  ]);
-  const upstream = [...new Set(parents.flatMap((parent) => [...parent.upstream, parent]))];
-  const options = {
-    needs: labelsOf(parents),
-    tags: earlier.length < 2 ? ['early'] : undefined,
-    ...(kind !== 'approval' && {
-      when: dice.maybe(0.15, randomCondition(dice, upstream)),
-      retries: dice.maybe(0.3, 1 + dice.below(2)),
-      timeout: dice.maybe(0.2, '500ms'),
-    }),
-    ...(kind === 'step' ? stepOptions(dice, earlier.length) : gateOptions(dice, upstream)),
-    ...(kind === 'approval' && approvalOptions(dice, upstream)),
+  const nodes = style.scopes && dice.chance(style.reviews) ? randomReview(dice, style) : [];
+  const count = 3 + dice.below(style.scopes ? 3 : 5);
+  while (nodes.length < count) nodes.push(randomNode(dice, nodes, style));
+  const last = [0, 1]
+    .filter(() => dice.chance(style.endings))
+    .map((position) => randomFinallyStep(dice, nodes, position));
+  const all = [...nodes, ...last].flatMap((node) => [node, ...(node.members ?? [])]);
+  const first = {
+    nodes,
+    last,
+    rules: [0, 1, 2].filter(() => dice.chance(0.35)).map((index) => randomRule(dice, all, index)),
+    maxKickbacks: dice.maybe(0.3, 1 + dice.below(4)),
+    onFailure: dice.maybe(style.endings * 0.6, 'end'),
+    exclusive: dice.maybe(style.exclusive, dice.pick([true, 'input.tag'])),
   };
-  return { kind, label: `${kind}${earlier.length}`, upstream, options };
+  return [first, { ...first, ...randomEdit(dice, first, all, style) }, { ...first, ...reworded }].map(compile);
 }
 
-function stepOptions(dice, position) {
-  const output = dice.weighted([
-    [6, plain],
-    [2, withFile],
-    [1, undefined],
-  ]);
-  if (position > 0 && dice.chance(0.3))
-    return { output, irreversible: true, retries: undefined, timeout: dice.maybe(0.5, '500ms') };
-  const suspend = {
-    question: 'Which?',
-    value: z.string(),
-    approvers: dice.maybe(0.3, randomApprovers(dice)),
-    timeout: dice.maybe(0.3, '1s'),
+function compile({ nodes, last, edits = new Map(), ...options }) {
+  const declare = (node) => {
+    const { members = node.members, ...changed } = edits.get(node) ?? {};
+    const steps = members && { steps: members.map(declare) };
+    return BUILDERS[node.kind](node.label, { ...node.options, ...changed, ...steps });
   };
-  return { output, suspend: dice.maybe(0.2, suspend), maxKickbacks: dice.maybe(0.25, 1 + dice.below(3)) };
+  const declaration = workflow('random', { input, steps: nodes.map(declare), finally: last.map(declare), ...options });
+  return build(declaration, undefined, { unchecked: true });
 }
 
-function gateOptions(dice, upstream) {
-  const steps = upstream.filter(({ kind, options }) => kind === 'step' && !options.irreversible);
-  if (steps.length === 0 || dice.chance(0.08)) return { final: true };
-  return { target: labelsOf(dice.some(steps)), maxKickbacks: 1 + dice.below(3), onExhausted: dice.maybe(0.4, 'ask') };
-}
-
-function approvalOptions(dice, upstream) {
-  const quorum = dice.maybe(0.3, 2);
-  const approvers = dice.maybe(0.5, randomApprovers(dice));
-  const timeout = dice.maybe(0.35, dice.pick(['1s', '3s', '60d']));
-  const about = someOrNone(
-    dice,
-    0.6,
-    upstream.filter(({ options }) => options.output),
+function randomEdit(dice, { nodes, last, rules }, all, style) {
+  const edit = (node, changes) => ({ edits: new Map([[node, changes]]) });
+  const any = dice.pick(all);
+  const scope = dice.pick(all.filter(({ members }) => members));
+  const timed = dice.pick(all.filter(({ options }) => options.for || options.message));
+  const undoable = dice.pick(
+    nodes
+      .flatMap((node) => node.members ?? node)
+      .filter(({ kind, options }) => kind === 'step' && !options.irreversible),
   );
-  return {
-    question: 'Good?',
-    quorum,
-    approvers,
-    timeout,
-    about,
-    form: quorum ? undefined : dice.maybe(0.25, form),
-    waiveWhen: dice.maybe(0.2, randomCondition(dice, upstream)),
-    excludeStarter: dice.maybe(0.25, true),
-    distinctFrom: someOrNone(
-      dice,
-      0.4,
-      upstream.filter(({ kind }) => kind === 'approval'),
-    ),
-    onTimeout: timeout && dice.maybe(0.5, 'refuse'),
-    escalate: approvers && dice.maybe(0.4, { after: '500ms', to: randomApprovers(dice) }),
-    keepIfUnchanged: about && dice.maybe(0.7, true),
-  };
+  const isLastRead = last.some(({ options }) => options.when);
+  const isNamed = (node) => all.some(({ options }) => [options.target].flat().includes(node?.label));
+  return dice.weighted([
+    [2, () => ({ nodes: [...nodes, randomNode(dice, nodes, style)] })],
+    [2, () => ({ rules: [...rules.slice(dice.below(2)), randomRule(dice, all, 3)] })],
+    [
+      4,
+      () => edit(any, any.kind === 'approval' ? { approvers: ['@ops', 'bo'] } : { when: randomCondition(dice, any) }),
+    ],
+    [isLastRead ? 0 : 1, () => ({ nodes: nodes.slice(0, -1), rules: [] })],
+    [0.5, () => ({ last: [...last, randomFinallyStep(dice, nodes, 2)] })],
+    [undoable ? 1 : 0, () => edit(undoable, { undo: !undoable.options.undo })],
+    [timed ? 2 : 0, () => edit(timed, timed.options.for ? { for: '1s' } : { timeout: '2s' })],
+    [scope ? 2 : 0, () => edit(scope, { members: [...scope.members, randomNode(dice, scope.members, style, scope)] })],
+    [scope ? 2 : 0, () => edit(scope, { when: randomCondition(dice, scope) })],
+    [
+      scope?.members.length > 1 && !isNamed(scope.members.at(-1)) ? 2 : 0,
+      () => ({ ...edit(scope, { members: scope.members.slice(0, -1) }), rules: [] }),
+    ],
+    [
+      scope ? (Array.isArray(scope.options.over) ? 10 : 1) : 0,
+      () => edit(scope, { over: randomList(dice), concurrency: 1 }),
+    ],
+  ])();
 }
 
 function randomRule(dice, nodes, index) {
-  const guarded = dice.pick(nodes.filter(({ kind }) => kind !== 'approval'));
-  const { label } = dice.pick(nodes.filter((node) => node !== guarded));
+  const guarded = dice.pick(nodes.filter(({ kind }) => kind === 'step' || kind === 'check'));
+  const { label } = dice.pick(nodes.filter((node) => node !== guarded)) ?? guarded;
   const mode = dice.weighted([
     [6, 'suspend'],
     [2, 'warn'],
@@ -150,7 +137,7 @@ function randomRule(dice, nodes, index) {
   const options = {
     id: `R${index}`,
     mode,
-    when: dice.maybe(0.3, randomCondition(dice, guarded.upstream)),
+    when: dice.maybe(0.3, randomCondition(dice, guarded)),
     approvers: mode === 'suspend' ? dice.maybe(0.5, randomApprovers(dice)) : undefined,
   };
   const gate = dice.maybe(0.3, dice.pick(nodes.filter(({ kind }) => kind === 'approval'))?.label);
@@ -170,13 +157,3 @@ function strongOptions(dice, options) {
   const quorum = people.length > 1 || people.includes('@ops') ? dice.maybe(0.5, 2) : undefined;
   return { ...options, approvers, among, quorum, excludeStarter: dice.maybe(0.4, true) };
 }
-
-function randomCondition(dice, upstream) {
-  const source = dice.pick(['input', ...labelsOf(upstream.filter(({ options }) => options.output))]);
-  return { [`${source}.size`]: dice.pick([{ gt: 0 }, { lte: 1 }, { not: 1 }]) };
-}
-
-const randomApprovers = (dice) => dice.some([...PEOPLE, '@ops']);
-const labelsOf = (nodes) => nodes.map(({ label }) => label);
-const someOrNone = (dice, probability, nodes) =>
-  nodes.length > 0 ? dice.maybe(probability, labelsOf(dice.some(nodes))) : undefined;

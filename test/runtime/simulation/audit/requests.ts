@@ -1,21 +1,21 @@
 import assert from 'node:assert/strict';
 import { brokenRules, checkFiles, checkReached, isStrong } from './admission.js';
 import { barredAt } from './nodes.js';
-import { personOf } from './reading.js';
+import { idOf, personOf } from './reading.js';
 
 /** Who may answer and by when, from the manifest rather than from what the event claims. */
-function termsOf(reading, { kind, label, rules }) {
-  const declared = reading.declared(label);
+function termsOf(reading, { kind, id, rules }) {
+  const declared = reading.declared(id);
   if (kind === 'suspend') return declared.suspend;
   if (kind === 'hold') {
     const holds = reading.manifest.rules
-      .filter(({ id }) => rules.some((rule) => rule.id === id))
+      .filter((declared) => rules.some((rule) => rule.id === declared.id))
       .map((rule) => ({ ...rule, approvers: rule.approvers ?? rule.among }));
     return { holds, barred: holds.some((rule) => rule.excludeStarter) ? [reading.started.by] : [] };
   }
   if (declared.kind === 'check') return {};
   const { approvers, escalate, timeoutMs } = declared;
-  return { approvers, escalate, timeoutMs, barred: barredAt(reading, label) };
+  return { approvers, escalate, timeoutMs, barred: barredAt(reading, id) };
 }
 
 function isListed(approvers, { by, groups }) {
@@ -30,20 +30,22 @@ function openRequest(reading, { requestId, at }) {
 
 export const REQUEST_CHECKS = {
   'request-opened'(reading, event) {
-    const { seq, kind, label, about, rules } = event;
-    const node = reading.node(label);
+    const { seq, kind, id, about, rules } = event;
+    const node = reading.node(id);
     if (kind === 'approval' || kind === 'hold') checkReached(reading, event);
-    if (kind === 'approval') reading.begin(label, seq);
+    if (kind === 'approval') reading.begin(id, seq);
     if (kind === 'hold')
       assert(
-        rules.every(({ id }) => brokenRules(reading, label).some((rule) => rule.id === id)),
+        rules.every((held) => brokenRules(reading, id).some((rule) => rule.id === held.id)),
         'it was held for nothing',
       );
-    if (kind === 'budget') assert(reading.left(label, node.refusal.target) <= 0, 'there was budget left');
+    if (kind === 'budget') assert(reading.left(node.refusal) <= 0, 'there was budget left');
+    assert(!reading.ending, 'a run that was ending asked a question');
+    if (kind !== 'suspend') assert.equal(about.includes('item'), !!reading.itemOf(id), 'its subject lacks its item');
     node.asked = {
       ...event,
       terms: termsOf(reading, event),
-      subject: reading.outputs(about),
+      subject: reading.values(id, about),
       answers: [],
       turnedAway: [],
     };
@@ -56,7 +58,10 @@ export const REQUEST_CHECKS = {
     const sent = reading.witness.answers.find(
       ({ given }) => (given.note ?? given.value) === (event.note ?? event.value),
     );
-    const { given } = sent;
+    const { given, shown } = sent;
+    assert(idOf(shown) === request.id && event.id === request.id, "an item got another's answer");
+    for (const [source, value] of Object.entries(request.subject))
+      assert.deepEqual(shown.subject[source], value, 'the person was shown another subject');
     assert(
       sent.requestId === event.requestId && given.approved === event.approved,
       'the answer was not given to this request',
@@ -84,7 +89,7 @@ export const REQUEST_CHECKS = {
     );
     request.answers.push(event);
 
-    const node = reading.node(event.label);
+    const node = reading.node(event.id);
     if (request.kind === 'suspend')
       Object.assign(node, { reply: event.value, replies: [...node.replies, event.value] });
     for (const id of event.rules ?? []) {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { keyOf } from './reading.js';
+import { idOf, keyOf } from './reading.js';
 
 /** Holds the log against what handlers, listeners and callers saw. */
 export function checkTestimony(reading, log, witness) {
@@ -11,32 +11,51 @@ export function checkTestimony(reading, log, witness) {
     const context = reading.contexts.get(keyOf(call));
     assert(context, `${keyOf(call)} of ${runId} ran twice, or without a start in the log`);
     reading.contexts.delete(keyOf(call));
-    const { findings, history, previous, input, replies, outputs = context.outputs } = call;
+    const seen = { outputs: context.outputs, ...call };
     assert.deepEqual(
-      { findings, history, previous, input, replies, outputs },
+      Object.fromEntries(Object.keys(context).map((part) => [part, seen[part]])),
       context,
       `${keyOf(call)} of ${runId} was given the wrong context`,
     );
-    const round = `${call.label} ${call.round}`;
+    const round = `${call.isUndo ? 'undo ' : ''}${call.id} ${call.round}`;
+    if (call.isUndo)
+      assert.equal(
+        call.runKey,
+        keys.get(`${call.id} ${call.round}`) ?? call.runKey,
+        'an undo got the key of another round',
+      );
     assert.equal(keys.get(round) ?? call.idempotencyKey, call.idempotencyKey, 'a key changed within its round');
     keys.set(round, call.idempotencyKey);
   }
-  assert.equal(new Set(keys.values()).size, keys.size, 'two rounds shared a key');
+  assert.equal(new Set(keys.values()).size, keys.size, 'two rounds or items shared a key');
 
   // From what handlers and people saw alone, whatever the log says.
-  for (const label of reading.labels.filter((other) => reading.declared(other).irreversible)) {
-    const calls = here(witness.calls).filter((call) => call.label === label);
-    const denials = here(witness.resolutions).filter((said) => said.label === label && !said.done);
+  for (const id of reading.ids.filter((other) => reading.declared(other).irreversible)) {
+    const calls = here(witness.calls).filter((call) => call.id === id);
+    const denials = here(witness.resolutions).filter((said) => idOf(said) === id && !said.done);
     const allowed = 1 + denials.length + calls.filter(({ hadNoEffect }) => hadNoEffect).length;
     assert(
       calls.length <= allowed,
-      `irreversible "${label}" of ${runId} was called again, and nobody said that it had no effect`,
+      `irreversible "${id}" of ${runId} was called again, and nobody said that it had no effect`,
     );
   }
 
   for (const event of here(witness.announced))
     assert.deepEqual(event, { ...log[event.seq - 1], runId }, 'an event was announced and not stored');
-  if (witness.cancelled.has(runId)) assert.equal(reading.end.type, 'run-cancelled', 'an acknowledged cancel was lost');
+  if (witness.cancelled.has(runId))
+    assert(
+      reading.end.type === 'run-cancelled' || reading.ending?.status === 'cancelled',
+      'an acknowledged cancel was lost',
+    );
+
+  for (const { value, id, outcome } of here(witness.messages).filter((sent) => sent.outcome === 'taken')) {
+    assert(
+      reading.messages.some((message) => message.value === value),
+      `${value} was acknowledged and lost`,
+    );
+    if (id && witness.messages.filter((sent) => sent.id === id && sent.outcome === outcome).length > 1)
+      witness.count('message repeated');
+  }
 
   for (const { given, outcome, noteKept } of here(witness.answers)) {
     const token = given.note ?? given.value;
