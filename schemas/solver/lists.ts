@@ -78,7 +78,7 @@ function casesInPlace(versions: Versions, scope: string): ListCase[] {
   const [was, is] = SIDES.map((side, index) => {
     const over = overOf(versions, side, scope);
     const readings = [keys[1], keys[index]].map((key) => keyItems(Array.isArray(over) ? over : [], key));
-    return readings.find((items) => typeof items !== 'string') ?? new Map<string, Json>();
+    return readings.find((items) => items instanceof Map) ?? new Map<string, Json>();
   });
   const listing = (items: typeof was, key: string): Listing =>
     items?.has(key) ? 'with' : items?.size ? 'without' : 'empty';
