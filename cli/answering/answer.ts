@@ -10,7 +10,8 @@ import { recordThenDrive } from '../runs/record.js';
 import { withEngine } from '../store/engine.js';
 import { atTerminal, Prompts } from './prompts.js';
 
-type Content = { approved: boolean; note?: string; target?: string; form?: unknown } | { value: unknown };
+type Content =
+  { approved: boolean; note?: string; target?: string; items?: string[]; form?: unknown } | { value: unknown };
 
 interface AnswerContext {
   request: Request;

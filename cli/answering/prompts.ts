@@ -1,9 +1,11 @@
 import { createInterface, type Interface } from 'node:readline';
 import { type Field, kindOf, typedValue } from '../../runtime/presentation/form-fields.js';
+import { keyText } from '../../runtime/presentation/places.js';
 import { RoundedNumberError } from '../../schemas/values/json-text.js';
 import { printable } from '../../schemas/values/text.js';
 import { CommandError } from '../process/exit.js';
 import { printAside } from '../process/output.js';
+import { ItemMenu } from './item-menu.js';
 
 /** Whether there is a person to ask. Questions go to stderr, which leaves stdout to the result. */
 export function atTerminal(): boolean {
@@ -39,6 +41,31 @@ export class Prompts {
       const choice = choices.includes(text) ? text : choices[Number(text || 1) - 1];
       if (choice !== undefined) return choice;
       printAside('error', `expected one of ${choices.join(', ')}, or its number`);
+    }
+  }
+
+  /** Some of the keys, or nothing for all of them. */
+  async someItems(question: string, keys: readonly string[]): Promise<string[] | undefined> {
+    const picked = await this.#pick(`${question} (several with commas) [all]`, keys, () => true);
+    return picked.length > 0 ? picked : undefined;
+  }
+
+  /** One of the keys. There is no default. */
+  async oneItem(question: string, keys: readonly string[]): Promise<string | undefined> {
+    return (await this.#pick(question, keys, ({ length }) => length === 1))[0];
+  }
+
+  async #pick(question: string, keys: readonly string[], isEnough: (picked: string[]) => boolean): Promise<string[]> {
+    const menu = new ItemMenu(keys);
+    this.#open();
+    process.stderr.write(`${menu.lines().join('\n')}\n`);
+    for (;;) {
+      const { picked, unknown } = menu.read(await this.#ask(question));
+      if (unknown === undefined && isEnough(picked)) return picked;
+      printAside(
+        'error',
+        unknown === undefined ? 'expected one of the items' : `${keyText(unknown)} is none of the items`,
+      );
     }
   }
 

@@ -23,6 +23,7 @@ import { addResume } from './resume.js';
 import { addRetry } from './retry.js';
 import { addRun } from './run.js';
 import { addRuns } from './runs.js';
+import { addSend } from './send.js';
 import { addServe } from './serve.js';
 import { addShow } from './show.js';
 import { addToken } from './token.js';
@@ -30,7 +31,19 @@ import { addWebhookSecret } from './webhook-secret.js';
 import { addWorker } from './worker.js';
 
 /** The commands that may call users' handlers. */
-export const RUNS_HANDLERS = ['run', 'resume', 'retry', 'resolve', 'approve', 'refuse', 'reply', 'worker', 'serve'];
+export const RUNS_HANDLERS = [
+  'run',
+  'resume',
+  'retry',
+  'resolve',
+  'send',
+  'cancel',
+  'approve',
+  'refuse',
+  'reply',
+  'worker',
+  'serve',
+];
 
 /**
  * Each file in this folder adds one command, and imports what is slow to load inside its action. The process ends
@@ -59,6 +72,7 @@ export function createProgram(): Command {
   program.commandsGroup('Run them:');
   addRun(program);
   addResume(program);
+  addSend(program);
   addRetry(program);
   addResolve(program);
   addCancel(program);

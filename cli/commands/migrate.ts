@@ -50,7 +50,8 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
         });
       const run = await engine.get(id);
       const note = wouldMove(migration) ? [] : ['', 'That weakens a control, so it takes --allow-weaker.'];
-      if (!json) print([...migrationLines(migration, run, options), ...note, ...(all ? [''] : [])]);
+      if (!json)
+        print([...migrationLines(migration, run, await engine.manifest(id), options), ...note, ...(all ? [''] : [])]);
       return { ...run, migration };
     };
     if (runId !== undefined) {
@@ -84,7 +85,7 @@ async function runsToMigrate(engine: Engine): Promise<Run[]> {
     do {
       page = await engine.runs({ status, after: page.at(-1)?.id });
       for (const run of page) {
-        if (run.needsMigration || run.incompatible !== undefined) found.push(run);
+        if (!run.ending && (run.needsMigration || run.incompatible !== undefined)) found.push(run);
       }
     } while (page.length === PAGE_SIZE);
   }

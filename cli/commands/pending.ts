@@ -18,7 +18,7 @@ interface PendingOptions extends OutputOptions, StoreOptions, PageOptions {
 export function addPending(program: Command): void {
   const command = program
     .command('pending')
-    .description('list open requests, oldest first')
+    .description('list open requests, oldest first, and the runs that wait for something else')
     .option('--for <name>', 'only those that wait for this person')
     .option('--group <name>', 'a group that this person is in; repeat it for more', collect)
     .option('--run <id>', 'only those of this run');
@@ -31,13 +31,36 @@ async function listPending(options: PendingOptions): Promise<void> {
   const { printListing } = await import('../runs/read.js');
   const { command } = await import('../render/command.js');
   const { requestList } = await import('../render/listings.js');
+  const waiting = await waitingLines(options);
   await printListing(options, {
     read: (engine, page) => engine.requests({ ...page, workflow, runId, for: options.for, groups }),
     render: (requests) => [
       ...requestList(requests),
       '',
       `See what one is about, and how to answer it: ${command(options, 'show', requests[0]?.id)}`,
+      ...waiting,
     ],
-    none: 'Nothing is waiting.',
+    none: waiting.length > 0 ? ['No request is open.', ...waiting].join('\n') : 'Nothing is waiting.',
   });
+}
+
+/** The runs that wait for no person. They come with the first page, unless it is one person's. */
+async function waitingLines(options: PendingOptions): Promise<string[]> {
+  const { workflow, run: runId, limit } = options;
+  if (options.json || options.for !== undefined || options.after !== undefined) return [];
+  const { withEngine } = await import('../store/engine.js');
+  const { command } = await import('../render/command.js');
+  const { waitingList } = await import('../render/listings.js');
+  const found = await withEngine(options, { workflows: [] }, async (engine) =>
+    runId === undefined ? engine.runs({ workflow, status: 'paused', limit: limit + 1 }) : [await engine.get(runId)],
+  );
+  const runs = found
+    .slice(0, limit)
+    .filter((run) => (run.waits.length > 0 || run.queued) && run.workflow === (workflow ?? run.workflow));
+  const [first] = runs;
+  const rest = `Older runs may wait for a time, a message or their turn: ${command(options, 'runs', [], '--status', 'paused')}`;
+  return [
+    ...(first ? ['', ...waitingList(runs), '', `See what moves one on: ${command(options, 'show', first.id)}`] : []),
+    ...(found.length > limit ? ['', rest] : []),
+  ];
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import type { Run } from '../../schemas/run/views.js';
 import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
 
@@ -6,6 +7,7 @@ interface ResolveOptions extends PersonOptions {
   done?: boolean;
   notDone?: boolean;
   output?: string;
+  item?: string;
   drive: boolean;
 }
 
@@ -15,6 +17,7 @@ export function addResolve(program: Command): void {
     .description('say whether an irreversible step that is in doubt took effect, and resume the run')
     .argument('<run>', 'the id of a run')
     .argument('<label>', 'the step')
+    .option('--item <key>', 'its item, if it is in a list (asked for at a terminal)')
     .option('--done', 'it took effect: pass it, and never call it again')
     .option('--output <json|@file>', 'with --done, the output of the step, if it has one')
     .addOption(new Option('--not-done', 'it had no effect: let it run again').conflicts(['done', 'output']))
@@ -29,10 +32,11 @@ async function resolve(runId: string, label: string, options: ResolveOptions): P
   const { withEngine } = await import('../store/engine.js');
   const { recordThenDrive } = await import('../runs/record.js');
   const { templateOf } = await import('../../runtime/presentation/form-fields.js');
+  const { storedSchemaOf } = await import('../../schemas/manifest/stored-schemas.js');
   const output = await readJsonOption('--output', options.output);
   const manifest = await withEngine(options, { workflows: [] }, (engine) => engine.manifest(runId));
   const node = manifest.nodes.find((each) => each.label === label);
-  const schema = node?.kind === 'step' ? node.output : undefined;
+  const schema = storedSchemaOf(manifest, node, 'output');
 
   await recordThenDrive(options, {
     kind: 'resolution',
@@ -45,9 +49,23 @@ async function resolve(runId: string, label: string, options: ResolveOptions): P
         const message = `nothing is recorded, because the output of "${label}" cannot be checked until this is mended: ${missing}`;
         throw new CommandError('load-failed', message);
       }
+      const item =
+        options.item ?? (node?.scope === undefined ? undefined : await askForItem(await engine.get(runId), label));
       return engine
-        .resolve(runId, label, { by: personOf(options), done, output })
+        .resolve(runId, label, { by: personOf(options), done, output, item })
         .catch(suggestOption(output, '--output', templateOf(schema)));
     },
   });
+}
+
+/** Even if only one item is in doubt it must be named: it may not be the one that the person has looked into. */
+async function askForItem({ failures }: Run, label: string): Promise<string | undefined> {
+  const { atTerminal, Prompts } = await import('../answering/prompts.js');
+  const { keysText } = await import('../../runtime/presentation/places.js');
+  const keys = failures.flatMap((failure) => (failure.inDoubt && failure.label === label ? (failure.item ?? []) : []));
+  if (keys.length === 0) return undefined;
+  const doubt = `${label} is in doubt for ${keysText(keys)}`;
+  if (!atTerminal()) throw usageError(`${doubt}: say which item you mean, with --item`);
+  const prompts = new Prompts(() => [`${doubt}.`]);
+  return prompts.oneItem('Which item', keys).finally(() => prompts.close());
 }

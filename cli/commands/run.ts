@@ -29,7 +29,7 @@ async function run(name: string, options: RunOptions): Promise<void> {
   const { workflow, ...loaded } = await (await openCode(options)).toStart(name);
   const suggestInput = suggestOption(input, '--input', templateOf(workflow.manifest.input));
   if (await missingDatabase(options)) await checkInput(workflow, input).catch(suggestInput);
-  const progress = new Progress(options);
+  const progress = new Progress(options, workflow.manifest);
   const started = await progress.drive({ ...loaded, create: true }, (engine) =>
     engine.start(workflow, input, { id: options.id, by: personOf(options), drive: options.drive }).catch(suggestInput),
   );

@@ -13,7 +13,7 @@ interface RunsOptions extends OutputOptions, StoreOptions, PageOptions {
 }
 
 /** Spelt out, since reading them from the schema would make `--help` wait for zod. */
-const STATUSES: readonly RunStatus[] = ['running', 'paused', 'passed', 'failed', 'cancelled'];
+const STATUSES: readonly RunStatus[] = ['running', 'paused', 'passed', 'declined', 'failed', 'cancelled'];
 
 export function addRuns(program: Command): void {
   const command = program

@@ -1,9 +1,12 @@
 import type { Command } from 'commander';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import { addStoreOptions, type OutputOptions, type StoreOptions } from '../options/common.js';
 import { print, printJson } from '../process/output.js';
+
+type Found = { shown: Run & { events: LoggedEvent[] }; manifest: Manifest } | { shown: Request; manifest?: undefined };
 
 export function addShow(program: Command): void {
   const command = program
@@ -19,19 +22,22 @@ async function show(id: string, options: OutputOptions & StoreOptions): Promise<
   const found = await readCurrent(
     options,
     (engine) => findRunOrRequest(engine, id),
-    (item) => [item],
+    ({ shown }) => [shown],
   );
-  if (options.json) printJson(found);
-  else print('events' in found ? timelineLines(found, found.events, options) : requestPage(found, options));
+  if (options.json) printJson(found.shown);
+  else if (found.manifest) print(timelineLines(found.shown, found.manifest, found.shown.events, options));
+  else print(requestPage(found.shown, options));
 }
 
-async function findRunOrRequest(engine: Engine, id: string): Promise<(Run & { events: LoggedEvent[] }) | Request> {
+async function findRunOrRequest(engine: Engine, id: string): Promise<Found> {
   try {
-    return { ...(await engine.get(id)), events: await engine.events(id) };
+    const shown = { ...(await engine.get(id)), events: await engine.events(id) };
+    return { shown, manifest: await engine.manifest(id) };
   } catch (noRun) {
     if (!(noRun instanceof RemandError) || noRun.code !== 'run-unknown') throw noRun;
-    return engine.request(id).catch((error: unknown) => {
+    const shown = await engine.request(id).catch((error: unknown) => {
       throw error instanceof RemandError && error.code === 'request-unknown' ? noRun : error;
     });
+    return { shown };
   }
 }

@@ -15,12 +15,16 @@ const MOST_BYTES = 4 * LIMITS.valueBytes;
 const MOST_QUOTED = 80;
 
 /** The value of an option such as `--input`: JSON, `@file`, or `@-` for standard input. */
-export async function readJsonOption(flag: string, argument: string | undefined): Promise<unknown> {
+export async function readJsonOption(
+  flag: string,
+  argument: string | undefined,
+  field = fieldFor(flag),
+): Promise<unknown> {
   if (argument === undefined) return undefined;
   const file = argument.startsWith('@') ? argument.slice(1) : undefined;
   const text = file === undefined ? argument : await readText(flag, file);
   try {
-    return parseJsonText(text, fieldFor(flag));
+    return parseJsonText(text, field);
   } catch (error) {
     if (error instanceof RoundedNumberError) {
       throw new CommandError('usage', error.message, EXIT.usage, {
@@ -53,10 +57,14 @@ async function readText(flag: string, file: string): Promise<string> {
 }
 
 /** The engine names a field that is missing. If the command line left its option out, this names that option too. */
-export function suggestOption(given: unknown, flag: string, example: string): (error: unknown) => never {
+export function suggestOption(
+  given: unknown,
+  flag: string,
+  example: string,
+  field = fieldFor(flag),
+): (error: unknown) => never {
   return (error) => {
     if (given !== undefined || !(error instanceof RemandError)) throw error;
-    const field = fieldFor(flag);
     if (!error.details.issues?.some(({ path }) => path.split('.')[0] === field)) throw error;
     throw new RemandError(error.code, `${error.message} (add ${shellLine([flag, example])})`, error.details);
   };

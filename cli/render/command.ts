@@ -3,6 +3,7 @@ import type { Remedy } from '../../runtime/presentation/problems.js';
 import { withoutPassword } from '../../runtime/stores/postgres/connection/passwords.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
+import { colours } from '../process/output.js';
 
 /** A command to paste into a shell, which reaches the same runs as the one that prints it. */
 export function command(store: StoreOptions, name: string, ids: string | string[] = [], ...flags: string[]): string {
@@ -16,6 +17,11 @@ export function command(store: StoreOptions, name: string, ids: string | string[
 
 export function remedyCommand({ command: name, operands, flags }: Remedy, store: StoreOptions): string {
   return command(store, name, operands, ...flags);
+}
+
+/** A sentence, and under it the command that it introduces. */
+export function advice(sentence: string, line: string): string[] {
+  return [sentence, `  ${colours.cyan(line)}`];
 }
 
 function storeFlags({ app, db, temporal, namespace, taskQueue }: StoreOptions): string[] {

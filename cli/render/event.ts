@@ -1,6 +1,7 @@
 import ms from 'ms';
 import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { describeEvent, type EventDescription } from '../../runtime/presentation/event.js';
+import { itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
 import { localTime } from '../../runtime/presentation/time.js';
 import { printable } from '../../schemas/values/text.js';
 import type { OutputOptions } from '../options/common.js';
@@ -15,16 +16,18 @@ export class EventFormatter {
   readonly #startedAt = new Map<string, string>();
 
   /** The lines for an event, the first after `prefix` and the rest after `indent`; none if it would repeat another event. */
-  lines(event: LoggedEvent, prefix: string, indent: string): string[] {
-    const key = 'label' in event ? `${event.label} ${event.runId}` : '';
+  lines({ event, items }: TimelineEntry<LoggedEvent>, prefix: string, indent: string): string[] {
+    const key = 'label' in event ? JSON.stringify([event.runId, event.label, itemOf(event)]) : '';
     const startedAt = event.type === 'node-passed' ? this.#startedAt.get(key) : undefined;
     if (event.type === 'node-started' || event.type === 'node-resumed') this.#startedAt.set(key, event.at);
     else this.#startedAt.delete(key);
-    const description = describeEvent(event);
+    const description = describeEvent(event, items);
     if (!description) return [];
     const { quote } = description;
     const line = lineOf(
-      event.type === 'request-opened' ? { ...description, aside: `· request ${event.requestId}` } : description,
+      event.type === 'request-opened' && (items?.length ?? 1) === 1
+        ? { ...description, aside: `· request ${event.requestId}` }
+        : description,
     );
     const elapsed = startedAt === undefined ? 0 : Date.parse(event.at) - Date.parse(startedAt);
     const took = elapsed >= 100 ? dim(`  ${ms(elapsed)}`) : '';
@@ -49,7 +52,7 @@ export function workerLog({ json }: OutputOptions = {}): (event: LoggedEvent) =>
   const formatter = new EventFormatter();
   return (event) => {
     const { day, clock } = localTime(event.at);
-    const lines = formatter.lines(event, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
+    const lines = formatter.lines({ event }, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
     if (lines.length > 0) print(lines);
   };
 }

@@ -1,10 +1,14 @@
+import { declineText } from '../../runtime/presentation/endings.js';
+import { placesText, placeText, placeTexts } from '../../runtime/presentation/places.js';
 import { isStopped, WARNINGS } from '../../runtime/presentation/problems.js';
 import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
+import { waitRemarks } from '../../runtime/presentation/waits.js';
 import type { RequestKind } from '../../schemas/run/events.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
+import { countLines } from './items.js';
 import { statusWord } from './outcome.js';
 import { columns, runName } from './text.js';
 
@@ -25,26 +29,44 @@ export function runTable(runs: readonly Run[]): string[] {
     run.damaged === undefined ? (isStopped(run) ? yellow('stopped') : statusWord(run.status)) : red('damaged'),
     run.damaged === undefined ? fromNow(run.startedAt) : '',
     printable(run.startedBy ?? ''),
-    remarks(placeOf(run), ...cautions(run), changedCodeMark(run)),
+    remarks(placeOf(run), ...standingOf(run), ...cautions(run), changedCodeMark(run)),
   ]);
   return columns([['RUN', 'WORKFLOW', 'STATUS', 'STARTED', 'BY', ''].map(heading), ...rows]);
 }
 
 function placeOf({ damaged, requests, failures, nodes }: Run): string | undefined {
   if (damaged !== undefined) return printable(damaged);
-  const running = nodes.filter(({ status }) => status === 'running');
-  const labels = [...requests, ...failures, ...running].map(({ label }) => label);
-  if (labels.length === 0) return undefined;
-  return `at ${listed(labels.length > 4 ? [...labels.slice(0, 3), `${labels.length - 3} more`] : labels)}`;
+  const running = nodes.filter(({ status, items }) => status === 'running' && !items);
+  const places = placeTexts([...requests, ...failures, ...running]);
+  if (places.length === 0) return undefined;
+  return `at ${listed(places.length > 4 ? [...places.slice(0, 3), `${places.length - 3} more`] : places)}`;
+}
+
+/** How a run is ending, or how far it has come and what it waits for. */
+function standingOf(run: Run): (string | false | undefined)[] {
+  const { ended, ending, declined, undos, nodes } = run;
+  return [
+    ending ? `ending as ${ending}` : declined && printable(declineText(declined)),
+    undos.length > 0 && `to undo: ${placesText(undos)}`,
+    ...(ended || ending ? [] : countLines(nodes.filter(({ status }) => status !== 'passed'))),
+    ...waitRemarks(run).map(printable),
+  ];
+}
+
+/** Runs that wait for a time, a message or their turn. */
+export function waitingList(runs: readonly Run[]): string[] {
+  return columns(
+    runs.map((run) => [cyan(printable(run.id)), printable(run.workflow), remarks(...waitRemarks(run).map(printable))]),
+  );
 }
 
 /** Two lines for each request, so that a long question does not push the rest off the screen. */
 export function requestList(requests: readonly Request[]): string[] {
   return requests.flatMap((request) => {
-    const { id, question, workflow, label, round, runId, quorum, answers, claim, expiresAt } = request;
+    const { id, question, workflow, round, runId, quorum, answers, claim, expiresAt } = request;
     const approvers = eligibleApprovers(request)?.join(', ');
     const details = remarks(
-      printable(`${workflow} › ${label}${round > 1 ? `, round ${round}` : ''}`),
+      printable(`${workflow} › ${placeText(request)}${round > 1 ? `, round ${round}` : ''}`),
       KIND_REMARKS[request.kind],
       runName(runId),
       `asked ${fromNow(request.openedAt)}`,
@@ -62,8 +84,8 @@ export function requestList(requests: readonly Request[]): string[] {
 
 function cautions({ failures, warnings }: Run): string[] {
   return [
-    ...failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => yellow(`${printable(label)} is in doubt`)),
-    ...warnings.map(({ code, label }) => red(`${printable(label)} ${WARNINGS[code]}`)),
+    ...placeTexts(failures.filter(({ inDoubt }) => inDoubt)).map((place) => yellow(`${printable(place)} is in doubt`)),
+    ...warnings.map((warning) => red(`${printable(placeText(warning))} ${WARNINGS[warning.code]}`)),
   ];
 }
 

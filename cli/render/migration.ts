@@ -1,5 +1,7 @@
 import type { Migration } from '../../runtime/engine/api.js';
+import { placesText } from '../../runtime/presentation/places.js';
 import { listed } from '../../runtime/presentation/terms.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
@@ -11,24 +13,33 @@ import { headline } from './timeline.js';
 
 const { dim, green, yellow } = colours;
 
-export function migrationLines(migration: Migration, run: Run, store: StoreOptions): string[] {
+export function migrationLines(migration: Migration, run: Run, manifest: Manifest, store: StoreOptions): string[] {
   const { from, to, kept, voided, askedAgain, added, removed, changes, dryRun } = migration;
   if (from === to && voided.length === 0) return [`${headline(run)} is up to date.`];
   const row = (title: string, labels: string[]): string[][] => (labels.length > 0 ? [[title, listed(labels)]] : []);
-  const redone = voided.filter(({ label }) => !removed.includes(label));
+  const redone = new Map<string, { places: Migration['voided']; reason: string }>();
+  for (const place of voided.filter(({ label }) => !removed.includes(label))) {
+    const id = `${place.label} ${place.reason}`;
+    const group = redone.get(id) ?? { places: [], reason: place.reason };
+    group.places.push(place);
+    redone.set(id, group);
+  }
   const rows = [
     ...row(
       green('keep'),
       kept.filter((label) => !askedAgain.includes(label)),
     ),
     ...row(yellow('ask again'), askedAgain),
-    ...redone.map(({ label, reason }) => [yellow('redo'), `${printable(label)} ${dim(`(${printable(reason)})`)}`]),
+    ...[...redone.values()].map(({ places, reason }) => [
+      yellow('redo'),
+      `${placesText(places)} ${dim(`(${printable(reason)})`)}`,
+    ]),
     ...row('add', added),
     ...row('remove', removed),
   ];
   return paragraphs([
     [`${headline(run)} ${dryRun ? 'would be migrated like this' : 'is migrated'}`, ...columns(rows, '  ')],
     changeLines(changes),
-    dryRun ? [] : outcomeLines(run, store),
+    dryRun ? [] : outcomeLines(run, manifest, store),
   ]);
 }

@@ -1,12 +1,17 @@
+import { declineText } from '../../runtime/presentation/endings.js';
+import { placesText, placeText } from '../../runtime/presentation/places.js';
 import { doubtText, FAILURES, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Failure } from '../../schemas/run/events.js';
 import type { Request, Run, RunStatus } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
-import { command, remedyCommand } from './command.js';
+import { advice, command, remedyCommand } from './command.js';
+import { countLines, fewOfEach, type Length } from './items.js';
 import { answerLines, requestLines } from './request.js';
 import { paragraphs, quoted } from './text.js';
+import { waitBlocks } from './waits.js';
 
 const { bold, cyan, green, red, yellow } = colours;
 
@@ -25,40 +30,83 @@ export function statusWord(status: RunStatus): string {
 }
 
 /** What to do about a run that the current code cannot drive. Nothing if it can. */
-export function changedCodeAdvice(
-  { needsMigration, incompatible }: Run | Request,
-  runId: string,
-  store: StoreOptions,
-): string[] {
+export function changedCodeAdvice(marked: Run | Request, runId: string, store: StoreOptions): string[] {
+  const { needsMigration, incompatible } = marked;
   if (incompatible !== undefined) {
     return [yellow('The run cannot go on under the schemas as they are now:'), ...quoted(incompatible)];
+  }
+  if (needsMigration && 'ending' in marked) {
+    const sentence =
+      'The workflow has changed, and a run that is ending cannot be migrated. Under the version that it began with:';
+    return advice(yellow(sentence), command(store, marked.status === 'failed' ? 'retry' : 'resume', runId));
   }
   const sentence = 'The workflow has changed since this run started. It takes answers, but needs migration to go on:';
   return needsMigration ? advice(yellow(sentence), command(store, 'migrate', runId)) : [];
 }
 
 /** Where a run stands and what can be done about it. */
-export function outcomeLines(run: Run, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
-  const { id, status, failures, requests, warnings } = run;
-  const waiting = requests.length > 1 ? ` with ${counted(requests.length, 'open request')}` : '';
+export function outcomeLines(run: Run, manifest: Manifest, store: StoreOptions, length: Length = 'short'): string[] {
+  const { id, failures, requests, warnings } = run;
   const changedCode = changedCodeAdvice(run, id, store);
-  const canRetry =
-    status === 'failed' && !run.ended && !failures.some(({ inDoubt }) => inDoubt) && changedCode.length === 0;
-  const canResume = status === 'running' && !isStopped(run);
-  const standing = isStopped(run) ? yellow('is stopped') : STATUS_COLOURS[status](STANDINGS[status]);
+  const doubtsFirst = failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
   return paragraphs([
-    [`The run ${bold(standing)}${waiting}.`],
+    standingLines(run),
+    countLines(run.nodes),
     ...warnings.map(({ message }) => [`${red('!')} ${bold('Warning:')} ${printable(message)}`]),
-    ...failures.flatMap((failure) => [failureLines(failure), failure.inDoubt ? doubtLines(run, failure, store) : []]),
-    ...requests.flatMap((request) => [requestLines(request, store, length), answerLines(request, store)]),
-    changedCode,
-    canRetry ? advice('Once that is mended, go on with:', command(store, 'retry', id)) : [],
-    canResume ? advice('Unless a worker has it, drive it with:', command(store, 'resume', id)) : [],
+    ...fewOfEach(doubtsFirst, length, command(store, 'show', id, '--json'), (failure) => [
+      failureLines(failure),
+      failure.inDoubt ? doubtLines(run, failure, store) : [],
+    ]),
+    run.undos.length > 0 ? [`Still to be undone: ${placesText(run.undos)}`] : [],
+    ...fewOfEach(requests, length, command(store, 'pending', [], '--run', id), (request) => [
+      requestLines(request, store, length),
+      answerLines(request, store),
+    ]),
+    ...waitBlocks(run, manifest, store, length),
+    changedCode.length > 0 ? changedCode : nextSteps(run, store),
+    isStuckEnding(run)
+      ? advice('To give up on its undos and finally steps instead:', command(store, 'cancel', id, '--abandon'))
+      : [],
   ]);
 }
 
+function standingLines(run: Run): string[] {
+  const { status, ending, declined, requests } = run;
+  const paint = STATUS_COLOURS[status];
+  const where = declined ? printable(declineText(declined)) : ending;
+  const note = declined ? quoted(declined.note) : [];
+  const end = declined ? ':' : '.';
+  if (ending)
+    return [
+      `The run ${bold(paint(status === 'failed' ? 'failed while ending' : 'is ending'))} as ${where}${end}`,
+      ...note,
+    ];
+  if (declined) return [`The run ${bold(paint(`was ${where}`))}:`, ...note];
+  const waiting = requests.length > 1 ? ` with ${counted(requests.length, 'open request')}` : '';
+  return [`The run ${bold(isStopped(run) ? yellow('is stopped') : paint(STANDINGS[status]))}${waiting}.`];
+}
+
+/** A step in doubt comes with its own commands, and an ending waits for it. */
+function nextSteps(run: Run, store: StoreOptions): string[] {
+  const { id, status, ending, failures } = run;
+  const hasDoubt = failures.some(({ inDoubt }) => inDoubt);
+  if (status === 'running') {
+    return ending && hasDoubt ? [] : advice('Unless a worker has it, drive it with:', command(store, 'resume', id));
+  }
+  const canRetry = failures.length > 0 && !run.ended && !hasDoubt;
+  return canRetry ? advice('Once that is mended, go on with:', command(store, 'retry', id)) : [];
+}
+
+function isStuckEnding(run: Run): boolean {
+  const { ending, status, failures } = run;
+  return ending !== undefined && (status === 'failed' || isStopped(run) || failures.some(({ inDoubt }) => inDoubt));
+}
+
 function failureLines(failure: Failure): string[] {
-  return [`${red('✗')} ${bold(printable(failure.label))} ${FAILURES[failure.code]}:`, ...quoted(failureText(failure))];
+  return [
+    `${red('✗')} ${bold(printable(placeText(failure)))} ${FAILURES[failure.code]}:`,
+    ...quoted(failureText(failure)),
+  ];
 }
 
 function doubtLines(run: Run, failure: Failure, store: StoreOptions): string[] {
@@ -69,8 +117,4 @@ function doubtLines(run: Run, failure: Failure, store: StoreOptions): string[] {
     ...(returned?.value === undefined ? [] : ['It returned:', ...quoted(JSON.stringify(returned.value, null, 2))]),
     ...remedies.flatMap((remedy) => advice(`${remedy.when}:`, remedyCommand(remedy, store))),
   ];
-}
-
-function advice(sentence: string, line: string): string[] {
-  return [sentence, `  ${cyan(line)}`];
 }

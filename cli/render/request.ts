@@ -1,4 +1,5 @@
 import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
+import { keysText, keyText, placeText } from '../../runtime/presentation/places.js';
 import { ANSWERED_BY, byLatestRound, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
@@ -7,11 +8,13 @@ import { printable } from '../../schemas/values/text.js';
 import { osUser, type StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
 import { command } from './command.js';
+import type { Length } from './items.js';
 import { changeLines, subjectLines } from './subject.js';
 import { abridged, columns, paragraphs, quoted } from './text.js';
 
 const { bold, cyan, dim } = colours;
 const SHORT_BLOCK = 60;
+const SHORT_KEYS = 12;
 
 /** What a yes does, where the question does not say it. */
 const YES_EFFECTS: Record<Request['kind'], string | undefined> = {
@@ -22,13 +25,15 @@ const YES_EFFECTS: Record<Request['kind'], string | undefined> = {
 };
 
 /** All that a person needs to decide: the question, its subject, what was said before and what an answer does. */
-export function requestLines(request: Request, store: StoreOptions, length: 'short' | 'whole' = 'short'): string[] {
+export function requestLines(request: Request, store: StoreOptions, length: Length = 'short'): string[] {
   const most = length === 'short' ? SHORT_BLOCK : Number.POSITIVE_INFINITY;
   const rest = command(store, 'show', request.id);
   const round = request.round > 1 ? `, round ${request.round}` : '';
-  const facts = factsOf(request).flatMap(([name, fact]) => (fact ? [[dim(name), fact]] : []));
+  const facts = [...factsOf(request), ...itemFacts(request, length)].flatMap(([name, fact]) =>
+    fact ? [[dim(name), fact]] : [],
+  );
   return paragraphs([
-    [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(request.label)}${round})`)}`],
+    [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(placeText(request))}${round})`)}`],
     abridged(subjectLines(request), most, rest),
     abridged(noteLines(request), most, rest),
     abridged(changeLines(request), most, rest),
@@ -43,15 +48,33 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
   if (ANSWERED_BY[request.kind] === 'reply') return [answer('reply', '--value', templateOf(request.form))];
   const needsForm = fieldsOf(request.form)?.some(({ required }) => required);
   const [target, ...others] = request.targets;
-  return [
-    answer('approve', ...(needsForm ? ['--form', templateOf(request.form)] : [])),
+  const refuse = (home: string | undefined, ...flags: string[]): string =>
     answer(
       'refuse',
       '--note',
-      target ? 'what to fix' : 'why not',
-      ...(target && others.length > 0 ? ['--target', target] : []),
+      home ? 'what to fix' : 'why not',
+      ...(home && others.length > 0 ? ['--target', home] : []),
+      ...flags,
+    );
+  return [
+    answer('approve', ...(needsForm ? ['--form', templateOf(request.form)] : [])),
+    refuse(target),
+    ...request.routes.flatMap((route) =>
+      pickableKeys(route).length > 0 ? [refuse(route.target, '--item', 'KEY')] : [],
     ),
   ];
+}
+
+/** The keys among which a no on this route has a choice. */
+export function pickableKeys({ items = [] }: Partial<Request['routes'][number]> = {}): string[] {
+  return items.length > 1 ? items.map(({ key }) => key) : [];
+}
+
+function itemFacts({ routes }: Request, length: Length): [name: string, fact: string][] {
+  const keys = [...new Set(routes.flatMap((route) => pickableKeys(route)))];
+  const named = length === 'short' ? keys.slice(0, SHORT_KEYS) : keys;
+  const more = named.length < keys.length ? ` and ${keys.length - named.length} more` : '';
+  return keys.length === 0 ? [] : [['Items', `${printable(named.map(keyText).join(', '))}${more}`]];
 }
 
 /** `--as` gets a placeholder, not an approver's name, so that pasting the command cannot answer as someone else. */
@@ -64,9 +87,9 @@ function identityFlags({ approvers, barred, answers }: Request): string[] {
 }
 
 function noteLines({ notes }: Request): string[] {
-  return byLatestRound(notes).flatMap(({ from, by, note, round }) => {
+  return byLatestRound(notes).flatMap(({ from, by, note, round, items }) => {
     const speaker = by === null ? printable(from) : `${printable(by)} at ${printable(from)}`;
-    return [`  In round ${round}, ${speaker} said no:`, ...quoted(note)];
+    return [`  In round ${round}, ${speaker} said no${items ? ` to ${keysText(items)}` : ''}:`, ...quoted(note)];
   });
 }
 

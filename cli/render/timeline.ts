@@ -1,12 +1,16 @@
 import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { itemOf, sumUpItems } from '../../runtime/presentation/items.js';
+import { keysText } from '../../runtime/presentation/places.js';
 import { valueText } from '../../runtime/presentation/subject.js';
 import { localTime, timeZone } from '../../runtime/presentation/time.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
 import { command } from './command.js';
 import { EventFormatter } from './event.js';
+import { countLines } from './items.js';
 import { changedCodeAdvice, outcomeLines, statusWord } from './outcome.js';
 import { answerLines, requestLines } from './request.js';
 import { abridged, columns, paragraphs, quoted, runName } from './text.js';
@@ -19,19 +23,20 @@ export function headline({ workflow, id }: Pick<Run, 'workflow' | 'id'>): string
 }
 
 /** A run's input, events and budgets, then its status and what to do next. */
-export function timelineLines(run: Run, events: readonly LoggedEvent[], store: StoreOptions): string[] {
+export function timelineLines(
+  run: Run,
+  manifest: Manifest,
+  events: readonly LoggedEvent[],
+  store: StoreOptions,
+): string[] {
   const input = run.input === undefined || valueText(run.input) === '{}\n' ? [] : quoted(valueText(run.input));
-  const budgets = run.budgets.map(({ on, label, max, left }) => [
-    label === undefined ? 'the workflow' : `${on} ${printable(label)}`,
-    `${left} of ${counted(max, 'kickback')} left`,
-  ]);
   const isSettled = run.ended && run.failures.length + run.warnings.length === 0;
   return paragraphs([
     [`${headline(run)} ${dim('·')} ${statusWord(run.status)}`],
     titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),
     eventLines(events),
-    titled('Budgets', columns(budgets, '  ')),
-    isSettled ? [] : outcomeLines(run, store, 'whole'),
+    titled('Budgets', columns(budgetRows(run, manifest), '  ')),
+    isSettled ? countLines(run.nodes) : outcomeLines(run, manifest, store, 'whole'),
   ]);
 }
 
@@ -52,19 +57,40 @@ function eventLines(events: readonly LoggedEvent[]): string[] {
   const formatter = new EventFormatter();
   const unfinished = unfinishedStarts(events);
   let lastDay: string | undefined;
-  return events.flatMap((event) => {
+  return sumUpItems(events).flatMap((entry) => {
+    const { event } = entry;
     const { day, clock } = localTime(event.at);
-    const lines = formatter.lines(event, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
-    if (lines.length === 0 || (event.type === 'node-started' && !unfinished.has(event))) return [];
+    const lines = formatter.lines(entry, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
+    const isStart = event.type === 'node-started' || event.type === 'undo-started';
+    if (lines.length === 0 || (isStart && !unfinished.has(event))) return [];
     const heading = day === lastDay ? [] : [dim(`${day} ${timeZone(event.at)}`)];
     lastDay = day;
     return [...heading, ...lines];
   });
 }
 
-/** The last event of each node. A `node-started` is printed only if it is one of these, so still running. */
+/** The last event of each node. A start is printed only if it is one of these, so still running. */
 function unfinishedStarts(events: readonly LoggedEvent[]): Set<LoggedEvent> {
   const lastEvents = new Map<string, LoggedEvent>();
-  for (const event of events) if ('label' in event) lastEvents.set(event.label, event);
+  for (const event of events) if ('label' in event) lastEvents.set(JSON.stringify([event.label, itemOf(event)]), event);
   return new Set(lastEvents.values());
+}
+
+/** Items that have as much left of a budget share a row. */
+function budgetRows({ budgets }: Run, { nodes }: Manifest): string[][] {
+  const inScopes = new Set(nodes.flatMap(({ label, scope }) => (scope === undefined ? [] : [label])));
+  const rows = new Map<string, { budget: Run['budgets'][number]; keys: string[] }>();
+  for (const budget of budgets) {
+    const id = JSON.stringify([budget.label, budget.left]);
+    const row = rows.get(id) ?? { budget, keys: [] };
+    if (budget.item !== undefined) row.keys.push(budget.item);
+    rows.set(id, row);
+  }
+  const spent = new Set(budgets.flatMap(({ label, item }) => (item === undefined ? [] : [label])));
+  return [...rows.values()].map(({ budget: { on, label, max, left }, keys }) => {
+    const whose = keys.length > 0 ? keysText(keys) : `each ${spent.has(label) ? 'other ' : ''}item`;
+    const name =
+      label === undefined ? 'the workflow' : `${on} ${printable(label)}${inScopes.has(label) ? ` for ${whose}` : ''}`;
+    return [name, `${left} of ${counted(max, 'kickback')} left`];
+  });
 }

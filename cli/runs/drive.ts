@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
+import { ItemSummary, itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
+import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run, RunStatus } from '../../schemas/run/views.js';
 import type { OutputOptions, StoreOptions } from '../options/common.js';
 import { CommandError, EXIT, type ExitCode } from '../process/exit.js';
@@ -11,6 +13,7 @@ import { EventFormatter } from '../render/event.js';
 import { outcomeLines } from '../render/outcome.js';
 import { headline } from '../render/timeline.js';
 import { type OpenOptions, withEngine } from '../store/engine.js';
+import { ItemCounter } from './item-counter.js';
 
 /** Only a run that has passed gives 0, so that `remand run x && announce` is safe. */
 const RUN_EXIT: Record<RunStatus, ExitCode> = {
@@ -22,44 +25,67 @@ const RUN_EXIT: Record<RunStatus, ExitCode> = {
   running: EXIT.paused,
 };
 
+/** The outcome that follows says these better. */
+const UNSAID: readonly LoggedEvent['type'][] = ['run-started', 'run-passed', 'run-declined', 'run-failed'];
+
 /** Shows one run as it moves, and then where it stands. */
 export class Progress {
   readonly #options: OutputOptions & StoreOptions;
+  readonly #manifest: Manifest;
   readonly #formatter = new EventFormatter();
-  #run: Pick<Run, 'workflow' | 'id'> | undefined;
+  readonly #summary = new ItemSummary<LoggedEvent>();
+  #counter: ItemCounter | undefined;
+  #runId: string | undefined;
   #hasPrinted = false;
 
-  /** Without `run`, it follows the run of the first `run-started` event. */
-  constructor(options: OutputOptions & StoreOptions, run?: Pick<Run, 'workflow' | 'id'>) {
+  /** Without `runId`, it follows the run of the first `run-started` event. */
+  constructor(options: OutputOptions & StoreOptions, manifest: Manifest, runId?: string) {
     this.#options = options;
-    this.#run = run;
+    this.#manifest = manifest;
+    this.#runId = runId;
   }
 
   readonly onEvent = (event: LoggedEvent): void => {
-    if (event.type === 'run-started') this.#run = { workflow: event.workflow, id: event.runId };
-    if (this.#options.json || event.runId !== this.#run?.id) return;
-    if (!this.#hasPrinted) print(headline(this.#run));
+    const { runId } = event;
+    if (event.type === 'run-started') this.#runId = runId;
+    if (this.#options.json || runId !== this.#runId) return;
+    if (!this.#hasPrinted) print(headline({ workflow: this.#manifest.name, id: runId }));
     this.#hasPrinted = true;
-    if (['run-started', 'run-passed', 'run-failed'].includes(event.type)) return;
-    const lines = this.#formatter.lines(event, '  ', '  ');
-    if (lines.length > 0) print(lines);
+    if (itemOf(event) !== undefined) this.#counter?.update(runId);
+    this.#print(this.#summary.add(event));
   };
 
   /** Runs handlers until the run pauses or ends. A signal stops that cleanly, and leaves the run to be resumed. */
-  drive(engineOptions: OpenOptions, go: (engine: Engine) => Promise<Run>): Promise<Run> {
+  async drive(engineOptions: OpenOptions, go: (engine: Engine) => Promise<Run>): Promise<Run> {
     const interrupted = once(interruption(), 'abort').then((): never => {
-      const resume = this.#run ? `; go on with: ${command(this.#options, 'resume', this.#run.id)}` : '';
+      const resume = this.#runId ? `; go on with: ${command(this.#options, 'resume', this.#runId)}` : '';
       throw new CommandError('interrupted', `stopped before the run paused or ended${resume}`);
     });
     // A signal may come when the run has already settled, and then nothing is listening.
     interrupted.catch(() => {});
-    const options = { ...engineOptions, onEvent: this.onEvent };
-    return withEngine(this.#options, options, (engine) => Promise.race([go(engine), interrupted]));
+    try {
+      return await withEngine(this.#options, { ...engineOptions, onEvent: this.onEvent }, (engine) => {
+        this.#counter = new ItemCounter(engine);
+        return Promise.race([go(engine), interrupted]);
+      });
+    } finally {
+      this.#counter?.stop();
+      this.#print(this.#summary.flush());
+    }
   }
 
   finish(run: Run): void {
+    this.#print(this.#summary.flush());
     if (this.#options.json) printJson(run);
-    else print(this.#hasPrinted ? [] : headline(run), '', outcomeLines(run, this.#options));
+    else print(this.#hasPrinted ? [] : headline(run), '', outcomeLines(run, this.#manifest, this.#options));
+  }
+
+  #print(entries: readonly TimelineEntry<LoggedEvent>[]): void {
+    const said = entries.filter(({ event }) => !UNSAID.includes(event.type));
+    const lines = said.flatMap((entry) => this.#formatter.lines(entry, '  ', '  '));
+    if (lines.length === 0) return;
+    this.#counter?.clear();
+    print(lines);
   }
 }
 
@@ -73,9 +99,11 @@ export async function driveStoredRun(
   options: OutputOptions & StoreOptions,
   go: (engine: Engine, runId: string) => Promise<Run>,
 ): Promise<void> {
-  const stored = await withEngine(options, { workflows: [] }, (engine) => engine.get(runId));
+  const [stored, manifest] = await withEngine(options, { workflows: [] }, (engine) =>
+    Promise.all([engine.get(runId), engine.manifest(runId)]),
+  );
   const loaded = await (await openCode(options)).toDrive(stored.workflow);
-  const progress = new Progress(options, stored);
+  const progress = new Progress(options, manifest, stored.id);
   const run = await progress.drive(loaded, (engine) => go(engine, stored.id));
   progress.finish(run);
   process.exitCode = exitCodeOf(run);

@@ -43,7 +43,10 @@ export function doubtText({ returned, ...place }: Pick<Failure, 'label' | 'item'
 }
 
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
-export function remediesFor(run: Pick<Run, 'id' | 'status' | 'ended' | 'failures'>, failure: Failure): Remedy[] {
+export function remediesFor(
+  run: Pick<Run, 'id' | 'status' | 'ended' | 'ending' | 'failures'>,
+  failure: Failure,
+): Remedy[] {
   const retry = (when: string): Remedy[] =>
     run.ended ? [] : [{ when, command: 'retry', operands: [run.id], flags: [] }];
   const operands = [run.id, failure.label];
@@ -54,7 +57,9 @@ export function remediesFor(run: Pick<Run, 'id' | 'status' | 'ended' | 'failures
     operands,
     flags: [...item, ...flags],
   });
-  if (!failure.inDoubt) return run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');
+  // A run that is ending takes a retry only for an undo or a `finally` step, which leaves it failed.
+  const isEnding = run.ending !== undefined && run.status !== 'failed';
+  if (!failure.inDoubt) return isEnding || run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');
   const asDone = failure.needsOutput ? ['--done', '--output', '<JSON>'] : ['--done'];
   if (!failure.returned) return [resolve('If it took effect', ...asDone), resolve('If it did not', '--not-done')];
   const done = resolve('To pass it with an output that fits', ...asDone);
