@@ -1,9 +1,13 @@
+import type { Duration } from '../schemas/declaration/duration.js';
 import type { Answer } from '../schemas/run/answers.js';
-import type { Request, Run } from '../schemas/run/views.js';
-import type { EngineOptions } from './engine/api.js';
+import type { Place } from '../schemas/run/events.js';
+import { isOpen, type Request, type Run, type Wait } from '../schemas/run/views.js';
+import type { Engine, EngineOptions, LoggedEvent } from './engine/api.js';
+import { CoreEngine } from './engine/engine.js';
 import type { App, NeedsServices, ServicesOption } from './services.js';
 import { IN_MEMORY } from './stores/sqlite/database.js';
-import { createEngine } from './stores/sqlite/index.js';
+import { openStore } from './stores/sqlite/index.js';
+import { nextDue, SkippingClock } from './testing-clock.js';
 import type { Workflow } from './workflow.js';
 
 type Unsigned<Given> = Given extends Answer ? Omit<Given, 'by'> & { by?: string } : never;
@@ -14,11 +18,15 @@ export type TestAnswer = Unsigned<Answer>;
 export interface TestOptions extends Pick<EngineOptions, 'onEvent'> {
   /** Decides each request in place, and is asked again while a quorum is short. Returning nothing is silence. */
   answer?: (request: Request) => TestAnswer | undefined | Promise<TestAnswer | undefined>;
+  /** Gives the message for each wait that has begun, which is sent with that wait's key. Returning nothing is silence. */
+  send?: (wait: Wait) => unknown;
+  /** When all are silent, jumps to the next end of a wait, deadline or escalation. A duration is the most to skip in all. */
+  skipTime?: boolean | Duration;
   /** Who starts the run. */
   by?: string;
 }
 
-/** Runs a workflow in memory, on the real engine, until it ends or no request gets a new answer. */
+/** Runs a workflow in memory, on the real engine, until it ends or nothing moves it on. */
 export function run<Input, Outputs, Services extends object = object>(
   workflow: Workflow<Input, Outputs> & NeedsServices<Services>,
   input: NoInfer<Input>,
@@ -29,20 +37,67 @@ export async function run(
   input: unknown,
   options: TestOptions & Pick<App, 'services'> = {},
 ): Promise<Run<unknown>> {
-  const { answer, by = 'starter', onEvent, services } = options;
-  const engine = createEngine({ workflows: [workflow], db: IN_MEMORY, onEvent, services });
+  const { by = 'starter', onEvent, services, skipTime } = options;
+  const clock = new SkippingClock(skipTime);
+  const listen = (event: LoggedEvent): unknown => {
+    // The engine sits through a back-off, so that is skipped as it begins.
+    if ('retryAt' in event && event.retryAt !== undefined) clock.skipTo(Date.parse(event.retryAt));
+    return onEvent?.(event);
+  };
+  const engineOptions = { workflows: [workflow], onEvent: listen, services };
+  const engine = new CoreEngine(engineOptions, () => openStore(IN_MEMORY, clock.now));
   try {
     let current: Run<unknown> = await engine.start(workflow, input, { by });
+    // The requests and waits that have got nothing new. They are asked again once time has passed.
     const silent = new Set<string>();
     for (;;) {
-      const request = current.requests.find(({ id }) => !silent.has(id));
-      if (!request) return current;
-      const given = await answer?.(request);
-      if (given !== undefined) await engine.answer(request.id, { ...given, by: given.by ?? 'tester' });
-      if ((await engine.request(request.id)).answers.length === request.answers.length) silent.add(request.id);
+      const requests = firstNode(current.requests.filter(({ id }) => !silent.has(id)));
+      const waits = firstNode(current.waits.filter((wait) => wait.until === undefined && !silent.has(idOf(wait))));
+      if (requests.length > 0) await answerAll(engine, requests, options, silent);
+      else if (waits.length > 0) await sendAll(engine, current.id, waits, options, silent);
+      else if (skipTime && clock.skipTo(nextDue(current))) silent.clear();
+      else return current;
       current = await engine.resume(current.id);
     }
   } finally {
     await engine.close();
+  }
+}
+
+/** All the items of a node are taken together, since reading the run after each would cost the square of their number. */
+function firstNode<Placed extends Place>(places: readonly Placed[]): Placed[] {
+  return places.filter(({ label }) => label === places[0]?.label);
+}
+
+function idOf({ label, item, round }: Wait): string {
+  return JSON.stringify([label, item, round]);
+}
+
+async function answerAll(
+  engine: Engine,
+  requests: readonly Request[],
+  { answer }: TestOptions,
+  silent: Set<string>,
+): Promise<void> {
+  for (const { id } of requests) {
+    // An earlier answer may have closed it, or spent from a budget that it shows.
+    const request = await engine.request(id);
+    const given = isOpen(request) ? await answer?.(request) : undefined;
+    if (given !== undefined) await engine.answer(id, { ...given, by: given.by ?? 'tester' });
+    if ((await engine.request(id)).answers.length === request.answers.length) silent.add(id);
+  }
+}
+
+async function sendAll(
+  engine: Engine,
+  runId: string,
+  waits: readonly Wait[],
+  { send }: TestOptions,
+  silent: Set<string>,
+): Promise<void> {
+  for (const wait of waits) {
+    const value = await send?.(wait);
+    if (value === undefined) silent.add(idOf(wait));
+    else await engine.send(runId, wait.label, value, { key: wait.key, by: 'tester' });
   }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { approval, step, workflow } from '../../compiler/dsl/index.js';
+import { approval, each, step, wait, workflow } from '../../compiler/dsl/index.js';
+import { StepError } from '../../runtime/step-error.js';
 import { run } from '../../runtime/testing.js';
 import { build } from '../support/build.js';
 import { createProject, launch, typecheck } from '../support/cli.js';
@@ -47,6 +48,78 @@ test('an invalid answer rejects', async () => {
     code: 'answer-invalid',
     message: 'note: a no needs a note that says what to fix',
   });
+});
+
+test('time is skipped only if asked, and no further than allowed', async () => {
+  const cooling = build(
+    workflow('cooling', { input: z.object({}), steps: [wait('first', { for: '2d' }), wait('second', { for: '2d' })] }),
+    {},
+  );
+  expect((await run(cooling, {})).waits).toMatchObject([{ label: 'first' }]);
+  expect((await run(cooling, {}, { skipTime: '3d' })).waits).toMatchObject([{ label: 'second' }]);
+  expect((await run(cooling, {}, { skipTime: '4d' })).status).toBe('passed');
+  await expect(run(cooling, {}, { skipTime: '3' })).rejects.toMatchObject({ code: 'option-invalid' });
+});
+
+test('skipped time escalates a request, which is asked again, and then brings its deadline', async () => {
+  const slow = draft({ approvers: ['ana'], escalate: { after: '1d', to: ['bo'] }, timeout: '5d' });
+  const answer = ({ approvers }) => (approvers.includes('bo') ? { approved: true, by: 'bo' } : undefined);
+  expect((await run(slow, { topic: 'tea' }, { answer, skipTime: true })).status).toBe('passed');
+  expect((await run(slow, { topic: 'tea' }, { skipTime: true })).failures).toMatchObject([{ code: 'timed-out' }]);
+});
+
+test('a back-off is skipped too', async () => {
+  const flaky = build(workflow('flaky', { input: z.object({}), steps: [step('call', { retries: 1 })] }), {
+    call: ({ attempt }) => {
+      if (attempt === 1) throw new StepError('busy', { retry: '1d' });
+    },
+  });
+  expect((await run(flaky, {}, { skipTime: true })).status).toBe('passed');
+});
+
+const parcels = (undone = []) =>
+  build(
+    workflow('parcels', {
+      input: z.object({}),
+      steps: [
+        each('parcels', {
+          over: ['a', 'b', 'c'],
+          steps: [
+            step('book', { output: z.string(), undo: true }),
+            approval('allow', { question: 'Send it?', final: 'decline' }),
+            wait('scan', { message: z.string(), key: 'book', timeout: '1d' }),
+          ],
+        }),
+      ],
+    }),
+    { book: { run: ({ key }) => `slot-${key}`, undo: ({ output }) => void undone.push(output) } },
+  );
+
+test('each item gets its own answer and message, and a declined one is undone', async () => {
+  const undone = [];
+  const { status, outputs } = await run(
+    parcels(undone),
+    {},
+    {
+      answer: ({ item }) => (item === 'b' ? { approved: false, note: 'heavy' } : { approved: true }),
+      send: ({ key }) => `seen at ${key}`,
+    },
+  );
+  expect([status, undone]).toEqual(['passed', ['slot-b']]);
+  expect(outputs.parcels.map((item) => item.outputs?.scan ?? item.note)).toEqual([
+    'seen at slot-a',
+    'heavy',
+    'seen at slot-c',
+  ]);
+});
+
+test('a message that never comes leaves its wait open or times it out, and one that does not fit rejects', async () => {
+  const options = { answer: () => ({ approved: true }), send: ({ item }) => (item === 'c' ? undefined : 'seen') };
+  expect((await run(parcels(), {}, options)).waits).toMatchObject([{ item: 'c' }]);
+  expect((await run(parcels(), {}, { ...options, skipTime: true })).failures).toMatchObject([
+    { code: 'timed-out', item: 'c' },
+  ]);
+  await expect(run(parcels(), {}, { ...options, send: () => 7 })).rejects.toMatchObject({ code: 'message-invalid' });
 });
 
 test('the test on the testing page compiles and passes', async () => {

@@ -38,7 +38,7 @@ function fileOf(given: string | undefined): string {
   throw new RemandError('option-invalid', `${given ? 'db' : 'REMAND_DB'} is a Postgres URL: ${advice}`);
 }
 
-export function openStore(db: string): SqliteStore {
+export function openStore(db: string, now: () => number = Date.now): SqliteStore {
   const database = new Database(db === IN_MEMORY ? db : resolve(db), RUNS_FORMAT);
-  return new SqliteStore(database, db === IN_MEMORY ? alone() : new Heartbeat(database.path), Date.now);
+  return new SqliteStore(database, db === IN_MEMORY ? alone() : new Heartbeat(database.path), now);
 }
