@@ -49,6 +49,8 @@ export class Progress {
     const { runId } = event;
     if (event.type === 'run-started') this.#runId = runId;
     if (this.#options.json || runId !== this.#runId) return;
+    const hadNoWait = event.type === 'run-dequeued' && this.#hasPrinted && event.seq === 2;
+    if (hadNoWait) return;
     if (!this.#hasPrinted) print(headline({ workflow: this.#manifest.name, id: runId }));
     this.#hasPrinted = true;
     if (itemOf(event) !== undefined) this.#counter?.update(runId);

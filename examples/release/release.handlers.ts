@@ -27,11 +27,12 @@ export default implement({
     return strays.length > 0 ? { approved: false, note: `stray files: ${strays.join(', ')}` } : { approved: true };
   },
 
-  'smoke-test': async ({ outputs, signal }) => {
+  // This is called once for each loader, side by side.
+  'smoke-test': async ({ item, outputs, signal }) => {
     const folder = await mkdtemp(join(tmpdir(), 'release-'));
     try {
       await run('tar', ['-xzf', outputs.pack.path], { cwd: folder, signal });
-      const script = "import('example-greeting').then(({ greet }) => console.log(greet('world')))";
+      const script = `Promise.resolve(${item}('example-greeting')).then(({ greet }) => console.log(greet('world')))`;
       const { stdout } = await run(process.execPath, ['--eval', script], { cwd: join(folder, 'package'), signal });
       return stdout.trim() === 'Hello, world!' ? { approved: true } : { approved: false, note: `it says ${stdout}` };
     } finally {

@@ -1,4 +1,4 @@
-import { approval, artifact, check, requireHumanBefore, step, workflow } from 'remand';
+import { approval, artifact, check, each, requireHumanBefore, step, workflow } from 'remand';
 import { z } from 'zod';
 
 export default workflow('release', {
@@ -7,7 +7,11 @@ export default workflow('release', {
   steps: [
     step('pack', { output: artifact() }),
     check('contents', { needs: ['pack'], final: true }),
-    check('smoke-test', { needs: ['pack'], final: true, timeout: '1m' }),
+    each('loaders', {
+      needs: ['pack'],
+      over: ['import', 'require'],
+      steps: [check('smoke-test', { final: true, timeout: '1m' })],
+    }),
     check('version-is-new', { needs: ['pack'], final: true }),
     approval('sign-off', {
       question: 'Publish this tarball?',

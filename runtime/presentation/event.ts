@@ -60,7 +60,12 @@ export function describeEvent(
     case 'run-declined':
       return described('caution', '●', `the run was ${declineText(event)}`);
     case 'each-started':
-      return described('quiet', '…', `${node(event)} starts ${counted(event.items, 'item')}`);
+      // In a later round, the items that were not sent back do not start again.
+      return described(
+        'quiet',
+        '…',
+        `${node(event)} ${event.round > 1 ? 'has' : 'starts'} ${counted(event.items, 'item')}`,
+      );
     case 'item-declined':
       // An outline has no keys.
       return described(

@@ -86,7 +86,8 @@ test('incident loops, asks for a value, and is held only above 1,000', async () 
 
 test('release publishes the very bytes that two maintainers other than the starter approved', async () => {
   const { project, commands } = example('release');
-  await follow(project, commands.slice(0, 2));
+  const [started] = await follow(project, commands.slice(0, 2));
+  expect(started).toContain('loaders has 2 items: 2 passed');
   const [{ id, subject }] = (await project.json('pending')).value;
   const faultOf = async (name: string) => (await project.json('approve', id, '--as', name)).value.error?.code;
   expect(await faultOf('Ana')).toBe('not-approver');
@@ -125,4 +126,39 @@ test('expense goes back to its requester, takes a form, and is waived when small
     { amount: 480, purpose: 'Database conference, two days', costCentre: 'CC-204' },
     { amount: 100, costCentre: 'petty cash' },
   ]);
+});
+
+test('order takes turns, is undone when it is declined, and ships once it is paid', async () => {
+  const { project, commands } = example('order');
+  const [first, second, , declined] = await follow(project, commands);
+  expect(first).toContain(`remand send A-1 paid --key pay-A-1 --value '{"receipt": <string>}'`);
+  expect(second).toContain('waits for its turn at "desk", behind A-1');
+  expect(declined).toMatch(/charge is undone.*reserve is undone.*✓ notify.*was declined at manager by dana/s);
+  const book = (name: string) =>
+    readdirSync(project.path(`out/${name}`)).map((key) => project.read(`out/${name}/${key}`));
+  expect(['reservations/desk', 'reversals', 'shipments'].map(book)).toEqual([
+    ['1\n'],
+    ['1200\n'],
+    ['1 × desk, receipt R-2\n'],
+  ]);
+  expect(book('letters').sort()).toEqual([
+    'Order A-1 is off: We cannot deliver to that address\n',
+    'Order A-2 is on its way\n',
+  ]);
+});
+
+test('translate redoes only the two files that the reviewer sends back', async () => {
+  const { project, commands } = example('translate');
+  const [, , , timeline] = await follow(project, commands);
+  expect(timeline).toMatch(/✓ draft for 5 items.*back to draft for "cart-empty.txt" and "cart-saved.txt"/s);
+  const { items } = (await project.json('show', 'german')).value.nodes.find(({ label }) => label === 'files');
+  expect(items.filter(({ nodes }) => nodes[0].round > 1).map(({ key }) => key)).toEqual([
+    'cart-empty.txt',
+    'cart-saved.txt',
+    'sent.txt',
+  ]);
+  expect(readdirSync(project.path('out'))).toHaveLength(8);
+  expect(project.read('out/cart-empty.txt') + project.read('out/sent.txt')).toBe(
+    'Warenkorb leer\nE-Mail gesendet: {address}\n',
+  );
 });

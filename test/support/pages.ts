@@ -25,7 +25,7 @@ export async function follow(folder: Folder, commands: string[][], request = '')
       ...words.map((word) => (word === '<request>' ? latest : word)),
     );
     if (code !== 0 && code !== 3) throw new Error(`remand ${words.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
-    if (stdout.includes('is paused')) latest = requestIn(stdout);
+    if (/remand (approve|reply) /.test(stdout)) latest = requestIn(stdout);
     printed.push(stdout);
   }
   return printed;

@@ -1,3 +1,1 @@
-export function greet(name) {
-  return `Hello, ${name}!`;
-}
+exports.greet = (name) => `Hello, ${name}!`;

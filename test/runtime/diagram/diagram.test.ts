@@ -31,6 +31,26 @@ const payout = manifestOf(
   { rules: [{ id: 'PAY-1', mode: 'suspend', status: 'monitored', guards: ['end'] }] },
 );
 
+const parcels = manifestOf(
+  [
+    { kind: 'each', label: 'parcels', needs: [], over: 'input.parcels', maxItems: 50 },
+    { kind: 'step', label: 'book', scope: 'parcels', needs: [], undo: true },
+    {
+      kind: 'approval',
+      label: 'allow',
+      scope: 'parcels',
+      needs: ['book'],
+      targets: [],
+      question: 'Send?',
+      final: 'decline',
+    },
+    { kind: 'wait', label: 'scan', scope: 'parcels', needs: ['allow'], message: {}, key: 'book.id' },
+    { kind: 'wait', label: 'settle', needs: ['parcels'], forMs: 5_400_000 },
+    { kind: 'step', label: 'apologise', needs: ['settle'], on: ['declined', 'failed'] },
+  ],
+  { exclusive: 'input.depot' },
+);
+
 const asking = (question) => manifestOf([{ kind: 'approval', label: 'ask', needs: [], targets: [], question }]);
 
 function textsOf(svg) {
@@ -60,6 +80,35 @@ describe('a diagram', () => {
     ]) {
       expect(text).toContain(fact);
     }
+  });
+
+  it.each([
+    ['Mermaid', toMermaid],
+    ['DOT', toDot],
+    ['SVG', toSvg],
+  ])('shows lists, waits, undo, declines and finally steps as %s', async (_, draw) => {
+    const text = await draw(parcels, {
+      nodes: [{ label: 'parcels', status: 'waiting', items: [{ status: 'passed' }, { status: 'waiting' }] }],
+    });
+    for (const fact of [
+      'one run at a time for each input.depot',
+      'of input.parcels, at most 50',
+      '1 passed, 1 waiting',
+      'can be undone',
+      'a no declines the item',
+      'with the key book.id',
+      'for 90m',
+      'finally',
+      'if declined or failed',
+    ]) {
+      expect(text).toContain(fact);
+    }
+  });
+
+  it('draws a scope around its members, and leads into it and out of it', () => {
+    const text = toMermaid(parcels);
+    expect(text).toMatch(/subgraph f0 .*\s+n0\s+n1\s+n2\s+n3\s+end/);
+    expect(text.match(/n\d -.*/g)).toEqual(['n0 --> n1', 'n1 --> n2', 'n2 --> n3', 'n3 --> n4', 'n4 -.-> n5']);
   });
 
   it('sends a Mermaid kickback from the gate to its target, and uses no label as an id', () => {
