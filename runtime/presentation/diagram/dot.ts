@@ -23,6 +23,13 @@ const CORNERS: Record<Box['kind'], string[]> = {
 export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {
   const { title, boxes, frames, needs, kickbacks } = pictureOf(manifest, options);
   const kickbackStyle = `dir=back, style=dashed, color="${KICKBACK_COLOUR}", fontcolor="${KICKBACK_COLOUR}"`;
+  // Inside a border, Graphviz draws two edges between the same nodes on top of each other.
+  const framed = new Set(frames.flatMap(({ labels }) => labels));
+  const straight = new Set(
+    needs.filter(({ from, to }) => framed.has(from) && framed.has(to)).map(({ from, to }) => `${from} ${to}`),
+  );
+  const portsOf = (gate: string, target: string): string =>
+    straight.has(`${target} ${gate}`) ? ', tailport=w, headport=w' : '';
   const statements = [
     `graph [class="remand", label=<${escapeText(title)}>, labelloc=t, ${FONT}, fontsize=14, fontcolor="${INK_COLOUR}", pad=0.2, nodesep=0.4, ranksep=0.3]`,
     `node [shape=box, ${FONT}, fontsize=13, fontcolor="${INK_COLOUR}", width=1.7, margin="0.2,0.1"]`,
@@ -36,15 +43,15 @@ export function toDot(manifest: Manifest, options: DiagramOptions = {}): string 
     // Written from the target with the arrow reversed, so that a kickback never changes which node is drawn first.
     ...kickbacks.map(
       ({ gate, target, text }) =>
-        `${id(target)} -> ${id(gate)} [class="kickback", label=< ${escapeText(text)} >, ${kickbackStyle}]`,
+        `${id(target)} -> ${id(gate)} [class="kickback", label=< ${escapeText(text)} >, ${kickbackStyle}${portsOf(gate, target)}]`,
     ),
   ];
   return `digraph workflow {\n${statements.map((statement) => `  ${statement};\n`).join('')}}\n`;
 }
 
-function frameStatement({ kind, title, labels }: Frame, index: number): string {
+function frameStatement({ kind, labels }: Frame, index: number): string {
   const colour = FRAME_COLOURS[kind];
-  const look = `class="${kind}", label="${title}", labeljust=l, fontsize=11, style=rounded, margin=12, color="${colour}", fontcolor="${colour}"`;
+  const look = `class="${kind}", label="", style=rounded, margin=12, color="${colour}"`;
   return `subgraph cluster_${index} { graph [${look}]; ${labels.map(id).join('; ')} }`;
 }
 

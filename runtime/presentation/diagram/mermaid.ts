@@ -31,8 +31,8 @@ export function toMermaid(manifest: Manifest, options: DiagramOptions = {}): str
       const text = [`<b>${escapeText(box.label)}</b>`, ...box.lines.map(escapeText)].join('<br/>');
       return `${ids.get(box.label)}${open}"${text}"${close}:::${styleOf(box)}`;
     }),
-    ...frames.flatMap(({ kind, title: name, labels }, index) => [
-      `subgraph f${index} ["${name || ' '}"]`,
+    ...frames.flatMap(({ kind, labels }, index) => [
+      `subgraph f${index} [" "]`,
       ...labels.map((label) => `  ${ids.get(label)}`),
       'end',
       `style f${index} fill:none,stroke:${FRAME_COLOURS[kind]}`,

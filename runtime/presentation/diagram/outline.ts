@@ -6,7 +6,6 @@ import { endingsOf, isScope } from '../../../schemas/manifest/nodes.js';
 /** Nodes that are drawn inside one border: a scope with its members, or the `finally` steps. */
 export interface Frame {
   kind: 'scope' | 'finally';
-  title: string;
   labels: string[];
 }
 
@@ -21,8 +20,8 @@ export function framesOf(nodes: readonly ManifestNode[]): Frame[] {
   const scopes = new Map(nodes.filter(isScope).map(({ label }) => [label, [label]]));
   for (const { label, scope } of nodes) if (scope !== undefined) scopes.get(scope)?.push(label);
   const last = nodes.filter(endingsOf).map(({ label }) => label);
-  const frames = [...scopes.values()].map((labels): Frame => ({ kind: 'scope', title: '', labels }));
-  return last.length > 0 ? [...frames, { kind: 'finally', title: 'finally', labels: last }] : frames;
+  const frames = [...scopes.values()].map((labels): Frame => ({ kind: 'scope', labels }));
+  return last.length > 0 ? [...frames, { kind: 'finally', labels: last }] : frames;
 }
 
 /** A scope's own box leads to its first members, and what follows the scope hangs from its last ones. */

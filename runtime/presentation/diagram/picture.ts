@@ -109,7 +109,7 @@ function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undef
   const { status, items, words = status, isChosen = false } = standing ?? {};
   const irreversible = isIrreversible(node);
   const final = isGate(node) && node.targets.length === 0;
-  const role = irreversible ? 'irreversible step' : node.kind;
+  const role = [irreversible && 'irreversible', endingsOf(node) && 'finally', node.kind].filter(Boolean).join(' ');
   const facts = [
     status ? `${role} · ${words}` : role,
     isScope(node) && items && itemCounts(items),
