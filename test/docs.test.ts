@@ -46,6 +46,18 @@ test('the programs that build on the README type-check, and that of the engine r
   expect(script).toMatchObject({ code: 0, stdout: 'T-1\n\npassed\n' });
 });
 
+test('the pages on lists, waits and endings type-check and work as written', async () => {
+  const project = createProject();
+  const tasks = ['docs/lists.md', 'docs/waits.md', 'docs/endings.md'];
+  for (const page of tasks) writeFilesIn(page, project);
+  const printed = await follow(project, tasks.flatMap(commandsIn));
+  expect(printed.join('')).toMatch(/title for "b.md" \(round 2\).*Paid: R-7.*Releasing .*Sorry: It is being painted/s);
+  expect(await typecheck(project, 'typescript', { skipLibCheck: true, types: ['node'] })).toMatchObject({
+    code: 0,
+    stdout: '',
+  });
+});
+
 test('every link between pages leads to a file and a heading', () => {
   const anchors = (page) =>
     [...read(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
