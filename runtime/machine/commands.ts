@@ -1,11 +1,11 @@
 import type { Person } from '../../schemas/manifest/people.js';
 import type { EventOf, FilledValue, RunEvent, UndoReason, Via } from '../../schemas/run/events.js';
-import type { Finding, RunEnding } from '../../schemas/run/views.js';
+import type { Call, Finding, RunEnding } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
 import type { RemandError } from '../errors.js';
 import type { Plan } from './plan.js';
-import type { NodeState, Reply } from './state.js';
+import type { NodeState, Reply, RoundState } from './state.js';
 
 /** What the machine may not find out for itself. */
 export interface TransitionContext {
@@ -41,6 +41,18 @@ export type Command =
   /** Whoever ran the unfinished handlers is gone, apart from those that are `alive`. */
   | { readonly type: 'recover'; readonly alive?: ReadonlySet<number> }
   | { readonly type: 'settle'; readonly execution: number; readonly outcome: Outcome }
+  | { readonly type: 'once'; readonly execution: number; readonly key: string; readonly value?: Json }
+  | {
+      readonly type: 'call';
+      readonly execution: number;
+      readonly tool: string;
+      readonly key: string;
+      readonly givenDigest: string;
+      /** The input as it was parsed, or why it does not fit. */
+      readonly parsed: { readonly input: Json } | { readonly problem: string };
+      /** The handler had been told that this tool is exhausted. */
+      readonly wasTold?: boolean;
+    }
   /** Refuses, and logs, a person who may not answer. For anyone else it does nothing. */
   | { readonly type: 'admit'; readonly requestId: string; readonly person: Answerer }
   | { readonly type: 'answer'; readonly requestId: string; readonly answer: ParsedAnswer }
@@ -92,9 +104,12 @@ export type CommandOf<Type extends Command['type']> = Extract<Command, { type: T
 
 /** How a handler ended. Values have been parsed by their schemas. */
 export type Outcome =
-  | { readonly kind: 'passed'; readonly output?: Json; readonly note?: string }
+  /** With `hasOpenCalls`, it had made a call that it had no result of, and which the log may not have. */
+  | { readonly kind: 'passed'; readonly output?: Json; readonly note?: string; readonly hasOpenCalls?: true }
   | { readonly kind: 'refused'; readonly note: string; readonly target?: string; readonly items?: readonly string[] }
   | { readonly kind: 'suspended'; readonly detail?: Json }
+  /** All its calls were waiting when the log had this length. */
+  | { readonly kind: 'let-go'; readonly seen: number }
   | ({ readonly kind: 'failed' } & Failed)
   | { readonly kind: 'interrupted'; readonly crashed?: true };
 
@@ -157,6 +172,12 @@ export interface StartExecution {
   readonly replies: readonly Reply[];
   /** The last of the replies is the one that it is resumed with. */
   readonly isReplied: boolean;
+  /** Those of its round. They go on growing: only what has a seq before its own start is known to be stored. */
+  readonly onces: RoundState['onces'];
+  readonly calls: RoundState['calls'];
+  readonly facts: readonly Call[];
+  /** It is part of a call, and runs in the slot of the handler that waits for it. */
+  readonly sharesSlot: boolean;
   readonly isSuspect: boolean;
   /** Set if the handler to call is the step's undo. */
   readonly undo?: { readonly reason: UndoReason; readonly output?: Json };

@@ -9,6 +9,7 @@ export { findNode, idOf } from './lookup.js';
 export { createPlan, type Plan } from './plan.js';
 export { isClosed, isInDoubt, isLive } from './standing.js';
 export { GRACE_MS, type NodeState, type RequestState, type RunState } from './state.js';
+export { findCall, isMoving } from './views/calls.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, whyNotApprover } from './views/permission.js';
 export { findRequest, viewRequest } from './views/request.js';

@@ -34,10 +34,13 @@ export function scopeOf(state: RunState, label: string): ScopeState {
   return scope;
 }
 
-/** The node that a label means from where another stands. Nothing if it is in a scope that the other is not in. */
+/**
+ * The node that a label means from where another stands. Nothing if it is in a scope that the other is not in.
+ * A fact sees the outside as it stood when its round was voided.
+ */
 export function findFrom(state: RunState, from: NodeState, label: string): NodeState | undefined {
   const scope = state.scopes.size === 0 ? undefined : state.plan.graph.find(label)?.scope;
-  if (scope === undefined) return state.nodes.get(label);
+  if (scope === undefined) return from.within?.outside?.get(label) ?? state.nodes.get(label);
   return from.within?.scope.node.label === scope ? findNode(state, { label, item: from.item }) : undefined;
 }
 
@@ -55,7 +58,7 @@ export function membersOf(state: RunState, { scope, key }: ItemState): NodeState
 
 /** The nodes straight before this one, into and out of scopes. */
 export function parentsOf(state: RunState, node: NodeState): NodeState[] {
-  if (node.role !== 'work') return [];
+  if (node.role !== 'work' && node.role !== 'tool') return [];
   return state.plan.graph.parents(node.label).flatMap((label) => allFrom(state, node, label));
 }
 

@@ -39,6 +39,7 @@ export function isLive(state: RunState, { role, within }: NodeState): boolean {
     case 'finally':
     case 'undo':
       return !state.end?.isOver;
+    case 'tool':
     case 'removed':
       return false;
   }

@@ -1,6 +1,6 @@
 import type { Ending } from '../../schemas/manifest/manifest.js';
 import type { Decline, EventOf, Failure, RequestKind, TakenAnswer, UndoReason } from '../../schemas/run/events.js';
-import type { Finding, NodeStatus, Request } from '../../schemas/run/views.js';
+import type { CallResult, Finding, NodeStatus, Request } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
 import type { Plan } from './plan.js';
@@ -38,6 +38,8 @@ export interface RunState {
   readonly failed: Set<NodeState>;
   /** Waits that are under way. */
   readonly waits: Set<NodeState>;
+  /** Open calls that may have nothing left to do. Whoever ends calls removes them; to look again is harmless. */
+  readonly finishingCalls: Set<ItemState>;
   /** By label and key. */
   readonly mailboxes: Map<string, Mailbox>;
   /** The messages that came with an id, by label and id. */
@@ -112,6 +114,31 @@ export interface ScopeState {
   /** Its ready nodes. Those that carry an item on go before those that begin one. */
   readonly continuing: Set<NodeState>;
   readonly beginning: Set<NodeState>;
+  /** Set if it is a tool. Its list is then the calls that stand: its facts, and those of its caller's round. */
+  tool: ToolState | undefined;
+}
+
+export interface ToolState {
+  caller: NodeState;
+  /** How many of its `maxCalls` have been used. */
+  spent: number;
+  readonly open: Set<ItemState>;
+  /** Oldest first. They come first in the list. */
+  readonly facts: ItemState[];
+  /** Its irreversible steps that are in doubt. */
+  readonly doubts: Set<NodeState>;
+  /** Its calls start nothing, because of a doubt or because its caller has failed. */
+  isHalted: boolean;
+}
+
+/** What a key names in one round of a step that has tools. */
+export interface CallState {
+  readonly made: EventOf<'call-started' | 'call-skipped'>;
+  /** Absent if nothing was started for it. */
+  readonly item?: ItemState;
+  /** Its place in the tool's list. */
+  readonly position: number;
+  ended?: { readonly seq: number; result: CallResult };
 }
 
 export interface ItemState {
@@ -120,6 +147,11 @@ export interface ItemState {
   value: Json;
   isListed: boolean;
   declined?: Decline;
+  /** How many of its nodes are unfinished. */
+  unfinished: number;
+  call?: CallState;
+  /** Set for a fact: by label, the nodes upstream of its tool as they stood when its round was voided. */
+  outside?: ReadonlyMap<string, NodeState>;
 }
 
 export interface Mailbox {
@@ -133,7 +165,8 @@ export interface NodeState {
   readonly id: string;
   readonly label: string;
   readonly item: string | undefined;
-  role: 'work' | 'finally' | 'undo' | 'removed';
+  /** A tool is never scheduled: only the nodes inside it are. */
+  role: 'work' | 'finally' | 'undo' | 'tool' | 'removed';
   within: ItemState | undefined;
   status: NodeStatus;
   /** How many of its needs are not done. */
@@ -146,8 +179,10 @@ export interface NodeState {
   blockers: number;
   /** How many of its executions are draining. */
   draining: number;
-  /** The scope that it keeps from passing. */
-  holds: ScopeState | undefined;
+  /** The item that it keeps from finishing. */
+  holds: ItemState | undefined;
+  /** The tools that it may call. */
+  tools: readonly ScopeState[];
   /** The mailbox at which it waits. */
   mailbox: Mailbox | undefined;
   /** The undo that it is owed. */
@@ -208,8 +243,18 @@ export interface RoundState {
   readonly replies: Reply[];
   /** The last of the replies answers its latest question. */
   isReplied?: boolean;
-  /** The reply has not reached the handler yet. */
+  /** Its handler is to be called again, because a reply has come or a call has ended. */
   resuming?: boolean;
+  /** It has paused for its calls, and not for a reply. */
+  isLetGo?: boolean;
+  /** By key. Only ever added to. */
+  onces?: Map<string, EventOf<'once-stored'>>;
+  /** By tool and key. Only ever added to. */
+  calls?: Map<string, CallState>;
+  /** How many of those spent nothing, being exhausted or repeated. */
+  unspentCalls?: number;
+  /** The seq at which one of its calls last ended. */
+  callEndedSeq?: number;
   /** The no that waits for someone to pay for it. */
   refusal?: EventOf<'gate-refused'>;
   /** Who authorised each rule to be broken. */
@@ -217,7 +262,7 @@ export interface RoundState {
   loggedRules?: Set<string>;
   artifacts?: Artifact[];
   wait?: EventOf<'wait-started'>;
-  /** Its undo has been owed, and is never owed again. */
+  /** Its undo has been owed, or a fact rests on this round. It is never owed again. */
   isUndone?: boolean;
 }
 

@@ -143,6 +143,14 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     maxItems: NEUTRAL,
     concurrency: NEUTRAL,
   },
+  tool: {
+    ...ANY_NODE,
+    caller: { ...ANALYSED, type: LABEL, migration: { redo: 'its caller changed' } },
+    input: SCHEMA,
+    parsedItem: { ...SCHEMA, option: 'input' },
+    // It bounds what a model can do with nobody asked, such as the number of small refunds.
+    maxCalls: { ...NEUTRAL, effect: MORE_IS_WEAKER },
+  },
 };
 
 const TERM = { ...ANALYSED, migration: { redo: 'its rules have changed' } } as const;

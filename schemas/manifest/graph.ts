@@ -2,11 +2,14 @@ interface GraphNode {
   readonly label: string;
   readonly needs: readonly string[];
   readonly scope?: string;
+  /** For a tool, the step that calls it. */
+  readonly caller?: string;
 }
 
 /**
  * The order of a workflow's nodes. Labels must be unique, and `needs` known and free of cycles. The members of a scope
  * come after all that the scope needs, and the scope itself comes after its members, since it passes when they have.
+ * A tool needs what its caller needs, and comes before its caller, which passes only when its calls have ended.
  */
 export class Graph<Node extends GraphNode> {
   /** Every node after all that it needs. */
@@ -14,17 +17,23 @@ export class Graph<Node extends GraphNode> {
   readonly #positions = new Map<string, number>();
   readonly #dependents = new Map<string, Node[]>();
   readonly #members = new Map<string, Node[]>();
+  readonly #tools = new Map<string, Node[]>();
   readonly #parents = new Map<string, readonly string[]>();
   readonly #children = new Map<string, Node[]>();
   #ancestorBits: Uint32Array | undefined;
 
   constructor(nodes: readonly Node[]) {
     const needs = new Map(nodes.map((node) => [node.label, node.needs]));
-    for (const node of nodes) if (node.scope !== undefined) append(this.#members, node.scope, node);
+    for (const node of nodes) {
+      if (node.scope !== undefined) append(this.#members, node.scope, node);
+      if (node.caller === undefined) continue;
+      append(this.#tools, node.caller, node);
+      needs.set(node.label, needs.get(node.caller) ?? []);
+    }
     for (const node of nodes) {
       const entry = node.scope !== undefined && node.needs.length === 0 ? needs.get(node.scope) : undefined;
-      const members = this.#members.get(node.label)?.map(({ label }) => label);
-      this.#parents.set(node.label, entry ?? (members ? [...node.needs, ...members] : node.needs));
+      const inside = (this.#members.get(node.label) ?? this.#tools.get(node.label))?.map(({ label }) => label);
+      this.#parents.set(node.label, entry ?? (inside ? [...node.needs, ...inside] : node.needs));
       for (const need of node.needs) append(this.#dependents, need, node);
       for (const parent of this.parents(node.label)) append(this.#children, parent, node);
     }
@@ -62,6 +71,16 @@ export class Graph<Node extends GraphNode> {
     return this.#members.get(scope) ?? [];
   }
 
+  /** The tools that a step may call, as they are listed. */
+  tools(caller: string): readonly Node[] {
+    return this.#tools.get(caller) ?? [];
+  }
+
+  /** Whether a node is inside a tool. */
+  isInTool(label: string): boolean {
+    return this.find(this.find(label)?.scope ?? '')?.caller !== undefined;
+  }
+
   /** What comes straight before a node: its `needs`, and the links into and out of a scope. */
   parents(label: string): readonly string[] {
     return this.#parents.get(label) ?? [];
@@ -72,11 +91,19 @@ export class Graph<Node extends GraphNode> {
     return this.#children.get(label) ?? [];
   }
 
-  /** Whether `source` is upstream of `reader` and has one value there: it is outside any scope, or in the reader's own. */
+  /**
+   * Whether `source` is upstream of `reader` and has one value there: it is outside any scope, or in the reader's own.
+   * A tool has none, and never passes.
+   */
   isVisible(source: string, reader: string): boolean {
     if (!this.isUpstream(source, reader)) return false;
-    const { scope } = this.get(source);
-    return scope === undefined || scope === this.get(reader).scope;
+    const { scope, caller } = this.get(source);
+    return caller === undefined && (scope === undefined || scope === this.get(reader).scope);
+  }
+
+  /** Whether a yes at `gate` speaks for `later`. One that was given before a call was made does not speak for that call. */
+  isYesFor(gate: string, later: string): boolean {
+    return this.isVisible(gate, later) && (!this.isInTool(later) || this.isInTool(gate));
   }
 
   /** Whether `later` waits for `earlier`, directly or not. No node is upstream of itself. */

@@ -50,7 +50,7 @@ export const endingSchema = z.enum(['passed', 'declined', 'cancelled', 'failed']
 
 const anyNode = {
   label,
-  scope: label.optional().describe('The `each` that it is inside. Its `needs` then name nodes inside that too.'),
+  scope: label.optional().describe('The `each` or `tool` that it is inside. Its `needs` then name nodes inside that too.'),
   needs: labels,
   maxRounds: z
     .int()
@@ -139,6 +139,15 @@ const eachSchema = z.strictObject({
   concurrency: z.int().min(1).optional(),
 });
 
+const toolSchema = z.strictObject({
+  kind: z.literal('tool'),
+  ...anyNode,
+  caller: label.describe('The step that may call it. The nodes inside come after all that this step needs.'),
+  input: jsonSchemaSchema.describe('What a call may be given, before defaults are filled in.'),
+  parsedItem: jsonSchemaSchema.describe('The input of one call, as it is stored.'),
+  maxCalls: z.int().min(1).max(LIMITS.items).describe('For the whole run, invalid calls included.'),
+});
+
 const anyRule = {
   id: z.string(),
   description: z.string().optional(),
@@ -180,7 +189,7 @@ export const manifestSchema = z
     parsedInput: parsedSide,
     exclusive: z.union([z.literal(true), path]).optional(),
     onFailure: z.literal('end').optional().describe('Failed nodes end the run for good, and cannot be retried.'),
-    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema, waitSchema, eachSchema])),
+    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema, waitSchema, eachSchema, toolSchema])),
     routes: z.array(
       z.strictObject({
         gate: label,
@@ -203,8 +212,9 @@ export type CheckNode = z.infer<typeof checkSchema>;
 export type ApprovalNode = z.infer<typeof approvalSchema>;
 export type WaitNode = z.infer<typeof waitSchema>;
 export type EachNode = z.infer<typeof eachSchema>;
-/** A node whose members run once for each item. */
-export type ScopeNode = EachNode;
+export type ToolNode = z.infer<typeof toolSchema>;
+/** A node whose members run once for each item: of a list, or of the calls that a handler makes. */
+export type ScopeNode = EachNode | ToolNode;
 export type Ending = z.infer<typeof endingSchema>;
 export type GateNode = CheckNode | ApprovalNode;
 export type HandledNode = StepNode | CheckNode;

@@ -16,6 +16,7 @@ export function hasHandler(node: ManifestNode): node is HandledNode {
     case 'approval':
     case 'wait':
     case 'each':
+    case 'tool':
       return false;
   }
 }
@@ -29,6 +30,7 @@ export function isGate(node: ManifestNode): node is GateNode {
     case 'step':
     case 'wait':
     case 'each':
+    case 'tool':
       return false;
   }
 }
@@ -37,6 +39,7 @@ export function isGate(node: ManifestNode): node is GateNode {
 export function isScope(node: ManifestNode): node is ScopeNode {
   switch (node.kind) {
     case 'each':
+    case 'tool':
       return true;
     case 'step':
     case 'check':
@@ -83,12 +86,14 @@ export function conditionOf(node: ManifestNode): Condition | undefined {
       return node.when;
     case 'approval':
       return node.waiveWhen;
+    case 'tool':
+      return undefined;
   }
 }
 
 /** The option that holds the node's condition. `when` lets it start if it is true, and `waiveWhen` unless it is. */
 export function conditionOption({ kind }: ManifestNode): 'when' | 'waiveWhen' {
-  return ({ step: 'when', check: 'when', approval: 'waiveWhen', wait: 'when', each: 'when' } as const)[kind];
+  return ({ step: 'when', check: 'when', approval: 'waiveWhen', wait: 'when', each: 'when', tool: 'when' } as const)[kind];
 }
 
 /** A missing value fails safe: an approval is asked, and any other node is skipped. */
@@ -109,6 +114,7 @@ export function approversOf(node: ManifestNode): DeclaredApprovers {
       return node.approvers;
     case 'wait':
     case 'each':
+    case 'tool':
       return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../values/json.js';
 import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
 
-export type ValuePart = 'input' | 'output' | 'form' | 'value' | 'message';
+export type ValuePart = 'input' | 'output' | 'form' | 'value' | 'message' | 'call';
 
 /**
  * The JSON Schema of a value as it is stored: the output side of its author's schema. For what people give, a manifest
@@ -21,6 +21,8 @@ export function storedSchemaOf(
       return node?.kind === 'approval' ? (node.parsedForm ?? node.form) : undefined;
     case 'message':
       return node?.kind === 'wait' ? node.parsedMessage : undefined;
+    case 'call':
+      return node?.kind === 'tool' ? node.parsedItem : undefined;
     case 'value':
       return node?.kind === 'step' ? (node.suspend?.parsedValue ?? node.suspend?.value) : undefined;
   }

@@ -13,6 +13,7 @@ export function isWork({ kind }: ManifestNode): boolean {
     case 'check':
     case 'approval':
     case 'wait':
+    case 'tool':
       return false;
   }
 }

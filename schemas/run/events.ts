@@ -21,6 +21,14 @@ const refusal = {
   note: z.string(),
 };
 
+const call = {
+  label: z.string().describe('The tool.'),
+  caller: z.string(),
+  round: count.describe('Of the caller.'),
+  key: z.string().describe('As the caller gave it.'),
+  givenDigest: z.string().describe('Of the input before it was parsed, to recognise the call when it is made again.'),
+};
+
 const failure = {
   code: z.enum([
     'threw',
@@ -36,6 +44,10 @@ const failure = {
     'list-invalid',
     'wait-invalid',
     'undo-failed',
+    'call-mismatch',
+    'calls-open',
+    'calls-exhausted',
+    'once-limit',
   ]),
   ...place,
   message: z.string(),
@@ -64,7 +76,7 @@ export const failureSchema = z.strictObject({
 const filledValueSchema = z.strictObject({
   label: z.string().describe('A label, or "input".'),
   item,
-  part: z.enum(['input', 'output', 'form', 'value', 'message']),
+  part: z.enum(['input', 'output', 'form', 'value', 'message', 'call']),
   reply: z.int().min(0).optional().describe('For a value, which reply of the round it is.'),
   sent: count.optional().describe('For a message that no wait has used yet, the seq of its arrival.'),
   value: value.describe('Absent if the output of a voided round no longer fits, and is not offered as `previous`.'),
@@ -193,6 +205,26 @@ export const eventSchema = z
     // The items are those of its list, which is not repeated here. Nor is its output, when it passes.
     event('each-started', { ...node, items: count }),
     event('item-declined', { ...declineSchema.shape, item: z.string() }),
+
+    event('once-stored', { ...node, key: z.string(), value, undo: z.literal(true).optional() }),
+    event('call-started', {
+      ...call,
+      item: z.string().describe('The key, unless a fact of an earlier round has that.'),
+      input: storedJsonSchema,
+    }),
+    // The call was answered at once, and nothing was started for it.
+    event('call-skipped', {
+      ...call,
+      status: z.enum(['invalid', 'exhausted', 'repeated']),
+      note: z.string(),
+      fact: z.string().optional().describe('If it is repeated, the item whose result it gets.'),
+    }),
+    event('call-ended', { label: call.label, item: z.string(), status: z.enum(['passed', 'declined']) }),
+    // All that the handler had begun was waiting. It is called again, with `node-resumed`, when one of its calls ends.
+    event('node-let-go', {
+      ...node,
+      resumes: z.literal(true).optional().describe('A call ended while it was being let go.'),
+    }),
 
     event('wait-started', {
       ...node,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Change } from '../changes/change.js';
 import { type Ending, endingSchema, jsonSchemaSchema, storedJsonSchema } from '../manifest/manifest.js';
+import type { JsonObject } from '../values/json.js';
 import {
   artifactSchema,
   declineSchema,
@@ -32,6 +33,18 @@ export const findingSchema = z.object({
   items: names.optional().describe('Among the notes of a gate after a scope: the items that it sent back.'),
 });
 
+const callSchema = z.object({
+  tool: z.string(),
+  key: z.string().describe('That of its item.'),
+  round: z.int().describe('Of the step that made it.'),
+  input: storedJsonSchema,
+  fact: z.boolean().describe('It is of an earlier round, and stands because an irreversible step started in it.'),
+  status: z.enum(['open', 'passed', 'declined']),
+  outputs: z.record(z.string(), storedJsonSchema).optional(),
+  by: z.string().nullable().optional(),
+  note: z.string().optional(),
+});
+
 export const requestSchema = z.object({
   id: z.string(),
   runId: z.string(),
@@ -39,6 +52,8 @@ export const requestSchema = z.object({
   kind: requestKindSchema,
   label: z.string(),
   item,
+  tool: z.string().optional().describe('For a node in a tool, that tool. The subject has the input as `item`.'),
+  calls: z.array(callSchema).optional().describe("With `tool`: its facts, and this round's last 20 calls before this one."),
   round: z.int(),
   question: z.string(),
   subject: storedJsonSchema.describe('Values by label; for a suspend request, the detail.'),
@@ -124,7 +139,7 @@ export const runSchema = z.object({
   warnings: z.array(z.object({ code: z.enum(['ran-twice']), label: z.string(), item, message: z.string() })),
   input: storedJsonSchema.optional(),
   nodes: z
-    .array(z.object({ ...nodeView, items: z.array(itemSchema).optional().describe('For a scope that has started.') }))
+    .array(z.object({ ...nodeView, items: z.array(itemSchema).optional().describe('For a scope that has started. Those of a tool are its calls that stand.'), callsLeft: z.int().optional().describe('For a tool.') }))
     .describe('A node in a scope has the most pressing status and the highest round among its items.'),
   budgets: z.array(
     z.object({
@@ -145,6 +160,7 @@ export const runSchema = z.object({
 });
 
 export type Finding = z.infer<typeof findingSchema>;
+export type Call = z.infer<typeof callSchema>;
 export type Item = z.infer<typeof itemSchema>;
 export type Wait = z.infer<typeof waitSchema>;
 export type NodeStatus = z.infer<typeof nodeStatusSchema>;
@@ -158,6 +174,12 @@ export type Run<Outputs = z.infer<typeof runSchema>['outputs']> = Omit<z.infer<t
 export function isOpen({ state }: Pick<Request, 'state'>): boolean {
   return state === 'pending' || state === 'claimed';
 }
+
+/** What a call of a tool resolves to. With `invalid` and `exhausted`, nothing was started. */
+export type CallResult<Outputs = JsonObject> =
+  | { status: 'passed'; outputs: Outputs }
+  | { status: 'declined'; by: string | null; note: string }
+  | { status: 'invalid' | 'exhausted'; note: string };
 
 /** How a run is ending, as a `finally` step is told. */
 export interface RunEnding {

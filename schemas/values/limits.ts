@@ -1,8 +1,10 @@
 export const LIMITS = {
   nodes: 10_000,
-  /** The most that `maxItems` may be. */
+  /** The most that `maxItems` or `maxCalls` may be. */
   items: 10_000,
-  /** The key of an item, of a message, or of an exclusive run. */
+  /** The results that one round of a handler may store with `once`. */
+  onces: 10_000,
+  /** The key of an item, a call, a `once`, a message, or an exclusive run. */
   keyCharacters: 1000,
   /** One input, output, form or suspend value, as UTF-8 JSON. */
   valueBytes: 16 * 1024 * 1024,

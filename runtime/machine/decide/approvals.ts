@@ -36,6 +36,7 @@ export function termsOf(
     case 'check':
     case 'wait':
     case 'each':
+    case 'tool':
       return { approvers };
     case 'approval':
       return { approvers, timeoutMs: gate.timeoutMs, escalate: gate.escalate, barred: barredAt(state, node, gate) };

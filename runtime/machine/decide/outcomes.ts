@@ -1,14 +1,13 @@
-import { retriesOf } from '../../../schemas/manifest/nodes.js';
-import type { CommandOf, Failed, Outcome } from '../commands.js';
+import type { CommandOf, Outcome } from '../commands.js';
 import type { Execution, NodeState, RunState } from '../state.js';
 import { askForReply } from './asking.js';
+import { failWithOpenCalls, hasOpenCalls, letGo } from './calls.js';
 import { closeRequestsOf } from './ending.js';
+import { fail } from './failures.js';
 import { keepLateNote } from './late-notes.js';
 import { refuse, wrongRoute } from './refusal.js';
 import { placeOf, type Turn } from './turn.js';
 
-const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 60_000;
 /** After two it is a suspect and starts apart from other suspects, so it is not blamed for another handler's crashes. */
 const MOST_CRASHES = 4;
 
@@ -66,6 +65,7 @@ function record(turn: Turn, node: NodeState, outcome: Outcome): void {
   switch (outcome.kind) {
     case 'passed':
       if (node.undoes) turn.emit({ type: 'undo-passed', label, item, round });
+      else if (outcome.hasOpenCalls || hasOpenCalls(node)) failWithOpenCalls(turn, node);
       else turn.emit({ type: 'node-passed', label, item, round, output: outcome.output, note: outcome.note });
       break;
     case 'refused': {
@@ -77,6 +77,9 @@ function record(turn: Turn, node: NodeState, outcome: Outcome): void {
     }
     case 'suspended':
       suspend(turn, node, outcome);
+      break;
+    case 'let-go':
+      letGo(turn, node, outcome.seen);
       break;
     case 'failed':
       fail(turn, node, outcome);
@@ -109,17 +112,4 @@ function interrupt(turn: Turn, node: NodeState, { crashed }: Extract<Outcome, { 
     const message = `the process died ${MOST_CRASHES} times while "${label}" was running, so it is not started again`;
     fail(turn, node, { code: 'interrupted', message, retry: false });
   } else turn.emit({ type: node.undoes ? 'undo-interrupted' : 'node-interrupted', ...placeOf(node), crashed });
-}
-
-function fail(turn: Turn, node: NodeState, failure: Failed): void {
-  const { label, current, irreversible } = node;
-  const { code, message, causes, stack, noEffect, retry } = failure;
-  const retries = irreversible || retry === false ? 0 : retriesOf(turn.state.plan.graph.get(label));
-  const backoff = retry || Math.min(FIRST_BACKOFF_MS * 2 ** current.failedAttempts, LONGEST_BACKOFF_MS);
-  const retryAt = current.failedAttempts < retries ? turn.after(backoff) : undefined;
-  const returned = irreversible ? failure.returned : undefined;
-  const attempt = { ...placeOf(node), code, message, causes, stack, retryAt };
-  turn.emit(
-    node.undoes ? { type: 'undo-failed', ...attempt } : { type: 'node-failed', ...attempt, noEffect, returned },
-  );
 }

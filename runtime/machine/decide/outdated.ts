@@ -1,15 +1,15 @@
 import { differencesOf } from '../../../schemas/manifest/field.js';
 import { fieldsOfNode, fieldsOfRule } from '../../../schemas/manifest/fields.js';
-import type { ManifestNode, ScopeNode } from '../../../schemas/manifest/manifest.js';
-import { isGate, isScope, targetsOfNode } from '../../../schemas/manifest/nodes.js';
+import type { EachNode, ManifestNode } from '../../../schemas/manifest/manifest.js';
+import { isGate, targetsOfNode } from '../../../schemas/manifest/nodes.js';
 import { includesPart } from '../../../schemas/manifest/subject.js';
 import { type Json, same } from '../../../schemas/values/json.js';
 import { keyItems } from '../../../schemas/values/keys.js';
 import type { CommandOf } from '../commands.js';
-import { allFrom, idOf, nodeAt } from '../lookup.js';
+import { allFrom, idOf, membersOf, nodeAt } from '../lookup.js';
 import type { Plan } from '../plan.js';
 import { isTouched } from '../standing.js';
-import type { NodeState, RequestState, RunState } from '../state.js';
+import type { ItemState, NodeState, RequestState, RunState } from '../state.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 
 // What a run has that does not stand under another manifest. The table of fields says what each change does; this adds
@@ -30,17 +30,57 @@ export function findVoided(state: RunState, command: CommandOf<'migrate'>): Map<
     // leaves it is voided like any other, so that an irreversible one is never lost sight of.
     const stays = command.plan.graph.find(node.label)?.scope === node.within?.scope.node.label;
     const gate = declined && stays ? nodeAt(state, { label: declined.label, item: node.item }) : undefined;
-    const reason = gate ? reasonFor(gate) && (reasonFor(node) ?? 'its item is no longer declined') : reasonFor(node);
+    const own = gate ? reasonFor(gate) && (reasonFor(node) ?? 'its item is no longer declined') : reasonFor(node);
+    const reason = node.within?.call ? reasonInCall(state, command, node, own, reasonFor) : own;
     if (reason !== undefined && isTouched(node)) voided.set(node, reason);
   }
   return voided;
 }
 
-function findReasons(state: RunState, { plan, incompatible }: CommandOf<'migrate'>): Reasons {
+/** A call goes with its caller. One that has ended is history, which only the loss of its node or its values changes. */
+function reasonInCall(
+  state: RunState,
+  { plan, incompatible }: CommandOf<'migrate'>,
+  { label, within }: NodeState,
+  own: string | undefined,
+  reasonFor: (node: NodeState) => string | undefined,
+): string | undefined {
+  const caller = within?.scope.tool?.caller;
+  if (!within || !caller) return own;
+  if (!within.outside && reasonFor(caller)) return `the step that called it is redone: ${reasonFor(caller)}`;
+  const isHistory = within.call?.ended && plan.graph.find(label)?.scope === within.scope.node.label;
+  return misfitOfCall(state, incompatible, within) ?? (isHistory ? undefined : own);
+}
+
+function misfitOfCall(state: RunState, incompatible: ReadonlyMap<string, string>, item: ItemState): string | undefined {
+  const ids = [idOf({ label: item.scope.node.label, item: item.key })];
+  if (item.call?.ended) ids.push(...membersOf(state, item).map(({ id }) => id));
+  const problem = ids.map((id) => incompatible.get(id)).find((found) => found !== undefined);
+  return problem && `a value of its call no longer fits (${problem})`;
+}
+
+/** Why a step could not be given the calls of its round again. */
+function whyCallsAreLost(state: RunState, command: CommandOf<'migrate'>, caller: NodeState): string | undefined {
+  for (const { node, listed } of caller.tools) {
+    const declared = command.plan.graph.find(node.label);
+    const isKept = declared?.kind === 'tool' && declared.caller === caller.label;
+    if (!isKept && listed.length > 0) return `it has called "${node.label}", which is no longer its tool`;
+    for (const item of listed) {
+      const misfit = misfitOfCall(state, command.incompatible, item);
+      if (misfit) return misfit;
+    }
+  }
+  return undefined;
+}
+
+function findReasons(state: RunState, command: CommandOf<'migrate'>): Reasons {
+  const { plan, incompatible } = command;
   const reasons: Reasons = new Map();
-  const lists = new Map(plan.graph.sorted.filter(isScope).map((scope) => [scope.label, listInPlace(scope)]));
+  const lists = new Map(plan.graph.sorted.flatMap((node) => (node.kind === 'each' ? [[node.label, listInPlace(node)]] : [])));
   const withVoidedItems = new Set<string | undefined>();
   for (const declared of plan.graph.sorted) {
+    // What changes in a tool leaves its caller standing, and all that follows that.
+    if (declared.kind === 'tool') continue;
     const { label, scope, needs } = declared;
     const follows = (earlier: string | undefined): string | undefined => earlier && `it follows "${earlier}"`;
     const reason =
@@ -53,6 +93,7 @@ function findReasons(state: RunState, { plan, incompatible }: CommandOf<'migrate
       const problem = incompatible.get(node.id);
       const own =
         (problem && `its value no longer fits (${problem})`) ??
+        whyCallsAreLost(state, command, node) ??
         whyUnlisted(node, lists.get(scope ?? '')) ??
         (node.within?.declined ? undefined : whyStranded(state, plan, node, declared)) ??
         follows(needs.find((need) => reasons.has(idOf({ label: need, item: node.item }))));
@@ -84,11 +125,11 @@ function waitsForAll(plan: Plan, { label, needs }: ManifestNode): boolean {
 /** Whether a scope's output would differ although all that it keeps is as it was. */
 function hasOtherItems(before: Plan, after: Plan, node: ManifestNode): boolean {
   const old = before.graph.get(node.label);
-  if (!isScope(old) || !isScope(node)) return false;
+  if (old.kind !== 'each' || node.kind !== 'each') return false;
   return !same(old.over, node.over) || before.graph.members(node.label).length > after.graph.members(node.label).length;
 }
 
-function listInPlace({ over, key }: ScopeNode): ReadonlyMap<string, Json> | undefined {
+function listInPlace({ over, key }: EachNode): ReadonlyMap<string, Json> | undefined {
   const items = typeof over === 'string' ? undefined : keyItems(over, key);
   return items && 'fault' in items ? new Map() : items;
 }
@@ -108,11 +149,12 @@ function whyStranded(state: RunState, plan: Plan, node: NodeState, declared: Man
     return 'nobody may pay for its no any more';
   switch (declared.kind) {
     case 'step': {
-      const isSuspended = current.resuming || (status === 'waiting' && current.started);
+      const isSuspended = !current.isLetGo && (current.resuming || (status === 'waiting' && current.started));
       return !declared.suspend && isSuspended ? 'it can no longer suspend' : undefined;
     }
     case 'check':
     case 'each':
+    case 'tool':
       return undefined;
     case 'wait':
       if (current.wait && (current.wait.until === undefined) === (declared.message === undefined))

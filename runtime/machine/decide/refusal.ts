@@ -4,6 +4,7 @@ import { allFrom, pickable, recipientsOf, targetsOf } from '../lookup.js';
 import { isTouched } from '../standing.js';
 import type { NodeState, RunState } from '../state.js';
 import { kickbacksLeft, routeBudgets } from '../views/budgets.js';
+import { voidedWith } from '../views/calls.js';
 import { aboutOf } from '../views/subject.js';
 import { termsOf } from './approvals.js';
 import { openRequest } from './asking.js';
@@ -110,7 +111,7 @@ export function kickBack(turn: Turn, gate: NodeState, paidBy?: string): void {
     return;
   }
   const reason = `${by === null ? `"${label}" said no` : `${by} said no at "${label}"`}, and "${target}" is redone`;
-  closeRequestsOf(turn, voided, 'superseded', reason);
+  closeRequestsOf(turn, [...voided, ...voidedWith(state, voided)], 'superseded', reason);
   const budgets = new Set(paidBy === undefined ? routeBudgets(state, gate, steps).map(({ on }) => on) : []);
   turn.emit({
     type: 'kickback',
@@ -126,14 +127,15 @@ export function kickBack(turn: Turn, gate: NodeState, paidBy?: string): void {
 
 /**
  * The steps and all downstream of them that has anything to void. Nothing has moved past an untouched node. A no from
- * inside a scope stays in its item: the scope has not passed, so nothing after it has begun.
+ * inside a scope stays in its item: the scope has not passed, so nothing after it has begun. Calls are left
+ * out: they go with the step that made them.
  */
 function touchedFrom(state: RunState, steps: readonly NodeState[], gate: NodeState): NodeState[] {
   const { graph } = state.plan;
   const reached = new Set(steps);
   for (const node of reached) {
     for (const { label, scope } of graph.children(node.label)) {
-      if (gate.within && scope === undefined) continue;
+      if (gate.within ? scope === undefined : graph.isInTool(label)) continue;
       for (const next of allFrom(state, node, label)) if (next.role === 'work' && isTouched(next)) reached.add(next);
     }
   }

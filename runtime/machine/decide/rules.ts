@@ -66,7 +66,7 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
         heldForAnother ||
         gates.some(
           ({ kind, label }) =>
-            kind === 'approval' && passedUpstream(label) && isStrongEnough(state, rule, findFrom(state, node, label)),
+            kind === 'approval' && graph.isYesFor(label, node.label) && passedUpstream(label) && isStrongEnough(state, rule, findFrom(state, node, label)),
         )
       );
     }
@@ -93,10 +93,10 @@ function passedInEveryItem(state: RunState, label: string, later: NodeState): bo
   const { graph } = state.plan;
   const scope = graph.find(label)?.scope;
   if (scope === undefined || !graph.isUpstream(scope, later.label)) return false;
-  const { node, listed } = scopeOf(state, scope);
+  const { listed } = scopeOf(state, scope);
   const hasPassed = ({ key, declined }: ItemState): boolean =>
     !declined && nodeAt(state, { label, item: key }).status === 'passed';
-  return node.status === 'passed' && listed.every(hasPassed);
+  return findFrom(state, later, scope)?.status === 'passed' && listed.every(hasPassed);
 }
 
 /** Judges the people who said the yes that stands at an approval, which may be a kept one. */

@@ -1,10 +1,11 @@
 import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { isScope, isSkipped } from '../../../schemas/manifest/nodes.js';
+import { isSkipped } from '../../../schemas/manifest/nodes.js';
 import type { Drive } from '../commands.js';
 import { readerAt } from '../lookup.js';
 import type { NodeState, RunState, ScopeState } from '../state.js';
-import { executionOf } from '../views/execution.js';
+import { executionOf, sharesSlot } from '../views/execution.js';
 import { askApproval } from './approvals.js';
+import { endCalls } from './calls.js';
 import { boundFiles, changedBoundFile, coversAll } from './files.js';
 import { admit, logViolations } from './rules.js';
 import { advanceEach } from './scopes.js';
@@ -21,15 +22,19 @@ export function schedule(turn: Turn, drive: Drive): void {
     if (isHalted(state)) return;
     state.unexamined.delete(node);
     advance(turn, node);
+    endCalls(turn);
   }
   const { slots, suspectSlots = slots } = drive;
   let suspects = turn.effects.filter((effect) => effect.type === 'execute' && effect.isSuspect).length;
+  let used = turn.effects.filter((effect) => effect.type !== 'execute' || !effect.sharesSlot).length;
   const startFrom = (queue: ReadonlySet<NodeState>, room: number): number => {
     for (const node of queue) {
-      if (room <= 0 || turn.effects.length >= slots || isHalted(state)) break;
-      const isSuspect = state.suspects.has(node);
+      const needsSlot = !sharesSlot(node);
+      if (room <= 0 || (needsSlot && used >= slots) || isHalted(state)) break;
+      const isSuspect = needsSlot && state.suspects.has(node);
       if ((isSuspect && suspects >= suspectSlots) || !advance(turn, node) || !start(turn, node, drive)) continue;
       room--;
+      if (needsSlot) used++;
       if (isSuspect) suspects++;
     }
     return room;
@@ -45,7 +50,7 @@ function isHalted({ end, ending }: RunState): boolean {
 
 function concurrencyOf({ plan }: RunState, { node }: ScopeState): number {
   const declared = plan.graph.find(node.label);
-  return (declared && isScope(declared) ? declared.concurrency : undefined) ?? Number.POSITIVE_INFINITY;
+  return (declared?.kind === 'each' ? declared.concurrency : undefined) ?? Number.POSITIVE_INFINITY;
 }
 
 /** Does for a ready node all that needs no slot. Says whether its handler may be called. */
@@ -53,7 +58,7 @@ function advance(turn: Turn, node: NodeState): boolean {
   if (node.undoes) return true;
   const { state } = turn;
   const declared = state.plan.graph.get(node.label);
-  if (isSkipped(declared, readerAt(state, node))) {
+  if (isSkipped(declared, readerAt(state, node)) && !(declared.kind === 'approval' && followsFact(node))) {
     turn.emit({ type: SKIPS[declared.kind], ...placeOf(node) });
     return false;
   }
@@ -64,6 +69,8 @@ function advance(turn: Turn, node: NodeState): boolean {
     case 'each':
       advanceEach(turn, node, declared);
       return false;
+    case 'tool':
+      throw new Error(`the tool "${node.label}" cannot be scheduled`);
     case 'approval':
     case 'wait':
       if (!admit(turn, node)) return false;
@@ -74,12 +81,19 @@ function advance(turn: Turn, node: NodeState): boolean {
   }
 }
 
+/** After a kickback, a model may ask again for what it has had, in other words. A person must see that. */
+function followsFact({ within }: NodeState): boolean {
+  const [first] = within?.scope.tool?.facts ?? [];
+  return (first?.call?.made.round ?? Number.POSITIVE_INFINITY) < (within?.call?.made.round ?? 0);
+}
+
 const SKIPS = {
   step: 'node-skipped',
   check: 'node-skipped',
   approval: 'approval-waived',
   wait: 'node-skipped',
   each: 'node-skipped',
+  tool: 'node-skipped',
 } as const satisfies Record<ManifestNode['kind'], string>;
 
 /** Starts a handler, or asks for the approved files to be hashed first. Says whether either has used up a slot. */

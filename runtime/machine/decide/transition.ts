@@ -7,6 +7,7 @@ import { exclusiveKey } from '../views/exclusive.js';
 import { missingStarter } from '../views/permission.js';
 import { withoutUndefined } from '../without-undefined.js';
 import { admit, answer } from './answer.js';
+import { call, endCalls, storeOnce } from './calls.js';
 import { claim, release } from './claims.js';
 import { resolve, retry } from './doubt.js';
 import { cancel, conclude } from './ending.js';
@@ -48,6 +49,7 @@ export function transition(state: RunState, command: Command, context: Transitio
   const turn = new Turn(state, context);
   let error: RemandError | undefined;
   fireTimers(turn);
+  endCalls(turn);
   conclude(turn, false);
   try {
     decide(turn, command);
@@ -55,6 +57,7 @@ export function transition(state: RunState, command: Command, context: Transitio
     if (!(thrown instanceof RemandError)) throw thrown;
     error = thrown;
   }
+  endCalls(turn);
   const { drive } = context;
   const wasEnding = state.ending !== undefined;
   if (drive) schedule(turn, drive);
@@ -75,6 +78,12 @@ function decide(turn: Turn, command: Command): void {
       break;
     case 'settle':
       settle(turn, command);
+      break;
+    case 'once':
+      storeOnce(turn, command);
+      break;
+    case 'call':
+      call(turn, command);
       break;
     case 'admit':
       admit(turn, command);

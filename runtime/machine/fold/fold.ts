@@ -2,6 +2,7 @@ import type { EventOf, RunEvent } from '../../../schemas/run/events.js';
 import { nodeAt, undoAt } from '../lookup.js';
 import type { Plan } from '../plan.js';
 import type { RunState } from '../state.js';
+import * as calls from './calls.js';
 import { forget } from './executions.js';
 import * as failures from './failures.js';
 import * as nodes from './nodes.js';
@@ -46,6 +47,7 @@ export function initialState(started: EventOf<'run-started'>, plan: Plan): RunSt
     suspects: new Set(),
     failed: new Set(),
     waits: new Set(),
+    finishingCalls: new Set(),
     mailboxes: new Map(),
     messageIds: new Map(),
     undos: new Set(),
@@ -134,6 +136,21 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
       break;
     case 'item-declined':
       scopes.itemDeclined(state, event);
+      break;
+    case 'once-stored':
+      calls.onceStored(state, event);
+      break;
+    case 'call-started':
+      calls.callStarted(state, event);
+      break;
+    case 'call-skipped':
+      calls.callSkipped(state, event);
+      break;
+    case 'call-ended':
+      calls.callEnded(state, event);
+      break;
+    case 'node-let-go':
+      calls.letGo(state, event);
       break;
     case 'wait-started':
       waits.waitStarted(state, event);

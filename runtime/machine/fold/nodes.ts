@@ -20,7 +20,7 @@ export function started(
   node.irreversible ||= isIrreversible(declared);
   if (!current.continues && !current.resuming) current.admittedSeq = seq;
   current.retryAt = current.resolution = undefined;
-  current.resuming = current.continues = false;
+  current.resuming = current.continues = current.isLetGo = false;
   current.attempt = attempt;
   current.execution = seq;
   state.isJustResolved = false;
@@ -57,7 +57,8 @@ export function finished(state: RunState, event: EventOf<'node-passed' | 'node-s
   const output = scopeOutput(state, node) ?? event.output;
   node.results.push({ seq: event.seq, output });
   node.previous = event.output;
-  node.passedStartSeq = execution;
+  // What it stored with `once` before a note came has not acted on that note.
+  node.passedStartSeq = Math.min(execution, node.current.onces?.values().next().value?.seq ?? execution);
   if (event.output !== undefined) state.valueSeq = event.seq;
   if (plan.digest === state.plan.digest) state.parsedUnder.delete(node);
   else state.parsedUnder.set(node, plan);

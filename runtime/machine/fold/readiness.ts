@@ -1,29 +1,32 @@
 import { endingsOf, isScope } from '../../../schemas/manifest/nodes.js';
 import type { Place } from '../../../schemas/run/events.js';
 import type { NodeStatus } from '../../../schemas/run/views.js';
-import { findFrom, idOf, nodeAt, parentsOf } from '../lookup.js';
+import type { Json } from '../../../schemas/values/json.js';
+import { findFrom, idOf, membersOf, nodeAt, parentsOf } from '../lookup.js';
 import { isDone, isInDoubt, isLive } from '../standing.js';
-import type { ItemState, Mailbox, NodeState, RoundState, RunState, ScopeState, UndoneRound } from '../state.js';
+import type { CallState, ItemState, Mailbox, NodeState, RoundState, RunState, ScopeState, UndoneRound } from '../state.js';
 
 // Keeps what follows from the nodes' states, so that no step of a run has to search it. Three things are counted:
 //
 //   - `unmet` flows downstream: a node is not ready until its needs are done.
 //   - `blockers` flows upstream: nothing starts again, and nothing is undone, before what follows it has settled.
 //   - `unfinished` flows from items to their scope, which is ready again, to pass, when none is left.
+//     A call with none left ends, and a step begins a round only when its tools have none left.
 //
 // Whoever changes a node calls `refresh` or `setStatus` on it.
 
 const CRASHES_OF_A_SUSPECT = 2;
+const NO_TOOLS: readonly ScopeState[] = [];
 
 /** Gives every node of the plan a state, and works out everything again. */
 export function layOut(state: RunState): void {
   for (const node of [...state.nodes.values(), ...state.undos]) {
     setReady(state, node, false);
     const role = node.undoes ? 'undo' : 'removed';
-    Object.assign(node, { role, isUnsettled: false, blockers: 0, holds: undefined });
+    Object.assign(node, { role, isUnsettled: false, blockers: 0, holds: undefined, tools: NO_TOOLS });
   }
   state.unsettledCount = 0;
-  for (const scope of state.scopes.values()) scope.unfinished = 0;
+  for (const scope of state.scopes.values()) for (const counted of [scope, ...scope.items.values()]) counted.unfinished = 0;
   const { graph } = state.plan;
   const placed = graph.sorted.filter(({ scope }) => scope === undefined).map((node) => place(state, node, undefined));
   for (const node of placed) {
@@ -36,9 +39,11 @@ export function layOut(state: RunState): void {
       bound: [],
       unfinished: 0,
       running: 0,
+      tool: undefined,
       ...queues,
     });
   }
+  for (const scope of state.scopes.values()) placeTool(state, scope);
   for (const { items } of state.scopes.values())
     for (const item of items.values()) for (const node of placeMembers(state, item)) placed.push(node);
   for (const node of placed) countUnmet(state, node);
@@ -46,12 +51,40 @@ export function layOut(state: RunState): void {
   for (const scope of state.scopes.values()) updateScope(state, scope);
 }
 
-/** Gives the nodes of a new item their states. */
-export function layOutItem(state: RunState, item: ItemState): void {
-  for (const node of placeMembers(state, item)) {
-    countUnmet(state, node);
+function placeTool(state: RunState, scope: ScopeState): void {
+  const declared = state.plan.graph.find(scope.node.label);
+  if (declared?.kind !== 'tool') {
+    scope.tool = undefined;
+    return;
+  }
+  const caller = nodeAt(state, { label: declared.caller });
+  // A migration may have made a tool of an `each`.
+  if (!scope.tool) for (const item of scope.listed.splice(0)) item.isListed = false;
+  scope.tool ??= { caller, spent: 0, open: new Set(), facts: [], doubts: new Set(), isHalted: false };
+  scope.tool.caller = caller;
+  scope.node.role = 'tool';
+  caller.tools = [...caller.tools, scope];
+  for (const item of scope.tool.open) state.finishingCalls.add(item);
+}
+
+/** An item that the scope had before keeps its nodes as they stand: its rounds, its budgets, and all that was not voided. */
+export function listItem(
+  state: RunState,
+  scope: ScopeState,
+  key: string,
+  value: Json,
+  callOf?: (item: ItemState) => CallState,
+): ItemState {
+  const known = scope.items.get(key);
+  const item: ItemState = Object.assign(known ?? { key, scope, unfinished: 0 }, { value, isListed: true });
+  item.call = callOf?.(item);
+  scope.listed.push(item);
+  scope.items.set(key, item);
+  for (const node of known ? membersOf(state, item) : placeMembers(state, item)) {
+    if (!known) countUnmet(state, node);
     refresh(state, node);
   }
+  return item;
 }
 
 function placeMembers(state: RunState, item: ItemState): NodeState[] {
@@ -88,6 +121,7 @@ export function newNode({ label, item }: Place, undoes?: UndoneRound): NodeState
     blockers: 0,
     draining: 0,
     holds: undefined,
+    tools: NO_TOOLS,
     mailbox: undefined,
     undo: undefined,
     undoes,
@@ -132,21 +166,37 @@ export function refresh(state: RunState, node: NodeState): void {
   updateReady(state, node);
   if (node.undo) updateReady(state, node.undo);
   if (current.wait || state.waits.size > 0) updateWait(state, node, live && status === 'waiting');
+  for (const scope of node.tools) updateTool(state, scope);
   if (!within || node.undoes) return;
+  if (within.scope.tool && node.irreversible) {
+    include(within.scope.tool.doubts, node, isInDoubt(node));
+    updateTool(state, within.scope);
+  }
   const isUnfinished = node.isUnsettled || (node.role === 'work' && isActive(within) && !isDone(node));
-  const [held, holds] = [node.holds, isUnfinished ? within.scope : undefined];
+  const [held, holds] = [node.holds, isUnfinished ? within : undefined];
   if (held === holds) return;
   node.holds = holds;
-  if (held && --held.unfinished === 0) updateScope(state, held);
-  if (holds && ++holds.unfinished === 1) updateScope(state, holds);
+  if (held && --held.unfinished === 0 && held.call) state.finishingCalls.add(held);
+  if (held && --held.scope.unfinished === 0) updateScope(state, held.scope);
+  if (holds) holds.unfinished++;
+  if (holds && ++holds.scope.unfinished === 1) updateScope(state, holds.scope);
 }
 
-function isActive({ isListed, declined, scope }: ItemState): boolean {
-  return isListed && !declined && scope.node.current.started;
+function isActive({ isListed, declined, scope, call }: ItemState): boolean {
+  return isListed && !declined && (call ? call.ended === undefined : scope.node.current.started);
+}
+
+function updateTool(state: RunState, { tool }: ScopeState): void {
+  if (!tool) return;
+  const isHalted = tool.doubts.size > 0 || tool.caller.status === 'failed';
+  if (tool.isHalted === isHalted) return;
+  tool.isHalted = isHalted;
+  for (const item of tool.open) for (const node of membersOf(state, item)) updateReady(state, node);
 }
 
 /** A scope that has started is running for as long as any item is unfinished. */
-export function updateScope(state: RunState, { node, unfinished }: ScopeState): void {
+export function updateScope(state: RunState, { node, unfinished, tool }: ScopeState): void {
+  if (tool) updateReady(state, tool.caller);
   const isUnderWay = node.current.started && (node.status === 'pending' || node.status === 'running');
   if (!isUnderWay || node.role !== 'work' || !isScope(state.plan.graph.get(node.label))) updateReady(state, node);
   else setStatus(state, node, unfinished > 0 && isLive(state, node) ? 'running' : 'pending');
@@ -182,7 +232,13 @@ function hasTurn(state: RunState, node: NodeState): boolean {
   if (role === 'finally') return state.ending?.next === node;
   // A scope neither starts again nor is skipped before the voided rounds of its items have settled.
   if (state.scopes.get(node.label)?.unfinished) return false;
-  return unmet === 0 && blockers === 0 && !state.isQueued && (!within || isActive(within));
+  if (unmet > 0 || blockers > 0 || state.isQueued) return false;
+  if (within) return isActive(within) && !within.scope.tool?.isHalted;
+  return node.current.started || node.tools.every(hasSettled);
+}
+
+function hasSettled({ unfinished, tool }: ScopeState): boolean {
+  return unfinished === 0 && !tool?.open.size;
 }
 
 function setReady(state: RunState, node: NodeState, isReady: boolean): void {

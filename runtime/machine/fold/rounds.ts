@@ -3,7 +3,9 @@ import { allFrom, membersOf, nodeAt, recipientsOf } from '../lookup.js';
 import type { Plan } from '../plan.js';
 import { isInDoubt, isTouched } from '../standing.js';
 import type { NodeState, RunState } from '../state.js';
+import { voidedWith } from '../views/calls.js';
 import { isUndoable, toUndo } from '../views/undos.js';
+import { voidCalls } from './calls.js';
 import { drain, forget } from './executions.js';
 import { newRound, refresh, setStatus } from './readiness.js';
 import { oweUndo } from './undos.js';
@@ -29,7 +31,8 @@ export function kickedBack(state: RunState, event: EventOf<'kickback'>): void {
 
 /** `plan` is the one under which the undos will run. */
 export function voidNodes(state: RunState, nodes: readonly NodeState[], reason: UndoReason, plan: Plan): void {
-  const touched = nodes.filter(isTouched);
+  const touched = [...new Set([...nodes, ...voidedWith(state, nodes)])].filter(isTouched);
+  for (const node of touched) voidCalls(state, node);
   for (const node of touched) {
     drain(state, node);
     if (isUndoable(plan, node)) oweUndo(state, node, reason);

@@ -1,12 +1,11 @@
 import type { EventOf } from '../../../schemas/run/events.js';
 import { membersOf, nodeAt, scopeOf } from '../lookup.js';
-import type { ItemState, RunState, ScopeState } from '../state.js';
+import type { RunState, ScopeState } from '../state.js';
 import { listOf, scopeOutput } from '../views/items.js';
 import { markStarted } from './executions.js';
-import { layOutItem, refresh, updateScope } from './readiness.js';
+import { listItem, updateScope } from './readiness.js';
 import { stopNodes } from './rounds.js';
 
-/** An item that it had before keeps its nodes as they stand: its rounds, its budgets, and all that was not voided. */
 export function eachStarted(state: RunState, event: EventOf<'each-started'>): void {
   const scope = scopeOf(state, event.label);
   const declared = state.plan.graph.get(event.label);
@@ -14,14 +13,7 @@ export function eachStarted(state: RunState, event: EventOf<'each-started'>): vo
   if (typeof list === 'string') throw new Error(`"${event.label}" cannot have started: ${list}`);
   unlist(scope);
   markStarted(state, scope.node);
-  for (const [key, value] of list) {
-    const known = scope.items.get(key);
-    const item: ItemState = Object.assign(known ?? { key, scope }, { value, isListed: true });
-    scope.listed.push(item);
-    scope.items.set(key, item);
-    if (known) for (const node of membersOf(state, item)) refresh(state, node);
-    else layOutItem(state, item);
-  }
+  for (const [key, value] of list) listItem(state, scope, key, value);
   updateScope(state, scope);
 }
 

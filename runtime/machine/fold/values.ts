@@ -1,8 +1,9 @@
 import type { EventOf } from '../../../schemas/run/events.js';
 import { isJsonObject, type Json } from '../../../schemas/values/json.js';
-import { nodeAt } from '../lookup.js';
+import { nodeAt, scopeOf } from '../lookup.js';
 import type { Plan } from '../plan.js';
 import type { NodeState, RunState } from '../state.js';
+import { restateCalls } from './calls.js';
 import { restateScopes } from './scopes.js';
 
 /** Pins the run to another manifest, with its values as that manifest's schemas have them. */
@@ -17,10 +18,13 @@ export function repin(
   for (const { part, reply = 0, sent, value, ...place } of filled) {
     if (part === 'input') state.input = value;
     else if (part === 'value') Object.assign(nodeAt(state, place).current.replies[reply] ?? {}, { value });
+    else if (part === 'call') Object.assign(scopeOf(state, place.label).items.get(place.item ?? '') ?? {}, { value });
     else if (sent !== undefined) restateMessage(state, sent, value);
     else restate(nodeAt(state, place), seq, part, value);
   }
-  if (filled.length > 0) restateScopes(state);
+  if (filled.length === 0) return;
+  restateScopes(state);
+  restateCalls(state);
 }
 
 /** A message that no longer fits, and was let go by a migration, has no value. */

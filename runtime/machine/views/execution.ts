@@ -1,6 +1,7 @@
 import type { StartExecution } from '../commands.js';
 import type { NodeState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
+import { factsOf } from './calls.js';
 import { findingFor } from './request.js';
 import { failuresOf } from './run.js';
 
@@ -28,7 +29,11 @@ export function executionOf(state: RunState, node: NodeState): StartExecution {
     previous,
     replies: current.replies.map((reply) => ({ ...reply })),
     isReplied: current.isReplied === true,
-    isSuspect: state.suspects.has(node),
+    onces: current.onces,
+    calls: current.calls,
+    facts: factsOf(node),
+    sharesSlot: sharesSlot(node),
+    isSuspect: state.suspects.has(node) && !sharesSlot(node),
     undo: undoes && { reason: undoes.reason, output: undoes.output },
     outcome:
       outcome &&
@@ -40,4 +45,9 @@ export function executionOf(state: RunState, node: NodeState): StartExecution {
         failures: failuresOf(state),
       }),
   };
+}
+
+/** A handler that waits for its calls keeps its slot, so they could wait for ever for another. */
+export function sharesSlot({ within }: NodeState): boolean {
+  return within?.scope.tool?.caller.status === 'running';
 }

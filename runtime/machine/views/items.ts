@@ -1,6 +1,5 @@
 import { valueAt } from '../../../schemas/manifest/condition.js';
 import type { EachNode } from '../../../schemas/manifest/manifest.js';
-import { isScope } from '../../../schemas/manifest/nodes.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { keyItems } from '../../../schemas/values/keys.js';
 import { membersOf, outputOf, readerAt } from '../lookup.js';
@@ -19,19 +18,23 @@ export function listOf(state: RunState, node: NodeState, declared: EachNode): Re
   return 'fault' in items ? `in ${name}, ${items.fault}` : items;
 }
 
-/** Nothing, unless the node is a scope. */
+/** Nothing, unless the node is an `each`. */
 export function scopeOutput(state: RunState, { label }: NodeState): Json[] | undefined {
   const scope = state.scopes.get(label);
-  return scope && isScope(state.plan.graph.get(label)) ? scope.listed.map((item) => resultOf(state, item)) : undefined;
+  return scope && state.plan.graph.get(label).kind === 'each' ? scope.listed.map((item) => resultOf(state, item)) : undefined;
 }
 
 function resultOf(state: RunState, item: ItemState): JsonObject {
   const { key, value, declined } = item;
   if (declined) return { key, item: value, status: 'declined', by: declined.by, note: declined.note };
+  return { key, item: value, status: 'passed', outputs: outputsOfItem(state, item) };
+}
+
+export function outputsOfItem(state: RunState, item: ItemState): JsonObject {
   const outputs: JsonObject = {};
   for (const node of membersOf(state, item)) {
     const output = outputOf(node);
     if (output !== undefined) outputs[node.label] = output;
   }
-  return { key, item: value, status: 'passed', outputs };
+  return outputs;
 }

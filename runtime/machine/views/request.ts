@@ -5,6 +5,7 @@ import { pickable, recipientsOf, targetsOf } from '../lookup.js';
 import type { FindingState, NodeState, RequestState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
 import { kickbacksLeft } from './budgets.js';
+import { callsBefore } from './calls.js';
 
 /** Whether a gate asks, or else a step, and whether a no goes back to a target. */
 const KINDS: Record<RequestKind, { isGate: boolean; hasTargets: boolean }> = {
@@ -36,6 +37,8 @@ export function viewRequest(state: RunState, request: RequestState): Request {
     kind,
     label,
     item: opened.item,
+    tool: node.within?.call?.made.label,
+    calls: node.within?.call && callsBefore(node.within),
     round: opened.round,
     question: opened.question,
     subject: request.subject,

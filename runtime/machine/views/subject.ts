@@ -90,6 +90,7 @@ function artifactsAt(state: RunState, node: NodeState | undefined, paths: Path[]
         return [...artifactsInItem(state, item, under(inItem, 'item')), ...membersOf(state, item).flatMap(inOutputs)];
       });
     case 'check':
+    case 'tool':
       return [];
   }
 }

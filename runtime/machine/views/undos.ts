@@ -11,10 +11,19 @@ export function isUndoable({ graph }: Plan, { label, current, irreversible }: No
   return current.started && !current.isUndone && !irreversible && hasUndo(graph.find(label));
 }
 
-/** All that is upstream of those of these nodes that are irreversible and have passed: the point of no return. */
-export function pastReturn(state: RunState, nodes: Iterable<NodeState>): Set<NodeState> {
-  const reached = new Set([...nodes].filter(({ irreversible, status }) => irreversible && status === 'passed'));
-  for (const node of reached) for (const parent of parentsOf(state, node)) reached.add(parent);
+/**
+ * All that is upstream of those of these nodes that are irreversible and have passed: the point of no return. The rounds
+ * that a fact rests on were spared when it became one, and later rounds are not before it.
+ */
+export function pastReturn(
+  state: RunState,
+  nodes: Iterable<NodeState>,
+  hasTakenEffect = ({ irreversible, status }: NodeState): boolean => irreversible && status === 'passed',
+): Set<NodeState> {
+  const reached = new Set([...nodes].filter(hasTakenEffect));
+  for (const node of reached)
+    for (const parent of parentsOf(state, node))
+      if (!node.within?.outside || parent.within === node.within) reached.add(parent);
   return reached;
 }
 

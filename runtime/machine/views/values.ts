@@ -8,7 +8,7 @@ export interface StoredValue {
   readonly label: string;
   readonly item?: string;
   /** Which of the author's schemas it belongs to. */
-  readonly part: 'input' | 'output' | 'form' | 'value' | 'message';
+  readonly part: 'input' | 'output' | 'form' | 'value' | 'message' | 'call';
   /** For a value, which reply of the round it is. */
   readonly reply?: number;
   /** For a message that no wait has used yet, the seq of its arrival. */
@@ -35,7 +35,10 @@ export function storedValues(state: RunState): StoredValue[] {
       ([sent, { label, value }]): StoredValue => ({ label, part: 'message', sent, value, counts: true }),
     ),
   );
-  return [{ label: 'input', part: 'input', value: state.input, counts: true }, ...ofNodes, ...unused];
+  const calls = [...state.scopes].flatMap(([label, { tool, listed }]) =>
+    tool ? listed.map(({ key, value }): StoredValue => ({ label, item: key, part: 'call', value, counts: true })) : [],
+  );
+  return [{ label: 'input', part: 'input', value: state.input, counts: true }, ...ofNodes, ...calls, ...unused];
 }
 
 function valuesOf(
@@ -46,6 +49,7 @@ function valuesOf(
   switch (declared.kind) {
     case 'check':
     case 'each':
+    case 'tool':
       return [];
     case 'wait':
       return counts && declared.message ? [{ label, part: 'message', value: previous, counts }] : [];
