@@ -1,7 +1,17 @@
 export type { Manifest } from '../schemas/manifest/manifest.js';
 export type { Answer } from '../schemas/run/answers.js';
 export type { Failure, RequestKind, RunEvent, UndoReason, Via } from '../schemas/run/events.js';
-export type { Finding, Item, Request, Run, RunEnding, RunStatus, Wait } from '../schemas/run/views.js';
+export type {
+  Call,
+  CallResult,
+  Finding,
+  Item,
+  Request,
+  Run,
+  RunEnding,
+  RunStatus,
+  Wait,
+} from '../schemas/run/views.js';
 export type { Artifact } from '../schemas/values/artifact.js';
 export type { Json } from '../schemas/values/json.js';
 export { LIMITS } from '../schemas/values/limits.js';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Ending, Manifest } from '../schemas/manifest/manifest.js';
 import type { UndoReason } from '../schemas/run/events.js';
-import type { Finding, RunEnding } from '../schemas/run/views.js';
+import type { Call, CallResult, Finding, RunEnding } from '../schemas/run/views.js';
 import type { Artifact } from '../schemas/values/artifact.js';
 import type { JsonObject } from '../schemas/values/json.js';
 
@@ -12,6 +12,8 @@ export interface NodeSchemas {
   readonly detail?: z.core.$ZodType;
   readonly value?: z.core.$ZodType;
   readonly message?: z.core.$ZodType;
+  /** The input of a tool. */
+  readonly call?: z.core.$ZodType;
 }
 
 /** A compiled workflow, as a generated module exports it. Without handlers it can be started and answered. */
@@ -47,6 +49,25 @@ export interface Context<Input, Outputs, Previous = undefined> {
   readonly signal: AbortSignal;
   /** Describes a file for an `artifact()` output. */
   readonly artifact: (path: string) => Promise<Artifact>;
+  /** Stores the JSON result of the work before it resolves, and gives it again for the rest of the round. */
+  readonly once: <Result>(key: string | number, work: () => Result | PromiseLike<Result>) => Promise<Result>;
+  /** Passes JSON to whoever watches the run in this process. It is not stored. */
+  readonly emit: (chunk: unknown) => void;
+}
+
+/** A key names one call in a round. It never rejects: a no, and an input that does not fit, are results. */
+export interface Tool<Input = unknown, Outputs = JsonObject> {
+  (key: string | number, input: Input): Promise<CallResult<Outputs>>;
+  readonly description: string | undefined;
+  /** The JSON Schema of its input, for a model. */
+  readonly inputSchema: JsonObject;
+}
+
+/** What a step that declares `tools` has besides. */
+export interface ToolsContext<Tools = Record<string, Tool>, Fact = Call> {
+  readonly tools: Tools;
+  /** The calls of earlier rounds that stand, because an irreversible step started in them. They have all ended. */
+  readonly calls: Fact[];
 }
 
 /** What a handler inside a scope has besides. */

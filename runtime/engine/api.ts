@@ -4,6 +4,7 @@ import type { Person } from '../../schemas/manifest/people.js';
 import type { Answer } from '../../schemas/run/answers.js';
 import type { Failure, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
+import type { Json } from '../../schemas/values/json.js';
 import type { AuditRow } from '../audit/row.js';
 import type { RemandError } from '../errors.js';
 import type { Workflow } from '../workflow.js';
@@ -39,6 +40,11 @@ export interface Engine {
   requests(filter?: RequestFilter): Promise<Request[]>;
   /** The log of a run: all of it, unless the page says otherwise. `after` is a `seq`. */
   events(runId: string, page?: { after?: number; limit?: number }): Promise<LoggedEvent[]>;
+  /**
+   * The log of a run as it grows, until the run ends for good, the signal or `close`. Between its events come the chunks
+   * that handlers in this process emit from now on.
+   */
+  watch(runId: string, options?: WatchOptions): AsyncIterable<LoggedEvent | Chunk>;
   /** The manifest that a run is pinned to, or an earlier one by the digest in its log. */
   manifest(runId: string, digest?: string): Promise<Manifest>;
   /**
@@ -84,6 +90,23 @@ export interface EngineOptions {
 }
 
 export type LoggedEvent = RunEvent & { runId: string };
+
+/** What a handler passed to `emit`. */
+export interface Chunk {
+  type: 'chunk';
+  runId: string;
+  label: string;
+  item?: string;
+  round: number;
+  attempt: number;
+  chunk: Json;
+}
+
+export interface WatchOptions {
+  /** The `seq` of the last event that the caller has. Default: 0. */
+  after?: number;
+  signal?: AbortSignal;
+}
 
 export interface StartOptions {
   id?: string;

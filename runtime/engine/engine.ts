@@ -7,6 +7,7 @@ import { needsDriver, nextTimer } from '../machine/index.js';
 import type { Workflow } from '../workflow.js';
 import type {
   Changes,
+  Chunk,
   Claim,
   Engine,
   EngineOptions,
@@ -32,6 +33,7 @@ import { Runs } from './log/runs.js';
 import { WorkflowRegistry } from './registry.js';
 import { Driver } from './sessions/driver.js';
 import type { Store } from './store.js';
+import { type ReadLog, Watchers } from './watchers.js';
 import { Worker } from './workers/worker.js';
 
 /** The engine, on any store. It owns the store, and closes it. */
@@ -39,6 +41,7 @@ export class CoreEngine implements Engine {
   readonly #dependencies: CallDependencies;
   readonly #concurrency: number | undefined;
   readonly #workers = new Set<Worker>();
+  readonly #watchers = new Watchers();
   readonly #calls = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
@@ -48,10 +51,11 @@ export class CoreEngine implements Engine {
     const store = typeof given === 'function' ? given() : given;
     const runs = new Runs(store, (runId, events, state, holdsLease) => {
       announce(onEvent, runId, events);
+      this.#watchers.stored(runId, events);
       const leavesWork = events.length > 0 && !holdsLease && (needsDriver(state) || nextTimer(state) !== undefined);
       if (leavesWork) this.#wakeWorkers();
     });
-    const driver = new Driver(runs, registry, concurrency, () => this.close());
+    const driver = new Driver(runs, registry, concurrency, () => this.close(), this.#watchers.emit);
     this.#dependencies = { store, runs, registry, driver, show: (state, replica) => showRun(registry, state, replica) };
     this.#concurrency = concurrency;
   }
@@ -129,6 +133,19 @@ export class CoreEngine implements Engine {
     });
   }
 
+  watch(runId: string, options?: unknown): AsyncIterable<LoggedEvent | Chunk> {
+    const id = parseRunId(runId);
+    const read: ReadLog = (after, limit) =>
+      this.#call(({ runs }) =>
+        runs.read(id, ({ end }, { events }) => ({
+          events: events.slice(after, after + limit),
+          length: events.length,
+          isOver: end?.isOver === true,
+        })),
+      );
+    return this.#watchers.watch(id, read, parseOptions.watch(options));
+  }
+
   manifest(runId: string, digest?: string): Promise<Manifest> {
     return this.#call(({ runs }) =>
       runs.read(parseRunId(runId), (state, replica) => {
@@ -190,6 +207,7 @@ export class CoreEngine implements Engine {
   async #close(): Promise<void> {
     const { driver, store } = this.#dependencies;
     for (const worker of this.#workers) worker.stop();
+    this.#watchers.close();
     await driver.close();
     await Promise.allSettled(this.#calls);
     await store.close();

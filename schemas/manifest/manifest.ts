@@ -50,7 +50,9 @@ export const endingSchema = z.enum(['passed', 'declined', 'cancelled', 'failed']
 
 const anyNode = {
   label,
-  scope: label.optional().describe('The `each` or `tool` that it is inside. Its `needs` then name nodes inside that too.'),
+  scope: label
+    .optional()
+    .describe('The `each` or `tool` that it is inside. Its `needs` then name nodes inside that too.'),
   needs: labels,
   maxRounds: z
     .int()
@@ -189,7 +191,9 @@ export const manifestSchema = z
     parsedInput: parsedSide,
     exclusive: z.union([z.literal(true), path]).optional(),
     onFailure: z.literal('end').optional().describe('Failed nodes end the run for good, and cannot be retried.'),
-    nodes: z.array(z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema, waitSchema, eachSchema, toolSchema])),
+    nodes: z.array(
+      z.discriminatedUnion('kind', [stepSchema, checkSchema, approvalSchema, waitSchema, eachSchema, toolSchema]),
+    ),
     routes: z.array(
       z.strictObject({
         gate: label,

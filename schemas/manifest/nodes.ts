@@ -93,7 +93,9 @@ export function conditionOf(node: ManifestNode): Condition | undefined {
 
 /** The option that holds the node's condition. `when` lets it start if it is true, and `waiveWhen` unless it is. */
 export function conditionOption({ kind }: ManifestNode): 'when' | 'waiveWhen' {
-  return ({ step: 'when', check: 'when', approval: 'waiveWhen', wait: 'when', each: 'when', tool: 'when' } as const)[kind];
+  return ({ step: 'when', check: 'when', approval: 'waiveWhen', wait: 'when', each: 'when', tool: 'when' } as const)[
+    kind
+  ];
 }
 
 /** A missing value fails safe: an approval is asked, and any other node is skipped. */

@@ -53,7 +53,10 @@ export const requestSchema = z.object({
   label: z.string(),
   item,
   tool: z.string().optional().describe('For a node in a tool, that tool. The subject has the input as `item`.'),
-  calls: z.array(callSchema).optional().describe("With `tool`: its facts, and this round's last 20 calls before this one."),
+  calls: z
+    .array(callSchema)
+    .optional()
+    .describe("With `tool`: its facts, and this round's last 20 calls before this one."),
   round: z.int(),
   question: z.string(),
   subject: storedJsonSchema.describe('Values by label; for a suspend request, the detail.'),
@@ -139,7 +142,16 @@ export const runSchema = z.object({
   warnings: z.array(z.object({ code: z.enum(['ran-twice']), label: z.string(), item, message: z.string() })),
   input: storedJsonSchema.optional(),
   nodes: z
-    .array(z.object({ ...nodeView, items: z.array(itemSchema).optional().describe('For a scope that has started. Those of a tool are its calls that stand.'), callsLeft: z.int().optional().describe('For a tool.') }))
+    .array(
+      z.object({
+        ...nodeView,
+        items: z
+          .array(itemSchema)
+          .optional()
+          .describe('For a scope that has started. Those of a tool are its calls that stand.'),
+        callsLeft: z.int().optional().describe('For a tool.'),
+      }),
+    )
     .describe('A node in a scope has the most pressing status and the highest round among its items.'),
   budgets: z.array(
     z.object({

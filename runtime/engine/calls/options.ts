@@ -49,6 +49,7 @@ export const parseOptions = {
   runs: parser({ ...page, status: runStatusSchema.optional() }),
   requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
+  watch: parser({ after: z.int().min(0).optional(), signal: z.instanceof(AbortSignal).optional() }),
   audit: parser({ workflow: page.workflow, since: time.optional(), until: end.optional(), by }),
   claim: parser({ by: personSchema, for: durationSchema.prefault('5m') }),
   release: parser({ claim: z.string() }),

@@ -6,6 +6,7 @@ import { warn } from '../listener.js';
 import { createContext } from './context.js';
 import type { ExecutionContext } from './execution.js';
 import { isolated } from './isolation.js';
+import { Journal } from './journal.js';
 import { parseDetail, parseReturned } from './results.js';
 import { addServices } from './services.js';
 import { describeThrown, outline } from './thrown.js';
@@ -49,11 +50,12 @@ export function runHandler(execution: ExecutionContext, controller: AbortControl
   });
 }
 
-/** The first of these decides: the handler ends, awaits its suspension, or leaves a stray error. */
+/** The first of these decides: the handler ends, awaits its suspension, is let go, or leaves a stray error. */
 function call(execution: ExecutionContext, controller: AbortController): Promise<Outcome> {
   const { workflow, plan, label, state } = execution;
   return new Promise((resolve) => {
     let hasEnded = false;
+    let hasReturned = false;
     /** An irreversible step is not stopped by a stray error, which is logged with its outcome instead. */
     let stray: string | undefined;
     let asked: { detail: unknown } | undefined;
@@ -61,7 +63,23 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     const end = (outcome?: Outcome): void => {
       if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : withStray(outcome, stray));
       hasEnded = true;
+      journal?.close();
     };
+    const stop = (outcome: Outcome, reason: string): void => {
+      end(outcome);
+      controller.abort(new DOMException(reason, 'AbortError'));
+    };
+    let journal: Journal | undefined;
+    const getJournal = (): Journal => {
+      journal ??= new Journal(execution, {
+        signal: controller.signal,
+        isIrreversible: isIrreversible(plan.graph.get(label)),
+        stop,
+      });
+      if (hasEnded || hasReturned) journal.close();
+      return journal;
+    };
+    const counts = (): boolean => !hasEnded && !hasReturned && !controller.signal.aborted;
     const suspend = (detail: unknown): Suspension => {
       asked ??= { detail };
       const then = (): Promise<never> => new Promise(() => end());
@@ -75,17 +93,20 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
         return;
       }
       const failed = describeThrown(error);
-      end({ kind: 'failed', ...failed, message: `"${label}" left an error unhandled: ${failed.message}` });
-      controller.abort(new DOMException('this step left an error unhandled', 'AbortError'));
+      const message = `"${label}" left an error unhandled: ${failed.message}`;
+      stop({ kind: 'failed', ...failed, message }, 'this step left an error unhandled');
     };
     isolated(async () => {
       try {
         const handler = (execution.undo ? workflow.undos : workflow.handlers)?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
-        const context = createContext(execution, controller, suspend);
+        const context = createContext(execution, controller, { suspend, getJournal, counts });
         const providing = addServices(context, execution, controller);
         if (providing) await providing;
         const returned = await Reflect.apply(handler, undefined, [context]);
+        hasReturned = true;
+        if (journal?.hasOpenCalls) end({ kind: 'passed', hasOpenCalls: true });
+        journal?.close();
         const parsing = hasEnded || asked ? undefined : parseReturned(execution, returned);
         end(parsing instanceof Promise ? await parsing : parsing);
       } catch (thrown) {

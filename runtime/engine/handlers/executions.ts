@@ -7,6 +7,7 @@ import type { ExecutionContext } from './execution.js';
 interface Running {
   readonly controller: AbortController;
   readonly isIrreversible: boolean;
+  readonly sharesSlot: boolean;
   isInterrupted: boolean;
   /** It holds the slot for suspects, until this timer gives it back. */
   probation?: NodeJS.Timeout;
@@ -49,11 +50,12 @@ export class Executions {
   }
 
   start(context: ExecutionContext): void {
-    const { execution, plan, label, isSuspect } = context;
+    const { execution, plan, label, isSuspect, sharesSlot } = context;
     const controller = new AbortController();
     const running: Running = {
       controller,
       isIrreversible: isIrreversible(plan.graph.get(label)),
+      sharesSlot,
       isInterrupted: false,
     };
     if (isSuspect) running.probation = setTimeout(() => this.#endProbation(running), PROBATION_MS);
@@ -111,7 +113,7 @@ export class Executions {
   #forget(execution: number): void {
     const running = this.#running.get(execution);
     this.#running.delete(execution);
-    this.#capacity.handlers.give(1);
+    if (!running?.sharesSlot) this.#capacity.handlers.give(1);
     if (running?.probation) this.#endProbation(running);
   }
 

@@ -24,6 +24,7 @@ export function parseReturned(execution: ExecutionContext, returned: unknown): O
     case 'approval':
     case 'wait':
     case 'each':
+    case 'tool':
       throw new Error(`"${node.label}" has no handler`);
   }
 }

@@ -25,11 +25,12 @@ export class Driver {
     registry: WorkflowRegistry,
     concurrency: number | undefined,
     closeEngine: () => Promise<void>,
+    emit: SessionDependencies['emit'],
   ) {
     this.#closeEngine = closeEngine;
     this.capacity = new Capacity(concurrency);
     const ended = (runId: string): void => void this.#sessions.delete(runId);
-    this.#dependencies = { runs, registry, capacity: this.capacity, reportLate: this.#reportLate, ended };
+    this.#dependencies = { runs, registry, capacity: this.capacity, reportLate: this.#reportLate, ended, emit };
   }
 
   /** Drives a run until it pauses or ends. Throws if the loaded code cannot. */

@@ -7,6 +7,7 @@ import {
   type Outcome,
   type RunState,
 } from '../../machine/index.js';
+import type { Channel } from '../handlers/execution.js';
 import { Executions, type LateOutcome } from '../handlers/executions.js';
 import { isGone } from '../log/reading.js';
 import type { Replica } from '../log/replica.js';
@@ -16,6 +17,7 @@ import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow, WorkflowRegistry } from '../registry.js';
 import { Alarm } from './alarm.js';
 import { type CallerOptions, Callers } from './callers.js';
+import { Journals } from './journals.js';
 import { settleIn } from './outcomes.js';
 import type { Capacity, Slots } from './slots.js';
 import { updateRun } from './updates.js';
@@ -33,6 +35,7 @@ export interface SessionDependencies {
   /** Stores an outcome that may come long after the session has ended. */
   readonly reportLate: (late: LateOutcome) => void;
   readonly ended: (runId: string) => void;
+  readonly emit: Channel['emit'];
 }
 
 /** What the session put into the open transaction. */
@@ -52,6 +55,7 @@ export class Session implements Writer {
   readonly #dependencies: SessionDependencies;
   readonly #queue: RunQueue;
   readonly #executions: Executions;
+  #journals: Journals;
   readonly #callers: Callers;
   readonly #alarm: Alarm;
   readonly #stopWatching: () => void;
@@ -78,6 +82,7 @@ export class Session implements Writer {
       },
       late: reportLate,
     });
+    this.#journals = new Journals(this.#wake, dependencies.emit);
     this.#callers = new Callers(this.#executions, this.#wake);
     this.#verifications = new Verifications(capacity.handlers, this.#wake);
     this.#alarm = new Alarm(runs.store, this.#wake);
@@ -106,6 +111,7 @@ export class Session implements Writer {
   decide(transaction: Transaction, replica: Replica): void {
     const { state } = transaction;
     this.#followLog(replica);
+    this.#journals.decide(transaction);
     const settled: number[] = [];
     for (const [execution, outcome] of this.#outcomes) {
       if (transaction.isFull) break;
@@ -157,10 +163,13 @@ export class Session implements Writer {
     for (const execution of settled) this.#outcomes.delete(execution);
     for (const effect of effects) {
       if (effect.type === 'verify') this.#verifications.start(effect);
-      else if (loaded)
-        this.#executions.start(Object.assign(effect, { state, workflow: loaded.workflow, services: loaded.services }));
+      else if (loaded) {
+        const { workflow, services } = loaded;
+        this.#executions.start(Object.assign(effect, { state, workflow, services, channel: this.#journals }));
+      }
     }
     this.#executions.reconcile(state, { revision: replica.revision, unstored: this.#outcomes.size });
+    this.#journals.stored(state, loaded !== undefined);
     this.#dependencies.capacity.wait(this.#wake, lack);
     this.#alarm.set(nextTimer(state));
 
@@ -202,6 +211,7 @@ export class Session implements Writer {
   #followLog({ events }: Replica): void {
     if (this.#log && this.#log !== events) {
       this.#executions.disown();
+      this.#journals = new Journals(this.#wake, this.#dependencies.emit);
       this.#outcomes.clear();
     }
     this.#log = events;

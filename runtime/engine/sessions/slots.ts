@@ -55,13 +55,13 @@ export class Capacity {
     this.handlers = new Slots(concurrency);
   }
 
-  take({ isSuspect }: StartExecution): void {
-    this.handlers.take(1);
+  take({ isSuspect, sharesSlot }: StartExecution): void {
+    if (!sharesSlot) this.handlers.take(1);
     if (isSuspect) this.suspects.take(1);
   }
 
-  give({ isSuspect }: Pick<StartExecution, 'isSuspect'>): void {
-    this.handlers.give(1);
+  give({ isSuspect, sharesSlot }: StartExecution): void {
+    if (!sharesSlot) this.handlers.give(1);
     if (isSuspect) this.suspects.give(1);
   }
 

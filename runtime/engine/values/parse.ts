@@ -19,17 +19,22 @@ export async function parseValue(schema: z.core.$ZodType, raw: unknown, name: st
   try {
     const result = await z.safeParseAsync(schema, raw);
     if (!result.success) return { issues: issuesOf(result.error, [name]) };
-    if (result.data === undefined) return { value: undefined };
-    const walk: Walk = { path: [name], characters: 0, parents: new Set() };
-    const problem = findLoss(result.data, raw, walk);
-    if (problem) return { issues: [{ path: pathOf(walk.path), message: problem }] };
-    const text = JSON.stringify(result.data);
-    if (Buffer.byteLength(text) > LIMITS.valueBytes) return { issues: [{ path: name, message: TOO_LARGE }] };
-    return { value: JSON.parse(text) };
+    return storedForm(result.data, name, raw);
   } catch (thrown) {
     const isOverflow = thrown instanceof RangeError && /call stack/.test(thrown.message);
     return { issues: [{ path: name, message: isOverflow ? TOO_DEEP : `its schema threw: ${messageOf(thrown)}` }] };
   }
+}
+
+/** A copy of a value as storage will give it back, or what storage would change. `raw` is what it was parsed from. */
+export function storedForm(value: unknown, name: string, raw: unknown = value): Parsed {
+  if (value === undefined) return { value: undefined };
+  const walk: Walk = { path: [name], characters: 0, parents: new Set() };
+  const problem = findLoss(value, raw, walk);
+  if (problem) return { issues: [{ path: pathOf(walk.path), message: problem }] };
+  const text = JSON.stringify(value);
+  if (Buffer.byteLength(text) > LIMITS.valueBytes) return { issues: [{ path: name, message: TOO_LARGE }] };
+  return { value: JSON.parse(text) };
 }
 
 /**

@@ -23,7 +23,10 @@ export function storeOnce(turn: Turn, { execution, key, value }: CommandOf<'once
   stop(turn, node, 'once-limit', `went past the limit of ${LIMITS.onces} results of once() in a round`);
 }
 
-export function call(turn: Turn, { execution, tool: label, key, givenDigest, parsed, wasTold }: CommandOf<'call'>): void {
+export function call(
+  turn: Turn,
+  { execution, tool: label, key, givenDigest, parsed, wasTold }: CommandOf<'call'>,
+): void {
   const { state } = turn;
   const caller = runningNode(state, execution);
   if (!caller) return;
@@ -37,7 +40,12 @@ export function call(turn: Turn, { execution, tool: label, key, givenDigest, par
   if (known) {
     if (known.made.givenDigest === givenDigest) return;
     const help = 'Give each call its own key, and make whatever decides the input inside once()';
-    stop(turn, caller, 'call-mismatch', `called "${label}" with the key ${quote(key)} again, with another input. ${help}`);
+    stop(
+      turn,
+      caller,
+      'call-mismatch',
+      `called "${label}" with the key ${quote(key)} again, with another input. ${help}`,
+    );
     return;
   }
   const made = { label, caller: caller.label, round: caller.round, key, givenDigest };
@@ -89,7 +97,12 @@ export function hasOpenCalls({ tools }: NodeState): boolean {
 }
 
 export function failWithOpenCalls(turn: Turn, node: NodeState): void {
-  stop(turn, node, 'calls-open', 'returned while some of its calls were open. Await every call, each time that it runs');
+  stop(
+    turn,
+    node,
+    'calls-open',
+    'returned while some of its calls were open. Await every call, each time that it runs',
+  );
 }
 
 function runningNode({ executions, draining }: RunState, seq: number): NodeState | undefined {

@@ -42,7 +42,10 @@ export function changedBoundFile(state: RunState, node: NodeState, checks: reado
 function yesesBefore(state: RunState, node: NodeState): NodeState[] {
   const { bound, scopes, plan, ending } = state;
   if (node.undoes || (ending && ending.outcome.status !== 'passed')) return [];
-  const candidates = [...(node.within?.outside?.values() ?? bound), ...(node.within ? membersOf(state, node.within) : [])];
+  const candidates = [
+    ...(node.within?.outside?.values() ?? bound),
+    ...(node.within ? membersOf(state, node.within) : []),
+  ];
   for (const [label, scope] of scopes)
     if (scope.node.status === 'passed' && plan.graph.isUpstream(label, node.label)) candidates.push(...scope.bound);
   return candidates.filter(

@@ -76,7 +76,9 @@ function whyCallsAreLost(state: RunState, command: CommandOf<'migrate'>, caller:
 function findReasons(state: RunState, command: CommandOf<'migrate'>): Reasons {
   const { plan, incompatible } = command;
   const reasons: Reasons = new Map();
-  const lists = new Map(plan.graph.sorted.flatMap((node) => (node.kind === 'each' ? [[node.label, listInPlace(node)]] : [])));
+  const lists = new Map(
+    plan.graph.sorted.flatMap((node) => (node.kind === 'each' ? [[node.label, listInPlace(node)]] : [])),
+  );
   const withVoidedItems = new Set<string | undefined>();
   for (const declared of plan.graph.sorted) {
     // What changes in a tool leaves its caller standing, and all that follows that.

@@ -66,7 +66,10 @@ function isKept(state: RunState, rule: ManifestRule, node: NodeState): boolean {
         heldForAnother ||
         gates.some(
           ({ kind, label }) =>
-            kind === 'approval' && graph.isYesFor(label, node.label) && passedUpstream(label) && isStrongEnough(state, rule, findFrom(state, node, label)),
+            kind === 'approval' &&
+            graph.isYesFor(label, node.label) &&
+            passedUpstream(label) &&
+            isStrongEnough(state, rule, findFrom(state, node, label)),
         )
       );
     }

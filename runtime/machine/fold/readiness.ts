@@ -4,7 +4,16 @@ import type { NodeStatus } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { findFrom, idOf, membersOf, nodeAt, parentsOf } from '../lookup.js';
 import { isDone, isInDoubt, isLive } from '../standing.js';
-import type { CallState, ItemState, Mailbox, NodeState, RoundState, RunState, ScopeState, UndoneRound } from '../state.js';
+import type {
+  CallState,
+  ItemState,
+  Mailbox,
+  NodeState,
+  RoundState,
+  RunState,
+  ScopeState,
+  UndoneRound,
+} from '../state.js';
 
 // Keeps what follows from the nodes' states, so that no step of a run has to search it. Three things are counted:
 //
@@ -26,7 +35,8 @@ export function layOut(state: RunState): void {
     Object.assign(node, { role, isUnsettled: false, blockers: 0, holds: undefined, tools: NO_TOOLS });
   }
   state.unsettledCount = 0;
-  for (const scope of state.scopes.values()) for (const counted of [scope, ...scope.items.values()]) counted.unfinished = 0;
+  for (const scope of state.scopes.values())
+    for (const counted of [scope, ...scope.items.values()]) counted.unfinished = 0;
   const { graph } = state.plan;
   const placed = graph.sorted.filter(({ scope }) => scope === undefined).map((node) => place(state, node, undefined));
   for (const node of placed) {

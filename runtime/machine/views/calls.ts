@@ -58,5 +58,9 @@ function viewCall({ key, value, call, outside }: ItemState): Call[] {
   const { label: tool, round } = call.made;
   const about = { tool, key, round, input: value, fact: outside !== undefined };
   const result = call.ended?.result;
-  return [result?.status === 'passed' || result?.status === 'declined' ? { ...about, ...result } : { ...about, status: 'open' }];
+  return [
+    result?.status === 'passed' || result?.status === 'declined'
+      ? { ...about, ...result }
+      : { ...about, status: 'open' },
+  ];
 }

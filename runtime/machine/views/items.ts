@@ -21,7 +21,9 @@ export function listOf(state: RunState, node: NodeState, declared: EachNode): Re
 /** Nothing, unless the node is an `each`. */
 export function scopeOutput(state: RunState, { label }: NodeState): Json[] | undefined {
   const scope = state.scopes.get(label);
-  return scope && state.plan.graph.get(label).kind === 'each' ? scope.listed.map((item) => resultOf(state, item)) : undefined;
+  return scope && state.plan.graph.get(label).kind === 'each'
+    ? scope.listed.map((item) => resultOf(state, item))
+    : undefined;
 }
 
 function resultOf(state: RunState, item: ItemState): JsonObject {

@@ -57,7 +57,9 @@ function viewItem(state: RunState, item: ItemState): Item {
   const { key, declined } = item;
   const members = membersOf(state, item);
   const nodes = members.map(({ label, status, round }) => ({ label, status, round }));
-  return declined ? { key, status: 'declined', nodes, declined } : { key, status: item.call?.ended ? 'passed' : statusOfItem(members), nodes };
+  return declined
+    ? { key, status: 'declined', nodes, declined }
+    : { key, status: item.call?.ended ? 'passed' : statusOfItem(members), nodes };
 }
 
 function statusOfItem(members: readonly NodeState[]): Item['status'] {
