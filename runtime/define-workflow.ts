@@ -45,9 +45,9 @@ export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Inp
 /** The author's own schemas. They can be read from a declaration that does not compile. */
 export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['schemas'] {
   const [, options] = declaration.arguments;
-  const nodes = nodesOf(declaration).map(({ arguments: [label, nodeOptions] }): [string, NodeSchemas] => [
+  const nodes = nodesOf(declaration).map(({ kind, arguments: [label, nodeOptions] }): [string, NodeSchemas] => [
     String(label),
-    schemasOf(nodeOptions),
+    kind === 'tool' ? { call: schemaAt(nodeOptions, 'input') ?? noInputSchema } : schemasOf(nodeOptions),
   ]);
   const input = schemaAt(options, 'input') ?? noInputSchema;
   return { input, nodes: new Map(nodes) };

@@ -3,8 +3,22 @@ import { endingsOf, type NodeKind } from '../../schemas/manifest/nodes.js';
 
 // What the compiler asks about a kind of node, beyond schemas/manifest/nodes.ts. A new kind must be given each answer.
 
-const IS_TARGET: Record<NodeKind, boolean> = { step: true, check: false, approval: false, wait: false, each: false };
-const IS_APPROVAL: Record<NodeKind, boolean> = { step: false, check: false, approval: true, wait: false, each: false };
+const IS_TARGET: Record<NodeKind, boolean> = {
+  step: true,
+  check: false,
+  approval: false,
+  wait: false,
+  each: false,
+  tool: false,
+};
+const IS_APPROVAL: Record<NodeKind, boolean> = {
+  step: false,
+  check: false,
+  approval: true,
+  wait: false,
+  each: false,
+  tool: false,
+};
 
 /** Whether a no can be sent to this node. */
 export function canBeTarget(node: ManifestNode | undefined): node is StepNode {
@@ -22,6 +36,7 @@ export function hasOutput(node: ManifestNode): boolean {
     case 'step':
       return node.output !== undefined;
     case 'check':
+    case 'tool':
       return false;
     case 'wait':
       return node.message !== undefined;

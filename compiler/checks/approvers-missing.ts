@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { approversOf } from '../../schemas/manifest/nodes.js';
+import { approversOf, isScope } from '../../schemas/manifest/nodes.js';
 import * as say from '../diagnostics/catalogue/approvers.js';
 import { keyOf, type Place, type Problem } from '../diagnostics/problem.js';
 import { atApprovers, atNode, atRule, type Lowered, sourceOf } from '../lower/lowered.js';
@@ -15,7 +15,7 @@ export function approversMissing(workflow: Lowered): Problem[] {
     if (
       !at ||
       node.kind === 'wait' ||
-      node.kind === 'each' ||
+      isScope(node) ||
       approvers !== undefined ||
       unread.has('approvers') ||
       unread.has('suspend')
@@ -43,6 +43,7 @@ function questionOf(workflow: Lowered, node: ManifestNode): Place | undefined {
       return atNode(workflow, node.label);
     case 'wait':
     case 'each':
+    case 'tool':
       return undefined;
   }
 }

@@ -7,6 +7,7 @@ export type { ApprovalOptions, Approvers, CheckOptions, Node, StepOptions } from
 export { approval, check, step } from './nodes.js';
 export type { HumanRuleOptions, Rule, RuleOptions, Selector } from './rules.js';
 export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';
+export { type ToolOptions, tool } from './tool.js';
 export { type WaitOptions, wait } from './wait.js';
 export type { Config, ConfigOptions, Declaration, WorkflowOptions } from './workflow.js';
 export { defineConfig, workflow } from './workflow.js';

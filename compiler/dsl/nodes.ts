@@ -56,7 +56,12 @@ interface GateOptions<Named extends string> {
   onExhausted?: 'fail' | 'ask' | 'decline';
 }
 
-export interface StepOptions<Named extends string = string> extends NodeOptions<Named>, HandlerOptions {
+export interface StepOptions<
+  Named extends string = string,
+  Inner extends string = string,
+  InnerNamed extends string = string,
+> extends NodeOptions<Named>,
+    HandlerOptions {
   /** What the handler returns. Without it, the handler returns nothing. */
   output?: z.core.$ZodType;
   /** The kickbacks that this step may receive. */
@@ -67,6 +72,8 @@ export interface StepOptions<Named extends string = string> extends NodeOptions<
   undo?: boolean;
   /** For a `finally` step: the endings that it is for. Default: all. */
   on?: readonly Ending[];
+  /** What the handler may call, each made by `tool`. Excludes `irreversible`. */
+  tools?: readonly Node<Inner, InnerNamed>[];
   /** Lets the handler pause and ask a person for a value. */
   suspend?: {
     question: string;
@@ -116,10 +123,15 @@ export interface ApprovalOptions<Named extends string = string, About extends st
 }
 
 /** A node that does work. */
-export function step<Label extends string, Named extends string = never>(
+export function step<
+  Label extends string,
+  Named extends string = never,
+  Inner extends string = never,
+  InnerNamed extends string = never,
+>(
   label: Label,
-  options?: StepOptions<Named>,
-): Node<Label, NoInfer<Spelt<Named>>> {
+  options?: StepOptions<Named, Inner, InnerNamed>,
+): Node<Label | NoInfer<Inner>, NoInfer<Spelt<Named | InnerNamed>>> {
   return record('step', step, [label, options]);
 }
 

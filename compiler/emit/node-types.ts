@@ -94,6 +94,7 @@ function outputType(node: ManifestNode, { alias, value, nameOf, schemas }: Decla
     case 'each':
       return item && alias('Output', `remand.ItemResult<${value('Item', item, 'parsed')}, ${nameOf('Outputs')}>[]`);
     case 'check':
+    case 'tool':
       return undefined;
     case 'approval':
       return alias('Output', `remand.ApprovalOutput<${form ? value('Form', form, 'parsed') : 'undefined'}>`);

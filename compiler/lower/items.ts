@@ -41,6 +41,7 @@ export function withItems(
         return resultsSchema(item?.zod ?? z.unknown(), z.object(Object.fromEntries(outputs)));
       }
       case 'check':
+      case 'tool':
       case undefined:
         return undefined;
     }

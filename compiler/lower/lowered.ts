@@ -115,7 +115,14 @@ export function atNode(workflow: Lowered, label: string, ...path: Path): Place {
 
 /** The `approvers` of a node. A step has them in its `suspend`. */
 export function atApprovers(workflow: Lowered, { kind, label }: ManifestNode): Place {
-  const paths = { step: ['suspend', 'approvers'], check: ['approvers'], approval: ['approvers'], wait: [], each: [] };
+  const paths = {
+    step: ['suspend', 'approvers'],
+    check: ['approvers'],
+    approval: ['approvers'],
+    wait: [],
+    each: [],
+    tool: [],
+  };
   return atNode(workflow, label, ...paths[kind]);
 }
 

@@ -30,6 +30,7 @@ function outputOf(node: ManifestNode, { schemas: { output, form, message } }: No
     case 'each':
       return { schema: { type: 'array', items: { type: 'object' }, minItems: 1 }, optional: false };
     case 'check':
+    case 'tool':
       return undefined;
     case 'approval':
       return { schema: approvalOutputSchema(node, form?.readable), optional: false };

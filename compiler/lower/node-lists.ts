@@ -14,6 +14,7 @@ const KINDS: Record<NodeList, readonly NodeKind[]> = {
   workflow: ['step', 'check', 'approval', 'wait', 'each'],
   scope: ['step', 'check', 'approval', 'wait'],
   finally: ['step'],
+  tools: ['tool'],
 };
 
 export interface ReadNodes {
@@ -31,6 +32,7 @@ interface Holder {
   readonly owner: string;
   readonly list: NodeList;
   readonly scope?: string;
+  readonly caller?: string;
 }
 
 /** Reads the `steps` and `finally` of a workflow, and the `steps` of its scopes, into one flat list. */
@@ -45,8 +47,8 @@ export function readNodes(
   const ambiguous = new Set<string>();
   let skipped = false;
 
-  const readEntry = (entry: unknown, index: number, { call, owner, list, scope }: Holder): Draft | Problem => {
-    const option = list === 'finally' ? list : 'steps';
+  const readEntry = (entry: unknown, index: number, { call, owner, list, scope, caller }: Holder): Draft | Problem => {
+    const option = list === 'finally' || list === 'tools' ? list : 'steps';
     if (!isDeclaredNode(entry))
       return { ...entryInvalid(owner, option, entry), labels: [], at: optionOf(call, option, index) };
     const [label] = entry.arguments;
@@ -56,11 +58,11 @@ export function readNodes(
     if (!KINDS[list].includes(entry.kind)) return { ...nodeMisplaced(label, entry.kind, list, owner), labels, at };
     if (label === 'input') problems.push({ ...labelReserved(label), labels, at });
     else if (!LABEL_PATTERN.test(label)) problems.push({ ...labelInvalid(label, 'label'), labels, at });
-    return lowerNode(entry, { label, scope, isFinally: list === 'finally' }, problems, cache);
+    return lowerNode(entry, { label, scope, caller, isFinally: list === 'finally' }, problems, cache);
   };
 
   const add = (draft: Draft): void => {
-    const { node, source, members } = draft;
+    const { node, source, members, tools } = draft;
     const { label } = node;
     const first = firsts.get(label.toLowerCase());
     if (first) {
@@ -71,10 +73,12 @@ export function readNodes(
     } else firsts.set(label.toLowerCase(), draft);
     if (drafts.has(label)) {
       ambiguous.add(label);
-      skipped ||= isScope(node);
+      skipped ||= isScope(node) || tools !== undefined;
       return;
     }
     drafts.set(label, draft);
+    skipped ||= source.unread.has('tools');
+    if (tools) readList(tools, { call: source.call, owner: ownerOf(source.call, label), list: 'tools', caller: label });
     if (!isScope(node)) return;
     skipped ||= members === undefined;
     readList(members ?? [], { call: source.call, owner: ownerOf(source.call, label), list: 'scope', scope: label });

@@ -1,10 +1,11 @@
 import type { z } from 'zod';
-import type { Declared } from '../../schemas/declaration/calls.js';
+import { type Declared, noInputSchema } from '../../schemas/declaration/calls.js';
 import {
   approvalOptionsSchema,
   checkOptionsSchema,
   eachOptionsSchema,
   stepOptionsSchema,
+  toolOptionsSchema,
   waitOptionsSchema,
 } from '../../schemas/declaration/options.js';
 import { endingSchema, type GateNode, type ManifestNode } from '../../schemas/manifest/manifest.js';
@@ -27,6 +28,8 @@ export interface Draft {
   readonly source: NodeSource;
   /** For a scope, its `steps` as written, unless they could not be read. */
   readonly members?: readonly unknown[];
+  /** For a step, its `tools` as written. */
+  readonly tools?: readonly unknown[];
 }
 
 type CheckOptions = z.output<typeof checkOptionsSchema>;
@@ -37,6 +40,8 @@ export interface Position {
   readonly label: string;
   readonly scope: string | undefined;
   readonly isFinally: boolean;
+  /** For a tool, the step that lists it. */
+  readonly caller?: string;
 }
 
 export function lowerNode(
@@ -45,10 +50,17 @@ export function lowerNode(
   problems: Problem[],
   cache: SchemaCache,
 ): Draft {
-  const { label, scope, isFinally } = position;
+  const { label, scope } = position;
   const reader = new CallReader(call, ownerOf(call, label), [label], problems);
-  const lowerers = { step: lowerStep, check: lowerCheck, approval: lowerApproval, wait: lowerWait, each: lowerEach };
-  const draft = lowerers[call.kind](label, reader, cache, isFinally);
+  const lowerers = {
+    step: lowerStep,
+    check: lowerCheck,
+    approval: lowerApproval,
+    wait: lowerWait,
+    each: lowerEach,
+    tool: lowerTool,
+  };
+  const draft = lowerers[call.kind](label, reader, cache, position);
   return scope === undefined ? draft : { ...draft, node: { ...draft.node, scope } };
 }
 
@@ -57,14 +69,16 @@ export function ownerOf({ kind }: Declared, label: string): string {
   return `${kind} ${quote(label)}`;
 }
 
-function lowerStep(label: string, reader: CallReader, cache: SchemaCache, isFinally: boolean): Draft {
+function lowerStep(label: string, reader: CallReader, cache: SchemaCache, { isFinally, scope }: Position): Draft {
   const options = reader.options(stepOptionsSchema);
   if (options.on && !isFinally) reader.conflict('on-alone', 'on');
-  for (const option of isFinally ? (['needs', 'suspend', 'undo', 'maxKickbacks'] as const) : []) {
+  for (const option of isFinally ? (['needs', 'suspend', 'undo', 'maxKickbacks', 'tools'] as const) : []) {
     if (options[option]) reader.conflict(`finally-${option}`, option);
     delete options[option];
   }
   const { when, retries, irreversible, suspend, undo, on = endingSchema.options } = options;
+  if (options.tools && scope !== undefined) reader.conflict('scope-tools', 'tools');
+  if (irreversible && options.tools) reader.conflict('irreversible-tools', 'tools', 'irreversible');
   if (irreversible && undo) reader.conflict('irreversible-undo', 'undo', 'irreversible');
   if (irreversible && retries) reader.conflict('irreversible-retries', 'retries', 'irreversible');
   if (irreversible && suspend) reader.conflict('irreversible-suspend', 'suspend', 'irreversible');
@@ -98,6 +112,7 @@ function lowerStep(label: string, reader: CallReader, cache: SchemaCache, isFina
       schemas: { output, detail, value },
       approvers: suspend?.approvers,
     },
+    tools: scope === undefined ? options.tools : undefined,
   };
 }
 
@@ -199,6 +214,21 @@ function lowerEach(label: string, reader: CallReader): Draft {
     node: { kind: 'each', ...anyNode(label, options), when, over, parsedItem: {}, key, maxItems, concurrency },
     needs: options.needs,
     source: { call: reader.call, unread: reader.unread, schemas: {} },
+    members: steps?.length ? steps : undefined,
+  };
+}
+
+function lowerTool(label: string, reader: CallReader, cache: SchemaCache, { caller = '' }: Position): Draft {
+  const options = reader.options(toolOptionsSchema);
+  const { maxCalls = 1, steps } = options;
+  if (!isWritten(reader, options, 'maxCalls'))
+    requireOption(reader, 'maxCalls', 'expected how often a run may call it, such as maxCalls: 10');
+  checkMembers(reader, steps);
+  const item = lowerSchema(options.input ?? noInputSchema, ['input'], reader, cache);
+  return {
+    node: { kind: 'tool', ...anyNode(label, options), caller, input: item.given, parsedItem: item.parsed, maxCalls },
+    needs: [],
+    source: { call: reader.call, unread: reader.unread, schemas: { item } },
     members: steps?.length ? steps : undefined,
   };
 }

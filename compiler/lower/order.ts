@@ -33,7 +33,12 @@ export function orderNodes(
     looseByScope.set(scope, loose);
     const isNeighbour = (name: string): boolean => {
       const other = byLabel.get(name)?.node;
-      return other !== undefined && other.scope === scope && (!endingsOf(other) || endingsOf(node) !== undefined);
+      return (
+        other !== undefined &&
+        other.kind !== 'tool' &&
+        other.scope === scope &&
+        (!endingsOf(other) || endingsOf(node) !== undefined)
+      );
     };
     const explain = (need: string): Wording | undefined => {
       const other = byLabel.get(need)?.node;
@@ -65,7 +70,8 @@ export function orderNodes(
       loose.delete(need);
       needed.add(need);
     }
-    if (!needed.has(label)) loose.add(label);
+    // What follows a tool's caller follows the tool.
+    if (!needed.has(label) && node.kind !== 'tool') loose.add(label);
   }
 
   if (looksAhead) {

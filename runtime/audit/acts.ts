@@ -120,6 +120,11 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'result-dropped':
     case 'gate-refused':
     case 'run-dequeued':
+    case 'once-stored':
+    case 'call-started':
+    case 'call-skipped':
+    case 'call-ended':
+    case 'node-let-go':
     case 'each-started':
     case 'wait-started':
     case 'undo-started':

@@ -46,6 +46,7 @@ function ofNode(node: ManifestNode): Control[] {
     case 'check':
     case 'wait':
     case 'each':
+    case 'tool':
       return [control()];
     case 'approval': {
       const { question, quorum = 1, excludeStarter, distinctFrom, escalate } = node;

@@ -73,6 +73,20 @@ export function describeEvent(
         '–',
         `${event.item === '' ? 'an item' : keyText(event.item)} is ${declineText(event)}`,
       );
+    case 'once-stored':
+      return described('quiet', '·', `${node(event)} stores ${keyText(event.key)}`);
+    case 'call-started':
+      return described('news', '→', `${event.caller} calls ${place(event)}`, valueText(event.input));
+    case 'call-skipped':
+      return described('caution', '←', `a call of ${event.label} is ${event.status}`, event.note);
+    case 'call-ended':
+      return described(
+        event.status === 'passed' ? 'good' : 'caution',
+        '←',
+        `${place(event)} has ${event.status === 'passed' ? 'passed' : 'been declined'}`,
+      );
+    case 'node-let-go':
+      return described('quiet', '…', `${node(event)} waits for its calls`);
     case 'wait-started':
       return described('news', '…', `${node(event)} waits ${awaited(event, isMany)}`);
     case 'message-received':

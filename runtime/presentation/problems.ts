@@ -27,6 +27,10 @@ export const FAILURES: Record<Failure['code'], string> = {
   'list-invalid': 'could not start its items',
   'wait-invalid': 'could not begin to wait',
   'undo-failed': 'could not be undone',
+  'call-mismatch': 'made a call again with another input',
+  'calls-open': 'returned while its calls were open',
+  'calls-exhausted': 'went on calling a tool that had no calls left',
+  'once-limit': 'stored too many results',
 };
 
 /** The message of a failure, then each of its causes on a line of its own. */

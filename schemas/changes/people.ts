@@ -26,6 +26,7 @@ function approversOption(node: ManifestNode): string[] | undefined {
       return ['approvers'];
     case 'wait':
     case 'each':
+    case 'tool':
       return undefined;
   }
 }

@@ -46,6 +46,7 @@ function likenessesOf(node: ManifestNode): string[] {
       return likenesses({ question: node.question });
     case 'wait':
     case 'each':
+    case 'tool':
       return likenesses();
     // Its label is all that says what it checks.
     case 'check':

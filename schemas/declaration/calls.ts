@@ -26,7 +26,14 @@ export function isDeclared<Kind extends Builder>(value: unknown, ...kinds: Kind[
   return kinds.length === 0 || kinds.some((kind) => kind === value.kind);
 }
 
-const NODE_BUILDERS: Record<NodeKind, true> = { step: true, check: true, approval: true, wait: true, each: true };
+const NODE_BUILDERS: Record<NodeKind, true> = {
+  step: true,
+  check: true,
+  approval: true,
+  wait: true,
+  each: true,
+  tool: true,
+};
 const RULE_BUILDERS: Record<RuleKind, true> = {
   requireHumanBefore: true,
   requireBefore: true,
@@ -50,7 +57,8 @@ export function field(options: unknown, key: string): unknown {
 /** Every node that a workflow lists, with those inside its scopes. It need not compile. */
 export function nodesOf({ arguments: [, options] }: Declared<'workflow'>): Declared<NodeKind>[] {
   const outside = [...nodesAt(options, 'steps'), ...nodesAt(options, 'finally')];
-  return [...outside, ...outside.flatMap((node) => nodesAt(node.arguments[1], 'steps'))];
+  const listed = [...outside, ...outside.flatMap((node) => nodesAt(node.arguments[1], 'tools'))];
+  return [...listed, ...listed.flatMap((node) => nodesAt(node.arguments[1], 'steps'))];
 }
 
 function nodesAt(options: unknown, key: string): Declared<NodeKind>[] {

@@ -76,6 +76,7 @@ export const stepOptionsSchema = options({
   output: zodSchema,
   irreversible: flag,
   undo: z.boolean({ error: 'expected true, and give the step the handler { run, undo }' }),
+  tools: list,
   on: z
     .array(oneOf(...endingSchema.options), { error: "expected a list of endings, such as ['declined', 'cancelled']" })
     .min(1, { error: 'expected at least one ending' }),
@@ -130,6 +131,13 @@ export const eachOptionsSchema = options({
   key: path('id', /[^.]+/),
   maxItems: wholeNumber(1).max(LIMITS.items, { error: `expected at most ${LIMITS.items}, and make each item a batch` }),
   concurrency: wholeNumber(1),
+  steps: list,
+});
+
+export const toolOptionsSchema = options({
+  description: text,
+  input: zodSchema,
+  maxCalls: wholeNumber(1).max(LIMITS.items, { error: `expected at most ${LIMITS.items}` }),
   steps: list,
 });
 

@@ -157,6 +157,7 @@ function valueSchemaOf({ manifest, graph }: Version, source: string, isGiven: bo
     case 'each':
       return { type: 'array' };
     case 'check':
+    case 'tool':
     case undefined:
       return undefined;
   }

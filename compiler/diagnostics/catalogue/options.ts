@@ -93,6 +93,7 @@ export function conditionMalformed(owner: string, option: string, { path, part, 
 const BUILDERS = {
   steps: 'step(), check(), approval(), wait() or each()',
   finally: 'step()',
+  tools: 'tool()',
   rules: 'requireHumanBefore(), requireBefore(), neverAfter() or atMost()',
 };
 
@@ -126,6 +127,12 @@ const CONFLICTS = {
     'ask in a step of `steps`, or remove `suspend`',
   ],
   'finally-undo': ['is in `finally`, which runs after every undo, so its own would never be called', 'remove `undo`'],
+  'finally-tools': ['is in `finally`, so it cannot wait for a call', 'move it into `steps`, or remove `tools`'],
+  'scope-tools': ['is inside a scope, so it cannot have `tools`: scopes do not nest', 'move the step out of its scope'],
+  'irreversible-tools': [
+    'is irreversible, so it cannot have `tools`: its handler is called again after each pause',
+    'put `irreversible` on the step inside the tool that has the effect',
+  ],
   'finally-maxKickbacks': ['is in `finally`, so no kickback can reach it', 'remove `maxKickbacks`'],
   'wait-nothing': [
     'does not say what it waits for',

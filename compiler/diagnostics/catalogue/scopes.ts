@@ -3,8 +3,8 @@ import { LIMITS } from '../../../schemas/values/limits.js';
 import type { Wording } from '../problem.js';
 import { quote, quoteList } from '../words.js';
 
-/** The `steps` of a workflow or of a scope, or a workflow's `finally`. */
-export type NodeList = 'workflow' | 'scope' | 'finally';
+/** The `steps` of a workflow or of a scope, a workflow's `finally`, or a step's `tools`. */
+export type NodeList = 'workflow' | 'scope' | 'finally' | 'tools';
 
 export const NOUNS: Record<NodeKind, string> = {
   step: 'a step',
@@ -12,11 +12,26 @@ export const NOUNS: Record<NodeKind, string> = {
   approval: 'an approval',
   wait: 'a wait',
   each: 'an each',
+  tool: 'a tool',
 };
 
 /** `holder` is how messages name the workflow or the scope that lists the node. */
 export function nodeMisplaced(label: string, kind: NodeKind, list: NodeList, holder: string): Wording {
   const code = 'node-misplaced';
+  if (kind === 'tool') {
+    return {
+      code,
+      message: `${quote(label)} is a tool, so it goes in the \`tools\` of a step`,
+      help: `write step('agent', { tools: [tool(${quote(label)}, …)] })`,
+    };
+  }
+  if (list === 'tools') {
+    return {
+      code,
+      message: `${quote(label)} is ${NOUNS[kind]}, and \`tools\` takes only tools`,
+      help: 'put it in the `steps` of a tool()',
+    };
+  }
   if (list === 'finally') {
     return {
       code,

@@ -17,6 +17,7 @@ const CORNERS: Record<Box['kind'], string[]> = {
   approval: ['rounded'],
   wait: ['rounded'],
   each: [],
+  tool: [],
 };
 
 /** A workflow in Graphviz's DOT language. Its `class` attributes become CSS classes in an SVG. */

@@ -15,6 +15,7 @@ const SHAPES: Record<Box['kind'], [string, string]> = {
   approval: ['([', '])'],
   wait: ['[/', '/]'],
   each: ['[[', ']]'],
+  tool: ['[[', ']]'],
 };
 
 /** A workflow as a Mermaid flowchart. */

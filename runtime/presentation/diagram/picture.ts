@@ -62,6 +62,7 @@ export const COLOURS: Record<Box['kind'] | NodeStatus, { fill: string; stroke: s
   approval: { fill: '#f5f3ff', stroke: '#7c3aed' },
   wait: { fill: '#fffbeb', stroke: '#b45309' },
   each: { fill: '#f0fdfa', stroke: '#0f766e' },
+  tool: { fill: '#f0fdfa', stroke: '#0f766e' },
   pending: { fill: '#ffffff', stroke: '#94a3b8' },
   running: { fill: '#dbeafe', stroke: '#2563eb' },
   waiting: { fill: '#fef3c7', stroke: '#d97706' },
@@ -146,6 +147,8 @@ function factsOf(node: ManifestNode): (string | false | undefined)[] {
       return [when];
     case 'wait':
       return [...waitFacts(node), when];
+    case 'tool':
+      return [`at most ${counted(node.maxCalls, 'call')}`];
     case 'each':
       return [...listFacts(node), when];
     case 'approval':

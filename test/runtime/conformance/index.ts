@@ -10,6 +10,7 @@ import { deadlines } from './deadlines.js';
 import { doubt } from './doubt.js';
 import { endings } from './endings.js';
 import { exclusive } from './exclusive.js';
+import { facts } from './facts.js';
 import { failures } from './failures.js';
 import { isolation } from './isolation.js';
 import { kickbacks } from './kickbacks.js';
@@ -17,6 +18,7 @@ import { lateNotes } from './late-notes.js';
 import { listings } from './listings.js';
 import { migratedTerms } from './migrated-terms.js';
 import { migration } from './migration.js';
+import { once } from './once.js';
 import { parsing } from './parsing.js';
 import { pruning } from './pruning.js';
 import { rules } from './rules.js';
@@ -28,6 +30,7 @@ import { services } from './services.js';
 import { strongRules } from './strong-rules.js';
 import { subjects } from './subjects.js';
 import { suspension } from './suspension.js';
+import { tools } from './tools.js';
 import { undo } from './undo.js';
 import { values } from './values.js';
 import { voiding } from './voiding.js';
@@ -65,6 +68,9 @@ const TOPICS = {
   waits,
   endings,
   undo,
+  once,
+  tools,
+  facts,
   exclusive,
   listings,
   audit,
