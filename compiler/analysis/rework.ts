@@ -16,7 +16,9 @@ export function* findRework(model: Model, kickbacks: Kickbacks): Generator<Rewor
   for (const step of model.graph.sorted.filter(isIrreversible)) {
     const isAskedInCall =
       model.graph.isInTool(step.label) &&
-      model.graph.ancestors(step.label).some((node) => isApproval(node) && model.graph.isYesFor(node.label, step.label));
+      model.graph
+        .ancestors(step.label)
+        .some((node) => isApproval(node) && model.graph.isYesFor(node.label, step.label));
     const found = new Set<GateNode>();
     for (const { gate, target } of kickbacks.voiding(step.label)) {
       // A no from outside leaves such a call as a fact, and a person is asked before any other.

@@ -172,9 +172,9 @@ export function tools(test) {
       {
         agent: ({ tools }) => Promise.all([tools.refund('a', { amount: 200 }), tools.lookup('b')]),
         look() {
- looking.release();
- return finish.released.then(() => 'seen');
-},
+          looking.release();
+          return finish.released.then(() => 'seen');
+        },
       },
       { agent: { undo: true } },
     );
