@@ -2,7 +2,7 @@ import { splitKey } from '../manifest/condition.js';
 import type { Difference } from '../manifest/field.js';
 import { isSameCondition } from '../manifest/field-types.js';
 import type { ManifestNode } from '../manifest/manifest.js';
-import { conditionOf, conditionOption, isScope } from '../manifest/nodes.js';
+import { conditionOf, conditionOption } from '../manifest/nodes.js';
 import { isItem, keysReadBy, nodeOf, type Versions } from '../solver/versions.js';
 import type { Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
@@ -32,6 +32,7 @@ export function isControl(node: ManifestNode): boolean {
     case 'wait':
       return true;
     case 'each':
+    case 'tool':
       return false;
   }
 }
@@ -72,7 +73,7 @@ export function originOfSkip(versions: Versions, label: string): Origin {
     const [old, now] = [versions.before.graph.find(node), versions.after.graph.find(node)];
     if (!old || !now || old.scope !== now.scope) return { node, option: [] };
     if (!isSameCondition(conditionOf(old), conditionOf(now))) return { node, option: [conditionOption(now)] };
-    if (isScope(old) && isScope(now) && !same(old.over, now.over)) return { node, option: ['over'] };
+    if (old.kind === 'each' && now.kind === 'each' && !same(old.over, now.over)) return { node, option: ['over'] };
     if (node !== label && !versions.hasSameSchema(node)) return originOfSchema(versions, node);
     const keys = keysReadBy(now).filter((key) => !versions.readsAlike(key, node));
     for (const key of keys) suspects.add(nodeOf(splitKey(versions.keyAt('after', key, node)).source));

@@ -1,5 +1,4 @@
 import { splitKey } from '../manifest/condition.js';
-import { isScope } from '../manifest/nodes.js';
 import { type Json, same } from '../values/json.js';
 import { keyItems } from '../values/keys.js';
 import { type Case, casesOf } from './cases.js';
@@ -18,7 +17,7 @@ export interface ListCase extends Case {
 /** Nothing if the version lacks the scope. */
 function overOf(versions: Versions, side: Side, scope: string): string | Json[] | undefined {
   const node = versions[side].graph.find(scope);
-  return node && isScope(node) ? node.over : undefined;
+  return node?.kind === 'each' ? node.over : undefined;
 }
 
 /** Whether the items are known, so that no schema has to stand for them. */

@@ -50,7 +50,7 @@ export class Versions {
     const [old, node] = [this.before.graph.find(label), this.after.graph.get(label)];
     if (old?.kind !== node.kind || old.scope !== node.scope) return false;
     if (node.scope !== undefined && !this.isSteady(node.scope)) return false;
-    if (isScope(old) && isScope(node) && !same(old.over, node.over)) return false;
+    if (old.kind === 'each' && node.kind === 'each' && !same(old.over, node.over)) return false;
     return (
       isSameCondition(conditionOf(old), conditionOf(node)) &&
       keysReadBy(node).every((key) => this.readsAlike(key, label))
@@ -130,7 +130,7 @@ export function nodeOf(source: string): string {
 
 /** What decides whether a node runs. */
 export function keysReadBy(node: ManifestNode): string[] {
-  const list = isScope(node) && typeof node.over === 'string' ? [node.over] : [];
+  const list = node.kind === 'each' && typeof node.over === 'string' ? [node.over] : [];
   return [...keysOfCondition(conditionOf(node)), ...list];
 }
 
