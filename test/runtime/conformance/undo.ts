@@ -221,4 +221,43 @@ export function undo(test) {
     expect([(await engine.resume(run.id)).status, next.calls('pay')]).toEqual(['failed', []]);
     expect([(await engine.retry(run.id)).status, next.calls('pay').length]).toEqual(['passed', 1]);
   });
+
+  test("an undo has the step's timeout", async ({ start }) => {
+    const order = flow([undoable('hold', { timeout: '1s' }), ask('ok')], {
+      hold: { undo: () => new Promise(() => {}) },
+    });
+    const { engine, run } = await start(order);
+    await engine.cancel(run.id);
+    const message = expect.stringContaining('the undo of "hold" timed out');
+    expect((await engine.resume(run.id)).failures).toContainEqual(
+      expect.objectContaining({ code: 'undo-failed', message }),
+    );
+  });
+
+  test("onExhausted: 'decline' in a scope ends that item alone, with each of its rounds undone once", async ({
+    start,
+  }) => {
+    const inside = [undoable('hold'), ask('ok', { target: 'hold', maxKickbacks: 1, onExhausted: 'decline' })];
+    const order = flow([each('all', { over: [1, 2], steps: inside })]);
+    let { engine, run } = await start(order);
+    for (const note of ['again', 'never']) run = await decide(engine, run, 'ok:1', no(note));
+    run = await decide(engine, run, 'ok:2', yes());
+    expect(run.outputs.all).toMatchObject([
+      { key: '1', item: 1, status: 'declined', note: 'never' },
+      { status: 'passed' },
+    ]);
+    expect(undone(order)).toEqual(['hold 1 1 kickback', 'hold 1 2 declined']);
+  });
+
+  test('an irreversible finally step in doubt is resolved, and the ending goes on', async ({ start }) => {
+    const order = flow(
+      { steps: [step('work')], finally: [step('bill', { irreversible: true }), step('last')] },
+      { bill: throwing('timeout') },
+    );
+    const { engine, run } = await start(order);
+    expect(run).toMatchObject({ status: 'failed', ending: 'passed', failures: [{ label: 'bill', inDoubt: true }] });
+    await engine.resolve(run.id, 'bill', { by: 'ops', done: true });
+    expect((await engine.resume(run.id)).status).toBe('passed');
+    expect(['bill', 'last'].map((label) => order.calls(label).length)).toEqual([1, 1]);
+  });
 }

@@ -183,4 +183,17 @@ export function waits(test) {
     await engine.migrate(run.id, { by: 'ops', allowWeaker: true });
     expect(await engine.resume(run.id)).toMatchObject({ requests: [], waits: [{ round: 2 }] });
   });
+
+  test('an id belongs to one key', async ({ start }) => {
+    const { engine, run } = await start(charged());
+    await engine.send(run.id, 'paid', { amount: 1 }, { key: 'another', id: 'e1' });
+    await refusal(engine.send(run.id, 'paid', { amount: 1 }, { key: 'charge 1', id: 'e1' }), 'message-invalid');
+  });
+
+  test('a wait and a scope are skipped by their conditions', async ({ start }) => {
+    const when = { 'input.list': { contains: 'slow' } };
+    const steps = [wait('soak', { for: '1d', when }), each('all', { ...overList, when, steps: [step('fix')] })];
+    const { run } = await start(flow({ input: listInput, steps }), { list: ['a'] });
+    expect([run.status, run.outputs, run.nodes[0].status]).toEqual(['passed', {}, 'skipped']);
+  });
 }
