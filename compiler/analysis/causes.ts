@@ -1,12 +1,17 @@
 import type { ApprovalNode, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { type Shortfall, shortfalls, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import type { Model } from '../../schemas/solver/model.js';
+import { type Absence, absenceOf } from './items.js';
 import { type Breach, gatesNamedBy, prerequisitesOf } from './prover.js';
 
 /** What to edit so that a breach goes away. Breaches with the same kind and nodes are mended together. */
 export type Cause =
-  /** The node would meet the rule, but can be skipped or waived. */
-  | { kind: 'condition'; nodes: [ManifestNode] }
+  /** A node would meet the rule, but need not pass. */
+  | Absence
+  /** The node would meet the rule, but is inside a scope that the guarded one is not in. */
+  | { kind: 'inside'; nodes: [ManifestNode] }
+  /** The guarded node is a `finally` step for other endings than `passed`. */
+  | { kind: 'ending'; nodes: [ManifestNode] }
   /** The approval is upstream, but asks for less than the rule does. */
   | { kind: 'weak'; nodes: [ApprovalNode]; shortfalls: Shortfall[] }
   /** The nodes would meet the rule if the guarded one waited for them. Some of them wait for it, or none does. */
@@ -24,6 +29,8 @@ export function causeOf(model: Model, rule: ManifestRule, breach: Breach): Cause
       return causeOfBypass(model, rule, breach);
     case 'follows':
       return { kind: 'history', nodes: [breach.earlier, ...(breach.route ? [breach.route.gate] : [])] };
+    case 'ends':
+      return { kind: 'ending', nodes: [breach.node] };
     case 'repeats':
       return { kind: 'history', nodes: breach.routes.map(({ gate }) => gate) };
   }
@@ -37,18 +44,23 @@ function causeOfBypass(model: Model, rule: ManifestRule, breach: Extract<Breach,
   if (absent.includes(node)) return { kind: 'itself', nodes: [node] };
   if (absent.length > 0) return misplaced(absent);
   const [near] = skipped;
-  if (near) return { kind: 'condition', nodes: [near] };
+  if (near) return absenceOf(model, near, breach.scenario);
   const others = prerequisitesOf(model, rule).filter((other) => other !== node);
-  const elsewhere = others.findLast((other) => !follows(other));
+  const inside = others.findLast(({ scope }) => scope !== undefined && scope !== node.scope);
+  const reachable = others.filter(({ scope }) => scope === undefined || scope === node.scope);
+  const elsewhere = reachable.findLast((other) => !follows(other));
   if (elsewhere) return misplaced([elsewhere]);
-  return weakApproval(model, rule, node) ?? (others[0] ? misplaced([others[0]]) : { kind: 'missing', nodes: [] });
+  const weak = weakApproval(model, rule, node);
+  if (weak) return weak;
+  if (inside) return { kind: 'inside', nodes: [inside] };
+  return reachable[0] ? misplaced([reachable[0]]) : { kind: 'missing', nodes: [] };
 }
 
 /** Of the approvals upstream, the one that falls short in the fewest ways, and of those the nearest. */
 function weakApproval(model: Model, rule: ManifestRule, { label }: ManifestNode): Cause | undefined {
   if (rule.kind !== 'requireHumanBefore') return undefined;
   return gatesNamedBy(model, rule)
-    .filter((gate) => model.graph.isUpstream(gate.label, label))
+    .filter((gate) => model.graph.isVisible(gate.label, label))
     .reverse()
     .map((gate): Extract<Cause, { kind: 'weak' }> => {
       return { kind: 'weak', nodes: [gate], shortfalls: shortfalls(strengthOf(gate), strengthAskedBy(rule)) };

@@ -6,10 +6,13 @@ import {
   splitKey,
   testValue,
 } from '../../schemas/manifest/condition.js';
-import { type Model, schemaAt, scopeMeantBy } from '../../schemas/solver/model.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { type Model, scopeMeantBy } from '../../schemas/solver/model.js';
 import { samplesOf } from '../../schemas/solver/samples.js';
-import { isOpaque, type Shape, shapeAt } from '../../schemas/solver/shape.js';
+import { elementsOf, type Shape } from '../../schemas/solver/shape.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import { readSchema } from '../../schemas/values/json-schema.js';
+import { followPath, type PathFault } from './path-faults.js';
 
 export type ConditionFault = {
   /** Which clause of the condition, and which of its keys. */
@@ -18,18 +21,16 @@ export type ConditionFault = {
 } & Fault;
 
 type Fault =
-  | { fault: 'unknown' | 'not-upstream' | 'no-output' }
-  /** The path leaves the schema at `path[depth]`, after reaching `parent`. */
-  | { fault: 'no-field'; depth: number; parent: Shape }
-  /** The first `depth` keys of the path lead to a part of unknown shape. */
-  | { fault: 'opaque'; depth: number }
+  | PathFault
   /** `within` leads from the key to the value. */
-  | { fault: 'wrong-value'; within: (string | number)[]; value: Scalar; shape: Shape }
-  | { fault: 'not-number'; within: string[]; shape: Shape }
+  | { fault: 'wrong-value' | 'wrong-element'; within: (string | number)[]; value: Scalar; shape: Shape }
+  | { fault: 'not-number' | 'not-list'; within: string[]; shape: Shape }
+  /** `ran` is asked of something other than a label. */
+  | { fault: 'not-node'; within: string[] }
   | { fault: 'impossible' };
 
 const BOUNDS = ['gt', 'gte', 'lt', 'lte'] as const;
-const ANY_SCALAR = readSchema({ type: ['string', 'number', 'boolean', 'null'] }).variants;
+const ANY_VALUE = readSchema({ type: ['string', 'number', 'boolean', 'null', 'array'] }).variants;
 
 export function sourcesOf(condition: Condition): string[] {
   return clausesOf(condition).flatMap((clause) => Object.keys(clause).map((key) => splitKey(key).source));
@@ -45,35 +46,64 @@ export function conditionFaults(model: Model, condition: Condition, readers: rea
   );
 }
 
+/** The keys that test `exists` on a path which the schemas lack for one of the readers. Nothing is known of them. */
+export function unknownKeys(model: Model, condition: Condition, readers: readonly string[]): string[] {
+  const tests = clausesOf(condition).flatMap((clause) => Object.entries(clause));
+  const asked = tests.flatMap(([key, test]) => (operatorsOf(test).exists === undefined ? [] : key));
+  return [...new Set(asked)].filter((key) =>
+    byItem(model, key, readers).some((alike) => {
+      const found = followPath(model, key, alike);
+      return 'fault' in found && ['no-output', 'no-field', 'opaque'].includes(found.fault);
+    }),
+  );
+}
+
+/** The readers, in groups that find the same under a key. `item` is another thing in each scope. */
+function byItem({ graph }: Model, key: string, readers: readonly string[]): ManifestNode[][] {
+  const nodes = readers.map((label) => graph.get(label));
+  return groupBy(nodes, (node) => scopeMeantBy(splitKey(key).source, node));
+}
+
 function faultOf(model: Model, key: string, test: Scalar | Operators, readers: readonly string[]): Fault | undefined {
-  const { source, path } = splitKey(key);
-  const inside = readers.map((label) => model.graph.get(label)).find((reader) => scopeMeantBy(source, reader));
-  if (source !== 'input' && !inside) {
-    if (!model.graph.find(source)) return { fault: 'unknown' };
-    if (!readers.some((reader) => model.graph.isUpstream(source, reader))) return { fault: 'not-upstream' };
-  }
-  if (typeof test === 'object' && test?.ran !== undefined) return undefined;
-  const schema = schemaAt(model, source, inside);
-  if (!schema) return { fault: 'no-output' };
-  const opaque = path.findIndex((_, index) => isOpaque(shapeAt(schema, path.slice(0, index)), path[index] ?? ''));
-  if (opaque >= 0) return { fault: 'opaque', depth: opaque };
-  const shape = shapeAt(schema, path);
-  if (shape.variants.length > 0 || path.length === 0) return testFault(test, shape);
-  const depth = path.findIndex((_, index) => shapeAt(schema, path.slice(0, index + 1)).variants.length === 0);
-  return { fault: 'no-field', depth, parent: shapeAt(schema, path.slice(0, depth)) };
+  const faults = byItem(model, key, readers).map((alike): Fault | undefined => {
+    const found = followPath(model, key, alike);
+    const { ran, ...rest } = operatorsOf(test);
+    if (ran === undefined) return 'fault' in found ? found : testFault(test, found);
+    const { source, path } = splitKey(key);
+    if ('fault' in found && ['unknown', 'not-upstream', 'in-scope'].includes(found.fault)) return found;
+    if (path.length > 0 || !model.graph.find(source)) return { fault: 'not-node', within: ['ran'] };
+    if (Object.keys(rest).length === 0) return undefined;
+    return 'fault' in found ? found : testFault(test, found);
+  });
+  return faults.includes(undefined) ? undefined : (faults.find((each) => each?.fault !== 'unknown') ?? faults[0]);
+}
+
+function operatorsOf(test: Scalar | Operators): Operators {
+  return typeof test === 'object' && test !== null ? test : {};
 }
 
 function testFault(test: Scalar | Operators, shape: Shape): Fault | undefined {
-  const wrong = comparedValues(test).find(({ value }) => !shape.variants.some((variant) => variant.admits(value)));
+  const wrong = comparedValues(test).find(({ value }) => !admits(shape, value));
   if (wrong) return { fault: 'wrong-value', ...wrong, shape };
   if (test === null || typeof test !== 'object') return undefined;
   const bound = BOUNDS.find((operator) => test[operator] !== undefined);
   if (bound && !samplesOf(shape.variants, []).some((sample) => typeof sample === 'number')) {
     return { fault: 'not-number', within: [bound], shape };
   }
-  if (test.contains !== undefined || test.exists !== undefined) return undefined;
-  const possible = samplesOf(ANY_SCALAR, [test]).some((sample) => testValue(test, sample) === true);
-  return possible ? undefined : { fault: 'impossible' };
+  const { contains } = test;
+  if (contains !== undefined) {
+    const within = ['contains'];
+    if (!shape.variants.some(({ type }) => type === 'array')) return { fault: 'not-list', within, shape };
+    const elements = elementsOf(shape);
+    if (!admits(elements, contains)) return { fault: 'wrong-element', within, value: contains, shape: elements };
+  }
+  // A node that did not run has no value.
+  const samples = [undefined, ...(test.ran === false ? [] : samplesOf(ANY_VALUE, [test]))];
+  return samples.some((sample) => testValue(test, sample, test.ran) === true) ? undefined : { fault: 'impossible' };
+}
+
+function admits({ variants }: Shape, value: Scalar): boolean {
+  return variants.some((variant) => variant.admits(value));
 }
 
 function comparedValues(test: Scalar | Operators): { within: (string | number)[]; value: Scalar }[] {

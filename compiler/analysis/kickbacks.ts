@@ -1,7 +1,8 @@
 import { isGate } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { canBeTarget } from './kinds.js';
-import { type Route, roundsAlong } from './spend.js';
+import { Rounds } from './rounds.js';
+import type { Route } from './spend.js';
 
 /** A set of routes, one bit each, so that 10,000 nodes can each have one. */
 type RouteSet = bigint;
@@ -9,7 +10,8 @@ type RouteSet = bigint;
 /** Which noes can undo which nodes. Conditions play no part here: every gate is taken to be reachable. */
 export class Kickbacks {
   readonly routes: readonly Route[];
-  readonly #budget: number | undefined;
+  readonly rounds: Rounds;
+  readonly #graph: Model['graph'];
   /** By node: the routes whose target is the node or upstream of it. */
   readonly #voiding = new Map<string, RouteSet>();
   /** By node: the routes whose gate is upstream of it, and so has had its say when the node starts. */
@@ -17,10 +19,12 @@ export class Kickbacks {
   /** Caches of `#closure`: by node, and by the node's `#voiding` set, which many nodes share. */
   readonly #closures = new Map<string, RouteSet>();
   readonly #grown = new Map<string, RouteSet>();
-  readonly #rounds = new Map<string, number | null>();
+  readonly #maxRounds = new Map<string, number | null>();
 
-  constructor({ graph, maxKickbacks }: Model) {
-    this.#budget = maxKickbacks;
+  constructor(model: Model) {
+    const { graph } = model;
+    this.#graph = graph;
+    this.rounds = new Rounds(model, (label) => this.voiding(label));
     this.routes = graph.sorted.filter(isGate).flatMap((gate) => {
       const targets = gate.targets.map((label) => graph.get(label));
       return targets.filter(canBeTarget).map((target) => ({ gate, target }));
@@ -47,9 +51,13 @@ export class Kickbacks {
     return this.#list(this.#live(label));
   }
 
+  /** In a scope, for one item. */
   maxRounds(label: string): number | null {
+    const node = this.#graph.get(label);
     const live = this.#live(label);
-    return remembered(this.#rounds, keyOf(live), () => roundsAlong(this.#list(live), this.#budget));
+    return remembered(this.#maxRounds, `${node.scope ?? ''} ${keyOf(live)}`, () =>
+      this.rounds.ofOne(node, this.#list(live)),
+    );
   }
 
   /** The routes on which a no, said after `since` has started, can lead to `label` being voided. */

@@ -1,18 +1,14 @@
 import type { ApprovalNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
-import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { conditionOf, endingsOf, isScope, mostItemsOf } from '../../schemas/manifest/nodes.js';
 import { isAtLeastAsStrong, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
-import type { Model } from '../../schemas/solver/model.js';
-import {
-  findScenario,
-  type LaterMoment,
-  type Moment,
-  type Scenario,
-  UNDECIDED,
-} from '../../schemas/solver/scenario.js';
+import type { LaterMoment, Moment } from '../../schemas/solver/constraints.js';
+import { type Model, mayBeSkipped } from '../../schemas/solver/model.js';
+import { findScenario, type Scenario, UNDECIDED } from '../../schemas/solver/scenario.js';
 import { groupBy } from '../../schemas/values/group-by.js';
+import { countItems } from './items.js';
 import type { Kickbacks } from './kickbacks.js';
 import { isApproval } from './kinds.js';
-import { type Route, roundsAlong } from './spend.js';
+import type { Route } from './spend.js';
 
 /** One way in which a guarded node can start against its rule. */
 export type Breach = { node: ManifestNode; scenario: Scenario } & (
@@ -20,11 +16,14 @@ export type Breach = { node: ManifestNode; scenario: Scenario } & (
       how: 'bypassed';
       /** The upstream nodes that would have met the rule, nearest first. The scenario skips them all. */
       skipped: ManifestNode[];
-      /** If the rule needs every one of its nodes, those that are not upstream. */
+      /** If the rule needs every one of its nodes, those that are not upstream, or not in a scope that is. */
       absent: ManifestNode[];
     }
-  | { how: 'follows'; earlier: ManifestNode; route?: Route }
-  | { how: 'repeats'; routes: Route[]; rounds: number | null }
+  | { how: 'follows'; earlier: ManifestNode; route?: Route; isInAnotherItem?: boolean }
+  /** `items` is in how many items of one list it can start, and 1 outside a scope. */
+  | { how: 'repeats'; routes: Route[]; rounds: number | null; items: number }
+  /** It is a `finally` step that can start in a run that stopped anywhere. */
+  | { how: 'ends' }
 );
 
 export interface ProofResult {
@@ -53,8 +52,9 @@ interface ProofContext {
 type NodeProver = (node: ManifestNode) => Breach | ManifestNode[];
 
 export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): ProofResult {
+  const { when, unknown } = rule;
   let searches = 0;
-  const starting = (node: ManifestNode): Moment => ({ started: [node], applies: { when: rule.when, to: node } });
+  const starting = (node: ManifestNode): Moment => ({ started: [node], applies: { when, unknown, to: node } });
   const proveAt = proverOf(rule, {
     model,
     kickbacks,
@@ -63,12 +63,16 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): P
     startingAfter: (node, { label }) => ({
       ...starting(node),
       mayChange: (source) => kickbacks.canVoid(source, label),
+      isAnyItem: true,
     }),
   });
   const breaches: Breach[] = [];
   const support = new Set<ManifestNode>();
   for (const label of rule.guards) {
-    const outcome = proveAt(model.graph.get(label));
+    const guarded = model.graph.get(label);
+    const outcome: Breach | ManifestNode[] = endingsOf(guarded)?.some((ending) => ending !== 'passed')
+      ? { how: 'ends', node: guarded, scenario: { values: [], undecided: false } }
+      : proveAt(guarded);
     if (Array.isArray(outcome)) for (const node of outcome) support.add(node);
     else if (breaches.push(outcome) === MAX_BREACHES) break;
   }
@@ -107,10 +111,10 @@ export function gatesNamedBy({ graph }: Model, { gates }: HumanRule): ApprovalNo
   return graph.sorted.filter(isApproval).filter(({ label }) => labels?.has(label) ?? true);
 }
 
-/** Each of them must be upstream, and must not be skipped in a run in which the node starts. */
+/** Each of them must be upstream, and must not be skipped in a run in which the node starts: in an earlier scope, by any item. */
 function proveEvery({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
   const conditional = groupBy(
-    prerequisites.filter((other) => conditionOf(other) !== undefined),
+    prerequisites.filter((other) => mayBeSkipped(other) || other.scope !== undefined),
     keyOfCondition,
   );
   return (node) => {
@@ -129,20 +133,20 @@ function proveEvery({ model, search, starting }: ProofContext, prerequisites: Ma
 
 /** Equal for nodes that are skipped in the same runs, so that one search does for all. */
 function keyOfCondition(node: ManifestNode): string {
-  return JSON.stringify([node.kind, conditionOf(node)]);
+  return JSON.stringify([node.kind, conditionOf(node), isScope(node) ? node.label : node.scope, endingsOf(node)]);
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
 function provePrecedence({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
-  const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => conditionOf(node) === undefined)));
+  const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => !mayBeSkipped(node))));
   let proof: ManifestNode[] = [];
   return (node) => {
     const sure = certain.get(node.label);
     if (sure) return [sure];
     const bypass = (skipped: ManifestNode[]): Scenario | undefined => search({ ...starting(node), skipped });
-    const isUpstream = ({ label }: ManifestNode): boolean => model.graph.isUpstream(label, node.label);
-    if (proof.every(isUpstream) && !bypass(proof)) return proof;
-    const upstream = prerequisites.filter(isUpstream);
+    const isVisible = ({ label }: ManifestNode): boolean => model.graph.isVisible(label, node.label);
+    if (proof.every(isVisible) && !bypass(proof)) return proof;
+    const upstream = prerequisites.filter(isVisible);
     // If the last node's proof does not do, the nearest few usually will, and make a far smaller search than all.
     for (let count = 1; ; count *= 4) {
       const skipped = upstream.slice(0, count);
@@ -157,7 +161,10 @@ function provePrecedence({ model, search, starting }: ProofContext, prerequisite
 
 function nearestUpstream({ graph }: Model, wanted: ReadonlySet<ManifestNode>): Map<string, ManifestNode | undefined> {
   const nearest = new Map<string, ManifestNode | undefined>();
-  for (const { label, needs } of graph.sorted) {
+  for (const node of graph.sorted) {
+    const { label } = node;
+    // What is inside a scope counts for nothing after it.
+    const needs = isScope(node) ? node.needs : graph.parents(label);
     const direct = needs.map((need) => graph.get(need)).findLast((need) => wanted.has(need));
     nearest.set(label, direct ?? needs.map((need) => nearest.get(need)).findLast((found) => found !== undefined));
   }
@@ -193,19 +200,36 @@ function proveExclusion(context: ProofContext, labels: readonly string[]): NodeP
 
 function findFollowing(context: ProofContext, node: ManifestNode, earlier: ManifestNode): Breach | undefined {
   const { model, kickbacks, search, startingAfter } = context;
-  if (earlier !== node && !model.graph.isUpstream(node.label, earlier.label)) {
+  const { graph } = model;
+  // The graph puts a scope after its members, since it passes after them. But it starts before them.
+  const comesFirst = earlier === node || (graph.isUpstream(node.label, earlier.label) && node.scope !== earlier.label);
+  const isInAnotherItem = comesFirst && node.scope === earlier.scope && itemsThatStart(model, [node, earlier]) > 1;
+  if (!comesFirst || isInAnotherItem) {
     const scenario = search({ started: [earlier] }, startingAfter(node, earlier));
-    return scenario && { how: 'follows', node, earlier, scenario };
+    return scenario && { how: 'follows', node, earlier, scenario, isInAnotherItem };
   }
+  // The no may be said of another item than that of `earlier`, of which only its scope is known to have started.
+  const inAnyItem = (end: ManifestNode): ManifestNode =>
+    end.scope !== undefined && end.scope === earlier.scope && mostItemsOf(graph.get(end.scope)) > 1
+      ? graph.get(end.scope)
+      : end;
   // The node has had its turn by the time the other starts, so only a kickback can start it again.
   if (!kickbacks.canVoid(node.label, earlier.label)) return undefined;
   for (const route of earlier === node
     ? kickbacks.voiding(node.label)
     : kickbacks.leadingBack(node.label, earlier.label)) {
-    const scenario = search({ started: [earlier, route.gate, route.target] }, startingAfter(node, earlier));
+    const started = [earlier, inAnyItem(route.gate), inAnyItem(route.target)];
+    const scenario = search({ started }, startingAfter(node, earlier));
     if (scenario) return { how: 'follows', node, earlier, route, scenario };
   }
   return undefined;
+}
+
+/** In how many items of one list any of these nodes can start. They are in one scope, or in none. */
+function itemsThatStart(model: Model, nodes: readonly [ManifestNode, ...ManifestNode[]]): number {
+  const [{ scope }] = nodes;
+  const moments = nodes.map((node) => ({ started: [node] }));
+  return scope === undefined ? 1 : countItems(model, scope, moments);
 }
 
 function proveRounds(context: ProofContext, allowed: number, node: ManifestNode): Breach | ManifestNode[] {
@@ -214,12 +238,16 @@ function proveRounds(context: ProofContext, allowed: number, node: ManifestNode)
   const first = search(starting(node));
   if (!first) return [];
   const voiding = kickbacks.voiding(node.label);
-  if (within(kickbacks.maxRounds(node.label))) return voiding.map(({ gate }) => gate);
+  const items = itemsThatStart(model, [node]);
+  const most =
+    node.scope === undefined ? kickbacks.maxRounds(node.label) : kickbacks.rounds.ofAll(node, voiding, items);
+  if (within(most)) return voiding.map(({ gate }) => gate);
   const scenarios = voiding.map(({ gate, target }) =>
     search({ started: [node, gate, target] }, startingAfter(node, node)),
   );
   const routes = voiding.filter((_, index) => scenarios[index] !== undefined);
-  const rounds = roundsAlong(routes, model.maxKickbacks);
+  const rounds = kickbacks.rounds.ofAll(node, routes, items);
   if (within(rounds)) return routes.map(({ gate }) => gate);
-  return { how: 'repeats', node, routes, rounds, scenario: scenarios.find((found) => found !== undefined) ?? first };
+  const scenario = scenarios.find((found) => found !== undefined) ?? first;
+  return { how: 'repeats', node, routes, rounds, items, scenario };
 }

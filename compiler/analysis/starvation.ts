@@ -24,13 +24,14 @@ export function findShortfalls(model: Model, kickbacks: Kickbacks): Shortfall[] 
     owner: routes[0].target,
     routes,
   }));
-  return [...byTarget, { owner: undefined, routes: kickbacks.routes }].flatMap(({ owner, routes }) => {
+  // A step in a scope has its budget for each key, but the workflow's is shared by all items.
+  const shared = { owner: undefined, routes: kickbacks.rounds.overAllItems(kickbacks.routes) };
+  return [...byTarget, shared].flatMap(({ owner, routes }) => {
     const budget = owner ? owner.maxKickbacks : model.maxKickbacks;
     if (!budget || demandOf(routes, owner) < budget) return [];
     const gates = new Set(routes.map(({ gate }) => gate).filter((gate) => gate.onExhausted === undefined));
     return [...gates].flatMap((gate) => {
-      // A rival can spend before this gate's first no: this gate has yet to decide when the rival starts, or can be reopened.
-      let rivals = routes.filter((route) => route.gate !== gate && canDecideAfter(model, kickbacks, gate, route.gate));
+      let rivals = routes.flatMap((route) => asRival(model, kickbacks, gate, route) ?? []);
       if (rivals.length <= COMPARED_RIVALS) rivals = rivals.filter((rival) => shareARun(model, kickbacks, gate, rival));
       const demand = demandOf(rivals, owner);
       return demand < budget ? [] : [{ gate, owner, budget, rivals, demand }];
@@ -42,13 +43,23 @@ function demandOf(routes: readonly Route[], owner: StepNode | undefined): number
   return owner ? routes.reduce((sum, { gate }) => sum + (gate.maxKickbacks ?? Infinity), 0) : spend(routes, undefined);
 }
 
+/** The route, in those items in which it can spend before this gate's first no. */
+function asRival(model: Model, kickbacks: Kickbacks, gate: GateNode, route: Route): Route | undefined {
+  if (route.gate !== gate && canDecideAfter(model, kickbacks, gate, route.gate)) return route;
+  const { items = 1 } = route;
+  const isBeside = gate.scope !== undefined && route.gate.scope === gate.scope;
+  return isBeside && items > 1 ? { ...route, items: items - 1 } : undefined;
+}
+
+/** The gate has yet to decide when the rival starts, or can be reopened. */
 function canDecideAfter(model: Model, kickbacks: Kickbacks, gate: GateNode, rival: GateNode): boolean {
   return !model.graph.isUpstream(gate.label, rival.label) || kickbacks.canVoid(gate.label, rival.label);
 }
 
 function shareARun(model: Model, kickbacks: Kickbacks, gate: GateNode, rival: Route): boolean {
   const mayChange = (source: string): boolean => kickbacks.canVoid(source, rival.gate.label);
-  return findScenario(model, { started: [rival.gate, rival.target] }, { started: [gate], mayChange }) !== undefined;
+  const later = { started: [gate], mayChange, isAnyItem: rival.items !== undefined };
+  return findScenario(model, { started: [rival.gate, rival.target] }, later) !== undefined;
 }
 
 /** A shared budget suffices for all its gates at this size, once each of `unlimited` has a budget of 1. */
@@ -67,7 +78,7 @@ export function remedyFor(shortfalls: readonly Shortfall[]): Remedy {
     }
   }
   const sizes = shortfalls.map(({ owner, budget, rivals }) => {
-    const routes = rivals.map(({ gate, target }) => ({ gate: limited.get(gate) ?? gate, target }));
+    const routes = rivals.map((route) => ({ ...route, gate: limited.get(route.gate) ?? route.gate }));
     return Math.max(budget, 1 + demandOf(routes, owner));
   });
   return { unlimited: [...limited.keys()], budget: Math.max(...sizes) };

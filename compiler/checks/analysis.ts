@@ -1,8 +1,11 @@
+import { splitKey } from '../../schemas/manifest/condition.js';
 import { Graph } from '../../schemas/manifest/graph.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
-import { conditionFaults, sourcesOf } from '../analysis/condition-faults.js';
+import { conditionFaults, sourcesOf, unknownKeys } from '../analysis/condition-faults.js';
 import { Kickbacks } from '../analysis/kickbacks.js';
+import { pathFaults, pathsOf } from '../analysis/path-faults.js';
 import { type ProofResult, prove } from '../analysis/prover.js';
 import type { Lowered, LoweredRule } from '../lower/lowered.js';
 import { modelOf } from '../lower/model.js';
@@ -19,18 +22,29 @@ export interface Analysis {
 export function analyseRuns(workflow: Lowered): Analysis {
   const model = modelOf(workflow);
   const kickbacks = new Kickbacks(model);
-  const proofs = new Map(workflow.rules.map((rule) => [rule, prove(model, kickbacks, rule)]));
+  const rules = workflow.rules.map((rule): LoweredRule => {
+    const unknown = rule.when ? unknownKeys(model, rule.when, rule.guards) : [];
+    return unknown.length > 0 ? { ...rule, unknown } : rule;
+  });
+  const proofs = new Map(rules.map((rule) => [rule, prove(model, kickbacks, rule)]));
   const unreliable = new Set(workflow.broken);
-  for (const node of model.graph.sorted) {
-    const condition = conditionOf(node);
-    if (condition === undefined) continue;
-    const readsUnreliable = sourcesOf(condition).some((source) => unreliable.has(source));
-    if (readsUnreliable || conditionFaults(model, condition, [node.label]).length > 0) unreliable.add(node.label);
-  }
+  const judged = new Set<string>();
+  const judge = (node: ManifestNode): void => {
+    const { label, scope } = node;
+    if (judged.has(label)) return;
+    judged.add(label);
+    // A scope is sorted after its members, but decides whether they run.
+    if (scope !== undefined) judge(model.graph.get(scope));
+    const condition = conditionOf(node) ?? [];
+    const sources = [...sourcesOf(condition), ...pathsOf(node).map(({ path }) => splitKey(path).source), scope ?? ''];
+    const faults = [...conditionFaults(model, condition, [label]), ...pathFaults(model, node)];
+    if (faults.length > 0 || sources.some((source) => unreliable.has(source))) unreliable.add(label);
+  };
+  for (const node of model.graph.sorted) judge(node);
   return { model, kickbacks, proofs, unreliable };
 }
 
-/** Fills in each node's `maxRounds`, and each rule's `status` and `provedBy`. */
+/** Fills in each node's `maxRounds`, and each rule's `status`, `provedBy` and `unknown`. */
 export function withResults(workflow: Lowered, { kickbacks, proofs }: Analysis): Lowered {
   const nodes = workflow.nodes.map((node) => ({ ...node, maxRounds: kickbacks.maxRounds(node.label) }));
   const rules = [...proofs].map(

@@ -1,4 +1,4 @@
-import { hasHandler, isGate } from '../../schemas/manifest/nodes.js';
+import { endingsOf, hasHandler, isGate } from '../../schemas/manifest/nodes.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
 import type { Problem } from '../diagnostics/problem.js';
@@ -12,7 +12,9 @@ export function budgetUnused(workflow: Lowered): Problem[] {
   const problems = workflow.nodes.flatMap((node): Problem[] => {
     const { label } = node;
     if (!(hasHandler(node) || isGate(node)) || !node.maxKickbacks || workflow.broken.has(label)) return [];
-    const unused = canBeTarget(node) ? knowsAllRoutes && !targets.has(label) : sourceOf(workflow, label).final;
+    const unused = canBeTarget(node)
+      ? knowsAllRoutes && !targets.has(label)
+      : (endingsOf(node) ?? sourceOf(workflow, label).final);
     return unused ? [{ ...say.budgetUnused(node), labels: [label], at: atNode(workflow, label, 'maxKickbacks') }] : [];
   });
   if (workflow.maxKickbacks && knowsAllRoutes && targets.size === 0) {

@@ -4,6 +4,7 @@ import { fieldsOf } from '../../schemas/solver/shape.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { hasOutput } from '../analysis/kinds.js';
+import { labelSeenFrom } from '../analysis/paths.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
 import { keyOf, type Place, type Problem, within } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
@@ -63,29 +64,42 @@ function readingOf(workflow: Lowered, { id, when: condition, guards: readers, so
 }
 
 function faultsIn({ workflow, condition, readers }: Reading): ConditionFault[] {
-  return conditionFaults(modelOf(workflow), condition, readers).filter(({ fault, key }) => {
-    const { source } = splitKey(key);
-    if (fault === 'unknown') return workflow.hasAllNodes;
-    if (source === 'input' || !workflow.graph.find(source)) return true;
-    if (workflow.ambiguous.has(source)) return false;
-    if (fault === 'not-upstream') return !readers.some((reader) => workflow.unordered.has(reader));
-    const { unread } = sourceOf(workflow, source);
-    return !unread.has('output') && !unread.has('form');
-  });
+  return conditionFaults(modelOf(workflow), condition, readers).filter((fault) => isOwnFault(workflow, fault, readers));
 }
 
-function report({ workflow, condition, readers, owner, at }: Reading, fault: ConditionFault): Problem {
-  const { graph } = workflow;
-  const [label = ''] = readers;
-  const message = say.conditionInvalid(fault, {
+/** False if it may only follow from an error that has been reported elsewhere. */
+export function isOwnFault(
+  workflow: Lowered,
+  { fault, key }: { fault: string; key: string },
+  readers: readonly string[],
+): boolean {
+  const { source } = splitKey(key);
+  if (fault === 'unknown') return workflow.hasAllNodes;
+  if (source === 'input' || !workflow.graph.find(source)) return true;
+  if (workflow.ambiguous.has(source)) return false;
+  if (fault === 'not-upstream') return !readers.some((reader) => workflow.unordered.has(reader));
+  const { unread } = sourceOf(workflow, source);
+  return !['output', 'form', 'message'].some((option) => unread.has(option));
+}
+
+/** What the messages need to know of the node that reads a condition or a path. */
+export function readerOf({ graph }: Lowered, owner: string, label: string): say.Reader {
+  const node = graph.get(label);
+  return {
     owner,
     label,
     readable() {
-      const givers = graph.ancestors(label).filter(hasOutput);
-      return ['input', ...givers.reverse().map((node) => node.label)];
+      const givers = graph.ancestors(label).filter((other) => hasOutput(other) && graph.isVisible(other.label, label));
+      return ['input', ...(node.scope === undefined ? [] : ['item']), ...givers.reverse().map((other) => other.label)];
     },
     waitsForReader: (source) => source === label || graph.isUpstream(label, source),
-  });
+    waiterFor: (source) => labelSeenFrom(graph.get(source), node),
+  };
+}
+
+function report({ workflow, condition, readers, owner, at }: Reading, fault: ConditionFault): Problem {
+  const [label = ''] = readers;
+  const message = say.conditionInvalid(fault, readerOf(workflow, owner, label));
   const value = within(at, ...(Array.isArray(condition) ? [fault.clause] : []), fault.key);
   const place =
     'within' in fault ? within(value, ...fault.within) : fault.fault === 'impossible' ? value : keyOf(value);

@@ -14,6 +14,7 @@ import { conditionInvalid, configConditionInvalid } from './condition-invalid.js
 import { escalation } from './escalation.js';
 import { gateUnanswerable } from './gate-unanswerable.js';
 import { irreversibleRework } from './irreversible-rework.js';
+import { pathInvalid } from './path-invalid.js';
 import { references } from './references.js';
 import { configRuleDuplicate, ruleDuplicate } from './rule-duplicate.js';
 import { rulePartial } from './rule-partial.js';
@@ -21,6 +22,7 @@ import { configRuleUnmatched, ruleUnmatched } from './rule-unmatched.js';
 import { ruleUnproven } from './rule-unproven.js';
 import { targetSkippable } from './target-skippable.js';
 import { canReceive, targets } from './targets.js';
+import { waitAmbiguous } from './wait-ambiguous.js';
 import { workflowDuplicate } from './workflow-duplicate.js';
 
 /** These ask whether the labels that a workflow names make sense. A node that they blame is `broken` afterwards. */
@@ -29,6 +31,8 @@ const STRUCTURAL_CHECKS: readonly Check[] = [targets, references];
 /** These ask whether every run of a workflow is sound. Every target that they see is a step upstream of its gate. */
 const SEMANTIC_CHECKS: readonly SemanticCheck[] = [
   conditionInvalid,
+  pathInvalid,
+  waitAmbiguous,
   targetSkippable,
   budgetMissing,
   budgetZero,

@@ -19,10 +19,10 @@ export function rulePartial(workflow: Lowered, analysis: Analysis): Problem[] {
       const { node, skipped, absent } = breach;
       const lacking = [...absent, ...skipped].map(({ label }) => label);
       const [first] = lacking;
-      const applies = { when: rule.when, to: node };
+      const applies = { when: rule.when, unknown: rule.unknown, to: node };
       const enough = rule.earlier.find(
         (label) =>
-          model.graph.isUpstream(label, node.label) &&
+          model.graph.isVisible(label, node.label) &&
           findScenario(model, { started: [node, model.graph.get(label)], skipped, applies }),
       );
       if (enough === undefined || first === undefined) continue;

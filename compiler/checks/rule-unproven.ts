@@ -6,7 +6,7 @@ import { digest } from '../../schemas/values/digest.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { type Cause, causeOf } from '../analysis/causes.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
-import { pathBetween, pathTo } from '../analysis/paths.js';
+import { labelSeenFrom, pathBetween, pathTo } from '../analysis/paths.js';
 import type { Breach } from '../analysis/prover.js';
 import * as say from '../diagnostics/catalogue/unproven.js';
 import { isError } from '../diagnostics/codes.js';
@@ -66,6 +66,8 @@ function labelsOf({ breach, cause }: Fault): string[] {
 
 function involvedIn(breach: Breach): ManifestNode[] {
   switch (breach.how) {
+    case 'ends':
+      return [];
     case 'bypassed':
       return breach.skipped;
     case 'follows':
@@ -87,6 +89,8 @@ function placesOf(workflow: Lowered, { rule: { source }, breach, cause }: Fault)
       related: { at: atNode(workflow, near.label, conditionOption(near)), message: 'lets the run go past' },
     };
   }
+  if (cause.kind === 'empty')
+    return { at, related: { at: atNode(workflow, cause.nodes[0].label, 'over'), message: 'can be empty' } };
   if (cause.kind === 'weak')
     return { at, related: { at: atNode(workflow, cause.nodes[0].label), message: 'asks for less than the rule' } };
   return { at, related: { at: node, message: 'can start against the rule' } };
@@ -96,19 +100,24 @@ function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
   const [{ rule, breach, cause }, ...rest] = alike;
   const { label } = breach.node;
   const guarded = [...new Set(alike.map((fault) => fault.breach.node.label))];
+  const earliest = guarded.filter((one) => !guarded.some((other) => model.graph.isUpstream(other, one)));
   const group: say.Group = {
     rule,
     guarded,
-    earliest: guarded.filter((one) => !guarded.some((other) => model.graph.isUpstream(other, one))),
+    earliest,
+    waiters: (other) => [...new Set(earliest.map((one) => labelSeenFrom(other, model.graph.get(one))))],
     others: rest.map((fault) => ({ rule: fault.rule.id, label: fault.breach.node.label })),
   };
   switch (breach.how) {
+    case 'ends':
+      return say.ruleAtEnding(group, breach);
     case 'repeats':
       return say.ruleRepeats(group, breach, rule.source.rounds ?? 0);
     case 'follows':
       return say.ruleFollows(group, breach, pathBetween(model, breach.earlier.label, label));
     case 'bypassed': {
-      const via = cause.kind === 'condition' || cause.kind === 'weak' ? cause.nodes[0].label : label;
+      const near = breach.skipped[0] ?? (cause.kind === 'weak' || cause.kind === 'inside' ? cause.nodes[0] : undefined);
+      const via = near && model.graph.isUpstream(near.label, label) ? near.label : label;
       const path = [...pathTo(model, via), ...pathBetween(model, via, label).slice(1)];
       return say.ruleBypassed(group, breach, { path, cause, wanted: rule.source.earlier ?? rule.source.gate });
     }

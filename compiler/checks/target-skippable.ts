@@ -1,5 +1,5 @@
-import { conditionOf } from '../../schemas/manifest/nodes.js';
-import { findScenario } from '../../schemas/solver/scenario.js';
+import { conditionOf, isGate } from '../../schemas/manifest/nodes.js';
+import { type Absence, absenceOf, findWithoutTargets } from '../analysis/items.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
 import type { Problem } from '../diagnostics/problem.js';
@@ -12,14 +12,24 @@ export function targetSkippable(workflow: Lowered, { model, unreliable }: Analys
     const labels = [gate.label, ...gate.targets];
     const [first] = gate.targets;
     if (first === undefined || labels.some((label) => unreliable.has(label))) return [];
-    const scenario = findScenario(model, { started: [gate], skipped: gate.targets.map((label) => graph.get(label)) });
+    const targets = gate.targets.map((label) => graph.get(label));
+    const scenario = findWithoutTargets(model, gate, targets);
     if (!scenario) return [];
-    const steady = graph.ancestors(gate.label).findLast((node) => canBeTarget(node) && !conditionOf(node));
+    const steady = graph
+      .ancestors(gate.label)
+      .findLast((node) => canBeTarget(node) && node.scope === gate.scope && !conditionOf(node));
+    const absence = absenceOf(model, graph.get(first), scenario);
     return {
-      ...say.targetSkippable(gate, scenario, steady?.label),
+      ...say.targetSkippable(gate, scenario, absence, steady?.label),
       labels,
       at: atNode(workflow, gate.label, 'target'),
-      related: { at: atNode(workflow, first, 'when'), message: 'skipped unless this holds' },
+      related: placeOf(workflow, absence),
     };
   });
+}
+
+function placeOf(workflow: Lowered, { kind, nodes: [node] }: Absence): Problem['related'] {
+  if (kind === 'empty') return { at: atNode(workflow, node.label, 'over'), message: 'can be empty' };
+  if (!isGate(node)) return { at: atNode(workflow, node.label, 'when'), message: 'skipped unless this holds' };
+  return { at: atNode(workflow, node.label, node.final ? 'final' : 'onExhausted'), message: 'can decline every item' };
 }

@@ -98,12 +98,12 @@ export const CODES = {
   'target-skippable': {
     severity: 'error',
     summary:
-      'A gate can be reached in a run that skipped all its targets, so its no would have no step to go to. A value counts as possibly missing wherever its schema is optional or its step can be skipped.',
+      'A gate can be reached in a run that skipped all its targets, so its no would have no step to go to. A value counts as possibly missing wherever its schema is optional or its step can be skipped. A target inside an earlier `each` is skipped if the list can be empty, or if no item need pass it.',
   },
   'budget-starved': {
     severity: 'error',
     summary:
-      "Other gates can use up a budget that this gate shares, its target's or the workflow's, before its first no. Stating `onExhausted` on the gate accepts the risk.",
+      "Other gates can use up a budget that this gate shares, its target's or the workflow's, before its first no. All the items of a scope share the workflow's. Stating `onExhausted` on the gate accepts the risk.",
   },
   'budget-unused': {
     severity: 'warning',
@@ -118,6 +118,16 @@ export const CODES = {
     severity: 'error',
     summary:
       "A condition reads a node that is not upstream or a path that is not in the schema or leads into the result of a transform, or compares it with a value that it cannot have. Such a condition is likely to come out the same way in every run. A config rule's key need only be right in one workflow that the rule guards.",
+  },
+  'path-invalid': {
+    severity: 'error',
+    summary:
+      'The path in `over`, `key`, `until` or `exclusive` leads to nothing that can be read there, or to the wrong kind of value. `over` needs a list, `until` a time as text, and a key text or a number. Every run that reached it would fail.',
+  },
+  'wait-ambiguous': {
+    severity: 'error',
+    summary:
+      'A message that was meant for one round or item could pass another. A wait that a no can void needs a `key` from a node that is redone with it. A wait in a scope needs one from the item or from a node inside.',
   },
   'approvers-missing': {
     severity: 'error',

@@ -49,6 +49,17 @@ export function isScope(node: ManifestNode): node is ScopeNode {
   }
 }
 
+/** How many items a scope can have at once. */
+export function mostItemsOf(node: ManifestNode): number {
+  if (!isScope(node)) return 0;
+  return node.kind === 'each' ? node.maxItems : node.maxCalls;
+}
+
+/** Whether a no at this node can be an ordinary end, of the run or of its item. */
+export function canDecline(node: ManifestNode): boolean {
+  return isGate(node) && (node.final === 'decline' || node.onExhausted === 'decline');
+}
+
 /** The kickbacks that a step may receive, or that a gate may send. */
 export function budgetOf(node: ManifestNode): number | undefined {
   return hasHandler(node) || isGate(node) ? node.maxKickbacks : undefined;

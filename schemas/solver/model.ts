@@ -1,6 +1,7 @@
 import type { Graph } from '../manifest/graph.js';
 import type { ManifestNode } from '../manifest/manifest.js';
-import type { JsonObject } from '../values/json.js';
+import { conditionOf, endingsOf, isScope } from '../manifest/nodes.js';
+import type { Json, JsonObject } from '../values/json.js';
 
 /** What the analyses know of a workflow. Every target is a step upstream of its gate. */
 export interface Model {
@@ -21,6 +22,16 @@ export function scopeMeantBy(source: string, reader: ManifestNode | undefined): 
 export function schemaAt(model: Model, source: string, reader: ManifestNode | undefined): SourceSchema | undefined {
   const scope = scopeMeantBy(source, reader);
   return scope === undefined ? model.schemaOf(source) : model.itemOf(scope);
+}
+
+/** Whether what follows the node might start although it has not passed. The solver says in which runs. */
+export function mayBeSkipped(node: ManifestNode): boolean {
+  return conditionOf(node) !== undefined || isScope(node) || endingsOf(node)?.includes('passed') === false;
+}
+
+/** The items of a scope, if they are written in the declaration. */
+export function listInPlace(node: ManifestNode): readonly Json[] | undefined {
+  return node.kind === 'each' && typeof node.over !== 'string' ? node.over : undefined;
 }
 
 export interface SourceSchema {

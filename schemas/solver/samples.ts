@@ -1,6 +1,9 @@
 import type { Operators, Scalar } from '../manifest/condition.js';
 import type { Json } from '../values/json.js';
 import type { Variant } from '../values/json-schema.js';
+import { elementsOf } from './shape.js';
+
+const MOST_CONTAINED = 10;
 
 export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
 
@@ -10,7 +13,17 @@ export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaxim
  */
 export function samplesOf(variants: readonly Variant[], tests: readonly (Scalar | Operators)[]): Json[] {
   const named = tests.flatMap(valuesIn);
-  return [...new Set(variants.flatMap((variant) => variant.choices ?? samplesOfType(variant, named)))];
+  return [...new Set(variants.flatMap((variant) => variant.choices ?? samplesOfType(variant, named, tests)))];
+}
+
+/** Whether `samplesOf` can stand for all values under these tests. It needs a list for each set of `contains`. */
+export function canSample(tests: readonly (Scalar | Operators)[]): boolean {
+  return containedIn(tests).length <= MOST_CONTAINED;
+}
+
+function containedIn(tests: readonly (Scalar | Operators)[]): Scalar[] {
+  const asked = tests.map((test) => (typeof test === 'object' ? test?.contains : undefined));
+  return [...new Set(asked.filter((value) => value !== undefined))];
 }
 
 function valuesIn(test: Scalar | Operators): (Scalar | undefined)[] {
@@ -18,7 +31,11 @@ function valuesIn(test: Scalar | Operators): (Scalar | undefined)[] {
   return [...(test.in ?? []), test.not, test.gt, test.gte, test.lt, test.lte];
 }
 
-function samplesOfType(variant: Variant, named: (Scalar | undefined)[]): Json[] {
+function samplesOfType(
+  variant: Variant,
+  named: (Scalar | undefined)[],
+  tests: readonly (Scalar | Operators)[],
+): Json[] {
   switch (variant.type) {
     case 'null':
       return [null];
@@ -35,10 +52,19 @@ function samplesOfType(variant: Variant, named: (Scalar | undefined)[]): Json[] 
     case 'number':
       return numbers(variant, named);
     case 'array':
-      return [[]];
+      return lists(variant, containedIn(tests).slice(0, MOST_CONTAINED));
     case 'object':
       return [{}];
   }
+}
+
+/** The empty list, if it is allowed; one with none of these values; and one for each set of them. */
+function lists(variant: Variant, asked: readonly Scalar[]): Json[][] {
+  const sets = Array.from({ length: 2 ** asked.length }, (_, bits) => asked.filter((_, at) => bits & (1 << at)));
+  const elements = elementsOf({ variants: [variant] }).variants.filter(({ type }) => type !== 'array');
+  const other = samplesOf(elements, asked).find((sample) => !asked.some((value) => value === sample)) ?? {};
+  const mayBeEmpty = variant.keywords('minItems').every((least) => least === 0);
+  return [...(mayBeEmpty ? [[]] : []), [other], ...sets.slice(1)];
 }
 
 /** Each number that is named, and one from each gap between and beyond them. */

@@ -14,6 +14,7 @@ type Domains<Variable, Choice> = ReadonlyMap<Variable, readonly Choice[]>;
 
 /** Counted in values looked at, not in time, so that every machine reaches the same verdict. */
 const EFFORT = 2_000_000;
+const SWEPT_CONJUNCTS = 64;
 
 /**
  * Narrows the domains until any choice from them makes the formula true. The problem is NP-complete, so the search
@@ -31,11 +32,11 @@ export function satisfy<Variable, Choice>(
     const formula = simplify(next.formula, domains, effort);
     if (formula === true) return domains;
     if (formula === false) continue;
-    const forced = ('all' in formula ? formula.all : [formula]).filter(isAtom);
+    const forced = conjunctsOf(formula).filter(isAtom);
     const choices = forced.length > 0 ? [forced] : branches(formula);
     for (const atoms of choices) {
-      const narrowed = narrow(domains, atoms);
-      if (narrowed) pending.push({ formula, domains: narrowed });
+      const narrowed = new Map(domains);
+      if (narrow(narrowed, atoms) && sweep(formula, narrowed, effort)) pending.push({ formula, domains: narrowed });
       effort.spent += domains.size;
     }
   }
@@ -60,17 +61,34 @@ function branches<Variable, Choice>(formula: Formula<Variable, Choice> | undefin
   return branches(('all' in formula ? formula.all : formula.any)[0]);
 }
 
-function narrow<Variable, Choice>(
-  domains: Domains<Variable, Choice>,
-  atoms: Atom<Variable, Choice>[],
-): Domains<Variable, Choice> | undefined {
-  const narrowed = new Map(domains);
-  for (const { variable, accepts } of atoms) {
-    const values = narrowed.get(variable)?.filter(accepts) ?? [];
-    if (values.length === 0) return undefined;
-    narrowed.set(variable, values);
-  }
-  return narrowed;
+function conjunctsOf<Variable, Choice>(formula: Formula<Variable, Choice>): Formula<Variable, Choice>[] {
+  return typeof formula === 'object' && 'all' in formula ? formula.all : [formula];
+}
+
+/** Narrows in place. False if a variable has no value left. */
+function narrow<Variable, Choice>(domains: Map<Variable, readonly Choice[]>, atoms: Atom<Variable, Choice>[]): boolean {
+  return atoms.every(({ variable, accepts }) => {
+    const values = domains.get(variable)?.filter(accepts) ?? [];
+    domains.set(variable, values);
+    return values.length > 0;
+  });
+}
+
+/**
+ * Draws what each conjunct of a long formula forces before it reads the next, forwards and then backwards. A chain of
+ * implications is then followed in one pass, and not in one for each link. False if a conjunct cannot hold.
+ */
+function sweep<Variable, Choice>(
+  formula: Formula<Variable, Choice>,
+  domains: Map<Variable, readonly Choice[]>,
+  effort: { spent: number },
+): boolean {
+  const parts = conjunctsOf(formula);
+  if (parts.length < SWEPT_CONJUNCTS) return true;
+  return [...parts, ...parts.toReversed()].every((part) => {
+    const simple = simplify(part, domains, effort);
+    return simple !== false && narrow(domains, conjunctsOf(simple).filter(isAtom));
+  });
 }
 
 function simplify<Variable, Choice>(

@@ -28,6 +28,17 @@ export function shapeAt(value: SourceSchema | undefined, path: readonly string[]
   return shape;
 }
 
+/** What the lists of this shape can contain. */
+export function elementsOf({ variants }: Pick<Shape, 'variants'>): Shape {
+  const schemas = variants
+    .filter(({ type }) => type === 'array')
+    .flatMap((list) => {
+      const placed = Array.from({ length: list.tupleLength }, (_, index) => list.member(String(index))?.schema);
+      return [...placed, list.rest ?? (placed.length === 0 ? readSchema() : undefined)];
+    });
+  return { variants: schemas.flatMap((schema) => schema?.variants ?? []), optional: false };
+}
+
 /** The names that can follow this shape in a path. */
 export function fieldsOf({ variants }: Shape): string[] {
   return [...new Set(variants.flatMap(({ properties }) => [...properties.keys()]))];

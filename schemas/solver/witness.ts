@@ -12,6 +12,7 @@ import { conditionOf, conditionOption, isScope } from '../manifest/nodes.js';
 import { child } from '../values/json.js';
 import { type Case, casesOf } from './cases.js';
 import { isInPlace, type ListCase, type Listing, listCasesOf } from './lists.js';
+import { canSample } from './samples.js';
 import { type Formula, negate, satisfy, type Value } from './satisfy.js';
 import { isItem, mayStartEarly, nodeOf, type Side, type Versions } from './versions.js';
 
@@ -42,6 +43,7 @@ const YES_OR_NO: readonly Case[] = [true, false].map((value) => ({ before: value
 export function findWitness(versions: Versions, claim: (claims: Claims) => Claim): Witness | undefined {
   const claims = new Claims(versions);
   const goal = { all: [claim(claims), claims.definitions()] };
+  if (!claims.canBeSampled()) return { values: [], undecided: true };
   const initial = claims.domains();
   const found = satisfy(goal, initial);
   if (found === 'impossible') return undefined;
@@ -133,6 +135,10 @@ export class Claims {
     return { all };
   }
 
+  canBeSampled(): boolean {
+    return [...this.#variables.values()].every(({ tests }) => canSample(tests));
+  }
+
   domains(): Map<Variable, readonly AnyCase[]> {
     return new Map(
       [...this.#variables.values()].map((variable) => {
@@ -142,7 +148,7 @@ export class Claims {
     );
   }
 
-  /** As in scenario.ts, `enough` can be asked of each key by itself. */
+  /** As in constraints.ts, `enough` can be asked of each key by itself. */
   #reaches(
     side: Side,
     condition: Condition,

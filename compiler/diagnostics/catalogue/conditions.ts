@@ -1,7 +1,10 @@
-import { splitKey } from '../../../schemas/manifest/condition.js';
+import { type Scalar, splitKey } from '../../../schemas/manifest/condition.js';
+import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
 import type { Scenario } from '../../../schemas/solver/scenario.js';
-import { fieldsOf, type Shape } from '../../../schemas/solver/shape.js';
+import { elementsOf, fieldsOf, type Shape } from '../../../schemas/solver/shape.js';
+import type { Assignment } from '../../../schemas/solver/variables.js';
 import type { ConditionFault } from '../../analysis/condition-faults.js';
+import type { PathFault } from '../../analysis/path-faults.js';
 import type { Wording } from '../problem.js';
 import { nearest, quote, quoteList } from '../words.js';
 
@@ -11,17 +14,36 @@ const MOST_VALUES = 8;
 export function valuesLine({ values, undecided }: Scenario): string[] {
   if (undecided) return ['values: the conditions are too intricate to rule this out'];
   const list = (later: boolean): string => {
-    const said = values
-      .filter((each) => each.later === later)
-      .map(({ key, value }) => (value === undefined ? `${key} is missing` : `${key} = ${JSON.stringify(value)}`));
+    const said = values.filter((each) => each.later === later).map(describeAssignment);
     return [...said.slice(0, MOST_VALUES), ...(said.length > MOST_VALUES ? ['…'] : [])].join(', ');
   };
   const phases = [list(false), list(true) && `later, ${list(true)}`].filter((phase) => phase !== '');
   return phases.length > 0 ? [`values: ${phases.join('; ')}`] : [];
 }
 
-/** Whose condition it is. */
-interface ConditionReader {
+function describeAssignment({ key, value, relation }: Assignment): string {
+  switch (relation) {
+    case 'contains':
+    case 'lacks':
+      return `${key} ${relation} ${JSON.stringify(value)}`;
+    case 'is-filled':
+      return `${key} is not empty`;
+    case 'declines':
+      return `a no at ${quote(key)} declines the item`;
+    case undefined:
+      if (Array.isArray(value) && value.length === 0) return `${key} is empty`;
+      return value === undefined ? `${key} is missing` : `${key} = ${JSON.stringify(value)}`;
+  }
+}
+
+export function emptyListFix(scope: ManifestNode): string {
+  return scope.kind === 'each' && typeof scope.over === 'string'
+    ? `give the schema of ${quote(scope.over)} a .min(1)`
+    : `give ${quote(scope.label)} an item`;
+}
+
+/** Whose condition or path it is. */
+export interface Reader {
   /** Such as: `when` of "deploy". */
   owner: string;
   /** The node that reads it, or the first of several. */
@@ -29,19 +51,22 @@ interface ConditionReader {
   /** `input`, then the upstream nodes that give a value, nearest first. */
   readable(): string[];
   waitsForReader(source: string): boolean;
+  /** The reader, or its scope if the source is outside that. */
+  waiterFor(source: string): string;
 }
 
-export function conditionInvalid(found: ConditionFault, reader: ConditionReader): Wording {
+export function conditionInvalid(found: ConditionFault, reader: Reader): Wording {
   const [fault, help] = explain(found, reader);
   return { code: 'condition-invalid', message: `${reader.owner} ${fault}`, help };
 }
 
-function explain(found: ConditionFault, reader: ConditionReader): [fault: string, help: string] {
+export function explainPath(found: PathFault & { key: string }, reader: Reader): [fault: string, help: string] {
   const { key } = found;
   const { source, path } = splitKey(key);
   const choices = (): string => `start the key with ${quoteList(reader.readable(), 'or')}`;
   switch (found.fault) {
     case 'unknown': {
+      if (source === 'item') return ['reads "item", but only a node inside an each() has one', choices()];
       const meant = nearest(source, reader.readable());
       const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices();
       return [`reads ${quote(source)}, which is not in the workflow`, help];
@@ -49,7 +74,14 @@ function explain(found: ConditionFault, reader: ConditionReader): [fault: string
     case 'not-upstream':
       return [
         `reads ${quote(source)}, which ${quote(reader.label)} does not wait for`,
-        reader.waitsForReader(source) ? choices() : `add ${quote(source)} to the \`needs\` of ${quote(reader.label)}`,
+        reader.waitsForReader(source)
+          ? choices()
+          : `add ${quote(source)} to the \`needs\` of ${quote(reader.waiterFor(source))}`,
+      ];
+    case 'in-scope':
+      return [
+        `reads ${quote(source)}, which has a value for each item of ${quote(found.scope)}`,
+        `read it inside ${quote(found.scope)}, or sum up the items in a step after it and read that`,
       ];
     case 'no-output':
       return [
@@ -63,10 +95,36 @@ function explain(found: ConditionFault, reader: ConditionReader): [fault: string
         `reads into ${quote([source, ...path.slice(0, found.depth)].join('.'))}, whose shape is unknown: it comes from a transform or z.custom()`,
         'say what that gives with .pipe(), as in .transform(…).pipe(z.object({ … }))',
       ];
+  }
+}
+
+function explain(found: ConditionFault, reader: Reader): [fault: string, help: string] {
+  const { key } = found;
+  switch (found.fault) {
+    case 'not-node':
+      return [
+        `uses \`ran\` on ${quote(key)}, which is not a node`,
+        'ask `ran` of a label alone, and `exists` of a value',
+      ];
+    case 'not-list':
+      return [
+        `uses \`contains\` on ${quote(key)}, which is ${kinds(found.shape)}`,
+        'only a list contains values: compare the whole value, or list the ones that you accept with `in`',
+      ];
+    case 'wrong-element': {
+      const meant = nearestChoice(found);
+      const isPlain = found.shape.variants.some(({ type }) => type !== 'object' && type !== 'array');
+      const help = isPlain
+        ? `write ${kinds(found.shape)}`
+        : 'compute a list of plain values in a step, and look in that';
+      return [
+        `looks in ${quote(key)} for ${JSON.stringify(found.value)}, but each of its items is ${kinds(found.shape)}`,
+        meant ? `did you mean ${quote(meant)}?` : help,
+      ];
+    }
     case 'wrong-value': {
       const { value, shape } = found;
-      const words = shape.variants.flatMap(({ choices }) => choices ?? []).filter((word) => typeof word === 'string');
-      const meant = typeof value === 'string' ? nearest(value, words) : undefined;
+      const meant = nearestChoice(found);
       const inner = fieldsOf(shape).map((field) => `${key}.${field}`);
       const help = inner.length > 0 ? `compare a field: ${quoteList(inner, 'or')}` : valueHelp(shape);
       return [
@@ -84,7 +142,14 @@ function explain(found: ConditionFault, reader: ConditionReader): [fault: string
         `asks of ${quote(key)} what no value can meet`,
         'the operators of one key must all hold: for "either", write a list of conditions',
       ];
+    default:
+      return explainPath(found, reader);
   }
+}
+
+function nearestChoice({ value, shape }: { value: Scalar; shape: Shape }): string | undefined {
+  const words = shape.variants.flatMap(({ choices }) => choices ?? []).filter((word) => typeof word === 'string');
+  return typeof value === 'string' ? nearest(value, words) : undefined;
 }
 
 function fieldHelp(source: string, path: readonly string[], depth: number, parent: Shape): string {
@@ -99,6 +164,8 @@ function fieldHelp(source: string, path: readonly string[], depth: number, paren
 }
 
 function valueHelp(shape: Shape): string {
+  if (elementsOf(shape).variants.some(({ type }) => type !== 'object' && type !== 'array'))
+    return 'ask whether the list has a value with { contains: … }';
   const isList = shape.variants.some(({ type }) => type === 'array' || type === 'object');
   return isList ? 'compute a single value in a step, and compare that' : `write ${kinds(shape)}`;
 }
@@ -111,7 +178,7 @@ const KINDS = new Map([
   ['array', 'a list'],
 ]);
 
-function kinds({ variants }: Shape): string {
+export function kinds({ variants }: Shape): string {
   const each = variants.flatMap(
     ({ type, choices }) => choices?.map((value) => JSON.stringify(value)) ?? KINDS.get(type) ?? `a ${type}`,
   );

@@ -1,15 +1,22 @@
 import type { GateNode, ManifestNode, StepNode } from '../../../schemas/manifest/manifest.js';
-import { conditionOption } from '../../../schemas/manifest/nodes.js';
+import { canDecline, conditionOption, endingsOf, isScope } from '../../../schemas/manifest/nodes.js';
 import type { Scenario } from '../../../schemas/solver/scenario.js';
+import type { Absence } from '../../analysis/items.js';
 import { canBeTarget } from '../../analysis/kinds.js';
+import { labelSeenFrom } from '../../analysis/paths.js';
 import type { Rework } from '../../analysis/rework.js';
 import type { Remedy, Shortfall } from '../../analysis/starvation.js';
 import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
-import { valuesLine } from './conditions.js';
+import { emptyListFix, valuesLine } from './conditions.js';
 
 /** `steady` is the nearest step before the gate that always runs. */
-export function targetSkippable(gate: GateNode, scenario: Scenario, steady: string | undefined): Wording {
+export function targetSkippable(
+  gate: GateNode,
+  scenario: Scenario,
+  absence: Absence,
+  steady: string | undefined,
+): Wording {
   const targets = quoteList(gate.targets, 'and');
   const several = gate.targets.length > 1;
   const missing = scenario.values.find(({ value }) => value === undefined);
@@ -17,12 +24,25 @@ export function targetSkippable(gate: GateNode, scenario: Scenario, steady: stri
     conditionOption(gate) === 'when'
       ? `give ${quote(gate.label)} a \`when\` that holds only if ${quoteList(gate.targets, 'or')} runs`
       : `give ${quote(gate.label)} a \`waiveWhen\` that holds whenever ${targets} ${several ? 'are' : 'is'} skipped`;
+  const [node] = absence.nodes;
+  const scope = isScope(node) ? node.label : node.scope;
+  const isInEveryItem = scope !== undefined && scope !== gate.scope && !isScope(node);
+  let reason = `${targets} can ${several ? 'all ' : ''}be skipped${isInEveryItem ? ` in every item of ${quote(scope)}` : ''}`;
+  let fix = missing ? `see that ${quote(missing.key)} is always there` : align;
+  if (absence.kind === 'empty') {
+    const guard = conditionOption(gate) === 'when' ? 'when' : 'waiveWhen';
+    reason = `${quote(node.label)} can have no items`;
+    fix = `${emptyListFix(node)}; or give ${quote(gate.label)} ${guard}: { '${node.label}': { ran: ${guard === 'when'} } }`;
+  } else if (absence.kind === 'declined') {
+    reason = `${quote(node.label)} can decline every item of ${quote(scope ?? '')}`;
+    fix = `let no item be declined at ${quote(node.label)}`;
+  } else if (isInEveryItem && !missing) fix = `remove the \`when\` of ${quote(node.label)}`;
   return {
     code: 'target-skippable',
-    message: `a no at ${quote(gate.label)} may have nowhere to go: ${targets} can ${several ? 'all ' : ''}be skipped`,
+    message: `a no at ${quote(gate.label)} may have nowhere to go: ${reason}`,
     witness: valuesLine(scenario),
     help: [
-      missing ? `see that ${quote(missing.key)} is always there` : align,
+      fix,
       steady
         ? `or add ${quote(steady)}, which always runs, to its \`target\` list`
         : 'or send the no to a step that always runs',
@@ -34,8 +54,17 @@ function holder(owner: StepNode | undefined): string {
   return owner ? quote(owner.label) : 'the workflow';
 }
 
-function rivalsOf({ rivals }: Shortfall): string {
-  return quoteList([...new Set(rivals.map(({ gate }) => gate.label))], 'and');
+function rivalsOf({ gate, rivals }: Shortfall): string {
+  const labels = quoteList([...new Set(rivals.map((rival) => rival.gate.label))], 'and');
+  if (rivals.some((rival) => rival.gate === gate)) return `${labels}, in other items of ${quote(gate.scope ?? '')},`;
+  const { scope } = rivals.find((rival) => rival.gate.scope !== undefined && (rival.items ?? 1) > 1)?.gate ?? {};
+  return scope === undefined ? labels : `${labels}, over all the items of ${quote(scope)},`;
+}
+
+function resize(owner: StepNode | undefined, budget: number): string {
+  return budget === Infinity
+    ? `remove \`maxKickbacks\` of ${holder(owner)}`
+    : `raise \`maxKickbacks\` of ${holder(owner)} to ${budget}`;
 }
 
 /** `shortfalls` are all those of one gate. */
@@ -45,7 +74,7 @@ export function budgetStarved(first: Shortfall, shortfalls: readonly (Shortfall 
     const unlimited = remedy.unlimited.map(({ label }) => label);
     return [
       ...(unlimited.length > 0 ? [`give ${quoteList(unlimited, 'and')} maxKickbacks: 1`] : []),
-      ...(remedy.budget > budget ? [`raise \`maxKickbacks\` of ${holder(owner)} to ${remedy.budget}`] : []),
+      ...(remedy.budget > budget ? [resize(owner, remedy.budget)] : []),
     ];
   });
   return {
@@ -65,7 +94,12 @@ export function budgetUnused(node: ManifestNode | undefined): Wording {
     ? ['no gate has a `target`', 'give a gate a `target`']
     : canBeTarget(node)
       ? ['no gate sends work back to it', `make ${quote(node.label)} the \`target\` of a gate`]
-      : ['it is final, so its no ends the run', 'replace `final` with a `target`'];
+      : endingsOf(node)
+        ? ['a `finally` step cannot be a target', 'move it to `steps`']
+        : [
+            `it is final, so its no ends ${node.scope && canDecline(node) ? 'its item' : 'the run'}`,
+            'replace `final` with a `target`',
+          ];
   return {
     code: 'budget-unused',
     message: `nothing can spend the budget of ${node ? quote(node.label) : 'the workflow'}: ${reason}`,
@@ -76,6 +110,10 @@ export function budgetUnused(node: ManifestNode | undefined): Wording {
 /** `voided` leads from the target to the step. */
 export function irreversibleRework(rework: Rework, voided: readonly string[], gateWaits: boolean): Wording {
   const [gate, step] = [rework.gate.label, rework.step.label].map(quote);
+  // A gate outside a scope can be waited for only by the scope, and comes after all of it if it waits for any.
+  const waiter = quote(labelSeenFrom(rework.gate, rework.step));
+  const follows = gateWaits && waiter !== step;
+  const move = follows ? `move ${step} out of ${waiter}, to come after ${gate}` : `move ${step} after ${gate}`;
   return {
     code: 'irreversible-rework',
     message: `a no at ${gate} could run ${step} again, and it is irreversible`,
@@ -85,7 +123,7 @@ export function irreversibleRework(rework: Rework, voided: readonly string[], ga
       ...valuesLine(rework.scenario),
     ],
     help: gateWaits
-      ? `move ${step} after ${gate}; or send the no to a step after ${step}, or end the run with final: true`
-      : `add ${gate} to the \`needs\` of ${step}`,
+      ? `${move}; or send the no to a step after ${step}, or end the run with final: true`
+      : `add ${gate} to the \`needs\` of ${waiter}`,
   };
 }

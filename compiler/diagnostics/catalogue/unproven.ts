@@ -1,14 +1,15 @@
 import type { Selector } from '../../../schemas/declaration/options.js';
 import type { ApprovalNode, ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
-import { conditionOption } from '../../../schemas/manifest/nodes.js';
+import { conditionOption, endingsOf } from '../../../schemas/manifest/nodes.js';
 import { escalatedTo } from '../../../schemas/manifest/people.js';
 import { describeYes } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength, type Shortfall } from '../../../schemas/manifest/strength.js';
 import type { Cause } from '../../analysis/causes.js';
+import { labelSeenFrom } from '../../analysis/paths.js';
 import type { Breach } from '../../analysis/prover.js';
 import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
-import { valuesLine } from './conditions.js';
+import { emptyListFix, valuesLine } from './conditions.js';
 
 type BreachBy<How> = Extract<Breach, { how: How }>;
 
@@ -18,10 +19,15 @@ export interface Group {
   readonly guarded: readonly string[];
   /** The guarded nodes that follow none of the others. What comes before these comes before all. */
   readonly earliest: readonly string[];
+  /** Those, or the scopes that they are in, whichever can wait for this node. */
+  waiters(other: ManifestNode): string[];
   readonly others: readonly { rule: string; label: string }[];
 }
 
 const OTHERS_SHOWN = 5;
+const HOLD = "mode: 'suspend' to hold the step and ask a person";
+/** A run that is ending asks nobody. */
+const BLOCK = "mode: 'block' to fail the step if it breaks the rule";
 
 /** The help gives what keeps the rule first: an edit, then a hold. Narrowing it guards fewer runs, so that is last. */
 function unproven(group: Group, breach: Breach, fault: string, witness: string[], fix: string): Wording {
@@ -40,8 +46,15 @@ function unproven(group: Group, breach: Breach, fault: string, witness: string[]
       ...valuesLine(breach.scenario),
       ...(also.length > 0 ? [`also: ${also.join(', ')}${more}`] : []),
     ],
-    help: `${fix}; or give the rule mode: 'suspend' to hold the step and ask a person${narrow}`,
+    help: `${fix}; or give the rule ${endingsOf(breach.node) ? BLOCK : HOLD}${narrow}`,
   };
+}
+
+export function ruleAtEnding(group: Group, breach: BreachBy<'ends'>): Wording {
+  const endings = endingsOf(breach.node)?.filter((ending) => ending !== 'passed') ?? [];
+  const witness = `ending: a run that ends ${quoteList(endings, 'or')} may have stopped at any node`;
+  const fault = 'is a `finally` step that also starts in runs that did not pass';
+  return unproven(group, breach, fault, [witness], `write on: ['passed'] on ${quote(breach.node.label)}`);
 }
 
 export function ruleBypassed(
@@ -51,7 +64,10 @@ export function ruleBypassed(
 ): Wording {
   const { rule } = group;
   const marks = new Map(
-    breach.skipped.map((each) => [each.label, conditionOption(each) === 'when' ? 'skipped' : 'waived']),
+    breach.skipped.map((each) => {
+      const mark = conditionOption(each) === 'when' || cause.kind === 'empty' ? 'skipped' : 'waived';
+      return [each.label, cause.kind === 'declined' ? 'its item is declined' : mark];
+    }),
   );
   const shown = path.map((label) => (marks.has(label) ? `${label} (${marks.get(label)})` : label));
   const witness = [`path: ${arrows(['start', ...shown])}`];
@@ -59,19 +75,29 @@ export function ruleBypassed(
     const [gate] = cause.nodes;
     witness.push(`weaker: ${quote(gate.label)} ${cause.shortfalls.map((each) => lackOf(gate, each)).join(', ')}`);
   }
+  if (cause.kind === 'inside') {
+    const [{ label, scope = '' }] = cause.nodes;
+    witness.push(`scope: ${quote(label)} is inside ${quote(scope)}, and counts only for its own item there`);
+  }
   if (rule.kind === 'requireHumanBefore') {
     const what = wanted === undefined ? 'an approval()' : describeSelector(wanted, 'an approval');
     const fault = `can start without ${describeYes(rule)}${wanted === undefined ? '' : ` at ${what}`}`;
     const missing = asksForStrength(rule) ? `${what} that asks for as much` : what;
-    return unproven(group, breach, fault, witness, bypassFix(group, cause, missing));
+    return unproven(group, breach, fault, witness, bypassFix(group, breach.node, cause, missing));
   }
   const what = wanted === undefined ? 'a node' : describeSelector(wanted, 'a node');
-  const lacking = rule.kind === 'requireBefore' && rule.every ? cause.nodes.map(({ label }) => label) : [];
+  const lacking =
+    rule.kind === 'requireBefore' && rule.every ? [...breach.absent, ...breach.skipped].map(({ label }) => label) : [];
   const fault = `can start although ${quoteList(lacking, 'and') || what} ${lacking.length > 1 ? 'have' : 'has'} not passed`;
-  return unproven(group, breach, fault, witness, bypassFix(group, cause, what));
+  return unproven(group, breach, fault, witness, bypassFix(group, breach.node, cause, what));
 }
 
-function bypassFix({ rule, earliest }: Group, cause: Cause, missing: string): string {
+function bypassFix(
+  { rule, earliest, waiters }: Group,
+  guardedNode: ManifestNode,
+  cause: Cause,
+  missing: string,
+): string {
   const guarded = quoteList(earliest, 'and');
   const nodes = quoteList(
     cause.nodes.map(({ label }) => label),
@@ -80,14 +106,30 @@ function bypassFix({ rule, earliest }: Group, cause: Cause, missing: string): st
   switch (cause.kind) {
     case 'condition':
       return conditionFix(rule, cause.nodes[0]);
+    case 'empty':
+      return emptyListFix(cause.nodes[0]);
+    case 'declined':
+      return `let no item be declined at ${nodes}, or ask only that ${quote(cause.nodes[0].scope ?? '')} has passed`;
+    case 'other-ending':
+      return `add 'passed' to the \`on\` of ${nodes}`;
+    case 'inside': {
+      const scope = quote(cause.nodes[0].scope ?? '');
+      return rule.kind === 'requireBefore'
+        ? `ask for ${scope} itself, or select ${nodes} by a tag with every: true`
+        : `put ${missing} between ${scope} and ${guarded}, or move ${guarded} inside ${scope}`;
+    }
     case 'weak':
       return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', ')}`;
     case 'after':
       return `move ${nodes} before ${guarded}`;
-    case 'beside':
-      return `add ${nodes} to the \`needs\` of ${guarded}`;
+    case 'beside': {
+      const waiting = [...new Set(cause.nodes.flatMap(waiters))];
+      const needed = cause.nodes.map((node) => labelSeenFrom(guardedNode, node));
+      return `add ${quoteList([...new Set(needed)], 'and')} to the \`needs\` of ${quoteList(waiting, 'and')}`;
+    }
     case 'itself':
       return `${nodes} cannot wait for itself: select the earlier nodes by a tag that it lacks`;
+    case 'ending':
     case 'missing':
     case 'history':
       return `put ${missing} before ${guarded}`;
@@ -144,6 +186,12 @@ function describeSelector(selector: Selector, noun: string): string {
 export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: readonly string[]): Wording {
   const { route } = breach;
   const [node, earlier] = [breach.node.label, breach.earlier.label].map(quote);
+  if (breach.isInAnotherItem) {
+    const scope = quote(breach.node.scope ?? '');
+    const witness = `order: the rule counts over all the items of ${scope}, and they do not wait for each other`;
+    const fix = node === earlier ? `move ${node} out of ${scope}` : `move ${earlier} out of ${scope}, to come after it`;
+    return unproven(group, breach, `can start after ${earlier} has started in another item`, [witness], fix);
+  }
   const fault = `can start after ${node === earlier ? 'an earlier round of its own' : earlier} has started`;
   if (route) {
     const [gate, target] = [route.gate.label, route.target.label].map(quote);
@@ -152,8 +200,11 @@ export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: rea
     return unproven(group, breach, fault, [witness], fix);
   }
   const guarded = quoteList(group.guarded, 'and');
+  if (breach.earlier.label === breach.node.scope)
+    return unproven(group, breach, fault, [`scope: ${node} is inside ${earlier}`], `move ${guarded} before ${earlier}`);
   if (path.length === 0) {
-    const fix = `add ${guarded} to the \`needs\` of ${earlier}`;
+    const needed = breach.node.scope === undefined ? guarded : quote(labelSeenFrom(breach.earlier, breach.node));
+    const fix = `add ${needed} to the \`needs\` of ${quote(labelSeenFrom(breach.node, breach.earlier))}`;
     return unproven(group, breach, fault, ['order: neither waits for the other'], fix);
   }
   const fix = `move ${guarded} before ${earlier}, or give the two a \`when\` each that cannot both hold`;
@@ -161,13 +212,24 @@ export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: rea
 }
 
 export function ruleRepeats(group: Group, breach: BreachBy<'repeats'>, allowed: number): Wording {
-  const { routes, rounds } = breach;
+  const { routes, rounds, items } = breach;
   const guarded = quoteList(group.guarded, 'and');
   const fault = `can start in ${rounds ?? 'any number of'} ${rounds === 1 ? 'round' : 'rounds'}, and the rule allows ${allowed}`;
   if (allowed === 0)
     return unproven(group, breach, fault, [], `give ${guarded} a \`when\` that never holds when the rule applies`);
   const sending = routes.filter(({ gate }) => rounds !== null || gate.onExhausted === 'ask');
   const gates = quoteList([...new Set(sending.map(({ gate }) => gate.label))], 'and');
+  if (items > 1 && rounds !== null) {
+    const scope = quote(breach.node.scope ?? '');
+    const again = rounds > items ? `, and ${rounds - items} sent back by ${gates}` : '';
+    const witness = `rounds: one in each of ${items} items of ${scope}${again}`;
+    const fix = `the rule counts over all items: allow ${rounds}, or give ${scope} fewer items${again && ' or lower budgets'}`;
+    return unproven(group, breach, fault, [witness], fix);
+  }
+  if (rounds === null && sending.length === 0) {
+    const witness = 'rounds: a person can always pay for one more list, and each new item starts afresh';
+    return unproven(group, breach, fault, [witness], "write onExhausted: 'fail' on the gates that can renew the list");
+  }
   if (rounds === null) {
     const witness = `rounds: at ${gates}, a person can always pay for one more no`;
     return unproven(group, breach, fault, [witness], `write onExhausted: 'fail' on ${gates}`);

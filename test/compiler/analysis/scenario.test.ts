@@ -61,9 +61,9 @@ describe('the condition solver', () => {
       fc.property(schema, schema, condition, condition, condition, (a, b, runs, skips, applies) => {
         const { model, nodes } = chain(z.object({ a, b }), [{ when: skips }, { when: runs }]);
         const holds = (input) =>
-          isSkipped(nodes[0], () => input) &&
-          !isSkipped(nodes[1], () => input) &&
-          evaluate(applies, () => input) !== false;
+          isSkipped(nodes[0], () => ({ ran: true, value: input })) &&
+          !isSkipped(nodes[1], () => ({ ran: true, value: input })) &&
+          evaluate(applies, () => ({ ran: true, value: input })) !== false;
         const allowed = (field) => values.filter((value) => field.safeParse(value).success);
         const inputs = allowed(a).flatMap((first) => allowed(b).map((second) => ({ a: first, b: second })));
         const found = findScenario(model, {

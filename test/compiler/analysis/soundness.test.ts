@@ -3,9 +3,9 @@ import { compare } from './exploration/compare.js';
 
 describe('in every run of a random workflow on the machine, the compiler foresaw each fault', () => {
   it.each([
-    ['plain', 120, ['irreversible-rework: gates flagged', 'budget-starved: gates flagged']],
-    ['crowded', 60, ['budget-starved: gates flagged']],
-    ['conditional', 80, ['target-skippable: gates flagged', 'irreversible-rework: gates flagged']],
+    ['plain', 120, ['irreversible-rework: flagged', 'budget-starved: flagged']],
+    ['crowded', 60, ['budget-starved: flagged']],
+    ['conditional', 80, ['target-skippable: flagged', 'irreversible-rework: flagged']],
     [
       'guarded',
       80,

@@ -78,7 +78,7 @@ export function scopes(test) {
   ]) {
     test(`${fault} fails the scope before any item starts`, async ({ start }) => {
       const steps = [each('all', { ...overList, steps: [step('work')] })];
-      const working = flow({ input: listInput.partial(), steps }, {}, { unchecked: true });
+      const working = flow({ input: listInput.partial(), steps });
       const { run } = await start(working, { list });
       expect(run.failures).toEqual([{ code: 'list-invalid', label: 'all', message: expect.stringContaining(message) }]);
       expect(working.calls('work')).toEqual([]);

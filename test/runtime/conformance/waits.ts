@@ -49,7 +49,7 @@ export function waits(test) {
 
   test('until passes at once if it is past, and fails on what is no time', async ({ open }) => {
     const input = z.object({ at: z.string().optional() });
-    const dated = flow({ input, steps: [wait('launch', { until: 'input.at' })] }, {}, { unchecked: true });
+    const dated = flow({ input, steps: [wait('launch', { until: 'input.at' })] });
     const engine = await open(dated);
     expect((await engine.start(dated, { at: '2001-01-01T00:00:00Z' })).status).toBe('passed');
     for (const [at, until] of [
@@ -133,20 +133,16 @@ export function waits(test) {
 
   test('conditions read lists, absent values, and whether a node ran', async ({ open }) => {
     const input = z.object({ tags: z.array(z.string()), coupon: z.string().nullish() });
-    const branching = flow(
-      {
-        input,
-        steps: [
-          step('linux', { when: { 'input.tags': { contains: 'linux' } } }),
-          step('upload', { when: { linux: { ran: true } } }),
-          step('explain', { when: { linux: { ran: false } } }),
-          step('discount', { when: { 'input.coupon': { exists: true } } }),
-          step('full', { when: { 'input.coupon': { exists: false } } }),
-        ],
-      },
-      {},
-      { unchecked: true },
-    );
+    const branching = flow({
+      input,
+      steps: [
+        step('linux', { when: { 'input.tags': { contains: 'linux' } } }),
+        step('upload', { when: { linux: { ran: true } } }),
+        step('explain', { when: { linux: { ran: false } } }),
+        step('discount', { when: { 'input.coupon': { exists: true } } }),
+        step('full', { when: { 'input.coupon': { exists: false } } }),
+      ],
+    });
     const engine = await open(branching);
     const ran = async (given) =>
       (await engine.start(branching, given)).nodes.flatMap(({ label, status }) => (status === 'passed' ? label : []));

@@ -1,5 +1,5 @@
 import { awaits, begin, createPlan, transition, viewRequest } from '../../../../runtime/machine/index.js';
-import { findNode, outputOf, targetsOf } from '../../../../runtime/machine/lookup.js';
+import { findNode, outputOf, pickable, targetsOf } from '../../../../runtime/machine/lookup.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
 const PAID_NOES = 2;
@@ -7,8 +7,9 @@ const PAID_NOES = 2;
 const MOST_STATES = 3000;
 
 /**
- * Runs a manifest on the machine in every way: each input, each output, each answer and choice of target, and each
- * order in which handlers and people can report. Returns all that was seen to happen in some run.
+ * Runs a manifest on the machine in every way: each input, each output, each answer, each choice of target and of
+ * items, and each order in which handlers, undos, people, messages and timers can report.
+ * Returns all that was seen to happen in some run.
  * Each of `starters` starts it, and each of `people` says each yes that they may, before and after an escalation.
  * A `judge` adds its own verdict on the rules at each start, and a `watcher` sees the events of each step.
  */
@@ -20,6 +21,9 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
     homeless: new Set(),
     starved: new Set(),
     reworking: new Set(),
+    mixed: new Set(),
+    types: new Set(),
+    listSizes: new Set(),
     broken: new Set(),
     misjudged: new Set(),
     rounds: new Map(),
@@ -33,6 +37,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
   const record = (state, earlier, events) => {
     logs.set(state, [...earlier, ...events]);
     observe(state, events, seen);
+    observeWaits(logs.get(state), events, seen);
     watcher?.see(state, events);
     if (judge) compareVerdicts(judge, logs.get(state), earlier.length, seen);
   };
@@ -54,12 +59,10 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
     for (const execution of state.executions.values()) {
-      const {
-        seq,
-        node: { label },
-      } = execution;
-      const canDiffer = plan.guards.get(label)?.some(({ kind, id }) => kind === 'neverAfter' && !seen.broken.has(id));
-      if (!canDiffer || state.draining.has(execution)) continue;
+      const { seq, node } = execution;
+      const counts = (kind) => kind === 'neverAfter' || (kind === 'atMost' && node.within);
+      const canDiffer = plan.guards.get(node.label)?.some(({ kind, id }) => counts(kind) && !seen.broken.has(id));
+      if (!canDiffer || state.draining.has(execution) || node.role !== 'work') continue;
       const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
     }
@@ -79,13 +82,16 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
 function movesOf(state, valuesOf, people) {
   const noes = (gate) => {
     const targets = targetsOf(state, gate);
-    return (targets.length > 0 ? targets : [undefined]).map((target) => ({ note: 'no', target }));
+    if (targets.length === 0) return [{ note: 'no' }];
+    return targets.flatMap((target) =>
+      picksOf(pickable(state, gate, target)).map((items) => ({ note: 'no', target, items })),
+    );
   };
   const outcomes = (execution) => {
     const { node, isCheck } = execution;
-    if (state.draining.has(execution)) return [{ kind: 'passed' }];
+    if (state.draining.has(execution) || node.undoes) return [{ kind: 'passed' }];
     if (isCheck) return [{ kind: 'passed' }, ...noes(node).map((no) => ({ kind: 'refused', ...no }))];
-    return valuesOf(node.label).map((output) => ({ kind: 'passed', output }));
+    return valuesOf(node.label, node).map((output) => ({ kind: 'passed', output }));
   };
   const answers = ({ kind }, gate) => {
     if (kind === 'approval') return [{ approved: true }, ...noes(gate).map((no) => ({ approved: false, ...no }))];
@@ -107,11 +113,30 @@ function movesOf(state, valuesOf, people) {
           .map((person) => ({ type: 'answer', requestId: view.id, answer: { ...person, ...answer } })),
       );
     }),
+    ...[...state.waits]
+      .filter(({ current }) => current.wait.until === undefined)
+      .map(({ label, current }) => ({ type: 'send', label, key: current.wait.key, value: null })),
     ...state.timers
-      .filter(({ kind }) => kind === 'escalation')
+      .filter(({ kind }) => kind === 'escalation' || kind === 'wait')
       .slice(0, 1)
       .map(({ due }) => ({ type: 'tick', now: due })),
   ];
+}
+
+/** Every set of items but the empty one. */
+function picksOf(steps) {
+  if (!steps) return [undefined];
+  const keys = steps.map(({ item }) => item);
+  return Array.from({ length: 2 ** keys.length - 1 }, (_, bits) => keys.filter((_, at) => (bits + 1) & (1 << at)));
+}
+
+/** If two rounds or items of a wait listen for one key, either can get the other's message. */
+function observeWaits(log, events, seen) {
+  for (const { type, label, key, until, seq } of events) {
+    if (type !== 'wait-started' || until !== undefined) continue;
+    if (log.some((other) => other.type === type && other.label === label && other.key === key && other.seq < seq))
+      seen.mixed.add(label);
+  }
 }
 
 function paidNoes(state) {
@@ -121,12 +146,15 @@ function paidNoes(state) {
 
 /** The machine logs the rules that a start breaks just before it, and each only once in a round. */
 function compareVerdicts(judge, log, from, seen) {
-  for (const [index, { type, label, round }] of log.entries()) {
+  for (const [index, { type, label, item, round }] of log.entries()) {
     if (index < from || type !== 'node-started') continue;
     const sofar = log.slice(0, index + 1);
     const broken = judge.brokenBy(sofar);
     const logged = sofar
-      .filter((event) => event.type === 'rule-violated' && event.label === label && event.round === round)
+      .filter(
+        (event) =>
+          event.type === 'rule-violated' && event.label === label && event.item === item && event.round === round,
+      )
       .map(({ rule }) => rule);
     for (const id of [...broken, ...logged]) {
       seen.broken.add(id);
@@ -137,6 +165,10 @@ function compareVerdicts(judge, log, from, seen) {
 
 function observe(state, events, seen) {
   for (const event of events) {
+    seen.types.add(event.items && event.type === 'kickback' ? 'pick' : event.type);
+    if (event.type === 'each-started') seen.listSizes.add(event.items);
+    if (event.type === 'node-skipped' && state.scopes.has(event.label) && !state.plan.graph.get(event.label).when)
+      seen.listSizes.add(0);
     if (event.type === 'rule-violated') seen.broken.add(event.rule);
     if (event.type === 'gate-refused' && event.target === undefined) {
       if (state.plan.graph.get(event.label).targets.length > 0) seen.homeless.add(event.label);
@@ -167,13 +199,18 @@ function keyOf(state, judge) {
     state.started.by,
     [...state.open].map((request) => [request.node.id, request.escalated, namesOf(request)]).sort(),
     paidNoes(state),
+    state.ending?.outcome.status,
+    [...state.undos].map(({ id, status }) => `${id} ${status}`).sort(),
     [...state.nodes.values()].map((node) => [
+      node.id,
       node.status,
+      node.within && [node.within.value, node.within.isListed, node.within.declined?.label],
       node.status === 'passed' && state.plan.graph.get(node.label).kind === 'step' && outputOf(node),
       startedRounds(node),
       node.kickbacksSent,
       node.kickbacksReceived,
       node.current.refusal?.target,
+      node.current.refusal?.items,
       [...(node.current.grants ?? [])],
       state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
       draining.has(node),

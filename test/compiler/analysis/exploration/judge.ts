@@ -1,5 +1,7 @@
 import { evaluate } from '../../../../schemas/manifest/condition.js';
 
+const STARTS = ['node-started', 'each-started', 'wait-started'];
+
 /**
  * Says which rules the last event of a log breaks, if it is a start. It reads the rules as they were written and the
  * log as it is, and shares no code with the lowering of rules, the prover or the machine's own verdict.
@@ -7,7 +9,10 @@ import { evaluate } from '../../../../schemas/manifest/condition.js';
  */
 export function judgeOf({ declaration, manifest, people }) {
   const nodes = new Map(manifest.nodes.map((node) => [node.label, node]));
-  const upstream = (label) => nodes.get(label).needs.flatMap((need) => [need, ...upstream(need)]);
+  const upstream = (label) => {
+    const { needs, scope } = nodes.get(label);
+    return [...needs.flatMap((need) => [need, ...upstream(need)]), ...(scope ? upstream(scope) : [])];
+  };
   const select = (selector) =>
     manifest.nodes
       .filter(({ label, tags = [], irreversible }) =>
@@ -24,36 +29,70 @@ export function judgeOf({ declaration, manifest, people }) {
     !(excludeStarter && names.includes(starter)) &&
     names.every((name) => !among || [name, ...people[name]].some((key) => among.includes(key)));
 
+  /** What has passed and not been voided, and which items are declined, by label and item. */
+  function standingIn(log) {
+    const [standing, declined] = [new Map(), new Map()];
+    for (const event of log) {
+      if (event.type === 'node-passed') standing.set(`${event.label}:${event.item}`, event);
+      if (event.type === 'item-declined') declined.set(`${event.label}:${event.item}`, event);
+      if (event.type !== 'kickback') continue;
+      const only = event.items ?? (event.item === undefined ? undefined : [event.item]);
+      for (const events of [standing, declined]) {
+        for (const [id, { label, item }] of events) {
+          const isSpared = only && nodes.get(label).scope === nodes.get(event.target).scope && !only.includes(item);
+          if (event.voided.includes(label) && !isSpared) events.delete(id);
+        }
+      }
+    }
+    return { standing, declined: [...declined.values()] };
+  }
+
   function brokenBy(log) {
-    const { type, label, round } = log.at(-1);
+    const { type, label, item, round } = log.at(-1);
     const guarding = type === 'node-started' ? rules.filter(({ guards }) => guards.includes(label)) : [];
     if (guarding.length === 0) return [];
     const [{ input, by: starter }] = log;
+    const { scope } = nodes.get(label);
     const before = upstream(label);
-    const standing = new Map();
-    for (const event of log) {
-      if (event.type === 'node-passed' && before.includes(event.label)) standing.set(event.label, event);
-      for (const voided of event.voided ?? []) standing.delete(voided);
-    }
+    const { standing, declined } = standingIn(log);
+    const passed = (other) =>
+      before.includes(other) ? standing.get(`${other}:${nodes.get(other).scope ? item : undefined}`) : undefined;
+    const itemsOf = (list) => {
+      const { over } = nodes.get(list);
+      if (typeof over !== 'string') return over;
+      return (over === 'input.list' ? input : passed('plan').output).list;
+    };
+    const passedInAll = (other, { scope: list } = nodes.get(other)) =>
+      passed(list) &&
+      itemsOf(list).every(({ id }) => standing.has(`${other}:${id}`) && !declined.some((no) => no.item === id));
     const starts = log.filter(
-      (event) => event.type === 'node-started' || event.kind === 'approval' || event.kept === true,
+      (event) => STARTS.includes(event.type) || event.kind === 'approval' || event.kept === true,
     );
+    const others = starts.filter((start) => start.label !== label || start.item !== item || start.round !== round);
     const yesesAt = ({ requestId }) =>
       log.filter((event) => event.type === 'request-answered' && event.requestId === requestId).map(({ by }) => by);
     const isKept = {
       requireHumanBefore: (rule) =>
-        [...standing.values()].some(
-          (passed) =>
-            nodes.get(passed.label).kind === 'approval' &&
-            (!rule.gate || select(rule.gate).includes(passed.label)) &&
-            isStrong(rule, yesesAt(passed), starter),
+        before.some(
+          (other) =>
+            nodes.get(other).kind === 'approval' &&
+            passed(other) &&
+            (!rule.gate || select(rule.gate).includes(other)) &&
+            isStrong(rule, yesesAt(passed(other)), starter),
         ),
-      requireBefore: ({ earlier }) => select(earlier)[earlier.every ? 'every' : 'some']((other) => standing.has(other)),
-      neverAfter: ({ earlier }, forbidding = select(earlier)) =>
-        !starts.some((start) => forbidding.includes(start.label) && (start.label !== label || start.round < round)),
-      atMost: ({ rounds }) => round <= rounds,
+      requireBefore: ({ earlier }) =>
+        earlier.every
+          ? select(earlier).every((other) => passed(other) || passedInAll(other))
+          : select(earlier).some(passed),
+      neverAfter: ({ earlier }) => !others.some((start) => select(earlier).includes(start.label)),
+      atMost: ({ rounds }) =>
+        new Set(others.flatMap((start) => (start.label === label ? `${start.item} ${start.round}` : []))).size < rounds,
     };
-    const read = (source) => ({ ran: true, value: source === 'input' ? input : standing.get(source)?.output });
+    const read = (source) => {
+      if (source === 'input') return { ran: true, value: input };
+      if (source === 'item' && scope) return { ran: true, value: itemsOf(scope).find(({ id }) => id === item) };
+      return before.includes(source) ? { ran: passed(source) !== undefined, value: passed(source)?.output } : undefined;
+    };
     return guarding
       .filter((rule) => !(rule.when && evaluate(rule.when, read) === false) && !isKept[rule.kind](rule))
       .map(({ id }) => id);

@@ -1,0 +1,71 @@
+import { splitKey } from '../../schemas/manifest/condition.js';
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
+import { mostItemsOf } from '../../schemas/manifest/nodes.js';
+import type { Model } from '../../schemas/solver/model.js';
+import { type Route, roundsAlong, spend, times } from './spend.js';
+
+/** Counts rounds where there are scopes, in which every key has budgets of its own. */
+export class Rounds {
+  readonly #model: Model;
+  readonly #voiding: (label: string) => Route[];
+  readonly #lists = new Map<string, number>();
+
+  /** `voiding` gives the routes on which a no can void a node once it has started. */
+  constructor(model: Model, voiding: (label: string) => Route[]) {
+    this.#model = model;
+    this.#voiding = voiding;
+  }
+
+  /** The most rounds that these routes can put a node through, for one item if it is in a scope. */
+  ofOne({ scope }: ManifestNode, routes: readonly Route[]): number | null {
+    return roundsAlong(this.overAllItems(routes, scope), this.#model.maxKickbacks);
+  }
+
+  /** The same for all items together, if it starts in at most `items` of each list. */
+  ofAll(node: ManifestNode, routes: readonly Route[], items: number): number | null {
+    const { scope } = node;
+    const ofOne = this.ofOne(node, routes);
+    if (scope === undefined || ofOne === null) return ofOne;
+    const budget = this.#model.maxKickbacks;
+    const counted = this.overAllItems(routes);
+    // A no from outside can redo every item, and one from inside only its own, so the former have the budget first.
+    const fromOutside = spend(
+      counted.filter(({ gate }) => gate.scope !== scope),
+      budget,
+    );
+    const fromInside = spend(
+      counted.filter(({ gate }) => gate.scope === scope),
+      budget === undefined ? undefined : budget - fromOutside,
+    );
+    const most = Math.min(times(times(items, this.#listsOf(scope)), ofOne), times(items, 1 + fromOutside) + fromInside);
+    return most === Infinity ? null : Math.min(most, Number.MAX_SAFE_INTEGER);
+  }
+
+  /** The routes, with the budgets of every key that a scope can have; but for `own`, where one item is looked at. */
+  overAllItems(routes: readonly Route[], own?: string): Route[] {
+    return routes.map((route) => {
+      const { scope } = route.target;
+      return scope === undefined || scope === own ? route : { ...route, items: this.keysOf(scope) };
+    });
+  }
+
+  /** How many different keys a scope can have in a run. Each new list may bring only new ones. */
+  keysOf(scope: string): number {
+    return times(mostItemsOf(this.#model.graph.get(scope)), this.#listsOf(scope));
+  }
+
+  #listsOf(scope: string): number {
+    const known = this.#lists.get(scope);
+    if (known !== undefined) return known;
+    const { graph } = this.#model;
+    const node = graph.get(scope);
+    const source = node.kind === 'each' && typeof node.over === 'string' ? splitKey(node.over).source : '';
+    const renewing = this.#voiding(scope).filter(
+      ({ target }) =>
+        graph.isVisible(source, scope) && (source === target.label || graph.isUpstream(target.label, source)),
+    );
+    const lists = this.ofOne(node, renewing) ?? Infinity;
+    this.#lists.set(scope, lists);
+    return lists;
+  }
+}

@@ -1,0 +1,168 @@
+import { type Operators, type Scalar, splitKey } from '../manifest/condition.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import type { Json } from '../values/json.js';
+import type { SourceSchema } from './model.js';
+import { samplesOf } from './samples.js';
+import { type Formula, negate, type Value } from './satisfy.js';
+import { elementsOf, type Shape, shapeAt } from './shape.js';
+
+export type Proposition = Formula<Variable>;
+
+/** What a scenario says of one key, at its first moment or its later one. */
+export interface Assignment {
+  key: string;
+  value: Value;
+  later: boolean;
+  /** Without this, the key has the value. With `declines`, the key is a gate whose no ends an item. */
+  relation?: 'contains' | 'lacks' | 'is-filled' | 'declines';
+}
+
+/** The input, an item or a node's output, as it stands at one of the two moments. */
+export interface Source extends SourceTraits {
+  readonly later: boolean;
+  readonly values: Map<string, ValueVariable>;
+}
+
+interface SourceTraits {
+  readonly schema: SourceSchema | undefined;
+  /** The node, if it can be skipped. */
+  readonly skippable?: ManifestNode;
+  /** For an item of a list that is written in place, that list. The item is then one variable. */
+  readonly choices?: readonly Json[];
+}
+
+type Variable = ValueVariable | YesOrNo;
+
+interface ValueVariable {
+  readonly kind: 'value';
+  readonly key: string;
+  readonly source: Source;
+  readonly shape: Shape;
+  readonly tests: (Scalar | Operators)[];
+  /** If it is a list, whether it has each value that was asked about. */
+  readonly elements: Map<Scalar, YesOrNo>;
+}
+
+interface YesOrNo {
+  readonly kind: 'yes-or-no';
+}
+
+type Domains = ReadonlyMap<Variable, readonly Value[]>;
+
+/** The unknowns of one search, each made when it is first asked for. */
+export class Variables {
+  readonly #sources = new Map<string, Source>();
+  readonly #ran = new Map<Source, YesOrNo>();
+  readonly #declines = new Map<string, YesOrNo & { label: string; later: boolean }>();
+
+  source(name: string, later: boolean, traits: () => SourceTraits): Source {
+    const id = `${name} ${later}`;
+    return found(this.#sources, id, () => ({ ...traits(), later, values: new Map() }));
+  }
+
+  /** It also reaches those that are added meanwhile. */
+  sources(): Iterable<Source> {
+    return this.#sources.values();
+  }
+
+  value(source: Source, key: string): ValueVariable {
+    return found(source.values, key, () => {
+      const shape = shapeAt(source.schema, splitKey(key).path);
+      return { kind: 'value', key, source, shape, tests: [], elements: new Map() };
+    });
+  }
+
+  contains(list: ValueVariable, element: Scalar): YesOrNo {
+    return found(list.elements, element, () => ({ kind: 'yes-or-no' }));
+  }
+
+  ran(source: Source): YesOrNo {
+    return found(this.#ran, source, () => ({ kind: 'yes-or-no' }));
+  }
+
+  declines(label: string, later: boolean): YesOrNo {
+    return found(this.#declines, `${label} ${later}`, () => ({ kind: 'yes-or-no', label, later }));
+  }
+
+  /** What holds between the variables of one value. */
+  relations(): Proposition[] {
+    return this.#values().flatMap((variable) => [...liesWithin(variable), ...hasSomeChoice(variable)]);
+  }
+
+  domains(): Domains {
+    const values = this.#values();
+    const elements = values.flatMap((list) => [...list.elements.values()]);
+    return new Map<Variable, readonly Value[]>([
+      ...values.map((variable) => [variable, domainOf(variable)] as const),
+      ...[...elements, ...this.#ran.values(), ...this.#declines.values()].map((each) => [each, [false, true]] as const),
+    ]);
+  }
+
+  /** The choices that a search had to make. Whether a node ran follows from them, so that is left out. */
+  assignments(initial: Domains, solved: Domains): Assignment[] {
+    const isChosen = (variable: Variable): boolean => solved.get(variable)?.length !== initial.get(variable)?.length;
+    const choiceOf = (variable: Variable): Value => solved.get(variable)?.[0];
+    const values = this.#values().flatMap((variable): Assignment[] => {
+      const { key, source, elements } = variable;
+      const { later } = source;
+      const value = choiceOf(variable);
+      const isNeeded = isChosen(variable) || value === undefined;
+      if (source.choices || !isFilled(value)) return isNeeded ? [{ key, value, later }] : [];
+      const listed = [...elements].flatMap(([element, has]): Assignment[] =>
+        isChosen(has) ? [{ key, value: element, later, relation: choiceOf(has) ? 'contains' : 'lacks' }] : [],
+      );
+      return listed.length === 0 && isNeeded ? [{ key, value, later, relation: 'is-filled' }] : listed;
+    });
+    const declines = [...this.#declines.values()]
+      .filter(choiceOf)
+      .map(({ label, later }): Assignment => ({ key: label, value: true, later, relation: 'declines' }));
+    return [...values, ...declines];
+  }
+
+  #values(): ValueVariable[] {
+    return [...this.#sources.values()].flatMap((source) => [...source.values.values()]);
+  }
+}
+
+export function isTrue(variable: YesOrNo): Proposition {
+  return { variable, accepts: (value) => value === true };
+}
+
+export function isMissing(variable: ValueVariable): Proposition {
+  return { variable, accepts: (value) => value === undefined };
+}
+
+export function isFilled(value: Value): boolean {
+  return Array.isArray(value) && value.length > 0;
+}
+
+function domainOf({ shape, source, tests }: ValueVariable): readonly Value[] {
+  if (source.choices) return source.choices.length > 0 ? source.choices : [undefined];
+  const samples = samplesOf(shape.variants, tests);
+  return shape.optional || source.skippable || samples.length === 0 ? [...samples, undefined] : samples;
+}
+
+/** A field has a value only if what it is a field of is an object or a list. */
+function liesWithin(variable: ValueVariable): Proposition[] {
+  const parts = variable.key.split('.');
+  return parts.flatMap((_, length) => {
+    const outer = variable.source.values.get(parts.slice(0, length).join('.'));
+    const accepts = (value: Value): boolean => typeof value === 'object' && value !== null;
+    return outer ? { any: [isMissing(variable), { variable: outer, accepts }] } : [];
+  });
+}
+
+/** A list of an enum that is not empty contains one of the enum's values. */
+function hasSomeChoice(variable: ValueVariable): Proposition[] {
+  const { elements, shape } = variable;
+  if (elements.size === 0) return [];
+  const asked = new Set<Json>(elements.keys());
+  const isCovered = elementsOf(shape).variants.every(({ choices }) => choices?.every((choice) => asked.has(choice)));
+  return isCovered ? [{ any: [negate({ variable, accepts: isFilled }), ...[...elements.values()].map(isTrue)] }] : [];
+}
+
+function found<Key, Item>(items: Map<Key, Item>, key: Key, make: () => Item): Item {
+  const item = items.get(key) ?? make();
+  items.set(key, item);
+  return item;
+}
