@@ -5,8 +5,9 @@ import { command } from './command.js';
 import { columns, paragraphs } from './text.js';
 
 const REASONS = {
-  effect: 'an irreversible step has run since',
+  effect: 'an irreversible step or an undo has run since',
   stop: 'it was refused or cancelled since, and would go on',
+  exclusive: 'it has ended since, and a run that stays has its exclusive key',
   pruned: 'it has ended and been pruned since',
 };
 
@@ -23,9 +24,11 @@ export function describeRestoration(restoration: Restoration, store: StoreOption
     ),
     section(
       'These runs may have come to an irreversible step after the backup. Find out before you let them go on:',
-      runs.uncertain.map(({ id, isHeld }) => [
+      runs.uncertain.map(({ id, isHeld, isWaiting }) => [
         printable(id),
-        isHeld ? `no worker takes it until: ${command(store, 'resume', id)}` : 'it waits for an answer or a retry',
+        isHeld
+          ? `${isWaiting ? 'once its turn or time has come, ' : ''}no worker takes it until: ${command(store, 'resume', id)}`
+          : 'it waits for an answer or a retry',
       ]),
     ),
     section(

@@ -121,7 +121,7 @@ async function requireRest(source: Side, from: Contents, goneOwners: readonly st
     sql`SELECT id, owner, status FROM store.runs WHERE owner IS NOT NULL`,
   );
   if (leased.some(({ owner }) => !goneOwners.includes(owner))) throw inUseError(source);
-  const held = leased.filter(({ owner, status }) => owner === AWAITS_RESUME && status === 'running');
+  const held = leased.filter(({ owner, status }) => owner === AWAITS_RESUME && ['running', 'paused'].includes(status));
   if (held.length === 0) return;
   const ids = held.map(({ id }) => printable(id)).join(', ');
   throw new RemandError(

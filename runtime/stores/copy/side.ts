@@ -37,6 +37,8 @@ export interface Contents {
   fence(part: Part, message?: string): Promise<void>;
   /** Those of the ids that a run has, or had before it was pruned. */
   taken(runIds: readonly string[]): Promise<string[]>;
+  /** Those of the queues that have a run. No run joins any of the others until the commit. */
+  busyQueues(queues: readonly string[]): Promise<string[]>;
 
   /** In the order of their starts. They are written first, since the others name them. */
   readonly runs: Records<RunRecord>;
@@ -63,6 +65,9 @@ export interface StoredRun {
   readonly due: number | null;
   readonly length: number;
   readonly indexed: boolean;
+  /** The queue of an exclusive run that is not over, and whether it waits there. */
+  readonly queue: string | null;
+  readonly queued: boolean;
 }
 
 export interface StoredManifest {

@@ -1,7 +1,7 @@
 import { counted, printable } from '../../../schemas/values/text.js';
 import { RemandError } from '../../errors.js';
 import { type Statement, sql } from '../inbox/database.js';
-import type { Contents, Records } from './side.js';
+import type { Contents, Records, RunRecord } from './side.js';
 import { copyTable, TABLES } from './tables.js';
 
 export interface Copied {
@@ -28,9 +28,11 @@ export async function transfer(from: Contents, into: Contents, onProgress?: (soF
     webhooks: await count(sql`store.outbox`),
   };
   const conflicts: string[] = [];
+  const queues = new Set<string>();
   for await (const batch of from.runs.read()) {
     conflicts.push(...(await into.taken(batch.map(({ id }) => id))));
     if (conflicts.length > 0) continue;
+    await requireFreeQueues(batch, into, queues);
     await into.runs.write(batch);
     for (const run of batch) copied['ending' in run ? 'pruned' : 'runs']++;
     onProgress?.(copied);
@@ -48,6 +50,22 @@ export async function transfer(from: Contents, into: Contents, onProgress?: (soF
   await pump(from.requests, into.requests);
   for (const table of TABLES) await copyTable(table, from, into);
   return copied;
+}
+
+/** Two queues cannot be merged, since each may have a run under way. `known` has those that were found free. */
+async function requireFreeQueues(batch: readonly RunRecord[], into: Contents, known: Set<string>): Promise<void> {
+  const runs = batch.flatMap((run) =>
+    'ending' in run || run.queue === null || known.has(run.queue) ? [] : { id: run.id, queue: run.queue },
+  );
+  if (runs.length === 0) return;
+  const busy = new Set(await into.busyQueues(runs.map(({ queue }) => queue)));
+  for (const { id, queue } of runs) {
+    if (busy.has(queue)) {
+      const message = `nothing was copied, since the target has a run under way with the same exclusive key as run ${printable(id)}: let the runs of that key end on one side first`;
+      throw new RemandError('run-conflict', message);
+    }
+    known.add(queue);
+  }
 }
 
 async function pump<Item>(from: Records<Item>, into: Records<Item>, onBatch?: (count: number) => void): Promise<void> {

@@ -105,7 +105,9 @@ export class PostgresStore implements Store {
     const isLeased = this.#isOthers(tail?.owner ?? null);
     this.#watches.saw(runId, () => (tail ? standing(tail.epoch, tail.length, isLeased) : ''));
     if (tail?.length === PRUNED.length) throw await this.pruner.errorFor(runId);
-    return tail && { identity: String(tail.epoch), events: tail.events, isLeased, isIndexed: tail.indexed };
+    if (!tail) return undefined;
+    const { epoch, events, indexed, head } = tail;
+    return { identity: String(epoch), events, isLeased, isIndexed: indexed, queueHead: head ?? undefined };
   }
 
   manifest(runId: string, digest: string): Promise<unknown> {

@@ -8,6 +8,7 @@ import { type Catalogue, IS_OPEN } from './listings/catalogue.js';
 import type { Logs } from './log/logs.js';
 import type { RunLog } from './log/run-log.js';
 import { queues } from './protocol.js';
+import { queueAwaitedBy } from './queues.js';
 import { plain } from './sealer.js';
 import { type Server, STATUS, statusOf } from './server.js';
 import type { Workers } from './worker/workers.js';
@@ -75,10 +76,12 @@ export class Dispatcher implements Dispatch {
     const key = plain<string>(input?.payloads?.[0]);
     if (key === undefined) return;
 
-    const isWanted = ({ position, holder, awaitsCancel, damage }: RunLog, due: number | undefined): boolean => {
+    const isWanted = (log: RunLog, due: number | undefined): boolean => {
+      const { position, holder, awaitsCancel, damage } = log;
       if (damage) return false;
       if (kind === 'drive') return position?.needs.driver === queue && holder === undefined;
-      return awaitsCancel || (due !== undefined && position?.needs.due === due);
+      // A run that waits in a queue is offered only once it is the first there.
+      return awaitsCancel || queueAwaitedBy(log) !== undefined || (due !== undefined && position?.needs.due === due);
     };
     const answer = (refusal?: string): Promise<unknown> =>
       server.call<unknown>(() =>

@@ -4,10 +4,16 @@
  * A run is a chain of workflows, its segments. A write is an update of the last one, with three arguments: an `Append`,
  * the body, and perhaps a new memo. The body and the memo are sealed by the user's codecs, and the workflow never opens
  * them. An update that it accepts is in its history, where stores read the log; one that it rejects leaves no trace.
+ *
+ * The exclusive runs of one key share one more workflow, their queue, which is open while it has any. The first segment
+ * of a run joins and leaves it by signals, so neither is lost with a process.
  */
 export const FORMAT = 2;
 export const WORKFLOW_TYPE = 'remandRun';
 export const UPDATE_NAME = 'append';
+export const QUEUE_TYPE = 'remandQueue';
+export const QUEUE_SIGNALS = { join: 'join', leave: 'leave' } as const;
+export const QUEUE_QUERY = 'standing';
 
 export interface Lease {
   readonly holder: string;
@@ -23,6 +29,23 @@ export interface Needs {
   readonly due?: number;
   readonly isCancelled?: boolean;
   readonly isOver?: boolean;
+  /** For an exclusive run. The key is a digest. */
+  readonly queue?: { readonly key: string; readonly isWaiting: boolean };
+}
+
+/** A run in a queue: its key, and its identity, since its id may be used again. */
+export type Member = readonly [key: string, identity: string];
+
+/** The argument of a queue's workflow. */
+export interface QueueStart {
+  readonly taskQueue: string;
+  readonly members: readonly Member[];
+}
+
+/** What a queue tells of one run. */
+export interface Standing {
+  readonly head?: Member;
+  readonly hasJoined: boolean;
 }
 
 /** Where a run stands after a write. */
@@ -94,7 +117,7 @@ export interface Activities {
   hold(key: string): Promise<void>;
   /** On the queue of one version: a worker is to take the run. */
   drive(key: string): Promise<void>;
-  /** A timer is due, or Temporal was asked to cancel the run. */
+  /** A timer is due, the run is first in its queue, or Temporal was asked to cancel the run. */
   tick(key: string): Promise<void>;
 }
 
@@ -117,6 +140,10 @@ export function firstSegmentId(taskQueue: string, key: string): string {
 /** It has the identity in it, since it may outlast a run whose id is then used again. */
 export function nextSegmentId({ taskQueue, key, position, segment }: Start): string {
   return `${firstSegmentId(taskQueue, key)}/${position.identity}/${segment + 1}`;
+}
+
+export function queueId(taskQueue: string, key: string): string {
+  return `${taskQueue}/exclusive/${key}`;
 }
 
 /** Temporal's task queues. None is the bare name, on which workflows of format 1 have their tasks. */

@@ -23,6 +23,7 @@ import { type Outgoing, Sender } from './log/sender.js';
 import { takeOver } from './log/take-over.js';
 import type { StoreOptions } from './options.js';
 import { queues } from './protocol.js';
+import { Queues } from './queues.js';
 import { Server } from './server.js';
 import { Workers } from './worker/workers.js';
 
@@ -46,6 +47,7 @@ export class TemporalStore implements Store {
   readonly #sender: Sender;
   readonly #catalogue: Catalogue;
   readonly #queries: Queries;
+  readonly #queues: Queues;
 
   static async open(options: StoreOptions): Promise<TemporalStore> {
     return new TemporalStore(await Server.connect(options), options.heartbeatMs);
@@ -59,6 +61,7 @@ export class TemporalStore implements Store {
     this.#sender = new Sender(server, this.#workers);
     this.#catalogue = new Catalogue(server);
     this.#queries = new Queries(this.#catalogue, this.#logs);
+    this.#queues = new Queues(server, this.#workers, this.#logs);
   }
 
   now(): number {
@@ -88,6 +91,7 @@ export class TemporalStore implements Store {
       const isStored = await this.#sender.send(log, outgoing);
       if (!isStored) isHeld = wasHeld;
       else if (outgoing.memo) this.#catalogue.wrote(outgoing.memo);
+      if (isStored && write.seq === 0 && write.index.queue) await this.#queues.joined(log);
       return isStored;
     } finally {
       this.#workers.setHeld(log.key, isHeld);
@@ -103,7 +107,14 @@ export class TemporalStore implements Store {
     const isLeased = holder !== undefined && holder !== this.#server.identity;
     // A closed run of format 1 is listed as it is, and copied only if there is something to add to it.
     const isIndexed = position?.isIndexed ?? format1?.state !== 'open';
-    return { identity, events: content.events.slice(seq), isLeased, isIndexed, isCancelRequested: log.awaitsCancel };
+    const tail = {
+      identity,
+      events: content.events.slice(seq),
+      isLeased,
+      isIndexed,
+      isCancelRequested: log.awaitsCancel,
+    };
+    return { ...tail, queueHead: await this.#queues.headOf(log) };
   }
 
   async manifest(runId: string, digest: string): Promise<unknown> {
@@ -134,8 +145,20 @@ export class TemporalStore implements Store {
     return this.#queries.findRequests(prefix);
   }
 
-  due(): Promise<string[]> {
-    return this.#queries.due(this.now());
+  async due(): Promise<string[]> {
+    const { timed, queued } = await this.#queries.due(this.now());
+    const waiting = new Set(queued.map(({ id }) => id));
+    // One run of each queue is enough to ask who is first there.
+    const asking = new Map(
+      queued
+        .toSorted((left, right) => left.startedAt.localeCompare(right.startedAt))
+        .map(({ queue, id }) => [queue, id]),
+    );
+    for (const id of asking.values()) {
+      const head = await this.#queues.headOf(await this.#logs.current(keyOfRun(id)));
+      if (head !== undefined && waiting.has(head)) timed.push(head);
+    }
+    return timed;
   }
 
   changes(cursor?: string): Promise<{ runIds: string[]; cursor: string }> {
@@ -169,7 +192,7 @@ export class TemporalStore implements Store {
 
   #outgoing({ stored }: RunLog, write: Write): Outgoing & { memo?: Summary } {
     const { runId, seq, events, index, isListedChange, isStarved } = write;
-    const { status, fingerprint, due, isOver } = index;
+    const { status, fingerprint, due, isOver, queue } = index;
     const before = stored.index;
     const isRelisted = isListedChange || write.requests.length > 0 || !before;
     const requests = (): Map<string, Write['requests'][number]> =>
@@ -185,7 +208,7 @@ export class TemporalStore implements Store {
         seq,
         events: events.length,
         hold: write.lease === 'hold' ? { heartbeatMs: this.#heartbeatMs } : undefined,
-        needs: { driver, due, isCancelled: status === 'cancelled' || undefined, isOver: isOver || undefined },
+        needs: { driver, due, isCancelled: status === 'cancelled' || undefined, isOver: isOver || undefined, queue },
         isIndexed: true,
         listing: listed?.listing,
         isStarved: isStarved || undefined,
@@ -195,7 +218,7 @@ export class TemporalStore implements Store {
         runId: seq === 0 ? runId : undefined,
         manifests: manifests.length > 0 ? Object.fromEntries(manifests) : undefined,
         requests: write.requests.length > 0 ? write.requests : undefined,
-        index: isDeepStrictEqual({ due: undefined, ...before }, index) ? undefined : index,
+        index: isDeepStrictEqual({ due: undefined, queue: undefined, ...before }, index) ? undefined : index,
       },
       memo: listed?.summary,
     };

@@ -29,6 +29,20 @@ export function pruning(test) {
     expect((await (await open([])).get('two')).status).toBe('passed');
   });
 
+  test('a declined run is pruned, and one that is ending or queued stays with its key', async ({ open }) => {
+    const sale = flow({ exclusive: true, steps: [ask('review', { final: 'decline' })], finally: [step('archive')] });
+    const engine = await open(sale);
+    for (const id of ['declined', 'ending', 'queued']) await engine.start(sale, undefined, { id });
+    await decide(engine, await engine.get('declined'), 'review', no('too cheap'));
+    await engine.resume('ending');
+    await engine.cancel('ending');
+    expect(await engine.prune(EVERYTHING)).toEqual({ pruned: 1, kept: [] });
+    expect((await refusal(engine.get('declined'), 'run-pruned')).message).toContain('declined');
+    expect((await engine.resume('queued')).queued).toEqual({ behind: 'ending' });
+    await engine.resume('ending');
+    expect((await engine.resume('queued')).requests).toHaveLength(1);
+  });
+
   test('only a run that has ended for good, with nothing running or in doubt, is pruned', async ({ open, latch }) => {
     const [entered, finish] = [latch(), latch()];
     const flows = {

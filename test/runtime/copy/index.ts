@@ -8,7 +8,7 @@ import { openInboxDatabase } from '../../../runtime/stores/inbox/open.js';
 import { SqliteSide } from '../../../runtime/stores/sqlite/copy/side.js';
 import { ask, flow, text } from '../../support/flows.js';
 import { startReceiver } from '../../support/inbox.js';
-import { aborted, decide, eventually, reaches, refusal, yes } from '../conformance/play.js';
+import { aborted, asked, decide, eventually, reaches, refusal, yes } from '../conformance/play.js';
 import { EVERYTHING } from '../conformance/pruning.js';
 import { Stage } from '../sqlite/stage.js';
 
@@ -117,6 +117,24 @@ export function copies(sourcePlace, targetPlace) {
     await reaches(engine, 'run-119', 'passed');
     await reaches(engine, 'waiting', 'paused');
     expect([workflow.calls('write').length, workflow.calls('pay').length]).toEqual([121, 2]);
+  });
+
+  test('exclusive runs keep their key and their order, and two queues are not merged', async () => {
+    const [from, busy, to] = [sourcePlace(), targetPlace(), targetPlace()];
+    const release = flow({ exclusive: true, steps: [ask('review')], finally: [step('unlock')] });
+    const old = await from.open(release);
+    for (const id of ['ending', 'z', 'y']) await old.start(release, undefined, { id });
+    await old.cancel('ending');
+    await (await busy.open(release)).start(release, undefined, { drive: false });
+    expect((await refusal(copy(from, busy), 'run-conflict')).message).toContain('exclusive key as run ending');
+
+    await copy(from, to);
+    const engine = await to.open(release);
+    expect((await engine.start(release, undefined, { id: 'x' })).queued).toEqual({ behind: 'ending' });
+    void engine.work();
+    for (const id of ['z', 'y', 'x']) await engine.answer((await asked(engine, id, 'review')).id, yes());
+    await reaches(engine, 'x', 'passed');
+    expect(release.calls('unlock').map(({ runId }) => runId)).toEqual(['ending', 'z', 'y', 'x']);
   });
 
   test('a receiver gets each message once, whether it was sent, queued, unread or pruned', async () => {

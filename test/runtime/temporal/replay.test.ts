@@ -4,11 +4,13 @@ import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { beforeAll, expect, test } from 'vitest';
 import { step } from '../../../compiler/dsl/index.js';
+import { queueId } from '../../../runtime/stores/temporal/protocol.js';
 import { workflowBundle } from '../../../runtime/stores/temporal/worker/bundle.js';
+import { digest } from '../../../schemas/values/digest.js';
 import { ask, flow, text } from '../../support/flows.js';
 import { eventually, no, reaches, refusal } from '../conformance/play.js';
 import { FORMAT_2, load } from './recordings.js';
-import { freshQueue, inspect, openEngine, serverForThisFile } from './server.js';
+import { connect, freshQueue, inspect, openEngine, serverForThisFile } from './server.js';
 
 const address = await serverForThisFile();
 const logger = new DefaultLogger('ERROR', () => {});
@@ -18,7 +20,7 @@ beforeAll(async () => {
   bundle = await workflowBundle(logger);
 });
 
-/** A run that has its workflow do all that it can: offers, a watched lease, timers, a handover, a cancel, a late write. */
+/** A run that has its workflow do all that it can: a queue, offers, a lease, timers, a handover, a cancel, a late write. */
 async function play() {
   const place = { address, taskQueue: freshQueue() };
   const bulk = Array.from({ length: 4 }, (_, index) => `bulk${index}`);
@@ -31,12 +33,17 @@ async function play() {
   };
   const isWatched = ({ events }) =>
     events.some((event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'hold');
-  const code = flow([...bulk.map((label) => step(label, text)), step('slow'), ask('review', review)], {
-    ...Object.fromEntries(bulk.map((label) => [label, () => 'x'.repeat(1_200_000)])),
-    slow: () => eventually(async () => expect(isWatched((await inspect(place, 'one')).at(-1))).toBe(true)),
-  });
+  const code = flow(
+    { exclusive: true, steps: [...bulk.map((label) => step(label, text)), step('slow'), ask('review', review)] },
+    {
+      ...Object.fromEntries(bulk.map((label) => [label, () => 'x'.repeat(1_200_000)])),
+      slow: () => eventually(async () => expect(isWatched((await inspect(place, 'one')).at(-1))).toBe(true)),
+    },
+  );
   const engine = await openEngine({ ...place, workflows: [code] });
   await engine.start(code, undefined, { id: 'one', drive: false });
+  await engine.start(code, undefined, { id: 'behind', drive: false });
+  await engine.cancel('behind');
   void engine.work();
   const [request] = (await reaches(engine, 'one', 'paused')).requests;
   await eventually(async () => expect((await engine.request(request.id)).approvers).toContain('lee'));
@@ -44,7 +51,9 @@ async function play() {
   await (await inspect(place, 'one'))[0].handle.cancel();
   await eventually(async () => expect((await inspect(place, 'one'))[0].isOpen).toBe(false));
   await refusal(engine.answer(request.id, no('late', 'lee')), 'request-closed');
-  return inspect(place, 'one');
+  const queue = (await connect(address)).workflow.getHandle(queueId(place.taskQueue, digest(['flow', true])));
+  await queue.result();
+  return [...(await inspect(place, 'one')), ...(await inspect(place, 'behind')), await queue.fetchHistory()];
 }
 
 async function replay(histories, code = bundle.code) {

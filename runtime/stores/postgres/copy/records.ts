@@ -10,20 +10,29 @@ import {
 } from '../../copy/side.js';
 import { isStorable } from '../connection/statements.js';
 import type { Queryable } from '../database.js';
+import { lockQueues } from '../log/queues.js';
 import { parseList } from '../log/reads.js';
 import { PRUNED } from '../pruner.js';
 
 const RUNS = `
-  SELECT key, id, workflow, fingerprint, status, active, due, seq AS length, indexed, ending, position
+  SELECT key, id, workflow, fingerprint, status, active, due, seq AS length, indexed, ending, position, queue,
+    queue IS NOT NULL AND NOT EXISTS (SELECT FROM store.queues WHERE queues.key = queue AND head = runs.key AND NOT waiting) AS queued
   FROM store.runs WHERE key > $1 ORDER BY key LIMIT ${BATCH_ROWS}`;
 
 const ADD_RUNS = `
   WITH added AS (
-    INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, indexed, ending, position)
+    INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, indexed, ending, position, queue)
     SELECT * FROM json_to_recordset($1) AS (id text, workflow text, fingerprint text, status text, active boolean,
-      due bigint, length int, indexed boolean, ending text, position bigint)
+      due bigint, length int, indexed boolean, ending text, position bigint, queue text)
     RETURNING key, ending
   ) INSERT INTO store.changes SELECT key FROM added WHERE ending IS NULL`;
+
+/** The run that has begun comes first, even where a restore had brought back an older one that waits. */
+const ADD_HEADS = `
+  UPDATE store.queues SET head = (SELECT key FROM store.runs WHERE id = first.id), waiting = first.queued FROM (
+    SELECT DISTINCT ON (queue) * FROM ROWS FROM (json_to_recordset($1) AS (id text, queue text, queued boolean))
+      WITH ORDINALITY AS given (id, queue, queued, place) ORDER BY queue, queued, place
+  ) AS first WHERE queues.key = first.queue AND (head IS NULL OR NOT first.queued)`;
 
 const EVENTS = `
   SELECT run, (SELECT id FROM store.runs WHERE key = run) AS "runId", seq, body FROM (
@@ -66,7 +75,7 @@ interface Append {
 
 export function recordsOf(
   transaction: Queryable,
-): Pick<Contents, 'taken' | 'runs' | 'manifests' | 'events' | 'requests'> {
+): Pick<Contents, 'taken' | 'busyQueues' | 'runs' | 'manifests' | 'events' | 'requests'> {
   const write = async (sql: string, ...parameters: Parameters<Queryable['query']>[1][]): Promise<void> => {
     await transaction.query(sql, ...parameters);
   };
@@ -75,14 +84,22 @@ export function recordsOf(
       const sql = 'SELECT id FROM store.runs WHERE id = ANY ($1) ORDER BY key';
       return (await transaction.query<{ id: string }>(sql, runIds)).map(({ id }) => id);
     },
+    async busyQueues(queues) {
+      const sql = `${lockQueues('$1::text[]')} RETURNING key, head`;
+      const rows = await transaction.query<{ key: string; head: number | null }>(sql, queues);
+      return rows.filter(({ head }) => head !== null).map(({ key }) => key);
+    },
     runs: {
       read: () =>
         pages(
           (last: RunRow | undefined) => transaction.query<RunRow>(RUNS, last?.key ?? 0),
           ({ ending, ...run }): RunRecord => (ending === null ? run : { id: run.id, ending, position: run.position }),
         ),
-      write: (batch) =>
-        write(ADD_RUNS, JSON.stringify(batch.map((run) => ('ending' in run ? { ...PRUNED, ...run } : run)))),
+      async write(batch) {
+        await write(ADD_RUNS, JSON.stringify(batch.map((run) => ('ending' in run ? { ...PRUNED, ...run } : run))));
+        const exclusive = batch.flatMap((run) => ('ending' in run || run.queue === null ? [] : run));
+        if (exclusive.length > 0) await write(ADD_HEADS, JSON.stringify(exclusive));
+      },
     },
     manifests: {
       read: () =>

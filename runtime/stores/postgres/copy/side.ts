@@ -77,7 +77,8 @@ function contentsOf(transaction: Queryable): Contents {
     ...recordsOf(transaction),
     query: (_part, statement) => transaction.query(...render(statement)),
     async asSource(work) {
-      const tables = [...tablesOf('runs'), ...tablesOf('inbox')].map((name) => `store.${name}`);
+      // Appends lock `queues` before `runs`, and so does this.
+      const tables = ['queues', ...tablesOf('runs'), ...tablesOf('inbox')].map((name) => `store.${name}`);
       await transaction.query(`LOCK TABLE ${tables.join()} IN EXCLUSIVE MODE`);
       return work();
     },

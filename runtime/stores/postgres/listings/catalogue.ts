@@ -77,8 +77,15 @@ export class Catalogue {
     return this.#database.query(sql, prefix, `${prefix}~`);
   }
 
+  /** A run that is first in its queue and has not begun is due before all others. */
   due(by: number, limit: number | null): Promise<Candidate[]> {
-    return this.#database.query(`SELECT ${CANDIDATE} FROM store.runs WHERE due <= $1 ORDER BY due LIMIT $2`, by, limit);
+    return this.#database.query(
+      `(SELECT key, id, 0 AS due, seq AS version FROM store.runs
+        WHERE key = ANY (ARRAY(SELECT head FROM store.queues WHERE waiting ORDER BY head LIMIT $2)))
+       UNION ALL (SELECT ${CANDIDATE} FROM store.runs WHERE due <= $1 ORDER BY due LIMIT $2) ORDER BY due`,
+      by,
+      limit,
+    );
   }
 
   free(fingerprints: readonly string[], limit: number): Promise<Candidate[]> {

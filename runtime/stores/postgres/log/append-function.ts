@@ -1,5 +1,6 @@
 import { TURN_MS } from '../../polling/tables.js';
 import { DURABLY } from '../database.js';
+import { FOLLOW_QUEUE, lockQueues } from './queues.js';
 import { beatOf, CLOCK, EPOCH, FUNCTION } from './sql.js';
 
 /** What became of each write of a batch. */
@@ -23,6 +24,8 @@ const TURN = `interval '${TURN_MS} ms'`;
 /** A turn that would last longer than any can was given before the clock was set back. */
 const IS_OTHERS_TURN = `coalesce(turn <> me AND turn_ends - moment BETWEEN '0' AND ${TURN}, false)`;
 
+const QUEUE = 'CASE WHEN NOT w.is_over THEN w.queue END';
+
 const WHY_NOT = `CASE
   WHEN EXISTS (SELECT FROM store.events WHERE run = runs.key AND seq = w.length AND batch = this_batch) THEN
     CASE WHEN w.hold AND owner IS DISTINCT FROM me THEN '${RESULT.overtaken}'
@@ -44,10 +47,11 @@ const SAVE_REQUESTS = `
 /**
  * Stores a batch of writes in one commit. The `UPDATE` is the fence: it finds the run only at the expected length, and
  * with a lease that allows the write. `bodies` has a line for each write. A batch that is sent again knows its own rows
- * by `this_batch`, and gives the same results.
+ * by `this_batch`, and gives the same results. `queue_keys` names the queues of its exclusive runs, if it has any.
  */
 export const APPEND = `
-CREATE FUNCTION store.append(me text, this_batch bigint, writes json, bodies text) RETURNS json ${FUNCTION} AS $$
+CREATE FUNCTION store.append(me text, this_batch bigint, writes json, bodies text, queue_keys text[])
+RETURNS json ${FUNCTION} AS $$
 DECLARE
   lines text[] := string_to_array(bodies, chr(10));
   moment timestamptz := clock_timestamp();
@@ -57,9 +61,11 @@ DECLARE
   hasAppeared boolean := false;
   w record; r record; run_key bigint; request_key bigint; holder text; result text;
 BEGIN
+  IF queue_keys IS NOT NULL THEN ${lockQueues('queue_keys')}; END IF;
   FOR w IN SELECT * FROM json_to_recordset(writes) AS (
     id text, seq int, length int, epoch bigint, hold boolean, workflow text, fingerprint text, status text,
-    active boolean, due bigint, listed boolean, starved boolean, manifests text[], requests json
+    active boolean, due bigint, listed boolean, starved boolean, manifests text[], requests json,
+    queue text, queued boolean, is_over boolean
   ) LOOP
     IF w.manifests IS NOT NULL THEN
       IF (SELECT count(*) FROM (SELECT FROM store.manifests WHERE digest = ANY (w.manifests) FOR KEY SHARE) AS kept)
@@ -74,12 +80,13 @@ BEGIN
     END IF;
 
     IF w.seq = 0 THEN
-      INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, owner, held)
-      VALUES (w.id, w.workflow, w.fingerprint, w.status, w.active, w.due, w.length, CASE WHEN w.hold THEN me END, this_batch)
+      INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, owner, held, queue)
+      VALUES (w.id, w.workflow, w.fingerprint, w.status, w.active, w.due, w.length, CASE WHEN w.hold THEN me END, this_batch,
+        ${QUEUE})
       ON CONFLICT (id) DO NOTHING RETURNING key, owner INTO run_key, holder;
     ELSE
       UPDATE store.runs SET seq = w.length, fingerprint = w.fingerprint, status = w.status, active = w.active,
-        due = w.due, indexed = true, turn = NULL, turn_ends = NULL,
+        due = w.due, indexed = true, turn = NULL, turn_ends = NULL, queue = ${QUEUE},
         owner = CASE WHEN w.hold THEN me ELSE nullif(owner, me) END, held = CASE WHEN w.hold THEN this_batch ELSE held END
       WHERE id = w.id AND seq = w.seq AND w.epoch = epoch AND (NOT w.hold OR coalesce(owner, me) = me)
         AND NOT ${IS_OTHERS_TURN}
@@ -105,7 +112,9 @@ BEGIN
       ON CONFLICT (run) DO UPDATE SET number = NULL WHERE changes.number IS NOT NULL;
     END IF;
     IF w.requests IS NOT NULL THEN ${SAVE_REQUESTS}; END IF;
+    IF w.queue IS NOT NULL THEN ${FOLLOW_QUEUE}; END IF;
   END LOOP;
+  IF queue_keys IS NOT NULL THEN DELETE FROM store.queues WHERE key = ANY (queue_keys) AND head IS NULL; END IF;
   RETURN json_build_array(results, epoch, ${CLOCK});
 END $$`;
 

@@ -63,13 +63,15 @@ export class Appends {
     if (first && entries.length === 1 && (await this.#extend(first, batch)))
       return ({ epoch }) => ({ result: RESULT.stored, epoch });
     const sorted = entries.toSorted(inLockOrder);
+    const queues = entries.flatMap(({ write }) => write.index.queue?.key ?? []);
     const sentAt = Date.now();
     const [row] = await this.#database.write<{ answer: [results: string, epoch: number, clock: number] }>(
-      'SELECT store.append($1, $2, $3, $4) AS answer',
+      'SELECT store.append($1, $2, $3, $4, $5) AS answer',
       this.#leases.owner,
       batch,
       JSON.stringify(sorted.map(describe)),
       sorted.map(({ body }) => body).join('\n'),
+      queues.length > 0 ? queues : null,
     );
     if (!row) throw new Error('an append gave no answer');
     const [results, epoch, clock] = row.answer;
@@ -81,7 +83,8 @@ export class Appends {
   async #extend({ write, epoch, body, hasLease }: Entry, batch: number): Promise<boolean> {
     const { runId, seq, events, index, lease, isListedChange, manifests, requests } = write;
     const isPlain = events.length > 0 && !isListedChange && manifests.size + requests.length === 0;
-    if (!isPlain || !hasLease || lease !== 'hold') return false;
+    const movesQueue = index.queue !== undefined && index.isOver;
+    if (!isPlain || movesQueue || !hasLease || lease !== 'hold') return false;
     const [row] = await this.#database.write<{ extend: boolean }>(
       'SELECT store.extend($1, $2, $3, $4, $5, $6, $7, $8, $9)',
       ...[this.#leases.owner, batch, runId, seq, seq + events.length, epoch, index.needsDriver, dueOf(write), body],
@@ -119,6 +122,7 @@ function describe({ write, epoch }: Entry): object {
     starved: write.isStarved || undefined,
     manifests: manifests.size > 0 ? [...manifests.keys()] : undefined,
     requests: requests.length > 0 ? requests.map(describeRequest) : undefined,
+    ...(index.queue && { queue: index.queue.key, queued: index.queue.isWaiting, is_over: index.isOver }),
   };
 }
 

@@ -11,7 +11,7 @@ interface Wanted {
   readonly seq: number;
 }
 
-export interface Tail extends Pick<ReadRow, 'length' | 'owner' | 'indexed' | 'epoch'> {
+export interface Tail extends Pick<ReadRow, 'length' | 'owner' | 'indexed' | 'head' | 'epoch'> {
   readonly events: unknown[];
 }
 

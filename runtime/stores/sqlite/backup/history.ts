@@ -36,7 +36,7 @@ export class History {
     return new Map(rows.map((row) => [row.key - first, row.body]));
   }
 
-  /** What a run's log has that an earlier one lacks: an irreversible step, a person's no or a cancel, or neither. */
+  /** What a run's log has that an earlier one lacks: an irreversible step or an undo, a person's no or a cancel, or neither. */
   since(run: RunRow, bodies: Bodies, earlier: Bodies): 'effect' | 'stop' | undefined {
     try {
       // An event that is damaged here, and whole in the earlier log, is no news.
@@ -48,6 +48,8 @@ export class History {
         const isKnown = earlier.has(seq) && (earlier.get(seq) === bodies.get(seq) || !parse(run, seq, bodies.get(seq)));
         return isKnown ? [] : [event];
       });
+      // Going back to before an undo would let the run go on from a step whose effect is gone.
+      if (later.some((event) => event?.type === 'undo-started')) return 'effect';
       if (labels.size > 0 && later.some((event) => !event || isEffect(event, labels))) return 'effect';
       return labels.size > 0 && later.some(isStop) ? 'stop' : undefined;
     } catch {
@@ -61,11 +63,22 @@ export class History {
       const events = [...this.bodies(run)].map(([seq, body]) => parse(run, seq, body));
       if (events.some((event) => event && endsForGood(event))) return false;
       const labels = this.#irreversibleLabels(run, events);
-      for (const event of events) if (event?.type === 'node-passed') labels.delete(event.label);
+      // In a scope, a step that has passed for one item may be ahead for another.
+      for (const event of events)
+        if (event?.type === 'node-passed' && event.item === undefined) labels.delete(event.label);
       return labels.size > 0;
     } catch {
       return true;
     }
+  }
+
+  /** Whether a run goes on with nobody's word: now, when its turn has come, or when a time has. */
+  goesOnAlone(run: RunRow): boolean {
+    if (run.status !== 'paused') return run.status === 'running';
+    const events = run.due === null ? [] : [...this.bodies(run)].map(([seq, body]) => parse(run, seq, body));
+    const isTimed = (event: RunEvent | undefined): boolean =>
+      event?.type === 'wait-started' && Date.parse(event.until ?? '') >= (run.due ?? 0);
+    return run.queued === 1 || events.some(isTimed);
   }
 
   /** In any version of its workflow that the run has had. */
@@ -103,5 +116,6 @@ function isEffect(event: RunEvent, irreversible: ReadonlySet<string>): boolean {
 
 function isStop(event: RunEvent | undefined): boolean {
   if (event?.type === 'request-answered') return event.approved === false;
+  if (event?.type === 'run-ending') return event.status === 'cancelled';
   return event?.type === 'run-cancelled' || event?.type === 'late-no';
 }

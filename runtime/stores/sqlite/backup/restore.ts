@@ -28,7 +28,7 @@ export interface Restoration {
  */
 export function restoreBackup(file: string, target: DatabaseFiles, { rewindAll = false } = {}): Restoration {
   return withBackup(file, target.runs, (backup) => {
-    const salvaged: string[] = [];
+    const salvaged: RestoredRuns['kept'][number][] = [];
     const savedInbox = backup.inbox;
     const damaged = [
       setAsideIfDamaged(
@@ -52,7 +52,7 @@ export function restoreBackup(file: string, target: DatabaseFiles, { rewindAll =
         return { runs, tokens: savedInbox && restoreInbox(liveInbox, savedInbox, runs.revived) };
       }),
     );
-    const kept = [...runs.kept, ...salvaged.map((id) => ({ id, reason: 'effect' as const }))];
+    const kept = [...runs.kept, ...salvaged];
     const restored = runs.restored - salvaged.length;
     return { takenAt: backup.takenAt, runs: { ...runs, restored, kept }, tokens, replaced, damaged };
   });

@@ -1,3 +1,5 @@
+import { printable } from '../../../../schemas/values/text.js';
+import { RemandError } from '../../../errors.js';
 import { AWAITS_RESUME } from '../../polling/tables.js';
 import { highest, type PrunedRow, type RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
@@ -16,11 +18,11 @@ export interface RestoredRuns {
   readonly revived: readonly string[];
   /**
    * Left as they were, since going back could repeat an irreversible step, or run one that someone had stopped. Of a
-   * pruned run, nothing says that it could not.
+   * pruned run, nothing says that it could not. `exclusive` is for one whose key has passed to a run that is kept.
    */
-  readonly kept: readonly { readonly id: string; readonly reason: 'effect' | 'stop' | 'pruned' }[];
+  readonly kept: readonly { readonly id: string; readonly reason: 'effect' | 'stop' | 'pruned' | 'exclusive' }[];
   /** Nothing says whether these came to an irreversible step after the backup. No worker takes one that `isHeld`. */
-  readonly uncertain: readonly { readonly id: string; readonly isHeld: boolean }[];
+  readonly uncertain: readonly { readonly id: string; readonly isHeld: boolean; readonly isWaiting?: true }[];
 }
 
 interface Replacement {
@@ -40,7 +42,7 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
   const [now, then] = [new History(live), new History(backup)];
   const saved = runsOf(backup);
   const kept: RestoredRuns['kept'][number][] = [];
-  const leaving: (RunRow | PrunedRow)[] = [];
+  const leaving = new Map<string, RunRow | PrunedRow>();
   const arriving = new Map(saved);
   const accountedFor = new Set<string>();
   const arrivingPruned = prunedOf(backup);
@@ -51,10 +53,11 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
     const before = saved.get(id);
     accountedFor.add(id);
     if (before && hasEnding(then.bodies(before), pruned)) revived.set(id, pruned.changed);
-    if (revived.has(id) || rewindAll) leaving.push(pruned);
+    if (revived.has(id) || rewindAll) leaving.set(id, pruned);
     else if (arriving.delete(id)) kept.push({ id, reason: 'pruned' });
   }
-  for (const run of runsOf(live).values()) {
+  const current = runsOf(live);
+  for (const run of current.values()) {
     const before = saved.get(run.id);
     const [bodies, earlier] = [now.bodies(run), before ? then.bodies(before) : NOTHING];
     const goesOn = includes(bodies, earlier);
@@ -65,31 +68,46 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
     }
     const pruned = arrivingPruned.get(run.id);
     const reason = rewindAll || (pruned && hasEnding(bodies, pruned)) ? undefined : now.since(run, bodies, earlier);
-    // A run that was paused asks again before it goes on, so a no or a cancel is only kept for one that was not.
-    if (reason === 'effect' || (reason === 'stop' && before?.status === 'running')) {
+    // A run that waited for an answer asks again, so a no or a cancel is only kept for one that would go on alone.
+    if (reason === 'effect' || (reason === 'stop' && before && then.goesOnAlone(before))) {
       kept.push({ id: run.id, reason });
       arriving.delete(run.id);
       arrivingPruned.delete(run.id);
-    } else leaving.push(run);
+    } else leaving.set(run.id, run);
+  }
+  const holders = holdersOf(saved);
+  for (const run of holdersOf(current).values()) {
+    const { id } = holders.get(run.queue) ?? run;
+    if (id === run.id || leaving.has(run.id) || !arriving.delete(id)) continue;
+    if (!leaving.delete(id)) {
+      const message = `nothing was restored, since its run ${printable(id)} and the run ${printable(run.id)}, which must stay, would hold one exclusive key: let that one end first`;
+      throw new RemandError('run-conflict', message);
+    }
+    kept.push({ id, reason: 'exclusive' });
   }
 
   const uncertain = [...arriving.values()]
     .filter((run) => (run.owner === AWAITS_RESUME || !accountedFor.has(run.id)) && then.hasEffectAhead(run))
-    .map(({ id, status }) => ({ id, isHeld: status === 'running' }));
+    .map((run): RestoredRuns['uncertain'][number] => {
+      const { id, status } = run;
+      return status === 'paused' && then.goesOnAlone(run)
+        ? { id, isHeld: true, isWaiting: true }
+        : { id, isHeld: status === 'running' };
+    });
   replaceRuns(live, backup, {
-    leaving,
+    leaving: [...leaving.values()],
     arriving: [...arriving.values()],
     arrivingPruned: [...arrivingPruned.values()],
     unchanged: revived,
   });
-  for (const { id } of uncertain.filter(({ isHeld }) => isHeld))
-    live.run('UPDATE runs SET owner = ?, active = 0, due = NULL WHERE id = ?', AWAITS_RESUME, id);
+  const hold = "UPDATE runs SET owner = ?, active = 0, due = iif(status = 'paused', due, NULL) WHERE id = ?";
+  for (const { id, isHeld } of uncertain) if (isHeld) live.run(hold, AWAITS_RESUME, id);
   // This changes the version of the schema, which tells every engine to check the logs that it has read.
   live.run('CREATE TABLE IF NOT EXISTS store.backup (unused)');
   live.run('DROP TABLE store.backup');
   return {
     restored: saved.size - kept.filter(({ id }) => saved.has(id)).length,
-    removed: leaving.filter(({ id }) => !saved.has(id)).length,
+    removed: [...leaving.keys()].filter((id) => !saved.has(id)).length,
     revived: [...revived.keys()],
     kept,
     uncertain,
@@ -97,22 +115,32 @@ export function restoreRuns(live: Database, backup: Database, rewindAll: boolean
 }
 
 /** Brings into a backup's copy the runs that a damaged database can still show to have taken effect since. */
-export function salvageRuns(damaged: Database, backup: Database): string[] {
+export function salvageRuns(damaged: Database, backup: Database): RestoredRuns['kept'] {
   const [now, then] = [new History(damaged), new History(backup)];
   const saved = runsOf(backup);
-  return [...runsOf(damaged).values()].flatMap((run) => {
+  const [current, holders] = [runsOf(damaged), holdersOf(saved)];
+  const salvaged = new Map<string, RestoredRuns['kept'][number]>();
+  for (const run of current.values()) {
     const before = saved.get(run.id);
     try {
-      if (now.since(run, now.bodies(run), before ? then.bodies(before) : NOTHING) !== 'effect') return [];
+      if (now.since(run, now.bodies(run), before ? then.bodies(before) : NOTHING) !== 'effect') continue;
+      const rival = run.queued ? undefined : current.get(holders.get(run.queue)?.id ?? '');
+      const arriving = [...new Set([rival ?? run, run])].filter(({ id }) => !salvaged.has(id));
       backup.transaction(() => {
         copyManifests(damaged, backup, 'ON CONFLICT DO NOTHING');
-        replaceRuns(backup, damaged, { leaving: before ? [before] : [], arriving: [run] });
+        replaceRuns(backup, damaged, { leaving: arriving.flatMap(({ id }) => saved.get(id) ?? []), arriving });
       });
-      return [run.id];
+      for (const { id } of arriving) salvaged.set(id, { id, reason: id === run.id ? 'effect' : 'exclusive' });
     } catch {
-      return [];
+      // What it cannot show is reported as uncertain.
     }
-  });
+  }
+  return [...salvaged.values()];
+}
+
+/** The run that holds each exclusive key, by its queue. */
+function holdersOf(runs: ReadonlyMap<string, RunRow>): Map<string | null, RunRow> {
+  return new Map([...runs.values()].filter(({ queue, queued }) => queue && !queued).map((run) => [run.queue, run]));
 }
 
 /** Brings into a backup's copy the ids that a damaged database can still show to have been pruned since. */

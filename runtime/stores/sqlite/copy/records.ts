@@ -4,6 +4,7 @@ import { ALL } from '../../polling/tables.js';
 import { highest, LENGTH, type PrunedRow, type RunRow } from '../catalogue.js';
 import type { Database } from '../database.js';
 import { EVENTS_PER_RUN } from '../format.js';
+import { Queues } from '../queues.js';
 import { RUN_ID } from '../requests.js';
 
 const KEY_OF = 'coalesce((SELECT key FROM runs WHERE id = ?1), (SELECT key FROM pruned WHERE id = ?1))';
@@ -26,7 +27,9 @@ interface Keyed {
 }
 
 /** For use in a transaction. */
-export function recordsOf(database: Database): Pick<Contents, 'taken' | 'runs' | 'manifests' | 'events' | 'requests'> {
+export function recordsOf(
+  database: Database,
+): Pick<Contents, 'taken' | 'busyQueues' | 'runs' | 'manifests' | 'events' | 'requests'> {
   const after =
     <Row extends Keyed>(sql: string) =>
     (last: Row | undefined): Row[] =>
@@ -38,6 +41,7 @@ export function recordsOf(database: Database): Pick<Contents, 'taken' | 'runs' |
     };
   return {
     taken: async (runIds) => runIds.filter((id) => database.number(`SELECT ${KEY_OF}`, id) > 0),
+    busyQueues: async (queues) => queues.filter((queue) => new Queues(database).head(queue) !== undefined),
     runs: {
       read: () =>
         pages(
@@ -98,6 +102,7 @@ function runsAfter(database: Database, key: number): (RunRecord & Keyed)[] {
       ...run,
       active: run.active === 1,
       indexed: run.indexed === 1,
+      queued: run.queued === 1,
       length: Math.max(run.length, run.seq),
     }));
   const pruned = database.all<PrunedRow>(`SELECT * FROM pruned ${page}`, key);
@@ -111,10 +116,23 @@ function addRun(database: Database, run: RunRecord): void {
     database.run(sql, run.id, run.ending, run.position);
     return;
   }
-  const { id, workflow, fingerprint, status, active, due, length, indexed } = run;
-  const sql = `INSERT INTO runs (key, changed, id, workflow, fingerprint, status, active, due, seq, indexed)
-               VALUES (${next}, ?, ?, ?, ?, ?, ?, ?, ?)`;
-  database.run(sql, id, workflow, fingerprint, status, Number(active), due, length, Number(indexed));
+  const { id, workflow, fingerprint, status, active, due, length, indexed, queue, queued } = run;
+  const sql = `INSERT INTO runs (key, changed, id, workflow, fingerprint, status, active, due, seq, indexed, queue, queued)
+               VALUES (${next}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+  database.run(
+    sql,
+    id,
+    workflow,
+    fingerprint,
+    status,
+    Number(active),
+    due,
+    length,
+    Number(indexed),
+    queue,
+    Number(queued),
+  );
+  if (queue !== null) new Queues(database).chooseHead(queue);
 }
 
 /** Nothing if it is damaged, which leaves its runs as unreadable as they were. */

@@ -97,12 +97,14 @@ export class Queries {
     return fitting(await this.#readAll([...new Set(ids)].map((id) => ({ id })))).slice(0, MOST_FOUND);
   }
 
-  async due(now: number): Promise<string[]> {
+  /** The runs with a timer that is due, and those that wait in a queue. */
+  async due(now: number): Promise<{ timed: string[]; queued: Row[] }> {
     const { format1, format2 } = this.#catalogue;
-    const isDue = `${DUE_AT.name} <= '${new Date(now).toISOString()}'`;
+    const isDue = `(${DUE_AT.name} <= '${new Date(now).toISOString()}' OR ${tagged(tag.queued)})`;
     const either = `((${format2} AND ${isDue}) OR (${format1} AND ${tagged('timed')}))`;
     const rows = latest(await this.#withWritten(this.#catalogue.search([IS_OPEN, either])));
-    return rows.filter(({ due = Infinity }) => due <= now).map(({ id }) => id);
+    const timed = rows.filter(({ due = Infinity }) => due <= now).map(({ id }) => id);
+    return { timed, queued: rows.filter(({ queue }) => queue !== undefined) };
   }
 
   async #withWritten(listed: Promise<Row[]>): Promise<Row[]> {

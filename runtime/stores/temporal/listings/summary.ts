@@ -18,6 +18,8 @@ export interface Summary {
   readonly lastAskedAt?: string;
   /** When its next timer is due. */
   readonly due?: number;
+  /** The queue in which it waits. */
+  readonly queue?: string;
 }
 
 /**
@@ -31,6 +33,7 @@ export const tag = {
   request: (id: string): string => `r${id.slice(0, 4)}`,
   asking: 'asking',
   anyone: 'anyone',
+  queued: 'queued',
   /** It has more requests than tags for them. */
   crowded: 'crowded',
 };
@@ -53,10 +56,12 @@ export function summarise(
   const changedAt = new Date(Math.max(run.now, Date.parse(lastAskedAt ?? startedAt))).toISOString();
   const people = new Set(open.flatMap(({ audience }) => audience?.map(tag.person) ?? [tag.anyone]));
   const prefixes = new Set(requests.map(({ id }) => tag.request(id)));
+  const queue = index.queue?.isWaiting && !index.isOver ? index.queue.key : undefined;
   const tags = [
     tag.status(status),
     tag.workflow(workflow),
     ...(open.length > 0 ? [tag.asking] : []),
+    ...(queue ? [tag.queued] : []),
     ...(people.size > MOST_PEOPLE ? [tag.anyone] : people),
     ...(prefixes.size > MOST_REQUESTS ? [tag.crowded] : prefixes),
   ];
@@ -64,7 +69,7 @@ export function summarise(
   const times = { startedAt, changedAt, firstAskedAt, lastAskedAt, due };
   const dueAt = due === undefined ? undefined : new Date(due).toISOString();
   return {
-    summary: { id: run.id, workflow, status, waitsFor, fingerprint, seq: run.seq, ...times },
+    summary: { id: run.id, workflow, status, waitsFor, fingerprint, seq: run.seq, queue, ...times },
     listing: { tags, changedAt, startedAt, askedAt: firstAskedAt, dueAt },
   };
 }

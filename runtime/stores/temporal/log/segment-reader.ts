@@ -1,6 +1,6 @@
 import type { Payload } from '@temporalio/common';
 import { RemandError } from '../../../errors.js';
-import { type Append, FORMAT, type Position, type Receipt, type Start } from '../protocol.js';
+import { type Append, FORMAT, type Position, type Receipt, type Start, WORKFLOW_TYPE } from '../protocol.js';
 import { plain } from '../sealer.js';
 import type { Server } from '../server.js';
 import { type Description, HistoryCursor, type HistoryEvent } from './history.js';
@@ -90,7 +90,7 @@ export class SegmentReader {
     const lease = this.#holds.get(Number(ended?.scheduledEventId));
     if (lease !== undefined) this.lostLeases.add(lease);
     if (scheduled?.activityType?.name === 'hold') this.#holds.set(Number(event.eventId), scheduled.activityId ?? '');
-    if (event.childWorkflowExecutionStartedEventAttributes) this.hasMoved = true;
+    if (event.childWorkflowExecutionStartedEventAttributes?.workflowType?.name === WORKFLOW_TYPE) this.hasMoved = true;
     if (event.workflowExecutionCancelRequestedEventAttributes) this.isCancelRequested = true;
   }
 }

@@ -13,6 +13,10 @@ const OFFER: ActivityOptions = {
   cancellationType: 'TRY_CANCEL',
 };
 
+export function offer(name: 'drive' | 'tick', taskQueue: string, key: string): Promise<void> {
+  return proxyActivities<Activities>({ ...OFFER, taskQueue, summary: 'offered to workers' })[name](key);
+}
+
 type Kind = 'lease' | 'driver' | 'timer';
 
 /** Has Temporal do what the position of a run calls for: watch its lease, find it a driver, and keep its timer. */
@@ -33,7 +37,7 @@ export class Duties {
 
     // An offer that is no longer needed stays, since withdrawing it costs more than a worker's look at the run.
     const { driver } = needs;
-    if (driver !== undefined && !lease) this.#keep('driver', driver, () => this.#offer('drive', driver));
+    if (driver !== undefined && !lease) this.#keep('driver', driver, () => offer('drive', driver, this.#start.key));
 
     const due = isCancelPending ? 0 : needs.due;
     if (due === undefined) this.#cancel('timer');
@@ -61,11 +65,7 @@ export class Duties {
 
   async #tickAt(due: number): Promise<void> {
     if (due > Date.now()) await sleep(due - Date.now(), { summary: "the run's next timer" });
-    await this.#offer('tick', queues.ticks(this.#start.taskQueue));
-  }
-
-  #offer(name: 'drive' | 'tick', taskQueue: string): Promise<void> {
-    return proxyActivities<Activities>({ ...OFFER, taskQueue, summary: 'offered to workers' })[name](this.#start.key);
+    await offer('tick', queues.ticks(this.#start.taskQueue), this.#start.key);
   }
 
   #keep(kind: Kind, purpose: string | number, work: () => Promise<void>): void {

@@ -4,9 +4,11 @@ import { type Receipt, UPDATE_NAME } from '../protocol.js';
 import { plain } from './payloads.js';
 import { Segment } from './segment.js';
 
+export { remandQueue } from './queue.js';
+
 type Arguments = [append: RawValue, body: RawValue, memo?: RawValue];
 
-/** The one Temporal workflow. It knows nothing of the language, so no change to that can break a replay. */
+/** The workflow of every run. It knows nothing of the language, so no change to that can break a replay. */
 export function remandRun(start: RawValue): Promise<void> {
   const segment = new Segment(plain(start));
   const update = defineUpdate<Receipt, Arguments>(UPDATE_NAME);

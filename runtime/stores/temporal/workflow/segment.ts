@@ -22,6 +22,7 @@ import {
   WORKFLOW_TYPE,
 } from '../protocol.js';
 import { Duties } from './duties.js';
+import { Membership } from './membership.js';
 
 /** A process that meets a run replays its last segment, so they are short. Temporal allows 51,200 events and 50 MB. */
 const MOST_EVENTS = 2500;
@@ -43,6 +44,8 @@ export class Segment {
   /** Only this store may write for now. `write` is the one whose pieces it is sending. */
   #turn: { holder: string; until: number; write?: string } | undefined;
   #isCancelRequested: boolean;
+  /** Only the first segment has one, since that is open for as long as the run is. */
+  #membership: Membership | undefined;
   #hasChanged = false;
   #hasMoved = false;
 
@@ -90,6 +93,12 @@ export class Segment {
       this.#hasChanged = false;
       const { needs, lease } = this.#position;
       const isOver = needs.isOver && !lease;
+      if (needs.queue && this.#start.segment === 0) this.#membership ??= new Membership(this.#start, needs.queue.key);
+      if (isOver && this.#membership?.hasLeft === false) {
+        // A write may come meanwhile, so the position is looked at again.
+        await this.#membership.leave();
+        continue;
+      }
       const isDone = isOver || isFull();
       const turnMs = (this.#turn?.until ?? 0) - Date.now();
       if (isDone && turnMs <= 0) return isOver ? undefined : this.#handOver();
@@ -132,7 +141,7 @@ export class Segment {
       .then(() => getExternalWorkflowHandle(workflowId).cancel())
       // It fails if the run is over by then.
       .catch(() => {});
-    await next.result();
+    await next.result().finally(() => this.#membership?.leave());
   }
 }
 
