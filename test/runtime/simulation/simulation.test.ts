@@ -40,7 +40,7 @@ test.each([
   ['a crash reruns an irreversible step', 'an irreversible step started twice'],
   ['retry repeats a step that is in doubt', 'nobody said that it had no effect'],
   ['a quorum is met by one yes', 'it passed short of its quorum'],
-  ["an answer goes to another item's request", 'the answer was not given to this request'],
+  ["an answer goes to another item's request", "an item got another's answer"],
   ['a run does not wait for its key', 'held one key'],
 ])('the simulation notices when %s', async (name, complaint) => {
   expect((await runMutant(name, 300)).failure).toMatch(new RegExp(`^seed \\d+ failed: .*${complaint}`));
