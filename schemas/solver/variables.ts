@@ -14,7 +14,7 @@ export interface Assignment {
   value: Value;
   later: boolean;
   /** Without this, the key has the value. With `declines`, the key is a gate whose no ends an item. */
-  relation?: 'contains' | 'lacks' | 'is-filled' | 'declines';
+  relation?: 'contains' | 'lacks' | 'declines';
 }
 
 /** The input, an item or a node's output, as it stands at one of the two moments. */
@@ -108,10 +108,10 @@ export class Variables {
       const value = choiceOf(variable);
       const isNeeded = isChosen(variable) || value === undefined;
       if (source.choices || !isFilled(value)) return isNeeded ? [{ key, value, later }] : [];
-      const listed = [...elements].flatMap(([element, has]): Assignment[] =>
+      // That a list has items at all goes without saying.
+      return [...elements].flatMap(([element, has]): Assignment[] =>
         isChosen(has) ? [{ key, value: element, later, relation: choiceOf(has) ? 'contains' : 'lacks' }] : [],
       );
-      return listed.length === 0 && isNeeded ? [{ key, value, later, relation: 'is-filled' }] : listed;
     });
     const declines = [...this.#declines.values()]
       .filter(choiceOf)

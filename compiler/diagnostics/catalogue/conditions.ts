@@ -26,8 +26,6 @@ function describeAssignment({ key, value, relation }: Assignment): string {
     case 'contains':
     case 'lacks':
       return `${key} ${relation} ${JSON.stringify(value)}`;
-    case 'is-filled':
-      return `${key} is not empty`;
     case 'declines':
       return `a no at ${quote(key)} declines the item`;
     case undefined:
@@ -142,8 +140,11 @@ function explain(found: ConditionFault, reader: Reader): [fault: string, help: s
         `asks of ${quote(key)} what no value can meet`,
         'the operators of one key must all hold: for "either", write a list of conditions',
       ];
-    default:
-      return explainPath(found, reader);
+    default: {
+      const [fault, help] = explainPath(found, reader);
+      const isOfNode = found.fault === 'no-output' && splitKey(key).path.length === 0;
+      return [fault, isOfNode ? `${help}; to ask whether it passed, write { ran: true }` : help];
+    }
   }
 }
 

@@ -17,37 +17,39 @@ export function targetSkippable(
   absence: Absence,
   steady: string | undefined,
 ): Wording {
-  const targets = quoteList(gate.targets, 'and');
-  const several = gate.targets.length > 1;
-  const missing = scenario.values.find(({ value }) => value === undefined);
-  const align =
-    conditionOption(gate) === 'when'
-      ? `give ${quote(gate.label)} a \`when\` that holds only if ${quoteList(gate.targets, 'or')} runs`
-      : `give ${quote(gate.label)} a \`waiveWhen\` that holds whenever ${targets} ${several ? 'are' : 'is'} skipped`;
-  const [node] = absence.nodes;
-  const scope = isScope(node) ? node.label : node.scope;
-  const isInEveryItem = scope !== undefined && scope !== gate.scope && !isScope(node);
-  let reason = `${targets} can ${several ? 'all ' : ''}be skipped${isInEveryItem ? ` in every item of ${quote(scope)}` : ''}`;
-  let fix = missing ? `see that ${quote(missing.key)} is always there` : align;
-  if (absence.kind === 'empty') {
-    const guard = conditionOption(gate) === 'when' ? 'when' : 'waiveWhen';
-    reason = `${quote(node.label)} can have no items`;
-    fix = `${emptyListFix(node)}; or give ${quote(gate.label)} ${guard}: { '${node.label}': { ran: ${guard === 'when'} } }`;
-  } else if (absence.kind === 'declined') {
-    reason = `${quote(node.label)} can decline every item of ${quote(scope ?? '')}`;
-    fix = `let no item be declined at ${quote(node.label)}`;
-  } else if (isInEveryItem && !missing) fix = `remove the \`when\` of ${quote(node.label)}`;
+  const [reason, fix] = explainAbsence(gate, scenario, absence);
+  const otherwise = steady
+    ? `add ${quote(steady)}, which always runs, to its \`target\` list`
+    : 'send the no to a step that always runs';
   return {
     code: 'target-skippable',
     message: `a no at ${quote(gate.label)} may have nowhere to go: ${reason}`,
     witness: valuesLine(scenario),
-    help: [
-      fix,
-      steady
-        ? `or add ${quote(steady)}, which always runs, to its \`target\` list`
-        : 'or send the no to a step that always runs',
-    ].join('; '),
+    help: `${fix}; or ${otherwise}`,
   };
+}
+
+function explainAbsence(gate: GateNode, { values }: Scenario, absence: Absence): [reason: string, fix: string] {
+  const [node] = absence.nodes;
+  const [name, scope, option] = [quote(node.label), quote(node.scope ?? ''), conditionOption(gate)];
+  const follow = `give ${quote(gate.label)} ${option}: { '${node.label}': { ran: ${option === 'when'} } }`;
+  if (absence.kind === 'empty') return [`${name} can have no items`, `${emptyListFix(node)}; or ${follow}`];
+  if (absence.kind === 'declined')
+    return [`${name} can decline every item of ${scope}`, `let no item be declined at ${name}`];
+  if (isScope(node)) return [`${name} can be skipped`, follow];
+  const targets = quoteList(gate.targets, 'and');
+  const several = gate.targets.length > 1;
+  const reason = `${targets} can ${several ? 'all ' : ''}be skipped`;
+  if (node.scope !== undefined && node.scope !== gate.scope)
+    return [`${reason} in every item of ${scope}`, `remove the \`when\` of ${name}`];
+  const missing = values.find(({ value }) => value === undefined);
+  if (missing) return [reason, `see that ${quote(missing.key)} is always there`];
+  return [
+    reason,
+    option === 'when'
+      ? `give ${quote(gate.label)} a \`when\` that holds only if ${quoteList(gate.targets, 'or')} runs`
+      : `give ${quote(gate.label)} a \`waiveWhen\` that holds whenever ${targets} ${several ? 'are' : 'is'} skipped`,
+  ];
 }
 
 function holder(owner: StepNode | undefined): string {
@@ -55,8 +57,10 @@ function holder(owner: StepNode | undefined): string {
 }
 
 function rivalsOf({ gate, rivals }: Shortfall): string {
-  const labels = quoteList([...new Set(rivals.map((rival) => rival.gate.label))], 'and');
-  if (rivals.some((rival) => rival.gate === gate)) return `${labels}, in other items of ${quote(gate.scope ?? '')},`;
+  const others = rivals.filter((rival) => rival.gate !== gate);
+  const labels = quoteList([...new Set(others.map((rival) => rival.gate.label))], 'and');
+  if (others.length < rivals.length)
+    return `${labels && `${labels}, and `}${quote(gate.label)} in other items of ${quote(gate.scope ?? '')}${labels && ','}`;
   const { scope } = rivals.find((rival) => rival.gate.scope !== undefined && (rival.items ?? 1) > 1)?.gate ?? {};
   return scope === undefined ? labels : `${labels}, over all the items of ${quote(scope)},`;
 }

@@ -121,7 +121,8 @@ function bypassFix(
     case 'weak':
       return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', ')}`;
     case 'after':
-      return `move ${nodes} before ${guarded}`;
+      if (cause.nodes.some(({ label }) => label === guardedNode.scope)) return `move ${guarded} after ${nodes}`;
+      return `move ${nodes} before ${quoteList([...new Set(cause.nodes.flatMap(waiters))], 'and')}`;
     case 'beside': {
       const waiting = [...new Set(cause.nodes.flatMap(waiters))];
       const needed = cause.nodes.map((node) => labelSeenFrom(guardedNode, node));

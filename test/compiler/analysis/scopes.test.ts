@@ -111,7 +111,7 @@ describe('budgets', () => {
 
   test('of the workflow can be used up by other items', () => {
     const steps = [list([step('fix'), check('lint', { target: 'fix', maxKickbacks: 2 })])];
-    expect(said(steps, { maxKickbacks: 4 })).toEqual(one('"lint", in other items of "files", can use up', 'to 5'));
+    expect(said(steps, { maxKickbacks: 4 })).toEqual(one('"lint" in other items of "files" can use up', 'to 5'));
     expect(said(steps, { maxKickbacks: 5 })).toEqual([]);
   });
 

@@ -24,4 +24,12 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
       expect(some, name).toBeLessThan(all);
     }
   });
+
+  it('workflows with scopes, waits, declines and undos', () => {
+    const results = [compare('scoped', 1, 30), compare('scopedRules', 1, 12), compare('ending', 1, 20)];
+    expect(results.flatMap(({ missed }) => missed)).toEqual([]);
+    const sizes = [0, 1, 2, 3].map((size) => `${size} items`);
+    const events = ['pick', 'item-declined', 'run-declined', 'message-received', 'undo-passed', 'rule-violated'];
+    expect(results.flatMap(({ covered }) => [...covered])).toEqual(expect.arrayContaining([...sizes, ...events]));
+  });
 });
