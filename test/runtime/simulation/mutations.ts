@@ -113,8 +113,8 @@ const BY_FOCUS = {
     ],
     'an item goes by its position': [
       'machine/fold/scopes.ts',
-      'Object.assign(known ?? { key, scope }, { value,',
-      'Object.assign(known ?? { key, scope }, { value: [...list.values()][[...scope.items.keys()].indexOf(key)] ?? value,',
+      'listItem(state, scope, key, value)',
+      'listItem(state, scope, key, [...list.values()][[...scope.items.keys()].indexOf(key)] ?? value)',
     ],
     'an idempotency key goes by position': [
       'engine/handlers/context.ts',
@@ -123,13 +123,13 @@ const BY_FOCUS = {
     ],
     'a new list refills the budgets of its items': [
       'machine/fold/scopes.ts',
-      'if (known) for',
-      'if (known) for (const node of membersOf(state, item)) node.kickbacksSent = node.kickbacksReceived = 0; if (known) for',
+      'listItem(state, scope, key, value)',
+      'for (const node of membersOf(state, listItem(state, scope, key, value))) node.kickbacksSent = node.kickbacksReceived = 0',
     ],
     'a yes in an item outlives a new list': [
       'machine/fold/rounds.ts',
-      'nodes.filter(isTouched)',
-      'nodes.filter((node) => isTouched(node) && !(node.within && node.lastYes && nodes.includes(node.within.scope.node)))',
+      '.filter(isTouched)',
+      '.filter((node) => isTouched(node) && !(node.within && node.lastYes && nodes.includes(node.within.scope.node)))',
     ],
     'a no redoes items that it did not pick': ['machine/decide/refusal.ts', 'picked?.has(item) ?? true', 'true'],
     'concurrency is not kept': ['machine/decide/schedule.ts', ' - scope.running', ''],

@@ -3,7 +3,10 @@ import { eventSchema, failureSchema, requestKindSchema, undoReasonSchema } from 
 import { MUTATIONS } from './mutations.js';
 import { mutate, runMutant, runSimulation } from './run.js';
 
-test('300 seeds keep every invariant, and between them reach everything that a run can do', async () => {
+/** The events and failures of `tool` and `once`, which the simulation does not play. */
+const isOfCalls = (name) => /^(calls?-|once-|node-let-go$)/.test(name);
+
+test('300 seeds keep every invariant, and between them reach all else that a run can do', async () => {
   const { failure, counts } = await runSimulation(300);
   expect(failure).toBeUndefined();
   const seen = Object.keys(counts);
@@ -25,10 +28,12 @@ test('300 seeds keep every invariant, and between them reach everything that a r
     ...undoReasonSchema.options.map((reason) => `undo-started ${reason}`),
     ...['undo spared', 'run-failed final', 'run-cancelled abandoned', 'run queued'],
   ];
-  expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
+  expect(wanted.filter((what) => !seen.includes(what) && !isOfCalls(what))).toEqual([]);
   const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
   // That of an undo has an event of its own.
-  expect(new Set([...failures, 'undo-failed'])).toEqual(new Set(failureSchema.shape.code.options));
+  expect(new Set([...failures, 'undo-failed'])).toEqual(
+    new Set(failureSchema.shape.code.options.filter((code) => !isOfCalls(code))),
+  );
 }, 900_000);
 
 test('every planted fault still fits the source', () => {
