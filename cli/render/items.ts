@@ -11,8 +11,10 @@ export type Length = 'short' | 'whole';
 const MOST_ITEMS: Record<Length, number> = { short: 3, whole: 20 };
 
 /** One line for each of these nodes that is a scope with items. */
-export function countLines(nodes: Run['nodes']): string[] {
-  return nodes.flatMap(({ label, items }) => (items ? [`${printable(label)} has ${itemCounts(items)}`] : []));
+export function countLines(nodes: Run['nodes'], hasStopped = false): string[] {
+  return nodes.flatMap(({ label, items }) =>
+    items ? [`${printable(label)} has ${itemCounts(items, hasStopped)}`] : [],
+  );
 }
 
 /** The blocks of each request, failure or wait. Of a node that has many items, only the first few are given. */

@@ -51,7 +51,7 @@ export function outcomeLines(run: Run, manifest: Manifest, store: StoreOptions, 
   const doubtsFirst = failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
   return paragraphs([
     standingLines(run),
-    countLines(run.nodes),
+    countLines(run.nodes, run.ended || run.ending !== undefined),
     ...warnings.map(({ message }) => [`${red('!')} ${bold('Warning:')} ${printable(message)}`]),
     ...fewOfEach(doubtsFirst, length, command(store, 'show', id, '--json'), (failure) => [
       failureLines(failure),
@@ -94,7 +94,8 @@ function nextSteps(run: Run, store: StoreOptions): string[] {
     return ending && hasDoubt ? [] : advice('Unless a worker has it, drive it with:', command(store, 'resume', id));
   }
   const canRetry = failures.length > 0 && !run.ended && !hasDoubt;
-  return canRetry ? advice('Once that is mended, go on with:', command(store, 'retry', id)) : [];
+  const sentence = status === 'failed' ? 'Once that is mended, go on with:' : 'To try again what has failed:';
+  return canRetry ? advice(sentence, command(store, 'retry', id)) : [];
 }
 
 function isStuckEnding(run: Run): boolean {

@@ -36,7 +36,7 @@ export function timelineLines(
     titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),
     eventLines(events),
     titled('Budgets', columns(budgetRows(run, manifest), '  ')),
-    isSettled ? countLines(run.nodes) : outcomeLines(run, manifest, store, 'whole'),
+    isSettled ? countLines(run.nodes, true) : outcomeLines(run, manifest, store, 'whole'),
   ]);
 }
 

@@ -7,11 +7,11 @@ const STATUSES: readonly Item['status'][] = ['passed', 'declined', 'failed', 'ru
 /** A no that picks more items than this is told by its counts, like the round before it. */
 const MOST_FOLLOWED = 10;
 
-/** Such as `12 items: 9 passed, 1 declined, 2 waiting`. */
-export function itemCounts(items: readonly Pick<Item, 'status'>[]): string {
+/** Such as `12 items: 9 passed, 1 declined, 2 waiting`. Once the run has stopped for good, nothing is pending. */
+export function itemCounts(items: readonly Pick<Item, 'status'>[], hasStopped = false): string {
   const counts = STATUSES.flatMap((status) => {
     const { length } = items.filter((item) => item.status === status);
-    return length > 0 ? [`${length} ${status}`] : [];
+    return length > 0 ? [`${length} ${hasStopped && status === 'pending' ? 'unfinished' : status}`] : [];
   });
   return `${counted(items.length, 'item')}: ${counts.join(', ')}`;
 }
