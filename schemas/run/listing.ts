@@ -11,6 +11,8 @@ export interface RunIndex {
   readonly needsDriver: boolean;
   /** When its next timer is due. */
   readonly due: number | undefined;
+  /** How it ends is settled, so a request to cancel it has nothing left to do. */
+  readonly isEnding?: true;
   /** It has ended for good and no handler is running, so a store may let it expire. */
   readonly isOver: boolean;
   /** For an exclusive run: the queue that it joins when it is made, and leaves once it is over. */

@@ -17,6 +17,7 @@ export function indexRun(state: RunState): RunIndex {
     startedAt: state.started.at,
     needsDriver: needsDriver(state),
     due: nextTimer(state),
+    isEnding: state.ending && true,
     isOver: state.end?.isOver === true && state.executions.size === 0,
     queue: queueOf(state),
   };

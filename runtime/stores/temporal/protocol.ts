@@ -27,6 +27,7 @@ export interface Needs {
   /** The task queue of the workers that could drive the run, if it needs one. */
   readonly driver?: string;
   readonly due?: number;
+  /** Also once it is ending in any other way. */
   readonly isCancelled?: boolean;
   readonly isOver?: boolean;
   /** For an exclusive run. The key is a digest. */

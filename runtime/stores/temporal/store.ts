@@ -192,7 +192,7 @@ export class TemporalStore implements Store {
 
   #outgoing({ stored }: RunLog, write: Write): Outgoing & { memo?: Summary } {
     const { runId, seq, events, index, isListedChange, isStarved } = write;
-    const { status, fingerprint, due, isOver, queue } = index;
+    const { status, fingerprint, due, isEnding, isOver, queue } = index;
     const before = stored.index;
     const isRelisted = isListedChange || write.requests.length > 0 || !before;
     const requests = (): Map<string, Write['requests'][number]> =>
@@ -208,7 +208,7 @@ export class TemporalStore implements Store {
         seq,
         events: events.length,
         hold: write.lease === 'hold' ? { heartbeatMs: this.#heartbeatMs } : undefined,
-        needs: { driver, due, isCancelled: status === 'cancelled' || undefined, isOver: isOver || undefined, queue },
+        needs: { driver, due, isCancelled: status === 'cancelled' || isEnding, isOver: isOver || undefined, queue },
         isIndexed: true,
         listing: listed?.listing,
         isStarved: isStarved || undefined,
@@ -218,7 +218,9 @@ export class TemporalStore implements Store {
         runId: seq === 0 ? runId : undefined,
         manifests: manifests.length > 0 ? Object.fromEntries(manifests) : undefined,
         requests: write.requests.length > 0 ? write.requests : undefined,
-        index: isDeepStrictEqual({ due: undefined, queue: undefined, ...before }, index) ? undefined : index,
+        index: isDeepStrictEqual({ due: undefined, isEnding: undefined, queue: undefined, ...before }, index)
+          ? undefined
+          : index,
       },
       memo: listed?.summary,
     };

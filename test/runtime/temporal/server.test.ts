@@ -144,6 +144,19 @@ test("Temporal's own cancel cancels the run, and a terminated run is reported", 
   await Promise.all([engine.close(), working]);
 });
 
+test("Temporal's own cancel runs the finally steps, and calls no more workers if one of them fails", async () => {
+  const place = freshPlace();
+  const sale = flow({ steps: [ask('review')], finally: [step('archive')] }, { archive: throwing('no disk') });
+  const engine = await openEngine({ ...place, workflows: [sale] });
+  await engine.start(sale, undefined, { id: 'one' });
+  const working = engine.work();
+  const [{ handle }] = await inspect(place, 'one');
+  await handle.cancel();
+  expect((await reaches(engine, 'one', 'failed')).ending).toBe('cancelled');
+  await eventually(async () => expect((await handle.describe()).raw.pendingActivities).toEqual([]));
+  await Promise.all([engine.close(), working]);
+});
+
 test("with no worker, Temporal's own cancel still wins over a later yes", async () => {
   const place = freshPlace();
   const review = reviewed();
