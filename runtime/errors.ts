@@ -23,6 +23,7 @@ export type ErrorCode =
   | 'claim-invalid'
   | 'not-approver'
   | 'already-answered'
+  | 'delegation-refused'
   | 'artifact-changed'
   | 'workflow-unknown'
   | 'handler-missing'

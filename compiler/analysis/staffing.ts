@@ -1,6 +1,6 @@
 import type { ApprovalNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf } from '../../schemas/manifest/nodes.js';
-import { escalatedTo, isGroup, nameKey } from '../../schemas/manifest/people.js';
+import { boundOf, escalatedTo, isComputed, isGroup, nameKey, quorumOf } from '../../schemas/manifest/people.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { findScenario, type Scenario } from '../../schemas/solver/scenario.js';
 import { isApproval } from './kinds.js';
@@ -34,9 +34,12 @@ const STARTER = 'STARTER';
  * person whom no list names, which is the best case: a shortage found with it is a shortage in every run.
  */
 export function candidatesOf(gate: ApprovalNode): Set<string> | undefined {
-  const { approvers, excludeStarter } = gate;
+  const { excludeStarter } = gate;
+  const approvers = boundOf(gate.approvers);
   if (approvers === undefined) return undefined;
   const names = [...(approvers === 'starter' ? [] : approvers), ...escalatedTo(gate)];
+  // Any name in a list that is read from a path may hand its seat on.
+  if (isComputed(gate.approvers)) names.push(...(gate.delegable ?? []));
   if (names.some(isGroup)) return undefined;
   return new Set([...(approvers === 'starter' && !excludeStarter ? [STARTER] : []), ...names.map(nameKey)]);
 }
@@ -48,7 +51,7 @@ export function findDeadlocks(model: Model): Deadlock[] {
     const people = candidatesOf(gate);
     if (people === undefined) continue;
     const apart = new Set(gate.distinctFrom?.flatMap((label) => pools.get(label) ?? []));
-    const pool = { gate, people, quorum: gate.quorum ?? 1, apart };
+    const pool = { gate, people, quorum: quorumOf(gate), apart };
     for (const other of apart) other.apart.add(pool);
     const deadlock = findDeadlock(model, pool, linkedTo(pool), LIMITS.waivers);
     if (deadlock) {

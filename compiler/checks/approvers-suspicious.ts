@@ -1,6 +1,6 @@
 import { splitKey } from '../../schemas/manifest/condition.js';
 import { approversOf } from '../../schemas/manifest/nodes.js';
-import { type DeclaredApprovers, nameKey } from '../../schemas/manifest/people.js';
+import { boundOf, type FixedApprovers, isComputed, nameKey } from '../../schemas/manifest/people.js';
 import { isApproval } from '../analysis/kinds.js';
 import { approverSuspicious, type Lookalike } from '../diagnostics/catalogue/approvers.js';
 import { type Place, type Problem, within } from '../diagnostics/problem.js';
@@ -12,7 +12,7 @@ import type { Project } from './check.js';
 interface NameList {
   readonly owner: string;
   readonly labels: readonly string[];
-  readonly names: DeclaredApprovers;
+  readonly names: FixedApprovers;
   readonly at: Place;
 }
 
@@ -21,8 +21,10 @@ export function approversSuspicious(workflow: Lowered): Problem[] {
     const { label } = node;
     const asker = { owner: `${node.kind} ${quote(label)}`, labels: [label] };
     const escalated = isApproval(node) ? node.escalate?.to : undefined;
+    const [approvers, at] = [approversOf(node), atApprovers(workflow, node)];
     return [
-      { ...asker, names: approversOf(node), at: atApprovers(workflow, node) },
+      { ...asker, names: boundOf(approvers), at: isComputed(approvers) ? within(at, 'within') : at },
+      { ...asker, names: isApproval(node) ? node.delegable : undefined, at: atNode(workflow, label, 'delegable') },
       { ...asker, names: escalated, at: atNode(workflow, label, 'escalate', 'to') },
     ];
   });

@@ -3,7 +3,7 @@ export type { Condition } from '../../schemas/manifest/condition.js';
 export type { Artifact } from '../../schemas/values/artifact.js';
 export { artifact } from './artifact.js';
 export { type EachOptions, each } from './each.js';
-export type { ApprovalOptions, Approvers, CheckOptions, Node, StepOptions } from './nodes.js';
+export type { ApprovalOptions, Approvers, ApproversFrom, CheckOptions, Node, StepOptions } from './nodes.js';
 export { approval, check, step } from './nodes.js';
 export type { HumanRuleOptions, Rule, RuleOptions, Selector } from './rules.js';
 export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';

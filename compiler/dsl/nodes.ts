@@ -25,6 +25,14 @@ export type Spelt<Named extends string> = Named extends unknown
  */
 export type Approvers = readonly string[] | 'starter' | 'anyone';
 
+/** Names or groups that are read from a path when the request opens. */
+export interface ApproversFrom {
+  /** Such as `'input.reviewers'`. If it is missing or empty, nobody can answer and the run fails. */
+  from: string;
+  /** An answer counts only from someone who also matches one of these. */
+  within: readonly string[];
+}
+
 export interface NodeOptions<Named extends string> {
   /** The labels to wait for. Default: everything listed before this node. `[]` starts at once. */
   needs?: readonly Named[];
@@ -81,8 +89,10 @@ export interface StepOptions<
     detail?: z.core.$ZodType;
     /** What the person replies. */
     value: z.core.$ZodType;
-    approvers?: Approvers;
+    approvers?: Approvers | ApproversFrom;
     timeout?: Duration;
+    /** Announces the open request again at this interval. */
+    remind?: Duration;
   };
 }
 
@@ -91,7 +101,7 @@ export interface CheckOptions<Named extends string = string>
     HandlerOptions,
     GateOptions<Named> {
   /** Who may pay for a no that has no budget left. Requires `onExhausted: 'ask'`. */
-  approvers?: Approvers;
+  approvers?: Approvers | ApproversFrom;
 }
 
 export interface ApprovalOptions<Named extends string = string, About extends string = Named>
@@ -105,9 +115,17 @@ export interface ApprovalOptions<Named extends string = string, About extends st
   /** Filled in with a yes. Excludes a quorum above 1. */
   form?: z.core.$ZodObject;
   /** Names and `'@group'`s, `'starter'` or `'anyone'`. Required once any node of the workflow names its approvers. */
-  approvers?: Approvers;
-  /** How many different people must say yes. Default: 1. One no refuses. */
-  quorum?: number;
+  approvers?: Approvers | ApproversFrom;
+  /** How many different people must say yes. Default: 1. `'all'` is every person listed. One no refuses. */
+  quorum?: number | 'all';
+  /** Names and `'@group'`s to whom a named approver's seat on a request may be handed. */
+  delegable?: readonly string[];
+  /** The starter may say no, even if barred from saying yes. */
+  recall?: boolean;
+  /** Announces the open request again at this interval. */
+  remind?: Duration;
+  /** By field of the `form`, the path that it starts from, such as `{ body: 'draft.body' }`. */
+  prefill?: Readonly<Record<string, string>>;
   /** Bars whoever started the run. */
   excludeStarter?: boolean;
   /** Bars whoever approved these upstream approvals. */

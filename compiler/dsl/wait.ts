@@ -18,6 +18,8 @@ interface Sent {
   message: z.core.$ZodType;
   /** A path, such as `'charge.intent'`. Only a message whose key is the value there passes it. */
   key?: string;
+  /** Who may send to it over HTTP, besides operators. Default: nobody else. */
+  senders?: readonly string[] | 'anyone';
   /** It fails if no message has come by then. */
   timeout?: Duration;
 }

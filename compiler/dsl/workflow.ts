@@ -15,6 +15,8 @@ export interface WorkflowOptions<Label extends string = string> {
   finally?: readonly Node[];
   rules?: readonly Rule[];
   description?: string;
+  /** Who may start it over HTTP, besides operators. Default: nobody else. */
+  starters?: readonly string[] | 'anyone';
   /** One run at a time is under way: in all, or for each value at a path such as `'input.tag'`. Others wait in order. */
   exclusive?: boolean | string;
   /** Failed nodes end the run for good once nothing else can move. Without this, it stays open to `retry`. */

@@ -4,7 +4,7 @@ import { canBeTarget } from '../analysis/kinds.js';
 import { budgetsOf, gatesOf, type Lowered } from '../lower/lowered.js';
 
 export function manifestOf(workflow: Lowered): Manifest {
-  const { name, description, input, nodes, exclusive, onFailure } = workflow;
+  const { name, description, input, nodes, starters, exclusive, onFailure } = workflow;
   const gates = gatesOf(workflow);
   const rules = workflow.rules.filter((rule) => rule.guards.length > 0).map(({ source: _, ...rule }) => rule);
   const manifest: Manifest = {
@@ -14,6 +14,7 @@ export function manifestOf(workflow: Lowered): Manifest {
     fingerprint: '',
     input,
     parsedInput: workflow.source.input.parsed,
+    starters,
     exclusive,
     onFailure,
     nodes: [...nodes],

@@ -55,6 +55,7 @@ export function lower(
     name,
     description,
     maxKickbacks,
+    starters: options.starters,
     exclusive: options.exclusive || undefined,
     onFailure,
     input: reader.unread.has('input') ? {} : input.given,

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
-import type { Selector, WrittenApprovers } from '../../schemas/declaration/options.js';
+import type { Selector, WrittenApprovers, WrittenFixedApprovers } from '../../schemas/declaration/options.js';
 import { budgetsOnRoute, type DeclaredBudget } from '../../schemas/manifest/budgets.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
@@ -14,6 +14,7 @@ export interface Lowered {
   readonly description?: string;
   readonly maxKickbacks?: number;
   readonly exclusive?: true | string;
+  readonly starters?: string[] | 'anyone';
   readonly onFailure?: 'end';
   /** What may be typed to start a run. */
   readonly input: JsonObject;
@@ -81,7 +82,7 @@ export interface RuleSource {
   /** As written in `earlier`: a stated `false` means what its absence does, but on purpose. */
   readonly every?: boolean;
   readonly strength: Pick<HumanRule, 'quorum' | 'among' | 'excludeStarter'>;
-  readonly approvers?: WrittenApprovers;
+  readonly approvers?: WrittenFixedApprovers;
   readonly options: Pick<ManifestRule, 'description' | 'mode' | 'when' | 'approvers'>;
 }
 
@@ -89,7 +90,7 @@ export interface RuleSource {
 export type LoweredRule = ManifestRule & { readonly source: RuleSource };
 
 /** `'anyone'` becomes no list, so that spelling it out changes no fingerprint. */
-export function lowerApprovers(written: WrittenApprovers | undefined): string[] | 'starter' | undefined {
+export function lowerApprovers<Named>(written: Named | 'anyone' | undefined): Named | undefined {
   return written === 'anyone' ? undefined : written;
 }
 

@@ -10,6 +10,7 @@ import {
 } from '../../schemas/declaration/options.js';
 import { endingSchema, type GateNode, type ManifestNode } from '../../schemas/manifest/manifest.js';
 import type { NodeKind } from '../../schemas/manifest/nodes.js';
+import { isGroup } from '../../schemas/manifest/people.js';
 import type { Json } from '../../schemas/values/json.js';
 import { keyItems } from '../../schemas/values/keys.js';
 import { LIMITS } from '../../schemas/values/limits.js';
@@ -103,6 +104,7 @@ function lowerStep(label: string, reader: CallReader, cache: SchemaCache, { isFi
         parsedValue: value.parsed,
         approvers: lowerApprovers(suspend.approvers),
         timeoutMs: suspend.timeout,
+        remindMs: suspend.remind,
       },
     },
     needs: options.needs,
@@ -142,7 +144,9 @@ function lowerApproval(label: string, reader: CallReader, cache: SchemaCache): D
   const lacks = (option: keyof typeof options): boolean => !isWritten(reader, options, option);
   if (lacks('question'))
     requireOption(reader, 'question', "expected what the person is asked, such as question: 'Ship this change?'");
-  if (options.form && (quorum ?? 1) > 1) reader.conflict('form-quorum', 'form', 'quorum');
+  if (options.form && (quorum ?? 1) !== 1) reader.conflict('form-quorum', 'form', 'quorum');
+  if (options.prefill && lacks('form')) reader.conflict('prefill-alone', 'prefill');
+  if (!reader.unread.has('approvers')) checkSeats(reader, options);
   if (onTimeout && lacks('timeout')) reader.conflict('onTimeout-alone', 'onTimeout');
   if (keepIfUnchanged && lacks('about')) reader.conflict('keepIfUnchanged-alone', 'keepIfUnchanged');
   const form = options.form && lowerSchema(options.form, ['form'], reader, cache);
@@ -159,6 +163,10 @@ function lowerApproval(label: string, reader: CallReader, cache: SchemaCache): D
       parsedForm: form?.parsed,
       approvers: lowerApprovers(approvers),
       quorum,
+      delegable: options.delegable,
+      recall: options.recall,
+      remindMs: options.remind,
+      prefill: options.prefill,
       excludeStarter,
       distinctFrom: listOf(options.distinctFrom),
       onTimeout,
@@ -170,17 +178,27 @@ function lowerApproval(label: string, reader: CallReader, cache: SchemaCache): D
   };
 }
 
+/** `quorum: 'all'` and `delegable` are about people who are named. */
+function checkSeats(reader: CallReader, options: z.output<typeof approvalOptionsSchema>): void {
+  const { approvers = 'anyone', quorum, delegable, escalate } = options;
+  const groups = Array.isArray(approvers) ? approvers.filter(isGroup) : [];
+  if (quorum === 'all' && (approvers === 'anyone' || groups.length > 0)) reader.conflict('all-unnamed', 'quorum');
+  else if (quorum === 'all' && escalate) reader.conflict('all-escalate', 'escalate', 'quorum');
+  const isAllGroups = Array.isArray(approvers) && [...approvers, ...(escalate?.to ?? [])].every(isGroup);
+  if (delegable && (approvers === 'anyone' || isAllGroups)) reader.conflict('delegable-unnamed', 'delegable');
+}
+
 function lowerWait(label: string, reader: CallReader, cache: SchemaCache): Draft {
   const options = reader.options(waitOptionsSchema);
-  const { when, until, key, timeout } = options;
+  const { when, until, key, timeout, senders } = options;
   const kinds = ['for', 'until', 'message'] as const;
   const [kind, other] = kinds.filter((option) => options[option] !== undefined);
   if (other) reader.conflict('wait-kinds', other, kind);
   else if (!kinds.some((option) => isWritten(reader, options, option))) {
     reader.report(optionsConflict(reader.owner, 'wait-nothing'), argumentOf(reader.call, 0));
     reader.unread.add('message');
-  } else if (!isWritten(reader, options, 'message') && (key ?? timeout) !== undefined)
-    reader.conflict('wait-message', key ? 'key' : 'timeout');
+  } else if (!isWritten(reader, options, 'message') && (key ?? timeout ?? senders) !== undefined)
+    reader.conflict('wait-message', key ? 'key' : senders ? 'senders' : 'timeout');
   const message = options.message && lowerSchema(options.message, ['message'], reader, cache);
   return {
     node: {
@@ -192,6 +210,7 @@ function lowerWait(label: string, reader: CallReader, cache: SchemaCache): Draft
       message: message?.given,
       parsedMessage: message?.parsed,
       key,
+      senders,
       timeoutMs: timeout,
     },
     needs: options.needs,

@@ -12,6 +12,8 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   'not-listed': 'is not one of its approvers',
   starter: 'started the run',
   'earlier-approver': 'approved an earlier gate',
+  outside: 'does not match its `within` or `delegable`',
+  delegated: 'had handed their seat on',
 };
 
 /** What an auditor wants to know of an event, if anything. The state is that of the run just after it. */
@@ -64,6 +66,14 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
       return { type: 'barred', ...terms(state, event), by: event.by, via: event.via, detail: BARS[event.why] };
     case 'request-escalated':
       return { type: 'escalated', ...terms(state, event), detail: `to ${event.to.join(', ')}` };
+    case 'request-delegated':
+      return {
+        type: 'delegated',
+        ...terms(state, event),
+        by: event.by,
+        via: event.via,
+        detail: `the seat of ${event.from} to ${event.to}`,
+      };
     case 'request-claimed':
       return { type: 'claimed', ...terms(state, event), by: event.by, detail: `until ${event.expiresAt}` };
     case 'request-released':
@@ -120,6 +130,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'result-dropped':
     case 'gate-refused':
     case 'run-dequeued':
+    case 'request-reminded':
     case 'once-stored':
     case 'call-started':
     case 'call-skipped':

@@ -1,4 +1,5 @@
 import { describeCondition } from '../../schemas/manifest/condition-text.js';
+import { describeApprovers } from '../../schemas/manifest/field-types.js';
 import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import {
   approversOf,
@@ -8,6 +9,7 @@ import {
   isGate,
   isIrreversible,
 } from '../../schemas/manifest/nodes.js';
+import { isComputed, quorumOf } from '../../schemas/manifest/people.js';
 import { describeRule } from '../../schemas/manifest/rule-text.js';
 import type { Plan } from '../machine/index.js';
 import type { AuditRow } from './row.js';
@@ -49,12 +51,20 @@ function ofNode(node: ManifestNode): Control[] {
     case 'tool':
       return [control()];
     case 'approval': {
-      const { question, quorum = 1, excludeStarter, distinctFrom, escalate } = node;
+      const { question, quorum, delegable, excludeStarter, distinctFrom, escalate } = node;
       const bars = [
+        quorum === 'all' && 'everyone listed',
+        delegable && `seats may be handed to ${delegable.join(' or ')}`,
         excludeStarter && 'not the starter',
         distinctFrom && `nobody who approved ${distinctFrom.join(' or ')}`,
       ];
-      return [{ ...control(...bars, escalate && `escalates to ${escalate.to.join(' and ')}`), question, quorum }];
+      return [
+        {
+          ...control(...bars, escalate && `escalates to ${escalate.to.join(' and ')}`),
+          question,
+          quorum: quorumOf(node),
+        },
+      ];
     }
   }
 }
@@ -68,5 +78,6 @@ function ofRule(rule: ManifestRule): Control {
 }
 
 function listOf(approvers: ReturnType<typeof approversOf>): readonly string[] | undefined {
+  if (isComputed(approvers)) return [describeApprovers(approvers)];
   return approvers === 'starter' ? ['the starter'] : approvers;
 }

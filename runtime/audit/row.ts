@@ -41,7 +41,7 @@ export type AuditType =
   | ('started' | 'cancelled' | 'retried' | 'resolved' | 'migrated' | 'migrated-weaker' | 'ended')
   | ('ending' | 'abandoned' | 'declined' | 'message' | 'undone' | 'undo-failed')
   | ('asked' | 'approved' | 'refused' | 'replied' | 'late-no' | 'barred')
-  | ('escalated' | 'claimed' | 'released' | 'closed')
+  | ('escalated' | 'delegated' | 'claimed' | 'released' | 'closed')
   | ('waived' | 'skipped' | 'kept' | 'kickback-paid' | 'rule-violated' | 'took-effect' | 'in-doubt' | 'ran-twice');
 
 /** Every field, in the order in which both formats have them. */

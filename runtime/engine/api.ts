@@ -24,6 +24,8 @@ export interface Engine {
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
   admit(requestId: string, person: Person, options?: AnswerOptions): Promise<void>;
+  /** Hands a named approver's seat on this request to someone who must match its `delegable` when they answer. */
+  delegate(requestId: string, delegation: DelegateOptions, options?: AnswerOptions): Promise<Request>;
   /** Gives a message to a wait, now or when it starts, and returns the run without driving it. */
   send(runId: string, label: string, value: unknown, options?: SendOptions): Promise<Run>;
   /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
@@ -119,6 +121,14 @@ export interface StartOptions {
 export interface AnswerOptions {
   /** The way in, for the log. Default: `library`. */
   via?: Via;
+}
+
+export interface DelegateOptions {
+  by: string;
+  /** The approver whose seat it is, or whoever holds it now. Default: `by`. */
+  from?: string;
+  /** Naming the seat's own approver takes it back. */
+  to: string;
 }
 
 export interface SendOptions {

@@ -25,7 +25,14 @@ import { sendMessage } from './calls/messages.js';
 import { parseOptions } from './calls/options.js';
 import { listChanges, pruneRuns } from './calls/pruning.js';
 import { migrateRun, resolveStep, retryRun } from './calls/repairs.js';
-import { admitPerson, answerRequest, claimRequest, getRequest, releaseRequest } from './calls/requests.js';
+import {
+  admitPerson,
+  answerRequest,
+  claimRequest,
+  delegateSeat,
+  getRequest,
+  releaseRequest,
+} from './calls/requests.js';
 import { startRun } from './calls/starts.js';
 import { showRun } from './calls/views.js';
 import { announce } from './listener.js';
@@ -82,6 +89,10 @@ export class CoreEngine implements Engine {
 
   admit(requestId: string, person: unknown, options?: unknown): Promise<void> {
     return this.#call((dependencies) => admitPerson(dependencies, requestId, person, options));
+  }
+
+  delegate(requestId: string, delegation: unknown, options?: unknown): Promise<Request> {
+    return this.#call((dependencies) => delegateSeat(dependencies, requestId, delegation, options));
   }
 
   send(runId: string, label: string, value: unknown, options?: unknown): Promise<Run> {

@@ -63,6 +63,14 @@ export type Command =
       readonly tokenDigest: string;
       readonly forMs: number;
     }
+  | {
+      readonly type: 'delegate';
+      readonly requestId: string;
+      readonly by: string;
+      readonly from: string;
+      readonly to: string;
+      readonly via?: Via;
+    }
   | { readonly type: 'release'; readonly requestId: string; readonly tokenDigest: string }
   | {
       readonly type: 'send';
@@ -107,7 +115,7 @@ export type Outcome =
   /** With `hasOpenCalls`, it had made a call that it had no result of, and which the log may not have. */
   | { readonly kind: 'passed'; readonly output?: Json; readonly note?: string; readonly hasOpenCalls?: true }
   | { readonly kind: 'refused'; readonly note: string; readonly target?: string; readonly items?: readonly string[] }
-  | { readonly kind: 'suspended'; readonly detail?: Json }
+  | { readonly kind: 'suspended'; readonly detail?: Json; readonly prefill?: Json }
   /** All its calls were waiting when the log had this length. */
   | { readonly kind: 'let-go'; readonly seen: number }
   | ({ readonly kind: 'failed' } & Failed)

@@ -1,5 +1,13 @@
 import type { Ending } from '../../schemas/manifest/manifest.js';
-import type { Decline, EventOf, Failure, RequestKind, TakenAnswer, UndoReason } from '../../schemas/run/events.js';
+import type {
+  Decline,
+  Delegation,
+  EventOf,
+  Failure,
+  RequestKind,
+  TakenAnswer,
+  UndoReason,
+} from '../../schemas/run/events.js';
 import type { CallResult, Finding, NodeStatus, Request } from '../../schemas/run/views.js';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import type { Json } from '../../schemas/values/json.js';
@@ -92,7 +100,7 @@ export interface EndingState {
 }
 
 export type Timer = { readonly due: number } & (
-  | { readonly kind: 'deadline' | 'escalation'; readonly request: RequestState }
+  | { readonly kind: 'deadline' | 'escalation' | 'reminder'; readonly request: RequestState }
   | { readonly kind: 'claim'; readonly request: RequestState; readonly seq: number }
   | { readonly kind: 'backoff'; readonly node: NodeState }
   | { readonly kind: 'wait'; readonly node: NodeState; readonly seq: number }
@@ -307,6 +315,12 @@ export interface RequestState {
   /** Why it was superseded. */
   reason?: string;
   escalated: boolean;
+  readonly prefill?: Json;
+  /** By the key of the approver whose seat it is. */
+  delegations?: Map<string, Delegation>;
+  remindedAt?: string;
+  /** When its next reminder is due. */
+  remindAt?: number;
   /** The keys of the names of those who have been turned away. */
   turnedAway?: Set<string>;
   claim?: EventOf<'request-claimed'>;

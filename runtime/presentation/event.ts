@@ -34,6 +34,8 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   'not-listed': 'not one of its approvers',
   starter: 'started the run',
   'earlier-approver': 'approved an earlier gate',
+  outside: 'not among those who may be named',
+  delegated: 'had handed their seat on',
 };
 
 /**
@@ -203,6 +205,14 @@ export function describeEvent(
       };
     case 'request-escalated':
       return described('caution', '↑', `${place(event)} is escalated to ${listed(event.to)}`);
+    case 'request-delegated':
+      return described(
+        'news',
+        '→',
+        `the seat of ${listed([event.from])} at ${place(event)} is handed to ${listed([event.to])}${by(event.by)}`,
+      );
+    case 'request-reminded':
+      return described('quiet', '·', `${place(event)} is announced again`);
     case 'request-claimed':
       return described('quiet', '·', `${place(event)} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
     case 'request-released':

@@ -1,6 +1,7 @@
+import { describeApprovers } from '../manifest/field-types.js';
 import type { ApprovalNode, ManifestNode } from '../manifest/manifest.js';
 import { approversOf } from '../manifest/nodes.js';
-import { escalatedTo, newcomers } from '../manifest/people.js';
+import { escalatedTo, isComputed, newcomers, quorumOf } from '../manifest/people.js';
 import type { Versions } from '../solver/versions.js';
 import { type Loss, nameAll } from './loss.js';
 
@@ -11,7 +12,7 @@ export function lossesOfPeople({ pairs }: Versions): Loss[] {
     if (!option || !approversOption(old)) return [];
     const losses = lossByNewcomers(node.label, option, newcomers(approversOf(old), approversOf(node)));
     if (old.kind !== 'approval' || node.kind !== 'approval') return losses;
-    return [...losses, ...lossByEscalation(old, node), ...lossByKeeping(old, node)];
+    return [...losses, ...lossByAll(old, node), ...lossByEscalation(old, node), ...lossByKeeping(old, node)];
   });
 }
 
@@ -37,6 +38,27 @@ function lossByNewcomers(label: string, option: string[], names: readonly string
   const weaker = `${label} can now be answered${when} by ${who}`;
   const stricter = `${label} can no longer be answered${when} by ${who === 'anyone' ? 'just anyone' : who}`;
   return [{ origin: { node: label, option }, weaker, stricter }];
+}
+
+/** With `quorum: 'all'`, the list is the quorum. The table of fields compares two numbers. */
+function lossByAll(old: ApprovalNode, node: ApprovalNode): Loss[] {
+  const { label } = node;
+  if (old.quorum !== 'all' && node.quorum !== 'all') return [];
+  const lostList =
+    old.quorum === 'all' &&
+    isComputed(old.approvers) &&
+    !(node.quorum === 'all' && isComputed(node.approvers) && node.approvers.from === old.approvers.from);
+  if (!lostList && quorumOf(node) >= quorumOf(old)) return [];
+  const needed = (approval: ApprovalNode): string =>
+    approval.quorum === 'all' && approval.approvers
+      ? `all of ${describeApprovers(approval.approvers)}`
+      : `${quorumOf(approval)}`;
+  const [weaker, stricter] = [
+    [node, old],
+    [old, node],
+  ].map((pair) => `${label} now needs a yes from ${pair.map(needed).join(', not ')}`);
+  const option = old.quorum === node.quorum ? ['approvers'] : ['quorum'];
+  return weaker ? [{ origin: { node: label, option }, weaker, stricter }] : [];
 }
 
 function lossByEscalation(old: ApprovalNode, node: ApprovalNode): Loss[] {

@@ -36,7 +36,7 @@ const people = z
   .min(1, { error: 'expected at least one name or @group' });
 
 // Not a union, which would blame the whole list for one bad name in it.
-const approvers = z.unknown().transform((given, context) => {
+const fixedApprovers = z.unknown().transform((given, context) => {
   if (given === 'starter' || given === 'anyone') return given;
   const { data, error } = people.safeParse(given);
   for (const { message, path } of error?.issues ?? []) {
@@ -44,6 +44,23 @@ const approvers = z.unknown().transform((given, context) => {
     context.issues.push({ code: 'custom', message: message + hint, path, input: given });
   }
   return data ?? z.NEVER;
+});
+
+const computedApprovers = z.strictObject({
+  from: path('input.reviewers'),
+  within: z
+    .array(approver, { error: "expected who may be named there, such as ['@staff']" })
+    .min(1, { error: 'expected at least one name or @group' }),
+});
+const approvers = z.unknown().transform((given, context) => {
+  const isComputed = typeof given === 'object' && given !== null && !Array.isArray(given);
+  const { data, error } = isComputed ? computedApprovers.safeParse(given) : fixedApprovers.safeParse(given);
+  for (const { message, path } of error?.issues ?? [])
+    context.issues.push({ code: 'custom', message, path, input: given });
+  return data ?? z.NEVER;
+});
+const callers = z.union([z.literal('anyone'), people], {
+  error: "expected a list of names and groups, such as ['@finance'], or 'anyone'",
 });
 
 const anyNode = {
@@ -87,6 +104,7 @@ export const stepOptionsSchema = options({
       value: zodSchema,
       approvers: approvers.optional(),
       timeout: durationSchema.optional(),
+      remind: durationSchema.optional(),
     },
     { error: 'expected { question, value }' },
   ),
@@ -104,7 +122,13 @@ export const approvalOptionsSchema = options({
     error: 'expected a zod object, such as z.object({ reason: z.string() })',
   }),
   approvers,
-  quorum: wholeNumber(1),
+  quorum: z.union([wholeNumber(1), z.literal('all')], { error: "expected a whole number, 1 or more, or 'all'" }),
+  delegable: people,
+  recall: flag,
+  remind: durationSchema,
+  prefill: z.record(z.string(), path('draft.body'), {
+    error: "expected a path for each field, such as { body: 'draft.body' }",
+  }),
   excludeStarter: flag,
   distinctFrom: labelOrList,
   onTimeout: oneOf('fail', 'refuse'),
@@ -119,6 +143,7 @@ export const waitOptionsSchema = options({
   until: path('input.startAt'),
   message: zodSchema,
   key: path('charge.intent'),
+  senders: callers,
   timeout: durationSchema,
 });
 
@@ -148,6 +173,7 @@ export const workflowOptionsSchema = options({
   rules: list,
   description: text,
   exclusive: z.union([flag, path('input.tag', /input/)], { error: "expected true, or a path such as 'input.tag'" }),
+  starters: callers,
   onFailure: oneOf('end'),
   maxKickbacks: wholeNumber(0),
 });
@@ -174,7 +200,7 @@ export const ruleOptionsSchema = options({
   description: text,
   when: conditionSchema,
   mode: oneOf('prove', 'suspend', 'block', 'warn'),
-  approvers,
+  approvers: fixedApprovers,
 });
 export const humanRuleOptionsSchema = ruleOptionsSchema.extend({
   gate: selector([byTag], "a label or { tag: 'name' }").optional(),
@@ -198,4 +224,5 @@ export const configOptionsSchema = options({
 });
 
 export type WrittenApprovers = z.output<typeof approvers>;
+export type WrittenFixedApprovers = z.output<typeof fixedApprovers>;
 export type Selector = z.infer<typeof selectorSchema>;

@@ -4,7 +4,8 @@ import { type Json, same } from '../values/json.js';
 import { type Clause, type Condition, clausesOf, splitKey } from './condition.js';
 import { describeCondition } from './condition-text.js';
 import type { FieldType } from './field.js';
-import { approversKey, type DeclaredApprovers } from './people.js';
+import type { ApprovalNode } from './manifest.js';
+import { approversKey, type DeclaredApprovers, isComputed } from './people.js';
 
 // The kinds of value that several fields have.
 
@@ -34,7 +35,29 @@ function relabelPath(key: string, labelOf: (label: string) => string): string {
 
 export const PEOPLE = {
   normal: approversKey,
-  show: (people: NonNullable<DeclaredApprovers>): string => (people === 'starter' ? people : showList(people)),
+  show: describeApprovers,
+};
+
+export const APPROVERS: FieldType<NonNullable<ApprovalNode['approvers']>> = {
+  ...PEOPLE,
+  relabel: (people, labelOf) => (isComputed(people) ? { ...people, from: relabelPath(people.from, labelOf) } : people),
+};
+
+export function describeApprovers(people: NonNullable<DeclaredApprovers>): string {
+  if (isComputed(people)) return `${people.from} within ${showList(people.within)}`;
+  return people === 'starter' ? people : showList(people);
+}
+
+/** `starters` and `senders`. */
+export const CALLERS: FieldType<string[] | 'anyone'> = {
+  normal: (callers) => (callers === 'anyone' ? callers : approversKey(callers)),
+  show: (callers) => (callers === 'anyone' ? callers : showList(callers)),
+};
+
+export const PREFILL: FieldType<Record<string, string>> = {
+  show: (paths) => showList(Object.entries(paths).map(([field, path]) => `${field}: ${path}`)),
+  relabel: (paths, labelOf) =>
+    Object.fromEntries(Object.entries(paths).map(([field, path]) => [field, relabelPath(path, labelOf)])),
 };
 
 const UNITS = ['d', 'h', 'm', 's'] as const;

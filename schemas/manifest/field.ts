@@ -9,9 +9,9 @@ export type Fields<Holder> = { readonly [Key in keyof Holder]-?: Field<Holder[Ke
 export interface Field<Value> {
   /**
    * Only names and options are in the fingerprint. What is derived from other fields is never compared, and parts,
-   * such as the nodes, have a table of their own.
+   * such as the nodes, have a table of their own. Access is read from the code as it is now, whatever a run is pinned to.
    */
-  readonly role: 'name' | 'option' | 'wording' | 'schema' | 'derived' | 'parts';
+  readonly role: 'name' | 'option' | 'access' | 'wording' | 'schema' | 'derived' | 'parts';
   /** As an author spells it, if that is not its key. */
   readonly option?: string;
   /** Its default. Writing that out is the same as leaving the field out. */

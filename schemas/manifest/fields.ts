@@ -1,5 +1,18 @@
-import type { AnyFields, Direction, Fields } from './field.js';
-import { CONDITION, DURATION, LABEL, LABEL_LIST, LABEL_SET, LIST, PATH, PEOPLE, SET } from './field-types.js';
+import type { AnyFields, Direction, Field, Fields } from './field.js';
+import {
+  APPROVERS,
+  CALLERS,
+  CONDITION,
+  DURATION,
+  LABEL,
+  LABEL_LIST,
+  LABEL_SET,
+  LIST,
+  PATH,
+  PEOPLE,
+  PREFILL,
+  SET,
+} from './field-types.js';
 import type { Manifest, ManifestNode, ManifestRule } from './manifest.js';
 import { type DeclaredApprovers, newcomers } from './people.js';
 
@@ -24,6 +37,16 @@ const ANALYSED = { role: 'option', migration: 'keep', effect: 'analysed' } as co
 const WHO_ANSWERS = { ...ANALYSED, migration: { redo: 'its approvers changed' } } as const;
 const WHETHER_IT_RUNS = { ...ANALYSED, type: CONDITION, migration: { redo: 'its condition changed' } } as const;
 const TIMEOUT = { ...NEUTRAL, option: 'timeout', type: DURATION } as const;
+const REMIND = { ...NEUTRAL, option: 'remind', type: DURATION } as const;
+const WHO_MAY_CALL: Field<Manifest['starters']> = {
+  role: 'access',
+  migration: 'keep',
+  type: CALLERS,
+  effect: {
+    weakens: (before = [], after = []) =>
+      before !== 'anyone' && (after === 'anyone' || newcomers(before, after).length > 0),
+  },
+};
 
 export const WORKFLOW_FIELDS: Fields<Manifest> = {
   formatVersion: DERIVED,
@@ -34,6 +57,7 @@ export const WORKFLOW_FIELDS: Fields<Manifest> = {
   parsedInput: { ...SCHEMA, option: 'input' },
   // A migration cannot change the key that a run holds.
   exclusive: { ...ANALYSED, effect: { weakens: (before, after) => before !== undefined && after !== true } },
+  starters: WHO_MAY_CALL,
   onFailure: ANALYSED,
   nodes: PARTS,
   routes: DERIVED,
@@ -68,7 +92,7 @@ const GATE = {
   // The first is the default, so their order counts.
   targets: { ...NEUTRAL, option: 'target', type: LABEL_LIST },
   onExhausted: { ...NEUTRAL, usual: 'fail', effect: { weakens: (_before, after) => after === 'ask' } },
-  approvers: { ...WHO_ANSWERS, type: PEOPLE },
+  approvers: { ...WHO_ANSWERS, type: APPROVERS },
 } satisfies Partial<ByKind<ManifestNode>['check']>;
 
 const NODE_FIELDS: ByKind<ManifestNode> = {
@@ -87,8 +111,9 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
         detail: SCHEMA,
         value: SCHEMA,
         parsedValue: { ...SCHEMA, option: 'value' },
-        approvers: { ...WHO_ANSWERS, type: PEOPLE },
+        approvers: { ...WHO_ANSWERS, type: APPROVERS },
         timeoutMs: { ...TIMEOUT, migration: 'ask' },
+        remindMs: REMIND,
       },
     },
   },
@@ -103,7 +128,20 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     waiveWhen: WHETHER_IT_RUNS,
     form: SCHEMA,
     parsedForm: { ...SCHEMA, option: 'form' },
-    quorum: { ...WHO_ANSWERS, usual: 1, effect: LESS_IS_WEAKER },
+    quorum: {
+      ...WHO_ANSWERS,
+      usual: 1,
+      // What `'all'` comes to depends on the list, which schemas/changes/people.ts reads.
+      effect: { weakens: (before, after) => Number(after) < Number(before) },
+    },
+    delegable: {
+      ...WHO_ANSWERS,
+      type: PEOPLE,
+      effect: { weakens: (before = [], after = []) => newcomers(before, after).length > 0 },
+    },
+    recall: { ...NEUTRAL, usual: false, migration: 'ask' },
+    remindMs: REMIND,
+    prefill: { ...ANALYSED, type: PREFILL, usual: {}, migration: 'ask' },
     excludeStarter: { ...WHO_ANSWERS, usual: false, effect: LESS_IS_WEAKER },
     distinctFrom: {
       ...WHO_ANSWERS,
@@ -130,6 +168,7 @@ const NODE_FIELDS: ByKind<ManifestNode> = {
     until: { ...ANALYSED, type: PATH, migration: 'ask' },
     message: SCHEMA,
     parsedMessage: { ...SCHEMA, option: 'message' },
+    senders: WHO_MAY_CALL,
     key: { ...ANALYSED, type: PATH, migration: { redo: 'its key changed' } },
     timeoutMs: { ...TIMEOUT, migration: 'ask' },
   },

@@ -36,14 +36,22 @@ const label = z.string().regex(LABEL_PATTERN);
 const labels = z.array(label);
 const count = z.int().min(0);
 const milliseconds = z.int().min(1);
-const approvers = z
-  .union([z.array(z.string()).min(1), z.literal('starter')])
-  .optional()
-  .describe('Names and @groups, or whoever started the run. Without it, anyone.');
-
 const parsedSide = jsonSchemaSchema.optional().describe('What is stored, once it has been parsed. Format 1 lacks it.');
 
 const path = z.string().describe('"input", "item" or a label, then a dotted path.');
+
+const people = z.array(z.string()).min(1);
+const fixedApprovers = z.union([people, z.literal('starter')]);
+const approvers = z
+  .union([fixedApprovers, z.strictObject({ from: path, within: people })])
+  .optional()
+  .describe(
+    'Names and @groups, whoever started the run, or those at a path who also match `within`. Without it, anyone.',
+  );
+const callers = z
+  .union([people, z.literal('anyone')])
+  .optional()
+  .describe('Who may do this over HTTP, besides operators. Without it, nobody else.');
 
 /** The statuses with which a run ends for good. */
 export const endingSchema = z.enum(['passed', 'declined', 'cancelled', 'failed']);
@@ -94,6 +102,7 @@ const stepSchema = z.strictObject({
       parsedValue: parsedSide,
       approvers,
       timeoutMs: milliseconds.optional(),
+      remindMs: milliseconds.optional(),
     })
     .optional(),
 });
@@ -110,7 +119,11 @@ const approvalSchema = z.strictObject({
   form: jsonSchemaSchema.optional().describe('What a person may fill in, before defaults are filled in.'),
   parsedForm: parsedSide,
   approvers,
-  quorum: z.int().min(1).optional(),
+  quorum: z.union([z.int().min(1), z.literal('all')]).optional(),
+  delegable: people.optional().describe("Who may be handed a named approver's seat."),
+  recall: z.boolean().optional().describe('The starter may say no.'),
+  remindMs: milliseconds.optional(),
+  prefill: z.record(z.string(), path).optional().describe('By field of the form, the path that it starts from.'),
   excludeStarter: z.boolean().optional(),
   distinctFrom: labels.optional(),
   onTimeout: z.enum(['fail', 'refuse']).optional(),
@@ -127,6 +140,7 @@ const waitSchema = z.strictObject({
   message: jsonSchemaSchema.optional().describe('What may be sent, before defaults are filled in.'),
   parsedMessage: parsedSide,
   key: path.optional(),
+  senders: callers,
   timeoutMs,
 });
 
@@ -156,7 +170,7 @@ const anyRule = {
   mode: z.enum(['prove', 'suspend', 'block', 'warn']),
   when,
   unknown: z.array(path).optional().describe('The keys of `when` that test `exists` on a path which the schemas lack.'),
-  approvers,
+  approvers: fixedApprovers.optional().describe('Who answers its holds. Without it, anyone.'),
   guards: labels.describe('The nodes whose start the rule guards.'),
   status: z.enum(['proved', 'monitored']),
   provedBy: labels.describe('The nodes, usually gates, on which the proof rests.'),
@@ -189,6 +203,7 @@ export const manifestSchema = z
     fingerprint: z.string().describe('Covers everything that decides how a run moves; not wording, not schemas.'),
     input: jsonSchemaSchema,
     parsedInput: parsedSide,
+    starters: callers,
     exclusive: z.union([z.literal(true), path]).optional(),
     onFailure: z.literal('end').optional().describe('Failed nodes end the run for good, and cannot be retried.'),
     nodes: z.array(

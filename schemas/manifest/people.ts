@@ -1,18 +1,38 @@
 /** Who may answer: names, and `@group`s. Without a list, anyone who can reach the engine may. */
 export type Approvers = readonly string[] | undefined;
 
-/** As a manifest has them. `'anyone'` is written as no list at all. */
-export type DeclaredApprovers = Approvers | 'starter';
+/** Names and groups that are read from a path when a request opens. Only those who also match `within` may answer. */
+export interface ComputedApprovers {
+  readonly from: string;
+  readonly within: readonly string[];
+}
+
+/** Approvers that need no value of the run. `'anyone'` is written as no list at all. */
+export type FixedApprovers = Approvers | 'starter';
+
+/** As a manifest has them. */
+export type DeclaredApprovers = FixedApprovers | ComputedApprovers;
+
+export function isComputed(declared: DeclaredApprovers): declared is ComputedApprovers {
+  return typeof declared === 'object' && 'from' in declared;
+}
+
+/** The most that is known before a run: everyone who could come to be an approver. */
+export function boundOf(declared: DeclaredApprovers): FixedApprovers {
+  return isComputed(declared) ? declared.within : declared;
+}
 
 /** Who may answer in a run that this person started. With nobody as the starter, nobody is that approver. */
-export function resolveApprovers(declared: DeclaredApprovers, starter: string | undefined): string[] | undefined {
+export function resolveApprovers(declared: FixedApprovers, starter: string | undefined): string[] | undefined {
   if (declared === 'starter') return starter === undefined ? [] : [starter];
   return declared && [...declared];
 }
 
 /** Equal for two declarations that let the same people answer. */
-export function approversKey(declared: DeclaredApprovers): string[] | 'starter' | undefined {
-  return declared === 'starter' ? declared : declared && [...new Set(declared.map(nameKey))].sort();
+export function approversKey(declared: DeclaredApprovers): DeclaredApprovers {
+  const keys = (names: readonly string[]): string[] => [...new Set(names.map(nameKey))].sort();
+  if (isComputed(declared)) return { from: declared.from, within: keys(declared.within) };
+  return declared === 'starter' ? declared : declared && keys(declared);
 }
 
 /** Who may answer under the second declaration and could not under the first. Nobody knows who is in a group. */
@@ -20,7 +40,21 @@ export function newcomers(before: DeclaredApprovers, after: DeclaredApprovers): 
   if (before === undefined || before === after) return [];
   if (after === undefined) return ['anyone'];
   if (after === 'starter') return ['the starter'];
-  return after.filter((name) => before === 'starter' || !includesName(before, name));
+  const isSameList = isComputed(before) && isComputed(after) && before.from === after.from;
+  const sure = isComputed(before) ? (isSameList ? before.within : []) : before === 'starter' ? [] : before;
+  return (isComputed(after) ? after.within : after).filter((name) => !includesName(sure, name));
+}
+
+/** The yeses that an approval is sure to need. With `'all'` and a list that is read from a path, that is one. */
+export function quorumOf({
+  quorum = 1,
+  approvers,
+}: {
+  quorum?: number | 'all';
+  approvers?: DeclaredApprovers;
+}): number {
+  if (quorum !== 'all') return quorum;
+  return Array.isArray(approvers) ? new Set(approvers.map(nameKey)).size : 1;
 }
 
 /** A person, with the groups that the host vouches for. */
@@ -68,6 +102,12 @@ export function isApprover(approvers: Approvers, person: Person): boolean {
   if (approvers === undefined) return true;
   const keys = new Set(keysOf(person));
   return approvers.some((approver) => keys.has(nameKey(approver)));
+}
+
+/** Those of a list who might also match `within`. Nobody knows who is in a group. */
+export function narrowTo(approvers: readonly string[], within: readonly string[]): string[] {
+  if (within.some(isGroup)) return [...approvers];
+  return approvers.some(isGroup) ? [...within] : approvers.filter((name) => includesName(within, name));
 }
 
 /** How many different people could say yes. Nobody knows the size of a group, so one always suffices. */

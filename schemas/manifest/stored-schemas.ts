@@ -1,5 +1,6 @@
 import type { JsonObject } from '../values/json.js';
 import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
+import { quorumOf } from './people.js';
 
 export type ValuePart = 'input' | 'output' | 'form' | 'value' | 'message' | 'call';
 
@@ -29,10 +30,10 @@ export function storedSchemaOf(
 }
 
 /** What an approval gives, as conditions read it. */
-export function approvalOutputSchema({ quorum = 1 }: ApprovalNode, form: JsonObject | undefined): JsonObject {
+export function approvalOutputSchema(approval: ApprovalNode, form: JsonObject | undefined): JsonObject {
   const text = { type: 'string' };
   const yes = { type: 'object', properties: { by: text, note: text, at: text }, required: ['by', 'at'] };
-  const approvals = { type: 'array', items: yes, minItems: quorum };
+  const approvals = { type: 'array', items: yes, minItems: quorumOf(approval) };
   const properties: JsonObject = form ? { approvals, form } : { approvals };
   return { type: 'object', properties, required: Object.keys(properties) };
 }

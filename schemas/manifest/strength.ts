@@ -1,5 +1,5 @@
 import type { ApprovalNode, HumanRule, ManifestRule } from './manifest.js';
-import { type Approvers, escalatedTo, includesName } from './people.js';
+import { type Approvers, boundOf, escalatedTo, includesName, quorumOf } from './people.js';
 
 /** What is certain of a yes: the least that an approval guarantees, or that a rule asks for. */
 export interface Strength {
@@ -17,13 +17,18 @@ export type Shortfall =
   | { readonly option: 'among'; readonly outsiders: readonly string[] | 'anyone' | 'starter' }
   | { readonly option: 'excludeStarter' };
 
-type Terms = Pick<ApprovalNode, 'approvers' | 'quorum' | 'excludeStarter' | 'escalate' | 'timeoutMs'>;
+type Terms = Pick<ApprovalNode, 'approvers' | 'quorum' | 'excludeStarter' | 'escalate' | 'timeoutMs' | 'delegable'>;
 
-/** Counts everyone who ever gets a chance to answer, so also those whom an escalation adds. */
+/** Counts everyone who ever gets a chance to answer, so also those whom an escalation adds or who may be handed a seat. */
 export function strengthOf(approval: Terms): Strength {
-  const { approvers, quorum = 1, excludeStarter } = approval;
-  const among = approvers && [...(approvers === 'starter' ? [] : approvers), ...escalatedTo(approval)];
-  return { quorum, among, starter: excludeStarter ? 'barred' : approvers === 'starter' ? 'allowed' : 'if-listed' };
+  const { excludeStarter, delegable = [] } = approval;
+  const approvers = boundOf(approval.approvers);
+  const among = approvers && [...(approvers === 'starter' ? [] : approvers), ...escalatedTo(approval), ...delegable];
+  return {
+    quorum: quorumOf(approval),
+    among,
+    starter: excludeStarter ? 'barred' : approvers === 'starter' ? 'allowed' : 'if-listed',
+  };
 }
 
 export function strengthAskedBy(rule: Pick<HumanRule, 'quorum' | 'among' | 'excludeStarter'>): Strength {

@@ -97,6 +97,7 @@ const admission = {
 /** An answer as it was taken. A reply to a `suspend` request has `value` in place of `approved`. */
 const answer = {
   by: z.string(),
+  onBehalfOf: by.describe('The approver whose seat this person had been handed.'),
   approved: z.boolean().optional(),
   note: z.string().optional(),
   target: z.string().optional(),
@@ -107,6 +108,13 @@ const answer = {
   ...admission,
 };
 export const takenAnswerSchema = z.strictObject({ ...answer, at: time });
+
+const delegation = {
+  from: z.string().describe('The named approver whose seat it is.'),
+  to: z.string().describe('Who holds it now. If that is `from`, it has been taken back.'),
+  by: z.string(),
+};
+export const delegationSchema = z.strictObject({ ...delegation, at: time });
 
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.strictObject({ seq: count, at: time, type: z.literal(type), ...shape });
@@ -264,6 +272,11 @@ export const eventSchema = z
       form: jsonSchemaSchema.optional(),
       artifacts: z.array(artifactSchema).optional(),
       approvers: names.optional(),
+      within: names.optional().describe('Set if `approvers` was read from a path: they must match this too.'),
+      delegable: names.optional(),
+      recall: z.literal(true).optional(),
+      prefillFrom: z.record(z.string(), z.string()).optional().describe('By field, the path that it starts from.'),
+      prefill: value.describe('What the reply to a suspend request starts from.'),
       barred: names.optional(),
       quorum: count.optional(),
       rules: z
@@ -282,9 +295,11 @@ export const eventSchema = z
       ...request,
       by: z.string(),
       via: viaSchema,
-      why: z.enum(['not-listed', 'starter', 'earlier-approver']),
+      why: z.enum(['not-listed', 'starter', 'earlier-approver', 'outside', 'delegated']),
     }),
     event('request-escalated', { ...request, to: names }),
+    event('request-delegated', { ...request, ...delegation, via: viaSchema }),
+    event('request-reminded', request),
     event('request-claimed', { ...request, by: z.string(), tokenDigest: z.string(), expiresAt: time }),
     event('request-released', { ...request, expired: z.boolean() }),
     event('request-closed', {
@@ -303,6 +318,7 @@ export type UndoReason = z.infer<typeof undoReasonSchema>;
 /** One node, and in a scope one item of it. */
 export type Place = Pick<Failure, 'label' | 'item'>;
 export type RequestKind = z.infer<typeof requestKindSchema>;
+export type Delegation = z.infer<typeof delegationSchema>;
 export type TakenAnswer = z.infer<typeof takenAnswerSchema>;
 export type Via = z.infer<typeof viaSchema>;
 export type FilledValue = z.infer<typeof filledValueSchema>;

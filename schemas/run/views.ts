@@ -5,6 +5,7 @@ import type { JsonObject } from '../values/json.js';
 import {
   artifactSchema,
   declineSchema,
+  delegationSchema,
   type Failure,
   failureSchema,
   requestKindSchema,
@@ -67,6 +68,14 @@ export const requestSchema = z.object({
   previousSubject: storedJsonSchema.optional().describe('The subject when this was last asked.'),
   notes: z.array(findingSchema).describe('Earlier refusals by this gate, or sent to this step.'),
   approvers: names.optional().describe('With those added by an escalation. Absent when anyone may answer.'),
+  within: names.optional().describe('Set if `approvers` was read from a path: they must match this too.'),
+  delegable: names.optional().describe("Who may be handed a named approver's seat."),
+  delegations: z.array(delegationSchema).optional().describe('The seats that others hold now.'),
+  recall: z.literal(true).optional().describe('The starter may say no.'),
+  prefill: storedJsonSchema
+    .optional()
+    .describe('What the form or reply starts from. An answer that gives none takes it.'),
+  remindedAt: z.string().optional().describe('When it was last announced again.'),
   barred: names,
   quorum: z.int(),
   answers: z.array(takenAnswerSchema),

@@ -4,6 +4,8 @@ export const LIMITS = {
   items: 10_000,
   /** The results that one round of a handler may store with `once`. */
   onces: 10_000,
+  /** The names in a list of approvers that is read from a path. */
+  approvers: 1000,
   /** The key of an item, a call, a `once`, a message, or an exclusive run. */
   keyCharacters: 1000,
   /** One input, output, form or suspend value, as UTF-8 JSON. */

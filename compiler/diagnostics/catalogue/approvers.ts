@@ -1,16 +1,17 @@
 import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
-import { escalatedTo } from '../../../schemas/manifest/people.js';
+import { boundOf, escalatedTo, quorumOf } from '../../../schemas/manifest/people.js';
 import type { Deadlock } from '../../analysis/staffing.js';
 import type { Wording } from '../problem.js';
 import { quote, quoteList } from '../words.js';
 import { valuesLine } from './conditions.js';
 
-function yeses({ quorum = 1 }: ApprovalNode): string {
+function yeses(gate: ApprovalNode): string {
+  const quorum = quorumOf(gate);
   return quorum === 1 ? '1 yes' : `${quorum} yeses`;
 }
 
 function needsLine(gate: ApprovalNode): string {
-  const { approvers = [] } = gate;
+  const approvers = boundOf(gate.approvers) ?? [];
   const names = quoteList([...(approvers === 'starter' ? [] : approvers), ...escalatedTo(gate)], 'or');
   const starter = gate.excludeStarter ? 'the starter (barred)' : 'the starter';
   const people = approvers === 'starter' ? [starter, names].filter(Boolean).join(' or ') : names;

@@ -21,7 +21,7 @@ const MISPLACED = new Map([
   ),
   ...['check', 'approval', 'wait'].map((kind) => [`${kind}.undo`, 'only a step has an effect to undo'] as const),
   ...['step', 'check', 'approval', 'wait', 'each'].flatMap((kind) =>
-    ['finally', 'onFailure', 'exclusive'].map(
+    ['finally', 'onFailure', 'exclusive', 'starters'].map(
       (option) => [`${kind}.${option}`, 'it is for a whole run: give it to workflow()'] as const,
     ),
   ),
@@ -142,9 +142,28 @@ const CONFLICTS = {
     'has more than one of `for`, `until` and `message`',
     'keep one: to give up on a message, use `timeout`',
   ],
-  'wait-message': ['does not wait for a message, so it takes no `key` or `timeout`', 'remove it, or add `message`'],
+  'wait-message': [
+    'does not wait for a message, so it takes no `key`, `senders` or `timeout`',
+    'remove it, or add `message`',
+  ],
   'final-target': ['has both `target` and `final`', 'keep `target` to send a no back, or `final` to end the run'],
   'final-onExhausted': ['is final, so it has no budget for `onExhausted` to act on', 'remove `onExhausted`'],
+  'prefill-alone': [
+    'has `prefill`, and no `form` whose fields could start from it',
+    'add a `form`, or remove `prefill`',
+  ],
+  'all-unnamed': [
+    "has quorum: 'all', but nobody knows who all of a @group, or of anyone, would be",
+    'name each person in `approvers`, read them from a path, or give `quorum` a number',
+  ],
+  'all-escalate': [
+    "has quorum: 'all', so whoever `escalate` adds could stand in for nobody",
+    'use `delegable` for people who are away, or give `quorum` a number',
+  ],
+  'delegable-unnamed': [
+    'has `delegable`, but only a named approver has a seat to hand on',
+    'name people in `approvers`, or add the stand-ins to it and remove `delegable`',
+  ],
   'form-quorum': [
     'has a `form` and a `quorum` above 1, but only one person can fill in a form',
     'put the form on an approval of its own',

@@ -52,6 +52,7 @@ export const parseOptions = {
   watch: parser({ after: z.int().min(0).optional(), signal: z.instanceof(AbortSignal).optional() }),
   audit: parser({ workflow: page.workflow, since: time.optional(), until: end.optional(), by }),
   claim: parser({ by: personSchema, for: durationSchema.prefault('5m') }),
+  delegate: parser({ by: personSchema, from: personSchema.optional(), to: personSchema }),
   release: parser({ claim: z.string() }),
   cancel: parser({ by, note: noteSchema.optional(), abandon: z.boolean().optional() }),
   send: parser({ id: identifierSchema.optional(), key: keySchema.optional(), by }),

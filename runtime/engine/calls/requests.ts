@@ -120,3 +120,17 @@ export async function releaseRequest(
   const { id, runId } = await locateRequest(store, given);
   await runs.send(runId, { type: 'release', requestId: id, tokenDigest }, () => {});
 }
+
+export async function delegateSeat(
+  { store, runs, registry }: CallDependencies,
+  given: unknown,
+  delegation: unknown,
+  options: unknown,
+): Promise<Request> {
+  const { by, from = by, to } = parseOptions.delegate(delegation);
+  const { via } = parseOptions.answer(options);
+  const { id, runId } = await locateRequest(store, given);
+  return runs.send(runId, { type: 'delegate', requestId: id, by, from, to, via }, (state) =>
+    showRequests(registry, state)(findRequest(state, id)),
+  );
+}

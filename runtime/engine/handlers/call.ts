@@ -7,7 +7,7 @@ import { createContext } from './context.js';
 import type { ExecutionContext } from './execution.js';
 import { isolated } from './isolation.js';
 import { Journal } from './journal.js';
-import { parseDetail, parseReturned } from './results.js';
+import { type Asked, parseReturned, parseSuspension } from './results.js';
 import { addServices } from './services.js';
 import { describeThrown, outline } from './thrown.js';
 
@@ -58,10 +58,10 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
     let hasReturned = false;
     /** An irreversible step is not stopped by a stray error, which is logged with its outcome instead. */
     let stray: string | undefined;
-    let asked: { detail: unknown } | undefined;
+    let asked: Asked | undefined;
     // Once it has called `suspend` it pauses, whatever it goes on to return or throw.
     const end = (outcome?: Outcome): void => {
-      if (!hasEnded) resolve(asked || !outcome ? parseDetail(execution, asked?.detail) : withStray(outcome, stray));
+      if (!hasEnded) resolve(asked || !outcome ? parseSuspension(execution, asked) : withStray(outcome, stray));
       hasEnded = true;
       journal?.close();
     };
@@ -80,8 +80,8 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
       return journal;
     };
     const counts = (): boolean => !hasEnded && !hasReturned && !controller.signal.aborted;
-    const suspend = (detail: unknown): Suspension => {
-      asked ??= { detail };
+    const suspend = (detail: unknown, options?: { prefill?: unknown }): Suspension => {
+      asked ??= { detail, prefill: options?.prefill };
       const then = (): Promise<never> => new Promise(() => end());
       const suspension = { [SUSPENSION]: true, then } as const;
       return suspension;

@@ -4,7 +4,7 @@ import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { verdictSchema } from '../../../schemas/run/answers.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
 import type { Outcome } from '../../machine/index.js';
-import { describeIssues, type Issue, issuesOf, parseValue } from '../values/parse.js';
+import { describeIssues, type Issue, issuesOf, parseValue, storedForm } from '../values/parse.js';
 import type { ExecutionContext } from './execution.js';
 import { outline } from './thrown.js';
 
@@ -29,11 +29,19 @@ export function parseReturned(execution: ExecutionContext, returned: unknown): O
   }
 }
 
-export async function parseDetail({ workflow, label }: ExecutionContext, detail: unknown): Promise<Outcome> {
+/** What a handler gave `suspend`. */
+export interface Asked {
+  readonly detail?: unknown;
+  readonly prefill?: unknown;
+}
+
+/** A prefill is only a draft, which may be partial: it is parsed once a person has sent it. */
+export async function parseSuspension({ workflow, label }: ExecutionContext, asked: Asked = {}): Promise<Outcome> {
   const schema = workflow.schemas.nodes.get(label)?.detail;
-  if (!schema) return { kind: 'suspended' };
-  const parsed = await parseValue(schema, detail, 'detail');
-  return parsed.issues ? invalid(label, 'suspension', parsed.issues) : { kind: 'suspended', detail: parsed.value };
+  const prefill = storedForm(asked.prefill, 'prefill');
+  const detail = schema ? await parseValue(schema, asked.detail, 'detail') : storedForm(undefined, 'detail');
+  if (detail.issues || prefill.issues) return invalid(label, 'suspension', detail.issues ?? prefill.issues ?? []);
+  return { kind: 'suspended', detail: detail.value, prefill: prefill.value };
 }
 
 function parseVerdict(label: string, returned: unknown): Outcome {

@@ -24,7 +24,12 @@ function storable(transaction: Transaction, label: string, outcome: Outcome): Ou
     const { kind, code, message, noEffect, retry } = outcome;
     return { kind, code, message: message.slice(0, SHORT_MESSAGE), noEffect, retry };
   }
-  const value = outcome.kind === 'passed' ? outcome.output : outcome.kind === 'suspended' ? outcome.detail : undefined;
+  const value =
+    outcome.kind === 'passed'
+      ? outcome.output
+      : outcome.kind === 'suspended'
+        ? [outcome.detail, outcome.prefill]
+        : undefined;
   const problem = transaction.whyTooLarge(value, outcome);
   return problem ? { kind: 'failed', code: 'output-invalid', message: `what "${label}" returned ${problem}` } : outcome;
 }

@@ -1,10 +1,11 @@
+import { klona } from 'klona/json';
 import type { Person } from '../../../schemas/manifest/people.js';
 import { decisionSchema, replySchema } from '../../../schemas/run/answers.js';
 import type { Via } from '../../../schemas/run/events.js';
 import { isOpen } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
 import type { Json } from '../../../schemas/values/json.js';
-import { type CommandOf, findRequest, type RunState, viewRequest, whyNotApprover } from '../../machine/index.js';
+import { barOfAnswer, type CommandOf, findRequest, type RunState, viewRequest } from '../../machine/index.js';
 import type { WorkflowRegistry } from '../registry.js';
 import { checkFiles } from './files.js';
 import { parseForm } from './forms.js';
@@ -23,8 +24,8 @@ export async function parseAnswer(
 ): Promise<CommandOf<'answer' | 'admit'>> {
   const stored = findRequest(state, requestId);
   const request = viewRequest(state, stored);
-  const isBarred = (person: Person): boolean => isOpen(request) && whyNotApprover(request, person) !== undefined;
-  const parse = async (given: unknown): Promise<{ parsed?: Json; givenDigest?: string }> => {
+  const isBarred = (answer: Person): boolean => isOpen(request) && barOfAnswer(request, answer) !== undefined;
+  const parse = async (given: unknown = klona(request.prefill)): Promise<{ parsed?: Json; givenDigest?: string }> => {
     const givenDigest = given === undefined && !request.form ? undefined : digestOfGiven(given);
     const isRepeat = givenDigest !== undefined && stored.givenDigest === givenDigest;
     if (isRepeat) return { parsed: stored.answers[0]?.form ?? stored.answers[0]?.value, givenDigest };

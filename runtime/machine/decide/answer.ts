@@ -7,7 +7,7 @@ import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import type { Answerer, CommandOf, ParsedAnswer } from '../commands.js';
 import type { RequestState } from '../state.js';
-import { admittingGroups, awaits, barOf, rulesFor, whyNotApprover } from '../views/permission.js';
+import { admittingGroups, awaits, barOfAnswer, rulesFor, seatHeldBy, whyNotApprover } from '../views/permission.js';
 import { closedError, findRequest, viewRequest } from '../views/request.js';
 import { passApproval } from './approvals.js';
 import { checkClaim } from './claims.js';
@@ -37,7 +37,18 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   else checkYes(view, given);
 
   const rules = view.kind === 'hold' && approved ? rulesFor(view, given) : undefined;
-  const taken = { by, approved, note, target, items, form, value, rules, ...admission };
+  const taken = {
+    by,
+    onBehalfOf: seatHeldBy(view, given),
+    approved,
+    note,
+    target,
+    items,
+    form,
+    value,
+    rules,
+    ...admission,
+  };
   turn.emit({ type: 'request-answered', requestId, label: view.label, item: view.item, ...taken, givenDigest });
   if (approved === false) takeNo(turn, request, given);
   else takeYes(turn, request, by);
@@ -47,8 +58,8 @@ export function admit(turn: Turn, { requestId, person }: CommandOf<'admit'>): vo
   requireApprover(turn, viewRequest(turn.state, findRequest(turn.state, requestId)), person);
 }
 
-function requireApprover(turn: Turn, view: Request, person: Answerer): void {
-  const [why, message] = [barOf(view, person), whyNotApprover(view, person)];
+function requireApprover(turn: Turn, view: Request, person: Answerer & { approved?: boolean }): void {
+  const [why, message] = [barOfAnswer(view, person), whyNotApprover(view, person)];
   if (!why || !message) return;
   const { id: requestId, label, item } = view;
   const isLogged = findRequest(turn.state, requestId).turnedAway?.has(nameKey(person.by));

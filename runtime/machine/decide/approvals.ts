@@ -1,25 +1,35 @@
 import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
 import { approversOf } from '../../../schemas/manifest/nodes.js';
-import { includesName, resolveApprovers } from '../../../schemas/manifest/people.js';
+import { approversKey, includesName } from '../../../schemas/manifest/people.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { child, same } from '../../../schemas/values/json.js';
 import { allFrom } from '../lookup.js';
 import type { NodeState, RequestState, RunState } from '../state.js';
+import { approversAt, votersOf } from '../views/approvers.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 import { openRequest, type Question } from './asking.js';
 import { placeOf, type Turn } from './turn.js';
 
 export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode): void {
   const { state } = turn;
-  const { question, form, quorum, keepIfUnchanged } = declared;
-  const asked = { kind: 'approval', question, about: aboutOf(state, node), form, quorum } as const;
+  const { question, form, quorum, keepIfUnchanged, prefill, recall } = declared;
+  const asked = {
+    kind: 'approval',
+    question,
+    about: aboutOf(state, node),
+    form,
+    quorum,
+    prefillFrom: prefill,
+    recall: recall || undefined,
+  } as const;
   const terms = termsOf(state, node);
   const { lastYes } = node;
   const isKept =
     keepIfUnchanged &&
     lastYes?.opened.question === question &&
     same(lastYes.subject, subjectOf(state, node, asked)) &&
-    !lastYes.answers.some(({ by }) => includesName(terms.barred ?? [], by));
+    same(approversKey(lastYes.opened.approvers), approversKey(terms.approvers)) &&
+    !votersOf(lastYes.answers).some((name) => includesName(terms.barred ?? [], name));
   if (isKept) passApproval(turn, lastYes, true);
   else openRequest(turn, node, { ...asked, ...terms });
 }
@@ -28,18 +38,24 @@ export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode)
 export function termsOf(
   state: RunState,
   node: NodeState,
-): Pick<Question, 'approvers' | 'barred' | 'timeoutMs' | 'escalate'> {
+): Pick<Question, 'approvers' | 'within' | 'problem' | 'delegable' | 'barred' | 'timeoutMs' | 'escalate'> {
   const gate = state.plan.graph.get(node.label);
-  const approvers = resolveApprovers(approversOf(gate), state.started.by);
+  const approvers = approversAt(state, node, approversOf(gate));
   switch (gate.kind) {
     case 'step':
     case 'check':
     case 'wait':
     case 'each':
     case 'tool':
-      return { approvers };
+      return approvers;
     case 'approval':
-      return { approvers, timeoutMs: gate.timeoutMs, escalate: gate.escalate, barred: barredAt(state, node, gate) };
+      return {
+        ...approvers,
+        delegable: gate.delegable,
+        timeoutMs: gate.timeoutMs,
+        escalate: gate.escalate,
+        barred: barredAt(state, node, gate),
+      };
   }
 }
 
@@ -50,7 +66,7 @@ function barredAt(
 ): string[] | undefined {
   const barred = distinctFrom
     .flatMap((label) => allFrom(state, node, label))
-    .flatMap(({ status, lastYes }) => (status === 'passed' && lastYes ? lastYes.answers.map(({ by }) => by) : []));
+    .flatMap(({ status, lastYes }) => (status === 'passed' && lastYes ? votersOf(lastYes.answers) : []));
   if (excludeStarter && state.started.by !== undefined) barred.push(state.started.by);
   return barred.length > 0 ? [...new Set(barred)] : undefined;
 }

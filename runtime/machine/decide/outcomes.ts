@@ -92,7 +92,7 @@ function record(turn: Turn, node: NodeState, outcome: Outcome): void {
   }
 }
 
-function suspend(turn: Turn, node: NodeState, { detail }: Extract<Outcome, { kind: 'suspended' }>): void {
+function suspend(turn: Turn, node: NodeState, outcome: Extract<Outcome, { kind: 'suspended' }>): void {
   const { label } = node;
   const declared = turn.state.plan.graph.get(label);
   const terms = declared.kind === 'step' && !node.undoes ? declared.suspend : undefined;
@@ -101,7 +101,7 @@ function suspend(turn: Turn, node: NodeState, { detail }: Extract<Outcome, { kin
     return;
   }
   turn.emit({ type: 'node-suspended', ...placeOf(node) });
-  askForReply(turn, node, terms, detail);
+  askForReply(turn, node, terms, outcome);
 }
 
 function interrupt(turn: Turn, node: NodeState, { crashed }: Extract<Outcome, { kind: 'interrupted' }>): void {

@@ -5,6 +5,7 @@ import { describeRule } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength } from '../../../schemas/manifest/strength.js';
 import { findFrom, nodeAt, readerAt, scopeOf } from '../lookup.js';
 import type { ItemState, NodeState, RunState } from '../state.js';
+import { votersOf } from '../views/approvers.js';
 import { viewRequest } from '../views/request.js';
 import { failRun } from './ending.js';
 import { hold } from './holds.js';
@@ -114,6 +115,7 @@ function isStrongEnough(state: RunState, rule: HumanRule, gate: NodeState | unde
   const askedOnlyAmong = among !== undefined && approvers?.every((name) => includesName([...among, ...barred], name));
   return (
     answers.length >= quorum &&
-    answers.every((answer) => !includesName(excluded, answer.by) && (askedOnlyAmong || isApprover(among, answer)))
+    !votersOf(answers).some((name) => includesName(excluded, name)) &&
+    answers.every((answer) => (askedOnlyAmong && answer.groups === undefined) || isApprover(among, answer))
   );
 }

@@ -20,6 +20,11 @@ function fire(turn: Turn, timer: Timer): void {
       turn.emit({ type: 'request-escalated', requestId, label, item, to: escalation?.to ?? [] });
       break;
     }
+    case 'reminder': {
+      const { requestId, label, item } = timer.request.opened;
+      turn.emit({ type: 'request-reminded', requestId, label, item });
+      break;
+    }
     case 'claim': {
       const { requestId, label, item } = timer.request.opened;
       turn.emit({ type: 'request-released', requestId, label, item, expired: true });

@@ -9,6 +9,7 @@ import { withoutUndefined } from '../without-undefined.js';
 import { admit, answer } from './answer.js';
 import { call, endCalls, storeOnce } from './calls.js';
 import { claim, release } from './claims.js';
+import { delegate } from './delegation.js';
 import { resolve, retry } from './doubt.js';
 import { cancel, conclude } from './ending.js';
 import { migrate } from './migration.js';
@@ -93,6 +94,9 @@ function decide(turn: Turn, command: Command): void {
       break;
     case 'claim':
       claim(turn, command);
+      break;
+    case 'delegate':
+      delegate(turn, command);
       break;
     case 'release':
       release(turn, command);

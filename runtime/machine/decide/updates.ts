@@ -33,7 +33,7 @@ export function askAgainAfterDefaults(turn: Turn, filled: readonly FilledValue[]
 
 /** Supersedes a request, and sees to it that its question is asked again, under the manifest as it is now. */
 export function askAgain(turn: Turn, request: RequestState, reason: string): void {
-  const { kind, label, detail } = request.opened;
+  const { kind, label } = request.opened;
   const [node, declared] = [request.node, turn.state.plan.graph.get(label)];
   closeRequest(turn, request, 'superseded', reason);
   switch (kind) {
@@ -45,7 +45,7 @@ export function askAgain(turn: Turn, request: RequestState, reason: string): voi
       askToPay(turn, node);
       break;
     case 'suspend':
-      if (declared.kind === 'step' && declared.suspend) askForReply(turn, node, declared.suspend, detail);
+      if (declared.kind === 'step' && declared.suspend) askForReply(turn, node, declared.suspend, request.opened);
       break;
     default:
       kind satisfies never;

@@ -194,6 +194,12 @@ export function apply(state: RunState, event: RunEvent, findPlan: FindPlan): voi
     case 'request-escalated':
       requests.named(state, event).escalated = true;
       break;
+    case 'request-delegated':
+      requests.delegated(state, event);
+      break;
+    case 'request-reminded':
+      requests.reminded(state, event);
+      break;
     case 'request-claimed':
       requests.claimed(state, event);
       break;

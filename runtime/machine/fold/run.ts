@@ -8,6 +8,7 @@ import { finallySteps } from '../views/undos.js';
 import { forget } from './executions.js';
 import { closeFindings } from './nodes.js';
 import { layOut, refresh, setStatus } from './readiness.js';
+import { planReminder } from './requests.js';
 import { stopNodes, voidNodes } from './rounds.js';
 import { closeUndo } from './undos.js';
 import { repin } from './values.js';
@@ -88,4 +89,5 @@ export function migrated(state: RunState, event: EventOf<'run-migrated'>, plan: 
   }
   layOut(state);
   repin(state, event, plan);
+  for (const request of state.open) planReminder(state, request);
 }

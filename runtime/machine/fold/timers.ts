@@ -16,6 +16,8 @@ function isPending(state: RunState, timer: Timer): boolean {
       return state.open.has(timer.request);
     case 'escalation':
       return state.open.has(timer.request) && !timer.request.escalated;
+    case 'reminder':
+      return state.open.has(timer.request) && timer.request.remindAt === timer.due;
     case 'claim':
       return timer.request.claim?.seq === timer.seq;
     case 'backoff':

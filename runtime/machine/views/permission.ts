@@ -12,27 +12,65 @@ import type { EventOf } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import type { Plan } from '../plan.js';
 
-type Audience = Pick<Request, 'label' | 'approvers' | 'barred' | 'startedBy'>;
+type Audience = Pick<
+  Request,
+  'label' | 'approvers' | 'within' | 'delegable' | 'delegations' | 'escalation' | 'barred' | 'startedBy' | 'recall'
+>;
 
 type Bar = EventOf<'answer-barred'>['why'];
 
 /** The one check that every door shares. Gives what keeps this person from answering, if anything does. */
 export function barOf(request: Audience, person: Person): Bar | undefined {
-  const { approvers, barred, startedBy } = request;
-  if (!includesName(barred, person.by)) return isApprover(approvers, person) ? undefined : 'not-listed';
-  return startedBy !== undefined && nameKey(startedBy) === nameKey(person.by) ? 'starter' : 'earlier-approver';
+  const { barred, delegations = [] } = request;
+  if (includesName(barred, person.by)) return isStarter(request, person) ? 'starter' : 'earlier-approver';
+  if (seatHeldBy(request, person) !== undefined) return undefined;
+  const own = ownBarOf(request, person);
+  if (own) return delegations.some(({ to }) => nameKey(to) === nameKey(person.by)) ? 'outside' : own;
+  // Their seat has its vote, so they get no other as a member of a group.
+  return delegations.some(({ from }) => nameKey(from) === nameKey(person.by)) ? 'delegated' : undefined;
 }
 
-/** The same, in words. */
+/** Leaves delegation aside. `within` narrows the list that was read from a path, and not what an escalation adds. */
+function ownBarOf({ approvers, within, escalation }: Audience, person: Person): Bar | undefined {
+  if (!isApprover(approvers, person)) return 'not-listed';
+  return isApprover(within, person) || (escalation?.done && isApprover(escalation.to, person)) ? undefined : 'outside';
+}
+
+/** The approver whose seat this person has been handed, if they match `delegable` now. */
+export function seatHeldBy({ delegable = [], delegations }: Audience, person: Person): string | undefined {
+  const seat = delegations?.find(({ to }) => nameKey(to) === nameKey(person.by));
+  return seat && isApprover(delegable, person) ? seat.from : undefined;
+}
+
+/** Whether this person may say no, whatever bars them from saying yes. */
+export function mayRecall(request: Audience, person: Person): boolean {
+  return request.recall === true && isStarter(request, person);
+}
+
+/** As `barOf`, for one answer. */
+export function barOfAnswer(request: Audience, answer: Person & { approved?: boolean }): Bar | undefined {
+  return answer.approved === false && mayRecall(request, answer) ? undefined : barOf(request, answer);
+}
+
+function isStarter({ startedBy }: Audience, { by }: Person): boolean {
+  return startedBy !== undefined && nameKey(startedBy) === nameKey(by);
+}
+
+/** `barOf` in words. They do not give away a list that was read from the run's values. */
 export function whyNotApprover(request: Audience, person: Person): string | undefined {
   const bar = barOf(request, person);
   if (!bar) return undefined;
+  const { label, approvers, within, delegable, delegations = [] } = request;
+  const isDelegate = delegations.some(({ to }) => nameKey(to) === nameKey(person.by));
   const reasons: Record<Bar, string> = {
-    'not-listed': `: its approvers are ${request.approvers?.join(', ')}`,
+    'not-listed': within ? ', not being one of those who were asked' : `: its approvers are ${approvers?.join(', ')}`,
+    outside: `, not being one of ${(isDelegate ? delegable : within)?.join(', ')}`,
+    delegated: `, having handed their seat to ${delegations.find(({ from }) => nameKey(from) === nameKey(person.by))?.to}`,
     starter: ', having started the run',
     'earlier-approver': ', having approved an earlier gate',
   };
-  return `${person.by} may not answer "${request.label}"${reasons[bar]}`;
+  const recall = mayRecall(request, person) ? ', except to say no' : '';
+  return `${person.by} may not answer "${label}"${reasons[bar]}${recall}`;
 }
 
 /**
@@ -41,12 +79,12 @@ export function whyNotApprover(request: Audience, person: Person): string | unde
  */
 export function admittingGroups(
   { manifest }: Plan,
-  request: Pick<Request, 'approvers' | 'holds'>,
+  request: Pick<Request, 'approvers' | 'within' | 'delegable' | 'holds'>,
   { groups = [] }: Person,
 ): string[] {
   const asked = [request, ...request.holds].flatMap(({ approvers = [] }) => approvers);
   const judged = manifest.rules.flatMap((rule) => ('among' in rule && rule.among) || []);
-  const named = [...asked, ...judged].map(nameKey);
+  const named = [...asked, ...(request.within ?? []), ...(request.delegable ?? []), ...judged].map(nameKey);
   return [...new Set(groups)].filter((group) => named.includes(groupKey(group)));
 }
 
@@ -58,7 +96,10 @@ export function rulesFor(request: Pick<Request, 'holds' | 'answers' | 'quorum'>,
     .map(({ id }) => id);
 }
 
-/** Whom an open request still waits for: those who fit the `audience` (anyone, without one) and are not `excluded`. */
+/**
+ * Whom an open request still waits for: those who fit the `audience` (anyone, without one) and are not `excluded`.
+ * `within` and `delegable` may narrow that.
+ */
 export function waitsFor(request: Request): { audience: Approvers; excluded: readonly string[] } {
   const { kind, approvers, barred, answers, holds, quorum } = request;
   const spent = [...barred, ...answers.map(({ by }) => by)];
@@ -71,15 +112,20 @@ export function waitsFor(request: Request): { audience: Approvers; excluded: rea
     }
     case 'approval':
     case 'budget':
-    case 'suspend':
-      return { audience: approvers, excluded: spent };
+    case 'suspend': {
+      const holders = request.delegations?.map(({ to }) => to) ?? [];
+      const away = request.delegations?.map(({ from }) => from).filter((from) => !includesName(holders, from)) ?? [];
+      return { audience: approvers && [...approvers, ...holders], excluded: [...spent, ...away] };
+    }
   }
 }
 
 /** Whether a yes or a reply from this person would move the request on. */
 export function awaits(request: Request, person: Person): boolean {
   const { audience, excluded } = waitsFor(request);
-  return isOpen(request) && isApprover(audience, person) && !includesName(excluded, person.by);
+  return (
+    isOpen(request) && isApprover(audience, person) && !includesName(excluded, person.by) && !barOf(request, person)
+  );
 }
 
 /** Says why a run of this plan needs to know who started it, if it does not. */

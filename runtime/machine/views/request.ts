@@ -51,6 +51,12 @@ export function viewRequest(state: RunState, request: RequestState): Request {
       .filter(({ seq }) => seq < opened.seq || isOpen)
       .map((refusal) => (isGate ? refusal.finding : findingFor(node, refusal))),
     approvers: opened.approvers && escalated && escalation ? [...opened.approvers, ...escalation.to] : opened.approvers,
+    within: opened.within,
+    delegable: opened.delegable,
+    delegations: opened.delegable && [...(request.delegations?.values() ?? [])],
+    recall: opened.recall,
+    prefill: request.prefill,
+    remindedAt: request.remindedAt,
     barred: opened.barred ?? [],
     quorum: opened.quorum ?? 1,
     answers: [...answers],

@@ -1,3 +1,4 @@
+import { valueAt } from '../../../schemas/manifest/condition.js';
 import { isScope } from '../../../schemas/manifest/nodes.js';
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
 import { isWork, reasonsFor } from '../../../schemas/manifest/subject.js';
@@ -5,7 +6,7 @@ import type { EventOf } from '../../../schemas/run/events.js';
 import type { Artifact } from '../../../schemas/values/artifact.js';
 import { artifactsIn } from '../../../schemas/values/find-artifacts.js';
 import { child, groupByFirstKey, type Json, type Path } from '../../../schemas/values/json.js';
-import { findFrom, membersOf, outputOf, readValue, scopeOf } from '../lookup.js';
+import { findFrom, membersOf, outputOf, readerAt, readValue, scopeOf } from '../lookup.js';
 import type { ItemState, NodeState, RunState } from '../state.js';
 
 // The log names the parts of a subject in `about` and does not repeat them, so it grows with the values, not with the
@@ -35,7 +36,8 @@ export function aboutOf(state: RunState, node: NodeState): string[] {
   const { graph } = state.plan;
   const declared = graph.get(node.label);
   const item = node.within ? ['item'] : [];
-  if (declared.kind === 'approval' && declared.about) return [...new Set([...item, ...declared.about])];
+  const prefilled = declared.kind === 'approval' ? Object.values(declared.prefill ?? {}) : [];
+  if (declared.kind === 'approval' && declared.about) return [...new Set([...item, ...declared.about, ...prefilled])];
   const outputs = [...item];
   const onTheWay: string[] = [];
   const reached = new Set(declared.needs);
@@ -50,7 +52,18 @@ export function aboutOf(state: RunState, node: NodeState): string[] {
     }
   }
   const reasons = declared.kind === 'approval' ? reasonsFor(state.plan, declared) : [];
-  return [...new Set([...(outputs.length > 0 ? outputs : ['input']), ...onTheWay, ...reasons])];
+  return [...new Set([...(outputs.length > 0 ? outputs : ['input']), ...onTheWay, ...reasons, ...prefilled])];
+}
+
+/** What a request's form or reply starts from. A field whose path has no value starts empty. */
+export function prefillOf(
+  state: RunState,
+  node: NodeState,
+  { prefill, prefillFrom }: EventOf<'request-opened'>,
+): Json | undefined {
+  if (!prefillFrom) return prefill;
+  const fields = Object.entries(prefillFrom).map(([field, path]) => [field, valueAt(path, readerAt(state, node))]);
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
 }
 
 /** The files in a subject, each once. */

@@ -152,7 +152,7 @@ function factsOf(node: ManifestNode): (string | false | undefined)[] {
     case 'each':
       return [...listFacts(node), when];
     case 'approval':
-      return [`“${node.question}”`, (node.quorum ?? 1) > 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];
+      return [`“${node.question}”`, (node.quorum ?? 1) !== 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];
   }
 }
 

@@ -20,6 +20,7 @@ import { migratedTerms } from './migrated-terms.js';
 import { migration } from './migration.js';
 import { once } from './once.js';
 import { parsing } from './parsing.js';
+import { people } from './people.js';
 import { pruning } from './pruning.js';
 import { rules } from './rules.js';
 import { runs } from './runs.js';
@@ -50,6 +51,7 @@ const TOPICS = {
   services,
   answers,
   approvers,
+  people,
   subjects,
   deadlines,
   artifacts,
