@@ -46,14 +46,18 @@ export function people(test) {
   });
 
   test('a yes is not kept for another list of approvers', async ({ start }) => {
-    const kept = { approvers: { from: 'pick', within: ['@staff'] }, about: 'input', keepIfUnchanged: true };
-    const picking = flow([step('pick', text), ask('review', kept), ask('last', { target: 'pick', maxKickbacks: 2 })], {
-      pick: inTurn(
-        () => 'ana',
-        () => 'ana',
-        () => 'ben',
-      ),
-    });
+    const kept = { approvers: { from: 'pick', within: ['@staff'] }, about: 'draft', keepIfUnchanged: true };
+    const picking = flow(
+      [step('pick', text), step('draft', text), ask('review', kept), ask('last', { target: 'pick', maxKickbacks: 2 })],
+      {
+        draft: () => 'the same',
+        pick: inTurn(
+          () => 'ana',
+          () => 'ana',
+          () => 'ben',
+        ),
+      },
+    );
     const { engine, run } = await start(picking);
     const again = await decide(engine, await decide(engine, run, 'review', yes('ana', staff)), 'last', no('again'));
     expect(requestAt(await decide(engine, again, 'last', no('again')), 'review').approvers).toEqual(['ben']);
