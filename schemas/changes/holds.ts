@@ -37,7 +37,8 @@ function isReleased(
   const precedes = (side: Side, other: string): Claim =>
     old.kind === 'requireBefore' && old.every
       ? versions[side].graph.isUpstream(other, label) && claims.runs(side, other)
-      : claims.hasPassed(side, other, label);
+      : (old.kind !== 'requireHumanBefore' || versions[side].graph.isYesFor(other, label)) &&
+        claims.hasPassed(side, other, label);
   const isGained = (other: string): Claim => ({ all: [precedes('after', other), negate(precedes('before', other))] });
   const counts = (other: string): boolean => rules.some((rule) => selects(rule, other));
   const upstream = (side: Side): ManifestNode[] => versions[side].graph.ancestors(label);

@@ -3,7 +3,7 @@ import type { Difference } from '../manifest/field.js';
 import { isSameCondition } from '../manifest/field-types.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, conditionOption } from '../manifest/nodes.js';
-import { isItem, keysReadBy, nodeOf, type Versions } from '../solver/versions.js';
+import { isItem, itemOf, keysReadBy, nodeOf, type Versions } from '../solver/versions.js';
 import type { Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
 import type { Origin } from './change.js';
@@ -74,6 +74,11 @@ export function originOfSkip(versions: Versions, label: string): Origin {
     if (!old || !now || old.scope !== now.scope) return { node, option: [] };
     if (!isSameCondition(conditionOf(old), conditionOf(now))) return { node, option: [conditionOption(now)] };
     if (old.kind === 'each' && now.kind === 'each' && !same(old.over, now.over)) return { node, option: ['over'] };
+    if (old.kind === 'tool' && now.kind === 'tool') {
+      if (old.caller !== now.caller) return { node, option: [] };
+      if (!versions.hasSameSchema(itemOf(node))) return { node, option: ['input'] };
+      suspects.add(now.caller);
+    }
     if (node !== label && !versions.hasSameSchema(node)) return originOfSchema(versions, node);
     const keys = keysReadBy(now).filter((key) => !versions.readsAlike(key, node));
     for (const key of keys) suspects.add(nodeOf(splitKey(versions.keyAt('after', key, node)).source));

@@ -13,7 +13,10 @@ import { lossByMove } from './scopes.js';
 
 export function lossesOfNodes(versions: Versions): Loss[] {
   return [
-    ...versions.before.graph.sorted.flatMap((old) => lossByRemoval(old, versions.after.graph.find(old.label))),
+    ...versions.before.graph.sorted
+      // A tool need never be called, so its gates guard nothing once all of it has gone.
+      .filter(({ label }) => !isInToolThatHasGone(versions, label))
+      .flatMap((old) => lossByRemoval(old, versions.after.graph.find(old.label))),
     ...versions.pairs.flatMap(({ before: old, after: node }) => [
       ...differencesOf(old, node, fieldsOfNode(node))
         .filter(weakens)
@@ -23,6 +26,11 @@ export function lossesOfNodes(versions: Versions): Loss[] {
         : lossesByCondition(versions, old)),
     ]),
   ];
+}
+
+function isInToolThatHasGone({ before, after }: Versions, label: string): boolean {
+  const { scope = '' } = before.graph.get(label);
+  return before.graph.isInTool(label) && !before.graph.members(scope).some((member) => after.graph.find(member.label));
 }
 
 function lossByRemoval(old: ManifestNode, node: ManifestNode | undefined): Loss[] {
@@ -40,9 +48,14 @@ function lossesByCondition(versions: Versions, old: ManifestNode): Loss[] {
 }
 
 /** Even if nothing follows a gate, the run now passes without it. A value that was refused used to pass no gate. */
-function lossBySkip(versions: Versions, { label, kind }: ManifestNode): Loss[] {
+function lossBySkip(versions: Versions, { label, kind, scope = '' }: ManifestNode): Loss[] {
+  const isCall = versions.after.graph.isInTool(label);
   const witness = findWitness(versions, (claims) => ({
-    all: [{ any: [claims.runs('before', label), claims.readsNewValue()] }, negate(claims.runs('after', label))],
+    all: [
+      !isCall || claims.runs('after', scope),
+      { any: [claims.runs('before', label), claims.readsNewValue()] },
+      negate(claims.runs('after', label)),
+    ],
   }));
   if (!witness) return [];
   const [skipped, run] = kind === 'approval' ? ['waived', 'is now asked'] : ['skipped', 'now runs'];
@@ -80,6 +93,7 @@ function lossByAbsence(versions: Versions, { label }: ManifestNode): Loss[] {
   if (!versions.schemaOf('before', label)) return [];
   for (const { after: check } of versions.pairs) {
     if (check.kind !== 'check' || !versions.before.graph.isUpstream(label, check.label)) continue;
+    if (versions.before.graph.isInTool(label) && !versions.canRead('before', label, check.label)) continue;
     const witness = findWitness(versions, (claims) => {
       const runsInBoth = [claims.runs('before', check.label), claims.runs('after', check.label)];
       return { all: [claims.runs('before', label), negate(claims.runs('after', label)), ...runsInBoth] };
@@ -101,7 +115,9 @@ export function lossByNewStep(versions: Versions, label: string): Loss[] {
 
 /** A rule that asks for a person stops or holds the step if there is none. */
 function startsUnasked(claims: Claims, { manifest, graph }: Version, label: string): Claim {
-  const approvals = graph.ancestors(label).filter(({ kind }) => kind === 'approval');
+  const approvals = graph
+    .ancestors(label)
+    .filter((node) => node.kind === 'approval' && graph.isYesFor(node.label, label));
   const rules = manifest.rules.filter(
     ({ kind, mode, guards }) => kind === 'requireHumanBefore' && mode !== 'warn' && guards.includes(label),
   );

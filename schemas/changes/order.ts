@@ -1,7 +1,8 @@
 import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
-import type { Versions } from '../solver/versions.js';
+import type { Version, Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
+import { same } from '../values/json.js';
 import { isControl, type Loss, nameAll } from './loss.js';
 
 /**
@@ -13,9 +14,10 @@ export function lossesOfOrder(versions: Versions): Loss[] {
   const isCut = (earlier: string, later: string): boolean =>
     before.graph.isUpstream(earlier, later) && !after.graph.isUpstream(earlier, later);
 
-  return versions.pairs.flatMap(({ before: old, after: { label, scope } }): Loss[] => {
-    // What a scope no longer waits for is reported at the scope, and not at the nodes that stay inside it.
-    const needs = old.scope !== undefined && old.scope === scope ? old.needs : before.graph.parents(label);
+  return versions.pairs.flatMap(({ before: old, after: { label } }): Loss[] => {
+    // What a scope or a caller no longer waits for is reported there, and not at the nodes that stay inside it.
+    const [was, is] = [holdersOf(before, label), holdersOf(after, label)];
+    const needs = old.scope !== undefined && same(was, is) ? old.needs : before.graph.parents(label);
     // What a need that is still there has lost is reported at that need.
     const [kept, dropped] = [true, false].map((isKept) =>
       needs.filter((need) => after.graph.isUpstream(need, label) === isKept),
@@ -28,10 +30,13 @@ export function lossesOfOrder(versions: Versions): Loss[] {
       .filter((node) => !(node.scope === label && isControl(node)))
       .filter(
         (node) =>
-          !kept?.some((need) => before.graph.get(need).scope !== label && before.graph.isUpstream(node.label, need)),
+          !kept?.some((need) => !holdersOf(before, need).includes(label) && before.graph.isUpstream(node.label, need)),
       );
     const followers = after.graph.sorted.filter(
-      (node) => node.label === label || node.scope === label || before.graph.isUpstream(label, node.label),
+      (node) =>
+        node.label === label ||
+        holdersOf(after, node.label).includes(label) ||
+        before.graph.isUpstream(label, node.label),
     );
     const found = lost.flatMap((earlier) => {
       const affected = followers.filter((node) => isCut(earlier.label, node.label) && relies(versions, node, earlier));
@@ -52,6 +57,13 @@ export function lossesOfOrder(versions: Versions): Loss[] {
       return [{ label: who, origin, witness, weaker, stricter }];
     });
   });
+}
+
+/** The scope that a node is in, and the step that calls it if that is a tool. */
+function holdersOf(version: Version, label: string): string[] {
+  const node = version.graph.get(label);
+  const holder = node.kind === 'tool' ? node.caller : node.scope;
+  return holder === undefined ? [] : [holder, ...holdersOf(version, holder)];
 }
 
 /** Whether it matters that the later node waited. A gate that has moved in front of a step now guards that step. */

@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../manifest/manifest.js';
-import { isGate, isIrreversible, isScope } from '../manifest/nodes.js';
+import { isGate, isIrreversible } from '../manifest/nodes.js';
 import { negate } from '../solver/satisfy.js';
 import type { Side, Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
@@ -9,7 +9,7 @@ import { isControl, type Loss, nameAll } from './loss.js';
 
 export function lossesOfScopes(versions: Versions): Loss[] {
   return versions.pairs.flatMap(({ before: old, after: node }) =>
-    isScope(node) ? lossByDecline(versions, node.label) : lossByMove(versions, old, node),
+    node.kind === 'each' ? lossByDecline(versions, node.label) : lossByMove(versions, old, node),
   );
 }
 
@@ -39,7 +39,7 @@ export function canDecline(node: ManifestNode | undefined): boolean {
   return node !== undefined && isGate(node) && (node.final === 'decline' || node.onExhausted === 'decline');
 }
 
-/** A scope passes with items that were declined, so what follows it no longer rests on the controls that they missed. */
+/** An `each` passes with items that were declined, so what follows it no longer rests on the controls that they missed. */
 function lossByDecline(versions: Versions, scope: string): Loss[] {
   const { before, after } = versions;
   const escapes = (side: Side, control: string): ManifestNode[] => {

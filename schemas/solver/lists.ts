@@ -20,12 +20,17 @@ function overOf(versions: Versions, side: Side, scope: string): string | Json[] 
   return node?.kind === 'each' ? node.over : undefined;
 }
 
+function isTool(versions: Versions, scope: string): boolean {
+  return SIDES.some((side) => versions[side].graph.find(scope)?.kind === 'tool');
+}
+
 /** Whether the items are known, so that no schema has to stand for them. */
 export function isInPlace(versions: Versions, scope: string): boolean {
-  return SIDES.every((side) => typeof overOf(versions, side, scope) !== 'string');
+  return !isTool(versions, scope) && SIDES.every((side) => typeof overOf(versions, side, scope) !== 'string');
 }
 
 export function listCasesOf(versions: Versions, scope: string): ListCase[] {
+  if (isTool(versions, scope)) return casesOfCalls(scope);
   if (isInPlace(versions, scope)) return casesInPlace(versions, scope);
   const [was, is] = SIDES.map((side) => overOf(versions, side, scope));
   const nameOf = (over: typeof was): string => (typeof over === 'string' ? over : `the list of ${scope}`);
@@ -49,6 +54,15 @@ export function listCasesOf(versions: Versions, scope: string): ListCase[] {
     ...lacking(isEmpty).map((after) => caseOf('with', after, onlyIn(was, is))),
     ...lacking(wasEmpty).map((before) => caseOf(before, 'with', onlyIn(is, was))),
     ...none,
+  ];
+}
+
+/** A handler makes the same calls in both versions, or none. */
+function casesOfCalls(tool: string): ListCase[] {
+  const values = { before: undefined, after: undefined };
+  return [
+    { ...values, list: { before: 'with', after: 'with' } },
+    { ...values, list: { before: 'empty', after: 'empty' }, words: `a run with no call of ${tool}` },
   ];
 }
 

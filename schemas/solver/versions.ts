@@ -38,10 +38,10 @@ export class Versions {
       return old?.kind === node.kind ? [{ before: old, after: node }] : [];
     });
     for (const { after: node } of this.pairs) {
-      // A scope comes after its members, but whether it runs is settled before them.
-      const isFirstMember = node.scope !== undefined && node.needs.length === 0;
-      for (const label of isFirstMember ? [node.scope ?? '', node.label] : [node.label]) {
-        if (this.#runsAlike(label)) this.#steady.add(label);
+      // A scope comes after its members, and a tool's caller after that, but whether they run is settled first.
+      const scope = node.needs.length === 0 ? this.after.graph.find(node.scope ?? '') : undefined;
+      for (const label of [scope?.kind === 'tool' ? scope.caller : undefined, scope?.label, node.label]) {
+        if (label !== undefined && this.#runsAlike(label)) this.#steady.add(label);
       }
     }
   }
@@ -50,6 +50,7 @@ export class Versions {
     const [old, node] = [this.before.graph.find(label), this.after.graph.get(label)];
     if (old?.kind !== node.kind || old.scope !== node.scope) return false;
     if (node.scope !== undefined && !this.isSteady(node.scope)) return false;
+    if (old.kind === 'tool' && node.kind === 'tool') return old.caller === node.caller && this.isSteady(node.caller);
     if (old.kind === 'each' && node.kind === 'each' && !same(old.over, node.over)) return false;
     return (
       isSameCondition(conditionOf(old), conditionOf(node)) &&
@@ -146,6 +147,7 @@ export function isFormat1({ manifest }: Version): boolean {
 function valueSchemaOf({ manifest, graph }: Version, source: string, isGiven: boolean): JsonObject | undefined {
   if (source === 'input') return isGiven ? manifest.input : storedSchemaOf(manifest, undefined, 'input');
   const node = graph.find(nodeOf(source));
+  if (isItem(source) && isGiven && node?.kind === 'tool') return node.input;
   if (isItem(source)) return node && isScope(node) ? node.parsedItem : undefined;
   switch (node?.kind) {
     case 'step':

@@ -86,7 +86,8 @@ export class Claims {
       const met = condition && this.#reaches(side, condition, label, (truth) => truth === true);
       const isLet = met === undefined || (conditionOption(node) === 'when' ? met : negate(met));
       const hasItems = !isScope(node) || negate(this.#lists(side, label, 'empty'));
-      return { all: [scope === undefined || this.#hasItem(side, scope), hasItems, isLet] };
+      const isCalled = node.kind !== 'tool' || this.runs(side, node.caller);
+      return { all: [scope === undefined || this.#hasItem(side, scope), hasItems, isCalled, isLet] };
     });
   }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { check, each, requireHumanBefore, step } from '../../../compiler/dsl/index.js';
+import { check, each, requireHumanBefore, step, tool } from '../../../compiler/dsl/index.js';
 import { ask, text } from '../../support/flows.js';
 import { changes, effects } from './support.js';
 
@@ -128,4 +128,41 @@ test('a change points at the list that causes it', () => {
     { label: 'scan', witness: 'the item "us"', origin: { node: 'envs', option: ['over'] } },
   ]);
   expect(changes(withDue(lines.min(1), scan), withDue(lines, scan))).toMatchObject([{ origin: { option: ['input'] } }]);
+});
+
+const refund = (steps, options = {}) =>
+  tool('refund', { description: 'Refunds', input: line, maxCalls: 3, steps, ...options });
+const agent = (tools, options = {}) => step('agent', { tools, ...options });
+const allow = (limit) => ask('allow', { final: 'decline', waiveWhen: upTo(limit) });
+const small = (amount) => refund([allow(100), pay], { input: line.extend({ amount }) });
+
+test.each([
+  [
+    [agent([refund([allow(100), pay])])],
+    [agent([refund([allow(500), pay])])],
+    'allow is now waived for item.amount = 101',
+  ],
+  [
+    [agent([small(z.number().default(101))])],
+    [agent([small(z.number().default(1))])],
+    'allow is now waived for an omitted item.amount',
+  ],
+  [[agent([refund([allow(1), pay])])], [agent([refund([pay])])], 'the approval allow has gone'],
+  [[agent([refund([pay])])], [agent([refund([pay], { maxCalls: 9 })])], 'refund now has maxCalls 9, not 3'],
+  [[ok, agent([refund([pay])])], [ok, agent([refund([pay])], { needs: [] })], 'agent no longer waits for ok'],
+  [[ok, step('agent')], [ok, agent([refund([pay])])], 'pay is new and irreversible, and has no person before it'],
+  [
+    [agent([refund([pay])], { when: { 'input.urgent': true } })],
+    [agent([refund([pay])])],
+    'pay now starts for input.urgent = false',
+  ],
+  [[agent([refund([allow(1), pay])])], [step('agent')], undefined],
+  [
+    [agent([refund([allow(1), pay])])],
+    [agent([refund([allow(1), pay])], { when: { 'input.urgent': true } })],
+    undefined,
+  ],
+])('a tool is compared as any scope is (%#)', (before, after, message) => {
+  const weaker = effects(flow(...before), flow(...after)).filter((each) => each.startsWith('weaker'));
+  expect(weaker).toEqual(message ? [`weaker: ${message}`] : []);
 });
