@@ -1,12 +1,11 @@
 import { differencesOf, weakens } from '../manifest/field.js';
 import { WORKFLOW_FIELDS } from '../manifest/fields.js';
 import type { Ending, ManifestNode } from '../manifest/manifest.js';
-import { endingsOf, hasUndo, isGate, isIrreversible } from '../manifest/nodes.js';
+import { canDecline, endingsOf, hasUndo, isGate, isIrreversible } from '../manifest/nodes.js';
 import { negate } from '../solver/satisfy.js';
 import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { findWitness } from '../solver/witness.js';
 import { isControl, type Loss, lossOf, nameAll } from './loss.js';
-import { canDecline } from './scopes.js';
 
 /** What holds for the run as a whole: the key that it keeps until it ends, its undos and its `finally` steps. */
 export function lossesOfEndings(versions: Versions): Loss[] {

@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../manifest/manifest.js';
-import { isGate, isIrreversible } from '../manifest/nodes.js';
+import { canDecline, isGate, isIrreversible } from '../manifest/nodes.js';
 import { negate } from '../solver/satisfy.js';
 import type { Side, Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
@@ -34,11 +34,6 @@ export function lossByMove({ before, after }: Versions, old: ManifestNode, { lab
   return [{ origin, weaker, stricter: `${label} is now inside ${old.scope}, so its item must pass ${names}` }];
 }
 
-/** Whether a no at this node can be an ordinary end. */
-export function canDecline(node: ManifestNode | undefined): boolean {
-  return node !== undefined && isGate(node) && (node.final === 'decline' || node.onExhausted === 'decline');
-}
-
 /** An `each` passes with items that were declined, so what follows it no longer rests on the controls that they missed. */
 function lossByDecline(versions: Versions, scope: string): Loss[] {
   const { before, after } = versions;
@@ -65,7 +60,8 @@ function lossByDecline(versions: Versions, scope: string): Loss[] {
     }));
     const cause = gate ?? gates[0];
     if (!witness || !cause) continue;
-    const isOption = before.graph.find(cause.label) && !canDecline(before.graph.find(cause.label));
+    const old = before.graph.find(cause.label);
+    const isOption = old !== undefined && !canDecline(old);
     const option = isOption && isGate(cause) ? [cause.final ? 'final' : 'onExhausted'] : [];
     const weaker = `${scope} can now pass without ${label}, since a no at ${cause.label} declines only its item`;
     const stricter = `${scope} can no longer pass without ${label}`;

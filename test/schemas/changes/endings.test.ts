@@ -61,6 +61,11 @@ test.each([
     flow([scan({ 'input.code': { exists: true, not: 'x' } })]),
     'scan is now skipped for input.code = "x"',
   ],
+  [
+    waived({ 'input.labels': { contains: 'docs' } }),
+    waived([{ 'input.labels': { contains: 'docs' } }, { 'input.labels': { contains: 'typo' } }]),
+    'ok is now waived for input.labels = ["typo"]',
+  ],
 ])(
   'a change to a wait, an ending or a condition is weaker, and stricter the other way (%#)',
   (before, after, message) => {

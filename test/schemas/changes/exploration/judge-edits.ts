@@ -6,7 +6,7 @@ import { generateScopedPair } from './scoped-pairs.js';
 import { findScopedWeakening } from './scoped-starts.js';
 import { findWeakening } from './starts.js';
 
-export const FAMILIES = ['conditional', 'guarded', 'staffed'];
+export const FAMILIES = ['conditional', 'guarded', 'staffed', 'scoped'];
 
 /** Sets what the comparison says of random edits beside what the machine does. `missed` must stay empty. */
 export function judgeEdits(family, firstSeed, pairs) {

@@ -123,8 +123,8 @@ function startsIn({ manifest, schemas }, input, newer) {
     }
   }
   const valuesOf = (source) => {
-    const { output, message } = manifest.nodes.find(({ label }) => label === source) ?? {};
-    return [source === 'input' ? input : message ? { status: 'paid' } : output && { text: 'done' }];
+    const { output } = manifest.nodes.find(({ label }) => label === source) ?? {};
+    return [source === 'input' ? input : output && { text: 'done' }];
   };
   return explore(manifest, valuesOf, { watcher: { see, traitsOf: String } }).complete ? starts : undefined;
 }
