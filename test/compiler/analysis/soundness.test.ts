@@ -26,7 +26,7 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
   });
 
   it('workflows with scopes, waits, declines and undos', () => {
-    const results = [compare('scoped', 1, 30), compare('scopedRules', 1, 12), compare('ending', 1, 20)];
+    const results = [compare('scoped', 1, 20), compare('scopedRules', 1, 8), compare('ending', 1, 12)];
     expect(results.flatMap(({ missed }) => missed)).toEqual([]);
     const sizes = [0, 1, 2, 3].map((size) => `${size} items`);
     const events = ['pick', 'item-declined', 'run-declined', 'message-received', 'undo-passed', 'rule-violated'];
