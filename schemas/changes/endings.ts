@@ -55,7 +55,7 @@ function lossesByOtherEnding({ before, after, pairs }: Versions): Loss[] {
       ? node.scope
         ? []
         : startedBy('declined', 'failed')
-      : startedBy('failed', 'declined');
+      : startedBy('failed', old.scope ? 'passed' : 'declined');
     const option = [old.final === node.final ? 'onExhausted' : 'final'];
     return lossOfStart(started, `a no at ${node.label}`, { node: node.label, option });
   });

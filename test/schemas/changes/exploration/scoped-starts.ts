@@ -9,10 +9,12 @@ const CHOICES = {
   amount: [0, 3],
   code: [undefined, 'c'],
   flags: [[], ['x'], ['y']],
-  list: [[small], [], [large], [small, large]],
+  list: [[small], [], [large], [small, large], [other]],
   others: [[other], [], [large]],
 };
 const END = 'the end';
+
+const ofAnyItem = (fact) => fact.replace(/:.*/, ':*');
 
 export function findScopedWeakening({ before, after }) {
   const worlds = [];
@@ -28,9 +30,12 @@ export function findScopedWeakening({ before, after }) {
       const [old, node] = [nodeOf(before, label), nodeOf(after, label)];
       const anywhere = worlds
         .flatMap((world) => [...world.was].filter(([each]) => each.split(':')[0] === label))
-        .flatMap(([, olds]) => olds.map((facts) => facts.filter((fact) => !fact.includes(':'))));
+        .flatMap(([, olds]) => olds.map((facts) => facts.map(ofAnyItem)));
       const isWeaker = (facts) => {
-        const isCovered = (olds) => olds.some((each) => each.every((fact) => facts.includes(fact)));
+        const isCovered = (olds, known = facts) => olds.some((each) => each.every((fact) => known.includes(fact)));
+        // The search cancels no run. A step that is for that ending could start on nothing but what its condition asks.
+        const startedHere = [...was.keys()].some((each) => each.split(':')[0] === label);
+        if (old?.on?.includes('cancelled') && startedHere && !JSON.stringify(old).includes('"ran"')) return false;
         if (was.has(what)) return !isCovered(was.get(what));
         // A step that has left its scope is set beside its starts for any item.
         const inItems = old?.scope && !node.scope ? [...was].filter(([each]) => each.startsWith(`${label}:`)) : [];
@@ -46,7 +51,7 @@ export function findScopedWeakening({ before, after }) {
         // It did not happen in this world. For a gate that is stricter, and a step is judged by what it ever needed.
         if (what !== END && old?.kind !== 'step') return false;
         if (old?.irreversible && was.size > 0) return true;
-        return anywhere.length > 0 && !isCovered(anywhere);
+        return anywhere.length > 0 && !isCovered(anywhere, facts.map(ofAnyItem));
       };
       const facts = starts.find(isWeaker);
       if (facts) return { weakening: `${what} on [${facts}] in ${JSON.stringify(input)}` };
