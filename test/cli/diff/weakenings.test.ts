@@ -147,7 +147,7 @@ test('the manifests of release 0.1.0 are compared, and a hand-edited one is refu
   const repository = await createRepository(files, { compile: false });
   const unchanged = await repository.remand('diff');
   expect(unchanged).toMatchObject({ code: 0, stdout: expect.stringContaining('No run in flight will need migration') });
-  expect(unchanged.stdout).not.toMatch(/weaker|stricter/);
+  expect(unchanged.stdout).not.toMatch(/weaker|stricter|neutral/);
   repository.edit('payout.workflow.ts', 'quorum: 2', 'quorum: 1');
   expect(await repository.diff()).toEqual([1, expect.arrayContaining(['payout weaker'])]);
   repository.edit('payout.manifest.json', '"quorum": 2', '"quorum": 1');

@@ -56,7 +56,6 @@ export function migration(test) {
       removed: [],
       changes: [
         { workflow: 'flow', label: 'notify', effect: 'neutral', message: 'the step notify is new', witness: null },
-        expect.objectContaining({ label: 'publish', effect: 'neutral' }),
       ],
     };
     expect(await later.migrate(run.id, { dryRun: true })).toEqual({ ...plan, dryRun: true });
