@@ -103,7 +103,7 @@ async function settle(source: Side, target: Side, departure: Copy): Promise<bool
 }
 
 function confirm(source: Side, target: Side, id: string): Promise<void> {
-  const message = `the runs of ${source.name} have moved to ${target.name}: use that database`;
+  const message = `the runs of ${source.name} have moved to ${target.name}: use that database, with --db or REMAND_DB on the command line`;
   return source.transaction(async (from) => {
     await from.query('runs', sql`UPDATE store.copies SET state = 'left', message = ${message} WHERE id = ${id}`);
     // A token that was revoked here would go on working there.

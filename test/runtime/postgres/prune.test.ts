@@ -13,7 +13,8 @@ test('the table of events shrinks, though the runs that stay are at its end', as
   const [engine, reader] = [await open(), await open()];
   onTestFinished(() => Promise.all([engine.close(), reader.close()]));
   await Promise.all(Array.from({ length: 1500 }, () => engine.start(bulky)));
-  const paused = await Promise.all(Array.from({ length: 20 }, () => engine.start(review)));
+  const paused = [];
+  while (paused.length < 20) paused.push(await engine.start(review));
   const database = openDatabase(connectionString);
   const size = async () => (await database.query("SELECT pg_relation_size('store.events') AS size"))[0].size;
   const before = await size();
