@@ -13,6 +13,7 @@ import { isZodSchema } from '../schemas/declaration/zod-tree.js';
 import { withFingerprint } from '../schemas/manifest/fingerprint.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
 import { hasHandler, hasUndo } from '../schemas/manifest/nodes.js';
+import type { Contract } from '../schemas/run/contract.js';
 import { RemandError } from './errors.js';
 import type { NodeSchemas, Workflow } from './workflow.js';
 
@@ -28,7 +29,9 @@ export interface Compiled {
 }
 
 /** For generated modules. It throws if the source has changed, so that a new gate is never skipped in silence. */
-export function defineWorkflow<Input, Outputs>(compiled: Compiled): Workflow<Input, Outputs> {
+export function defineWorkflow<Input, Outputs, Types extends Contract>(
+  compiled: Compiled,
+): Workflow<Input, Outputs, Types> {
   const { declaration, configs, manifest, stamp, module } = compiled;
   const stale = (reason: string): RemandError =>
     new RemandError('output-stale', `workflow "${manifest.name}" ${reason}: run \`remand compile\``);
@@ -54,10 +57,10 @@ export function declaredSchemas(declaration: Declared<'workflow'>): Workflow['sc
 }
 
 /** For generated modules: the workflow with a handler for each step and check, and no other. */
-export function implementWorkflow<Input, Outputs>(
-  workflow: Workflow<Input, Outputs>,
+export function implementWorkflow<Input, Outputs, Types extends Contract>(
+  workflow: Workflow<Input, Outputs, Types>,
   given: object,
-): Workflow<Input, Outputs> {
+): Workflow<Input, Outputs, Types> {
   const handled = workflow.manifest.nodes.filter(hasHandler);
   const entries = new Map<string, unknown>(Object.entries(given ?? {}));
   const handlers = new Map<string, (context: never) => unknown>();

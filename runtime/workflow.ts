@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Ending, Manifest } from '../schemas/manifest/manifest.js';
+import type { Contract } from '../schemas/run/contract.js';
 import type { UndoReason } from '../schemas/run/events.js';
 import type { Call, CallResult, Finding, RunEnding } from '../schemas/run/views.js';
 import type { Artifact } from '../schemas/values/artifact.js';
@@ -17,7 +18,7 @@ export interface NodeSchemas {
 }
 
 /** A compiled workflow, as a generated module exports it. Without handlers it can be started and answered. */
-export interface Workflow<Input = unknown, Outputs = unknown> {
+export interface Workflow<Input = unknown, Outputs = unknown, Types extends Contract = Contract> {
   readonly name: string;
   readonly manifest: Manifest;
   readonly schemas: { readonly input: z.core.$ZodType; readonly nodes: ReadonlyMap<string, NodeSchemas> };
@@ -25,8 +26,8 @@ export interface Workflow<Input = unknown, Outputs = unknown> {
   readonly handlers?: ReadonlyMap<string, (context: never) => unknown>;
   /** One for every step that declares `undo`. */
   readonly undos?: ReadonlyMap<string, (context: never) => unknown>;
-  /** Never set: it carries the types of what `start` takes and gives. */
-  readonly types?: { readonly input: Input; readonly outputs: Outputs };
+  /** Never set: it carries the types of what `start` takes and gives, and those of `engine.of`. */
+  readonly types?: { readonly input: Input; readonly outputs: Outputs; readonly contract: Types };
 }
 
 export interface Context<Input, Outputs, Previous = undefined> {

@@ -1,9 +1,8 @@
-import type { Node, NodeOptions, Skippable, Spelt } from './nodes.js';
+import type { Spelt } from '../../schemas/declaration/schema-types.js';
+import type { AllOf, Node, NodeOptions, Skippable } from './nodes.js';
 import { record } from './record.js';
 
-export interface EachOptions<Inner extends string = string, Named extends string = string, Needs extends string = Named>
-  extends NodeOptions<Needs>,
-    Skippable {
+interface AnyEach<Steps, Needs extends string> extends NodeOptions<Needs>, Skippable {
   /** A path to a list, such as `'plan.files'`, or the list itself. */
   over: string | readonly unknown[];
   /** A path in the item to what names it from round to round. Default: the item itself, if it is text or a number. */
@@ -13,18 +12,19 @@ export interface EachOptions<Inner extends string = string, Named extends string
   /** The most handlers inside that run at once. */
   concurrency?: number;
   /** The nodes that run once for each item. */
-  steps: readonly Node<Inner, Named>[];
+  steps: Steps;
 }
 
+export type EachOptions<Steps extends readonly Node[] = readonly Node[], Needs extends string = string> = AnyEach<
+  Steps,
+  Needs
+> &
+  ({ maxItems: number } | { over: readonly unknown[] });
+
 /** A scope: nodes that run once for each item of a list. */
-export function each<
-  Label extends string,
-  Inner extends string,
-  Named extends string = never,
-  Needs extends string = never,
->(
+export function each<Label extends string, const Steps extends readonly Node[], Needs extends string = never>(
   label: Label,
-  options: EachOptions<Inner, Named, Needs>,
-): Node<Label | NoInfer<Inner>, NoInfer<Spelt<Named | Needs>>> {
+  options: EachOptions<Steps, Needs>,
+): NoInfer<Node<Label | AllOf<Steps, 'label'>, AllOf<Steps, 'named'> | Spelt<Needs>, AllOf<Steps, 'schemas'>>> {
   return record('each', each, [label, options]);
 }

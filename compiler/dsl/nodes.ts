@@ -1,23 +1,28 @@
 import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
 import type { Duration } from '../../schemas/declaration/duration.js';
+import type { EntryOf, SchemaEntry, Spelt } from '../../schemas/declaration/schema-types.js';
 import type { Condition } from '../../schemas/manifest/condition.js';
 import type { Ending } from '../../schemas/manifest/manifest.js';
 import type { NodeKind } from '../../schemas/manifest/nodes.js';
 import { record } from './record.js';
 
-/** A node with its label, and the labels that it names. */
-export interface Node<Label extends string = string, Named extends string = string> extends Declared<NodeKind> {
-  /** Never set: it lets `tsc` catch a misspelt label. */
-  readonly types?: { readonly label: Label; readonly named: Named };
+/** A node with its label, the labels that it names, and its schemas. */
+export interface Node<
+  Label extends string = string,
+  Named extends string = string,
+  Schemas extends SchemaEntry = SchemaEntry,
+> extends Declared<NodeKind> {
+  /** Never set: it lets `tsc` catch a misspelt label, and the generated module use the types of the schemas. */
+  readonly types?: { readonly label: Label; readonly named: Named; readonly schemas: Schemas };
 }
 
-/** The labels that are spelt out. One that is computed, and so typed as any `string`, is left to `remand check`. */
-export type Spelt<Named extends string> = Named extends unknown
-  ? Record<never, never> extends Record<Named, true>
-    ? never
-    : Named
-  : never;
+/** The labels, the named labels or the schemas of all the nodes in a list. */
+export type AllOf<Nodes extends readonly Node[], Part extends 'label' | 'named' | 'schemas'> = NonNullable<
+  Nodes[number]['types']
+>[Part];
+
+export type Schema = z.core.$ZodType;
 
 /**
  * Who may answer: names and `'@group'`s that the host vouches for, whoever started the run, or anyone who can reach
@@ -66,29 +71,31 @@ interface GateOptions<Named extends string> {
 
 export interface StepOptions<
   Named extends string = string,
-  Inner extends string = string,
-  InnerNamed extends string = string,
+  Output extends Schema = Schema,
+  Detail extends Schema = Schema,
+  Value extends Schema = Schema,
+  Tools extends readonly Node[] = readonly Node[],
 > extends NodeOptions<Named>,
     HandlerOptions {
   /** What the handler returns. Without it, the handler returns nothing. */
-  output?: z.core.$ZodType;
+  output?: Output;
   /** The kickbacks that this step may receive. */
   maxKickbacks?: number;
-  /** It must never run twice. Excludes `retries` and `suspend`. */
+  /** It must never run twice. Excludes `retries`, `suspend` and `undo`. */
   irreversible?: boolean;
   /** Its handler is `{ run, undo }`, and `undo` is called for each round that no longer counts. */
   undo?: boolean;
   /** For a `finally` step: the endings that it is for. Default: all. */
   on?: readonly Ending[];
   /** What the handler may call, each made by `tool`. Excludes `irreversible`. */
-  tools?: readonly Node<Inner, InnerNamed>[];
+  tools?: Tools;
   /** Lets the handler pause and ask a person for a value. */
   suspend?: {
     question: string;
     /** What the handler shows with the question. */
-    detail?: z.core.$ZodType;
+    detail?: Detail;
     /** What the person replies. */
-    value: z.core.$ZodType;
+    value: Value;
     approvers?: Approvers | ApproversFrom;
     timeout?: Duration;
     /** Announces the open request again at this interval. */
@@ -104,16 +111,19 @@ export interface CheckOptions<Named extends string = string>
   approvers?: Approvers | ApproversFrom;
 }
 
-export interface ApprovalOptions<Named extends string = string, About extends string = Named>
-  extends NodeOptions<Named>,
+export interface ApprovalOptions<
+  Named extends string = string,
+  About extends string = Named,
+  Form extends z.core.$ZodObject = z.core.$ZodObject,
+> extends NodeOptions<Named>,
     GateOptions<Named> {
   question: string;
-  /** The subject shown: upstream labels, or `'input'`. Default: the nearest outputs upstream. */
+  /** The subject shown: upstream labels, `'input'`, or in a scope `'item'`. Default: the nearest outputs upstream. */
   about?: About | 'input' | readonly (About | 'input')[];
   /** If this is true, the run goes on without asking. */
   waiveWhen?: Condition;
   /** Filled in with a yes. Excludes a quorum above 1. */
-  form?: z.core.$ZodObject;
+  form?: Form;
   /** Names and `'@group'`s, `'starter'` or `'anyone'`. Required once any node of the workflow names its approvers. */
   approvers?: Approvers | ApproversFrom;
   /** How many different people must say yes. Default: 1. `'all'` is every person listed. One no refuses. */
@@ -144,12 +154,20 @@ export interface ApprovalOptions<Named extends string = string, About extends st
 export function step<
   Label extends string,
   Named extends string = never,
-  Inner extends string = never,
-  InnerNamed extends string = never,
+  Output extends Schema = Schema,
+  Detail extends Schema = Schema,
+  Value extends Schema = Schema,
+  const Tools extends readonly Node[] = [],
 >(
   label: Label,
-  options?: StepOptions<Named, Inner, InnerNamed>,
-): Node<Label | NoInfer<Inner>, NoInfer<Spelt<Named | InnerNamed>>> {
+  options?: StepOptions<Named, Output, Detail, Value, Tools>,
+): NoInfer<
+  Node<
+    Label | AllOf<Tools, 'label'>,
+    Spelt<Named> | AllOf<Tools, 'named'>,
+    AllOf<Tools, 'schemas'> | EntryOf<Label, 'output', Output> | EntryOf<Label, 'detail', Detail> | EntryOf<Label, 'value', Value>
+  >
+> {
   return record('step', step, [label, options]);
 }
 
@@ -157,14 +175,21 @@ export function step<
 export function check<Label extends string, Named extends string = never>(
   label: Label,
   options: CheckOptions<Named>,
-): Node<Label, NoInfer<Spelt<Named>>> {
+): NoInfer<Node<Label, Spelt<Named>, never>> {
   return record('check', check, [label, options]);
 }
 
 /** A gate that a person decides. */
-export function approval<Label extends string, Named extends string = never, About extends string = never>(
+export function approval<
+  Label extends string,
+  Named extends string = never,
+  About extends string = never,
+  Form extends z.core.$ZodObject = z.core.$ZodObject,
+>(
   label: Label,
-  options: ApprovalOptions<Named, About>,
-): Node<Label, NoInfer<Spelt<Named | Exclude<About, 'input' | 'item'>>>> {
+  options: ApprovalOptions<Named, About, Form>,
+): NoInfer<
+  Node<Label, Spelt<Named | Exclude<About, 'input' | 'item'>>, EntryOf<Label, 'form', Form, z.core.$ZodObject>>
+> {
   return record('approval', approval, [label, options]);
 }

@@ -1,18 +1,22 @@
-import type { z } from 'zod';
 import type { Declared } from '../../schemas/declaration/calls.js';
-import type { Node } from './nodes.js';
+import type { SchemaEntry } from '../../schemas/declaration/schema-types.js';
+import type { AllOf, Node, Schema } from './nodes.js';
 import { record } from './record.js';
 import type { Rule } from './rules.js';
 
-export type Declaration = Declared<'workflow'>;
+export interface Declaration<Schemas extends SchemaEntry = SchemaEntry> extends Declared<'workflow'> {
+  /** Never set: it gives the generated module the types of the schemas. */
+  readonly types?: { readonly schemas: Schemas };
+}
+
 export type Config = Declared<'defineConfig'>;
 
-export interface WorkflowOptions<Label extends string = string> {
+interface Options<Steps, Last, Input> {
   /** What a run starts with. Without it, a run takes `{}` or nothing. */
-  input?: z.core.$ZodType;
-  steps: readonly Node<Label, NoInfer<Label>>[];
+  input?: Input;
+  steps: Steps;
   /** Steps that run in order once the run is ending for good, after its undos. */
-  finally?: readonly Node[];
+  finally?: Last;
   rules?: readonly Rule[];
   description?: string;
   /** Who may start it over HTTP, besides operators. Default: nobody else. */
@@ -25,17 +29,31 @@ export interface WorkflowOptions<Label extends string = string> {
   maxKickbacks?: number;
 }
 
+export type WorkflowOptions<Label extends string = string> = Options<
+  readonly Node<Label, NoInfer<Label>>[],
+  readonly Node[],
+  Schema
+>;
+
 export interface ConfigOptions {
   /** Rules that guard every workflow in the config's folder and below. */
   rules?: readonly Rule[];
   /** Where the declarations are, as patterns from the config's folder. Default: every `*.workflow.ts`. */
   include?: readonly string[];
-  /** How generated modules end their relative imports. Default: `'.js'`. */
+  /** How generated modules end their relative imports. Default: what the tsconfig calls for. */
   importExtension?: '.js' | '.ts' | '';
 }
 
+// The lists are inferred as tuples: `tsc` gives up on an array literal of more than 1,000 different types.
 /** The default export of a `*.workflow.ts` file. */
-export function workflow<Label extends string>(name: string, options: WorkflowOptions<Label>): Declaration {
+export function workflow<
+  const Steps extends readonly Node[],
+  const Last extends readonly Node[] = [],
+  Input extends Schema = Schema,
+>(
+  name: string,
+  options: Options<Steps & NoInfer<readonly Node<string, AllOf<Steps, 'label'>>[]>, Last, Input>,
+): NoInfer<Declaration<['input', Input] | AllOf<Steps, 'schemas'> | AllOf<Last, 'schemas'>>> {
   return record('workflow', workflow, [name, options]);
 }
 

@@ -1,9 +1,9 @@
 import { IndentationText, Project, QuoteKind } from 'ts-morph';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Lowered } from '../lower/lowered.js';
-import { TypeNames } from './names.js';
-import { nodeTypes } from './node-types.js';
-import { ValueTypes } from './value-types.js';
+import { declareContract } from './contract.js';
+import { Declarer } from './declarer.js';
+import { declareNodeTypes } from './node-types.js';
 
 /** What a generated module says, apart from its types. */
 export interface ModulePlan {
@@ -16,11 +16,12 @@ export interface ModulePlan {
 
 /** The text of a `*.gen.ts` below its header. It uses erasable syntax only, and nothing that CommonJS refuses. */
 export async function moduleText(workflow: Lowered, manifest: Manifest, plan: ModulePlan): Promise<string> {
-  const names = new TypeNames(workflow.nodes.map(({ label }) => label));
-  const values = new ValueTypes(names);
-  values.declare('Input', workflow.source.input, 'parsed');
-  values.declare('StartInput', workflow.source.input, 'given');
-  const statements = nodeTypes(workflow, names, values);
+  const declare = new Declarer(workflow);
+  const { values, statements } = declare;
+  values.declare('Input', 'input', workflow.source.input, 'parsed');
+  values.declare('StartInput', 'input', workflow.source.input, 'given');
+  declareNodeTypes(declare);
+  declareContract(declare, manifest);
 
   const project = new Project({
     useInMemoryFileSystem: true,
@@ -34,6 +35,10 @@ export async function moduleText(workflow: Lowered, manifest: Manifest, plan: Mo
   return `import * as remand from 'remand/runtime';
 ${[...configs, { name: 'declaration', specifier: plan.declarationImport }].map(({ name, specifier }) => `import ${name} from ${JSON.stringify(specifier)};`).join('\n')}
 
+interface Schemas extends remand.SchemasOf<typeof declaration> {
+  [key: string]: unknown;
+}
+
 ${valueTypes.getFullText().trim()}
 
 ${project.createSourceFile('nodes.ts', { statements }).getFullText().trim()}
@@ -41,7 +46,7 @@ ${project.createSourceFile('nodes.ts', { statements }).getFullText().trim()}
 export const manifest: remand.Workflow['manifest'] = JSON.parse(${jsonTemplate(manifest)});
 
 /** Without handlers: enough to start a run and to answer its requests. */
-export const workflow: remand.Workflow<StartInput, Outputs> = remand.defineWorkflow({
+export const workflow: remand.Workflow<StartInput, Outputs, Contract> = remand.defineWorkflow({
   declaration,
   configs: [${configs.map(({ name }) => name).join(', ')}],
   manifest,
@@ -52,7 +57,7 @@ export const workflow: remand.Workflow<StartInput, Outputs> = remand.defineWorkf
 /** The workflow with a handler for each step and check. */
 export function implement<Services = unknown>(
   handlers: Handlers<NoInfer<Services>>,
-): remand.Workflow<StartInput, Outputs> & remand.NeedsServices<Services> {
+): remand.Workflow<StartInput, Outputs, Contract> & remand.NeedsServices<Services> {
   return remand.implementWorkflow(workflow, handlers);
 }
 `;

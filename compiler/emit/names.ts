@@ -13,6 +13,7 @@ const ROLES = [
   'Undo',
   'Item',
   'Outputs',
+  'Given',
 ] as const;
 export type Role = (typeof ROLES)[number];
 

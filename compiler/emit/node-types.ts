@@ -1,146 +1,124 @@
-import { type InterfaceDeclarationStructure, type StatementStructures, StructureKind } from 'ts-morph';
-import { splitKey } from '../../schemas/manifest/condition.js';
-import type { EachNode, HandledNode, ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf, endingsOf, hasHandler, hasUndo, isScope } from '../../schemas/manifest/nodes.js';
-import { shapeAt } from '../../schemas/solver/shape.js';
-import { type Lowered, type NodeSource, sourceOf, type ValueSchema } from '../lower/lowered.js';
-import { modelOf } from '../lower/model.js';
-import type { Role, TypeNames } from './names.js';
+import type { Graph } from '../../schemas/manifest/graph.js';
+import type { EachNode, GateNode, HandledNode, ManifestNode } from '../../schemas/manifest/manifest.js';
+import { endingsOf, hasHandler, hasUndo, isScope } from '../../schemas/manifest/nodes.js';
+import { sourceOf } from '../lower/lowered.js';
+import { type Declarer, keyOf, type Property, unionOf } from './declarer.js';
 import { commentText } from './type-schema.js';
 import { upstreamOf } from './upstream.js';
-import type { ValueTypes } from './value-types.js';
-
-type Property = NonNullable<InterfaceDeclarationStructure['properties']>[number];
 
 const SERVICES = 'remand.ServicesContext<Services>';
 
-/** Declares the types of one node. Each function returns the name that it has declared. */
-interface Declarer {
-  alias(role: Role, type: string): string;
-  value(role: Role, schema: ValueSchema, side: 'given' | 'parsed'): string;
-  nameOf(role: Role): string;
-  readonly schemas: NodeSource['schemas'];
-}
-
 /** `Outputs`, `Handlers`, and for each node the outputs that it sees and the context of its handler. */
-export function nodeTypes(workflow: Lowered, names: TypeNames, values: ValueTypes): StatementStructures[] {
+export function declareNodeTypes(declare: Declarer): void {
+  const { workflow, names, sources } = declare;
   const { nodes, graph } = workflow;
-  const statements: StatementStructures[] = [];
-  const declarerFor = (label: string): Declarer => ({
-    schemas: sourceOf(workflow, label).schemas,
-    nameOf: (role) => names.of(label, role),
-    value: (role, schema, side) => values.declare(names.of(label, role), schema, side),
-    alias(role, type) {
-      const name = names.of(label, role);
-      statements.push({ kind: StructureKind.TypeAlias, isExported: true, name, type });
-      return name;
-    },
-  });
-
   const outputs = new Map<string, Property & { type: string }>();
   for (const node of nodes) {
     const { label } = node;
-    const type = outputType(node, declarerFor(label));
-    const hasQuestionToken = conditionOf(node) !== undefined || (node.kind === 'each' && mayBeEmpty(workflow, node));
+    const type = outputType(declare, node);
+    const hasQuestionToken = sources.mayBeSkipped(node);
     if (type) outputs.set(label, { name: keyOf(label), type, isReadonly: true, hasQuestionToken });
   }
   const outputsOf = (some: readonly ManifestNode[]): Property[] =>
     some.flatMap(({ label }) => outputs.get(label) ?? []);
-  statements.push(exported('Outputs', outputsOf(nodes.filter(({ scope }) => scope === undefined))));
+  declare.object('Outputs', outputsOf(nodes.filter(({ scope }) => scope === undefined)));
   for (const { label } of nodes.filter(isScope))
-    statements.push(exported(names.of(label, 'Outputs'), outputsOf(graph.members(label))));
+    declare.object(names.of(label, 'Outputs'), outputsOf(graph.members(label)));
 
   const upstream = upstreamOf(graph);
   for (const [label, { parent, rest }] of upstream) {
     const own = rest.flatMap((other) => outputs.get(other) ?? []);
     const bases = parent === undefined ? [] : [names.of(parent, 'Upstream')];
-    statements.push({ ...exported(names.of(label, 'Upstream'), own), extends: bases });
+    declare.object(names.of(label, 'Upstream'), own, { extends: bases });
   }
 
   const handlers = nodes.filter(hasHandler).map((node): Property => {
     const { label, scope, description } = node;
-    const declare = declarerFor(label);
     const all = scope === undefined ? 'Outputs' : `Outputs & ${names.of(scope, 'Outputs')}`;
     const seen = upstream.has(label) ? names.of(label, 'Upstream') : all;
-    const endings = endingsOf(node);
-    const parameters = `Input, ${endings ? `Partial<${seen}>` : seen}, ${outputs.get(label)?.type ?? 'undefined'}`;
-    const inScope = scope === undefined ? [] : [`remand.ItemContext<${names.of(scope, 'Item')}>`];
-    const suspending = suspendContext(declare);
-    const context = [
-      `remand.Context<${parameters}>`,
-      ...inScope,
-      ...(endings ? [`remand.FinallyContext<${unionOf(endings)}>`] : []),
-      ...(suspending ? [suspending] : []),
-    ];
-    const result = resultType(workflow, node, declare) + (suspending ? ' | remand.Suspension' : '');
-    const run = `(context: ${declare.alias('Context', context.join(' & '))} & ${SERVICES}) => ${result} | PromiseLike<${result}>`;
-    const undo = hasUndo(node) && declare.alias('Undo', [`remand.UndoContext<${parameters}>`, ...inScope].join(' & '));
-    const type = undo ? `{ run: ${run}; undo: (context: ${undo} & ${SERVICES}) => unknown }` : run;
+    const type = handlerType(declare, node, seen, outputs.get(label)?.type ?? 'undefined');
     return { name: keyOf(label), type, docs: description ? [commentText(description)] : [] };
   });
-  return [
-    ...statements,
-    { ...exported('Handlers', handlers), typeParameters: [{ name: 'Services', default: 'unknown' }] },
-  ];
+  declare.object('Handlers', handlers, { typeParameters: [{ name: 'Services', default: 'unknown' }] });
 }
 
-function outputType(node: ManifestNode, { alias, value, nameOf, schemas }: Declarer): string | undefined {
-  const { output, form, message, item } = schemas;
+/** The targets of a gate that are inside an earlier scope, so that its no may pick items. */
+export function itemTargetsOf(graph: Graph<ManifestNode>, { label, targets }: GateNode): string[] {
+  return targets.filter((target) => !graph.isVisible(target, label));
+}
+
+function outputType(declare: Declarer, node: ManifestNode): string | undefined {
+  const { label } = node;
   switch (node.kind) {
     case 'step':
-      return output && value('Output', output, 'parsed');
+      return declare.value(label, 'Output', 'output', 'parsed');
     case 'wait':
-      return message && value('Output', message, 'parsed');
-    case 'each':
-      return item && alias('Output', `remand.ItemResult<${value('Item', item, 'parsed')}, ${nameOf('Outputs')}>[]`);
+      return declare.value(label, 'Output', 'message', 'parsed');
+    case 'each': {
+      const result = `remand.ItemResult<${itemType(declare, node)}, ${declare.names.of(label, 'Outputs')}>`;
+      return declare.alias(label, 'Output', `${result}[]`);
+    }
     case 'check':
     case 'tool':
       return undefined;
-    case 'approval':
-      return alias('Output', `remand.ApprovalOutput<${form ? value('Form', form, 'parsed') : 'undefined'}>`);
+    case 'approval': {
+      const form = declare.value(label, 'Form', 'form', 'parsed') ?? 'undefined';
+      return declare.alias(label, 'Output', `remand.ApprovalOutput<${form}>`);
+    }
   }
 }
 
-/** An empty list skips an `each`. A missing one fails it, so nothing goes on to read its output. */
-function mayBeEmpty(workflow: Lowered, { over }: EachNode): boolean {
-  if (typeof over !== 'string') return over.length === 0;
-  const { source, path } = splitKey(over);
-  const lists = shapeAt(modelOf(workflow).schemaOf(source), path).variants.filter(({ type }) => type === 'array');
-  return lists.length === 0 || lists.some((list) => !list.keyword('minItems'));
+function itemType(declare: Declarer, node: EachNode): string {
+  const { workflow, names, values, sources } = declare;
+  const { label, over } = node;
+  const { item } = sourceOf(workflow, label).schemas;
+  const shape = item ? values.shapeOf(names.of(label, 'Item'), item, 'parsed') : 'unknown';
+  const list = typeof over === 'string' && sources.typeOf(over, node);
+  return declare.alias(label, 'Item', list ? `remand.ItemOf<${list}, ${shape}>` : shape);
 }
 
-function resultType({ graph }: Lowered, node: HandledNode, { value, schemas: { output } }: Declarer): string {
+function handlerType(declare: Declarer, node: HandledNode, seen: string, output: string): string {
+  const { label, scope } = node;
+  const endings = endingsOf(node);
+  const parameters = `Input, ${endings ? `Partial<${seen}>` : seen}, ${output}`;
+  const inScope = scope === undefined ? [] : [`remand.ItemContext<${declare.names.of(scope, 'Item')}>`];
+  const suspending = suspendContext(declare, label);
+  const parts = [
+    `remand.Context<${parameters}>`,
+    ...inScope,
+    ...(endings ? [`remand.FinallyContext<${unionOf(endings)}>`] : []),
+    ...(suspending ? [suspending] : []),
+  ];
+  const context = declare.alias(label, 'Context', parts.join(' & '));
+  const result = resultType(declare, node) + (suspending ? ' | remand.Suspension' : '');
+  const run = `(context: ${context} & ${SERVICES}) => ${result} | PromiseLike<${result}>`;
+  if (!hasUndo(node)) return run;
+  const undo = declare.alias(label, 'Undo', [`remand.UndoContext<${parameters}>`, ...inScope].join(' & '));
+  return `{ run: ${run}; undo: (context: ${undo} & ${SERVICES}) => unknown }`;
+}
+
+function resultType(declare: Declarer, node: HandledNode): string {
+  const { workflow } = declare;
   switch (node.kind) {
     case 'step': {
-      const result = output && value('Result', output, 'given');
-      return result === undefined || output?.zod._zod.def.type === 'void' ? 'void' : result;
+      const isVoid = sourceOf(workflow, node.label).schemas.output?.zod._zod.def.type === 'void';
+      const result = declare.value(node.label, 'Result', 'output', 'given');
+      return result === undefined || isVoid ? 'void' : result;
     }
     case 'check': {
       const verdict = `remand.Verdict<${unionOf(node.targets)}>`;
-      const inItems = node.targets.filter((target) => !graph.isVisible(target, node.label));
+      const inItems = itemTargetsOf(workflow.graph, node);
       return inItems.length > 0 ? `${verdict} | remand.ItemsRefusal<${unionOf(inItems)}>` : verdict;
     }
   }
 }
 
 /** `suspend` takes a detail before it is parsed, and `replies` lists it afterwards. */
-function suspendContext({ value, schemas }: Declarer): string | undefined {
-  if (!schemas.value) return undefined;
-  const reply = value('Reply', schemas.value, 'parsed');
+function suspendContext(declare: Declarer, label: string): string | undefined {
+  const reply = declare.value(label, 'Reply', 'value', 'parsed');
+  if (!reply) return undefined;
   const context = (detail: string): string => `remand.SuspendContext<${detail}, ${reply}>`;
-  if (!schemas.detail) return context('void');
-  const [given, shown] = [value('Detail', schemas.detail, 'given'), value('Shown', schemas.detail, 'parsed')];
-  return `Pick<${context(given)}, 'suspend'> & Omit<${context(shown)}, 'suspend'>`;
-}
-
-function exported(name: string, properties: Property[]): InterfaceDeclarationStructure {
-  return { kind: StructureKind.Interface, isExported: true, name, properties };
-}
-
-function unionOf(words: readonly string[]): string {
-  return words.map((word) => `'${word}'`).join(' | ') || 'never';
-}
-
-function keyOf(label: string): string {
-  return label.includes('-') ? `'${label}'` : label;
+  const given = declare.value(label, 'Detail', 'detail', 'given');
+  const shown = declare.value(label, 'Shown', 'detail', 'parsed');
+  return given && shown ? `Pick<${context(given)}, 'suspend'> & Omit<${context(shown)}, 'suspend'>` : context('void');
 }

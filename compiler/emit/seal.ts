@@ -2,7 +2,7 @@ import { digest } from '../../schemas/values/digest.js';
 import type { ModulePlan } from './module.js';
 
 /** Raise this when the text of generated modules changes in a way that matters, so that old ones count as stale. */
-const MODULE_FORMAT = 3;
+const MODULE_FORMAT = 4;
 
 const SEAL = /^\/\/ remand-digest: (\w+) (\w+)/m;
 

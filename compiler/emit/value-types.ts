@@ -8,30 +8,36 @@ import { typeSchemaOf } from './type-schema.js';
 
 const OPTIONS = { bannerComment: '', format: false, additionalProperties: false };
 
-/** The types of the author's schemas. Each distinct schema is written out once. */
+export type Side = 'given' | 'parsed';
+
+/** The types of the author's schemas. The shape of each distinct schema is written out once. */
 export class ValueTypes {
   readonly #names: TypeNames;
   readonly #types = { given: new Map<ValueSchema, DeclaredType>(), parsed: new Map<ValueSchema, DeclaredType>() };
-  readonly #firstNames = new Map<string, string>();
+  readonly #shapeNames = new Map<string, string>();
   readonly #declarations: (() => Promise<string> | string)[] = [];
 
   constructor(names: TypeNames) {
     this.#names = names;
   }
 
-  /** Declares a named type for one side of a schema, and returns the name. */
-  declare(name: string, value: ValueSchema, side: 'given' | 'parsed'): string {
+  /** Declares a name for one side of the schema that the declaration has under `key`, and returns the name. */
+  declare(name: string, key: string, value: ValueSchema, side: Side): string {
+    const shape = this.shapeOf(name, value, side);
+    const type = `remand.TypeOf<Schemas['${key}'], '${side === 'given' ? 'input' : 'output'}', ${shape}>`;
+    this.#declarations.push(() => `export type ${name} = ${type};`);
+    return name;
+  }
+
+  /** The type that can be read from a schema's JSON Schema. If it is new, it is named after `owner`. */
+  shapeOf(owner: string, value: ValueSchema, side: Side): string {
     const { schema, optional } = this.#types[side].get(value) ?? declaredType(value.zod, side);
     this.#types[side].set(value, { schema, optional });
     const key = JSON.stringify(schema);
-    const first = this.#firstNames.get(key);
-    const base = first ?? (optional ? this.#names.helper(name, 'Present') : name);
-    if (first === undefined) {
-      this.#firstNames.set(key, base);
-      this.#write(base, schema);
-    }
-    if (base !== name) this.#declarations.push(() => `export type ${name} = ${base}${optional ? ' | undefined' : ''};`);
-    return name;
+    const name = this.#shapeNames.get(key) ?? this.#names.helper(owner, 'Shape');
+    if (!this.#shapeNames.has(key)) this.#write(name, schema);
+    this.#shapeNames.set(key, name);
+    return optional ? `${name} | undefined` : name;
   }
 
   async text(): Promise<string> {

@@ -2,6 +2,7 @@ import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Person } from '../../schemas/manifest/people.js';
 import type { Answer } from '../../schemas/run/answers.js';
+import type { AnswerTo, Contract, ListedRunOf, RequestOf, ResolutionOf, RunOf } from '../../schemas/run/contract.js';
 import type { Failure, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
 import type { Json } from '../../schemas/values/json.js';
@@ -20,6 +21,8 @@ export interface Engine {
     input: NoInfer<Input>,
     options?: StartOptions,
   ): Promise<Run<Outputs>>;
+  /** The calls for one workflow, with its types. Like `start`, it makes the workflow known to the engine. */
+  of<Types extends Contract>(workflow: Workflow<unknown, unknown, Types>): WorkflowEngine<Types>;
   /** Records a decision, durably, and returns the run without driving it. */
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
@@ -78,6 +81,35 @@ export interface Engine {
   prune(options: PruneOptions): Promise<Pruning>;
   /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */
   close(): Promise<void>;
+}
+
+/** What `engine.of` gives. Each call is the engine's own, but refuses a run or a request of another workflow. */
+export interface WorkflowEngine<Types extends Contract = Contract> {
+  start(input: Types['startInput'], options?: StartOptions): Promise<RunOf<Types>>;
+  /** The `id` of a request whose `label` has been tested takes only that node's form and targets. */
+  answer<Id extends string>(
+    requestId: Id,
+    answer: AnswerTo<Types, Id> & { by: string; groups?: readonly string[] | undefined; claim?: string | undefined },
+    options?: AnswerOptions,
+  ): Promise<RunOf<Types>>;
+  send<Label extends keyof Types['messages'] & string>(
+    runId: string,
+    label: Label,
+    value: Types['messages'][Label],
+    options?: SendOptions,
+  ): Promise<RunOf<Types>>;
+  resume(runId: string): Promise<RunOf<Types>>;
+  get(runId: string): Promise<RunOf<Types>>;
+  runs(filter?: Omit<RunFilter, 'workflow'>): Promise<ListedRunOf<Types>[]>;
+  request(requestId: string): Promise<RequestOf<Types>>;
+  requests(filter?: Omit<RequestFilter, 'workflow'>): Promise<RequestOf<Types>[]>;
+  cancel(...given: Parameters<Engine['cancel']>): Promise<RunOf<Types>>;
+  retry(...given: Parameters<Engine['retry']>): Promise<RunOf<Types>>;
+  resolve<Label extends keyof Types['resolutions'] & string>(
+    runId: string,
+    label: Label,
+    resolution: ResolutionOf<Types['resolutions'][Label]> & { by: string },
+  ): Promise<RunOf<Types>>;
 }
 
 /** What every engine takes. */

@@ -1,5 +1,6 @@
 import { klona } from 'klona/json';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Contract } from '../../schemas/run/contract.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import type { AuditRow } from '../audit/row.js';
 import { RemandError } from '../errors.js';
@@ -15,6 +16,7 @@ import type {
   Migration,
   Pruning,
   StartOptions,
+  WorkflowEngine,
   WorkOptions,
 } from './api.js';
 import { auditRuns, digestsOf } from './calls/audit.js';
@@ -37,11 +39,12 @@ import { startRun } from './calls/starts.js';
 import { showRun } from './calls/views.js';
 import { announce } from './listener.js';
 import { Runs } from './log/runs.js';
-import { WorkflowRegistry } from './registry.js';
+import { type LoadedWorkflow, WorkflowRegistry } from './registry.js';
 import { Driver } from './sessions/driver.js';
 import type { Store } from './store.js';
 import { type ReadLog, Watchers } from './watchers.js';
 import { Worker } from './workers/worker.js';
+import { workflowEngine } from './workflow-engine.js';
 
 /** The engine, on any store. It owns the store, and closes it. */
 export class CoreEngine implements Engine {
@@ -76,11 +79,13 @@ export class CoreEngine implements Engine {
   start(workflow: Workflow, input: unknown, options?: StartOptions): Promise<Run> {
     return this.#call((dependencies) => {
       const parsed = parseOptions.start(options);
-      const known = dependencies.registry.findDriver(workflow?.manifest?.fingerprint);
-      const loaded = dependencies.registry.add(workflow);
-      if (!known) this.#wakeWorkers();
-      return startRun(dependencies, loaded, input, parsed);
+      return startRun(dependencies, this.#load(workflow), input, parsed);
     });
+  }
+
+  of<Types extends Contract>(workflow: Workflow<unknown, unknown, Types>): WorkflowEngine<Types> {
+    this.#load(workflow);
+    return workflowEngine(this, workflow);
   }
 
   answer(requestId: string, answer: unknown, options?: unknown): Promise<Run> {
@@ -243,6 +248,14 @@ export class CoreEngine implements Engine {
       if (batch.done) return;
       yield* batch.value;
     }
+  }
+
+  #load(workflow: Workflow): LoadedWorkflow {
+    const { registry } = this.#dependencies;
+    const known = registry.findDriver(workflow?.manifest?.fingerprint);
+    const loaded = registry.add(workflow);
+    if (!known) this.#wakeWorkers();
+    return loaded;
   }
 
   #wakeWorkers(): void {

@@ -1,0 +1,51 @@
+import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import { isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
+import { hasOutput, isApproval } from '../analysis/kinds.js';
+import { type Declarer, keyOf, unionOf } from './declarer.js';
+import { itemTargetsOf } from './node-types.js';
+import { subjectType } from './subject-type.js';
+
+/** `Contract`, which types `engine.of` and the client. */
+export function declareContract(declare: Declarer, manifest: Manifest): void {
+  const holds = new Map<string, ManifestRule[]>();
+  for (const rule of manifest.rules.filter(({ mode }) => mode === 'suspend'))
+    for (const label of rule.guards) holds.set(label, [...(holds.get(label) ?? []), rule]);
+  const byLabel = (typeOf: (node: ManifestNode) => string | undefined): string => {
+    const lines = manifest.nodes.flatMap((node) => {
+      const type = typeOf(node);
+      return type ? `  ${keyOf(node.label)}: ${type};\n` : [];
+    });
+    return lines.length > 0 ? `{\n${lines.join('')}}` : 'Record<never, never>';
+  };
+  const resultOf = (node: ManifestNode): string =>
+    hasOutput(node) ? declare.names.of(node.label, 'Result') : 'undefined';
+  const fields = {
+    startInput: 'StartInput',
+    input: 'Input',
+    outputs: 'Outputs',
+    messages: byLabel(({ label }) => declare.value(label, 'Given', 'message', 'given')),
+    resolutions: byLabel((node) => (isIrreversible(node) ? resultOf(node) : undefined)),
+    requests: byLabel((node) => questionsAt(declare, manifest, node, holds.get(node.label)).join(' | ')),
+  };
+  const properties = Object.entries(fields).map(([name, type]) => ({ name, type }));
+  declare.object('Contract', properties, { docs: ['All that a caller can give this workflow, or get from it.'] });
+}
+
+function questionsAt(declare: Declarer, manifest: Manifest, node: ManifestNode, holds?: ManifestRule[]): string[] {
+  const { sources, names } = declare;
+  const { label } = node;
+  const questions: string[] = [];
+  if (isApproval(node)) {
+    const form = declare.value(label, 'Given', 'form', 'given') ?? 'undefined';
+    const targets = [node.targets, itemTargetsOf(sources.graph, node)].map(unionOf).join(', ');
+    questions.push(`remand.ApprovalQuestion<${subjectType(sources, manifest, node)}, ${form}, ${targets}>`);
+  }
+  if (isGate(node) && node.onExhausted === 'ask')
+    questions.push(`remand.BudgetQuestion<${subjectType(sources, manifest, node)}>`);
+  if (holds) questions.push(`remand.HoldQuestion<${subjectType(sources, manifest, node, holds)}>`);
+  if (node.kind === 'step' && node.suspend) {
+    const detail = node.suspend.detail ? names.of(label, 'Shown') : 'undefined';
+    questions.push(`remand.SuspendQuestion<${detail}, ${declare.value(label, 'Given', 'value', 'given')}>`);
+  }
+  return questions;
+}
