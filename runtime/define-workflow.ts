@@ -8,7 +8,7 @@ import {
   nodesOf,
   noInputSchema,
 } from '../schemas/declaration/calls.js';
-import { configsAbove, stampOf } from '../schemas/declaration/stamp.js';
+import { configsAbove, digestOfConfig, stampOf } from '../schemas/declaration/stamp.js';
 import { isZodSchema } from '../schemas/declaration/zod-tree.js';
 import { withFingerprint } from '../schemas/manifest/fingerprint.js';
 import type { Manifest } from '../schemas/manifest/manifest.js';
@@ -22,6 +22,8 @@ export interface Compiled {
   readonly declaration: unknown;
   /** The configs that guarded it when it was compiled, nearest first. */
   readonly configs: readonly unknown[];
+  /** Those that guarded it from outside its TypeScript project, and so are known by their text. */
+  readonly configDigests?: readonly string[];
   readonly manifest: Manifest;
   readonly stamp: string;
   /** The name of the declaration's file, without folder or extension. A workflow made in memory has none. */
@@ -32,14 +34,21 @@ export interface Compiled {
 export function defineWorkflow<Input, Outputs, Types extends Contract>(
   compiled: Compiled,
 ): Workflow<Input, Outputs, Types> {
-  const { declaration, configs, manifest, stamp, module } = compiled;
+  const { declaration, configs, configDigests = [], manifest, stamp, module } = compiled;
   const stale = (reason: string): RemandError =>
     new RemandError('output-stale', `workflow "${manifest.name}" ${reason}: run \`remand compile\``);
   if (!isDeclared(declaration, 'workflow') || stampOf(declaration, configs, manifest) !== stamp) {
     throw stale(`${configs.length > 0 ? 'or its config ' : ''}has changed since it was compiled`);
   }
   const found = module === undefined ? [] : configsOnDisk(declaration, module);
-  if (found.length > configs.length) throw stale(`was not compiled with every config above it (${found.join(', ')})`);
+  const others = found.filter((file) => configDigests.length === 0 || !configDigests.includes(digestOfConfig(file)));
+  if (others.length > configs.length) {
+    const fault =
+      found.length > configs.length + configDigests.length
+        ? 'was not compiled with every config above it'
+        : 'has a config that has changed since it was compiled';
+    throw stale(`${fault} (${others.join(', ')})`);
+  }
 
   // An earlier release may have generated the module.
   return { name: manifest.name, manifest: withFingerprint(manifest), schemas: declaredSchemas(declaration) };

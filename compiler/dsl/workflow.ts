@@ -44,6 +44,11 @@ export interface ConfigOptions {
   importExtension?: '.js' | '.ts' | '';
 }
 
+/** The list as it is if it names only its own labels, and otherwise a type that puts the error on the node at fault. */
+type WellSpelt<Steps extends readonly Node[]> = [AllOf<Steps, 'named'>] extends [AllOf<Steps, 'label'>]
+  ? Steps
+  : NoInfer<readonly Node<string, AllOf<Steps, 'label'>>[]>;
+
 // The lists are inferred as tuples: `tsc` gives up on an array literal of more than 1,000 different types.
 /** The default export of a `*.workflow.ts` file. */
 export function workflow<
@@ -52,7 +57,7 @@ export function workflow<
   Input extends Schema = Schema,
 >(
   name: string,
-  options: Options<Steps & NoInfer<readonly Node<string, AllOf<Steps, 'label'>>[]>, Last, Input>,
+  options: Options<WellSpelt<Steps>, Last, Input>,
 ): NoInfer<Declaration<['input', Input] | AllOf<Steps, 'schemas'> | AllOf<Last, 'schemas'>>> {
   return record('workflow', workflow, [name, options]);
 }

@@ -1,11 +1,12 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { stampOf } from '../../schemas/declaration/stamp.js';
+import { digestOfConfig, stampOf } from '../../schemas/declaration/stamp.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { child, type Json, same } from '../../schemas/values/json.js';
 import { readText, shownPath } from '../diagnostics/diagnostic.js';
 import type { LoadedWorkflow } from '../load/project.js';
 import type { Lowered } from '../lower/lowered.js';
+import { canImport, importExtensionFor } from './imports.js';
 import type { ModulePlan } from './module.js';
 import { type FileState, moduleState, seal } from './seal.js';
 
@@ -51,8 +52,10 @@ export async function writeGeneratedFiles(generated: readonly GeneratedFile[]): 
   return [...texts.keys()];
 }
 
-function planOf({ call, files, configs }: LoadedWorkflow, manifest: Manifest): ModulePlan {
-  const extension = configs.find((config) => config.importExtension !== undefined)?.importExtension ?? '.js';
+function planOf({ call, files, configs, tsconfig }: LoadedWorkflow, manifest: Manifest): ModulePlan {
+  const extension =
+    configs.find((config) => config.importExtension !== undefined)?.importExtension ?? importExtensionFor(tsconfig);
+  const imported = configs.filter(({ file }) => canImport(tsconfig, file));
   const specifier = (file: string): string => {
     // A specifier is a URL to Node, so the characters that end a URL's path must be escaped.
     const path = shownPath(dirname(files.gen), file).replace(/[%#?]/g, encodeURIComponent);
@@ -61,12 +64,13 @@ function planOf({ call, files, configs }: LoadedWorkflow, manifest: Manifest): M
   return {
     stamp: stampOf(
       call,
-      configs.map((config) => config.call),
+      imported.map((config) => config.call),
       manifest,
     ),
     module: basename(files.declaration, '.ts'),
     declarationImport: specifier(files.declaration),
-    configImports: configs.map(({ file }) => specifier(file)),
+    configImports: imported.map(({ file }) => specifier(file)),
+    configDigests: configs.filter((config) => !imported.includes(config)).map(({ file }) => digestOfConfig(file)),
   };
 }
 

@@ -12,6 +12,8 @@ export interface ModulePlan {
   readonly module: string;
   readonly declarationImport: string;
   readonly configImports: readonly string[];
+  /** Of the configs that it must not import. */
+  readonly configDigests: readonly string[];
 }
 
 /** The text of a `*.gen.ts` below its header. It uses erasable syntax only, and nothing that CommonJS refuses. */
@@ -49,6 +51,7 @@ export const manifest: remand.Workflow['manifest'] = JSON.parse(${jsonTemplate(m
 export const workflow: remand.Workflow<StartInput, Outputs, Contract> = remand.defineWorkflow({
   declaration,
   configs: [${configs.map(({ name }) => name).join(', ')}],
+  configDigests: ${JSON.stringify(plan.configDigests)},
   manifest,
   module: ${JSON.stringify(plan.module)},
   stamp: '${plan.stamp}',

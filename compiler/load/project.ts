@@ -4,11 +4,13 @@ import type { FileFault } from '../diagnostics/diagnostic.js';
 import { Configs, type LoadedConfig } from './configs.js';
 import { discover, filesOf, type IncludeOf, inFolder, type WorkflowFiles } from './discover.js';
 import { loadExport } from './load-export.js';
+import { type Tsconfig, Tsconfigs } from './tsconfigs.js';
 
 export interface LoadedWorkflow {
   readonly call: Declared<'workflow'>;
   readonly files: WorkflowFiles;
   readonly configs: readonly LoadedConfig[];
+  readonly tsconfig: Tsconfig | undefined;
   /** False for one that was loaded only because a config's rule may select something in it. */
   readonly selected: boolean;
 }
@@ -26,6 +28,7 @@ export interface LoadedProject {
 
 export async function loadProject(cwd: string, paths: readonly string[]): Promise<LoadedProject> {
   const configs = new Configs(cwd);
+  const tsconfigs = new Tsconfigs();
   const includeOf: IncludeOf = async (folder) => {
     const [nearest] = await configs.above(folder);
     return nearest?.include && { file: nearest.file, patterns: nearest.include };
@@ -57,7 +60,9 @@ export async function loadProject(cwd: string, paths: readonly string[]): Promis
   );
   const all = [...chosen, ...others];
   return {
-    workflows: all.flatMap(({ call, fault: _, ...workflow }) => (call ? { call, ...workflow } : [])),
+    workflows: all.flatMap(({ call, fault: _, ...workflow }) =>
+      call ? { call, ...workflow, tsconfig: tsconfigs.read(workflow.files.declaration) } : [],
+    ),
     configs: relevant,
     faults,
     complete: all.every(({ call }) => call !== undefined),

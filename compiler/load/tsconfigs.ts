@@ -1,9 +1,11 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import { createFilesMatcher, createPathsMatcher, findTsconfig, parseTsconfig } from 'get-tsconfig';
+import { createFilesMatcher, createPathsMatcher, findTsconfig, parseTsconfig, type TsConfigJson } from 'get-tsconfig';
 
-interface Tsconfig {
+export interface Tsconfig {
   readonly path: string;
+  /** With those that it inherits, and those that follow from others. */
+  readonly options: TsConfigJson.CompilerOptions;
   readonly references: readonly string[];
   includes(file: string): boolean;
   hasAlias(specifier: string): boolean;
@@ -29,6 +31,12 @@ export class Tsconfigs {
   of(file: string): string | undefined {
     if (!this.#governing.has(file)) this.#governing.set(file, this.#findGoverning(file));
     return this.#governing.get(file);
+  }
+
+  /** The same one, as it was read. */
+  read(file: string): Tsconfig | undefined {
+    const path = this.of(file);
+    return path === undefined ? undefined : this.#load(path);
   }
 
   #findGoverning(file: string): string | undefined {
@@ -112,6 +120,7 @@ function readTsconfig(path: string): Tsconfig {
       .filter((target) => statSync(target, { throwIfNoEntry: false }));
     return {
       path,
+      options: config.compilerOptions ?? {},
       references,
       includes: (file) => matchFile(file) !== undefined,
       hasAlias: (specifier) => (matchAlias?.(specifier).length ?? 0) > 0,

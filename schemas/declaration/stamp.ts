@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Manifest } from '../manifest/manifest.js';
 import { digest } from '../values/digest.js';
@@ -18,6 +18,11 @@ export function configsAbove(folder: string): string[] {
   return foldersAbove(folder)
     .map((above) => join(above, CONFIG_FILE))
     .filter((file) => existsSync(file));
+}
+
+/** Stands in for a config that is not imported. Spacing and line endings do not count. */
+export function digestOfConfig(file: string): string {
+  return digest(readFileSync(file, 'utf8').replace(/\s+/g, '')).slice(0, 32);
 }
 
 /** Ties a manifest to what it was compiled from. The compiler writes it, and the generated module checks it. */
