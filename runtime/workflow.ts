@@ -64,11 +64,17 @@ export interface Tool<Input = unknown, Outputs = JsonObject> {
   readonly inputSchema: JsonObject;
 }
 
+/** A call of an earlier round, with how it ended. */
+export type Fact<Label, Input, Outputs> = Pick<Call, 'key' | 'round' | 'fact'> & {
+  tool: Label;
+  input: Input;
+} & Extract<CallResult<Outputs>, { status: 'passed' | 'declined' }>;
+
 /** What a step that declares `tools` has besides. */
-export interface ToolsContext<Tools = Record<string, Tool>, Fact = Call> {
+export interface ToolsContext<Tools = Record<string, Tool>, Earlier = Call> {
   readonly tools: Tools;
   /** The calls of earlier rounds that stand, because an irreversible step started in them. They have all ended. */
-  readonly calls: Fact[];
+  readonly calls: Earlier[];
 }
 
 /** What a handler inside a scope has besides. */

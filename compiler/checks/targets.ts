@@ -2,7 +2,7 @@ import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js'
 import { canBeTarget } from '../analysis/kinds.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
 import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
-import { targetOutOfScope } from '../diagnostics/catalogue/scopes.js';
+import { targetInTool, targetOutOfScope } from '../diagnostics/catalogue/scopes.js';
 import type { Problem, Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import { atNode, gatesOf, type Lowered, sourceOf } from '../lower/lowered.js';
@@ -24,12 +24,12 @@ export function targets(workflow: Lowered): Problem[] {
 
 export function canReceive({ graph }: Lowered, gate: GateNode, target: string): boolean {
   const node = graph.find(target);
-  return canBeTarget(node) && isInReach(gate, node) && graph.isUpstream(target, gate.label);
+  return canBeTarget(node) && isInReach(graph, gate, node) && graph.isUpstream(target, gate.label);
 }
 
-/** A no inside a scope stays inside it. One outside may go into an `each`. */
-function isInReach(gate: GateNode, { scope }: ManifestNode): boolean {
-  return gate.scope === undefined || gate.scope === scope;
+/** A no inside a scope stays inside it. One outside may go into an `each`, but not into a tool. */
+function isInReach(graph: Lowered['graph'], gate: GateNode, { label, scope }: ManifestNode): boolean {
+  return gate.scope === scope || (gate.scope === undefined && !graph.isInTool(label));
 }
 
 function explain(workflow: Lowered, gate: GateNode, target: string): Wording | undefined {
@@ -39,8 +39,12 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Wording | u
   if (!node) return hasAllNodes ? targetUnknown(gate.label, target, steps, nearest(target, steps)) : undefined;
   if (workflow.ambiguous.has(target)) return undefined;
   if (!canBeTarget(node)) return targetNotStep(gate.label, node, steps);
-  if (gate.scope !== undefined && !isInReach(gate, node))
-    return targetOutOfScope(gate.label, gate.scope, target, steps);
+  if (!isInReach(graph, gate, node)) {
+    const scope = graph.get(gate.scope ?? node.scope ?? '');
+    return gate.scope === undefined && scope.kind === 'tool'
+      ? targetInTool(gate.label, target, scope)
+      : targetOutOfScope(gate.label, scope, target, steps);
+  }
   // Mending a `needs` adds edges. That may put the target before the gate, unless it already waits for the gate.
   const isAfter = workflow.ambiguous.size === 0 && graph.isUpstream(gate.label, target);
   if (unordered.has(gate.label) && !isAfter) return undefined;
@@ -54,5 +58,5 @@ function stepsBefore({ graph, unordered }: Lowered, gate: GateNode): string[] {
   const { label } = gate;
   const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
   const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
-  return nodes.filter((node) => canBeTarget(node) && isInReach(gate, node)).map((node) => node.label);
+  return nodes.filter((node) => canBeTarget(node) && isInReach(graph, gate, node)).map((node) => node.label);
 }

@@ -45,7 +45,8 @@ export const CODES = {
   },
   'node-misplaced': {
     severity: 'error',
-    summary: 'A node is in a list that cannot hold its kind. Scopes do not nest, and `finally` takes only steps.',
+    summary:
+      'A node is in a list that cannot hold its kind. Scopes do not nest, `finally` takes only steps, and a tool goes in the `tools` of a step.',
   },
   'list-invalid': {
     severity: 'error',
@@ -79,7 +80,7 @@ export const CODES = {
   'target-out-of-scope': {
     severity: 'error',
     summary:
-      "A gate inside a scope has a `target` outside it. One item's no would void every other item, with the yeses that they have had.",
+      "A gate inside a scope has a `target` outside it, or a gate outside a tool has one inside. One item's no would void every other item, with the yeses that they have had, and only a handler can call a tool again.",
   },
   'target-not-upstream': {
     severity: 'error',

@@ -165,7 +165,10 @@ export function step<
   Node<
     Label | AllOf<Tools, 'label'>,
     Spelt<Named> | AllOf<Tools, 'named'>,
-    AllOf<Tools, 'schemas'> | EntryOf<Label, 'output', Output> | EntryOf<Label, 'detail', Detail> | EntryOf<Label, 'value', Value>
+    | AllOf<Tools, 'schemas'>
+    | EntryOf<Label, 'output', Output>
+    | EntryOf<Label, 'detail', Detail>
+    | EntryOf<Label, 'value', Value>
   >
 > {
   return record('step', step, [label, options]);

@@ -17,6 +17,8 @@ export interface ToolOptions<Steps extends readonly Node[] = readonly Node[], In
 export function tool<Label extends string, const Steps extends readonly Node[], Input extends Schema = Schema>(
   label: Label,
   options: ToolOptions<Steps, Input>,
-): NoInfer<Node<Label | AllOf<Steps, 'label'>, AllOf<Steps, 'named'>, EntryOf<Label, 'item', Input> | AllOf<Steps, 'schemas'>>> {
+): NoInfer<
+  Node<Label | AllOf<Steps, 'label'>, AllOf<Steps, 'named'>, EntryOf<Label, 'item', Input> | AllOf<Steps, 'schemas'>>
+> {
   return record('tool', tool, [label, options]);
 }

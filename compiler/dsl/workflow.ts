@@ -47,7 +47,7 @@ export interface ConfigOptions {
 /** The list as it is if it names only its own labels, and otherwise a type that puts the error on the node at fault. */
 type WellSpelt<Steps extends readonly Node[]> = [AllOf<Steps, 'named'>] extends [AllOf<Steps, 'label'>]
   ? Steps
-  : NoInfer<readonly Node<string, AllOf<Steps, 'label'>>[]>;
+  : NoInfer<{ [Index in keyof Steps]: Node<string, AllOf<Steps, 'label'>> }>;
 
 // The lists are inferred as tuples: `tsc` gives up on an array literal of more than 1,000 different types.
 /** The default export of a `*.workflow.ts` file. */

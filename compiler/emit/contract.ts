@@ -36,7 +36,9 @@ function questionsAt(declare: Declarer, manifest: Manifest, node: ManifestNode, 
   const { label } = node;
   const questions: string[] = [];
   if (isApproval(node)) {
-    const form = declare.value(label, 'Given', 'form', 'given') ?? 'undefined';
+    const given = declare.value(label, 'Given', 'form', 'given');
+    // A yes without a form takes it as it was prefilled.
+    const form = given && node.prefill ? `${given} | undefined` : (given ?? 'undefined');
     const targets = [node.targets, itemTargetsOf(sources.graph, node)].map(unionOf).join(', ');
     questions.push(`remand.ApprovalQuestion<${subjectType(sources, manifest, node)}, ${form}, ${targets}>`);
   }

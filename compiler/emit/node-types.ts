@@ -88,6 +88,7 @@ function handlerType(declare: Declarer, node: HandledNode, seen: string, output:
     ...inScope,
     ...(endings ? [`remand.FinallyContext<${unionOf(endings)}>`] : []),
     ...(suspending ? [suspending] : []),
+    ...toolsContext(declare, label),
   ];
   const context = declare.alias(label, 'Context', parts.join(' & '));
   const result = resultType(declare, node) + (suspending ? ' | remand.Suspension' : '');
@@ -111,6 +112,19 @@ function resultType(declare: Declarer, node: HandledNode): string {
       return inItems.length > 0 ? `${verdict} | remand.ItemsRefusal<${unionOf(inItems)}>` : verdict;
     }
   }
+}
+
+function toolsContext(declare: Declarer, caller: string): string[] {
+  const tools = declare.workflow.graph.tools(caller).map(({ label }) => {
+    const outputs = declare.names.of(label, 'Outputs');
+    return {
+      call: `readonly ${keyOf(label)}: remand.Tool<${declare.value(label, 'Given', 'item', 'given')}, ${outputs}>`,
+      fact: `remand.Fact<'${label}', ${declare.value(label, 'Item', 'item', 'parsed')}, ${outputs}>`,
+    };
+  });
+  if (tools.length === 0) return [];
+  const [calls, facts] = [tools.map(({ call }) => call).join('; '), tools.map(({ fact }) => fact).join(' | ')];
+  return [`remand.ToolsContext<{ ${calls} }, ${facts}>`];
 }
 
 /** `suspend` takes a detail before it is parsed, and `replies` lists it afterwards. */

@@ -46,7 +46,11 @@ export function subjectType(
 
 function namesAt(sources: Sources, manifest: Manifest, node: ManifestNode): Names | undefined {
   const item = node.scope === undefined ? [] : ['item'];
-  if (isApproval(node) && node.about) return { possible: [...item, ...node.about], certain: [...item, ...node.about] };
+  const prefilled = isApproval(node) ? Object.values(node.prefill ?? {}) : [];
+  if (isApproval(node) && node.about) {
+    const names = [...item, ...node.about, ...prefilled];
+    return { possible: names, certain: names };
+  }
   const isSure = ({ label }: ManifestNode): boolean => sources.isAlwaysThere(label, node);
   const farthest = wayTo(sources, node, isSure);
   const nearest = wayTo(sources, node, hasOutput);
@@ -57,6 +61,7 @@ function namesAt(sources: Sources, manifest: Manifest, node: ManifestNode): Name
     ...(item.length > 0 || way.filter(isWork).some(isWorkShown) ? [] : ['input']),
     ...way.filter(hasOutput).flatMap((on) => (isApproval(on) ? (on.form ? `${on.label}.form` : []) : on.label)),
     ...reasons,
+    ...prefilled,
   ];
   return { possible: namesOn(farthest, isSure), certain: namesOn(nearest, hasOutput) };
 }

@@ -21,6 +21,7 @@ const ALIASES = new Map([
   ['condition', 'when'],
   ['outputSchema', 'output'],
   ['inputSchema', 'input'],
+  ['parameters', 'input'],
   ['nodes', 'steps'],
   ['prompt', 'question'],
   ['message', 'question'],

@@ -3,7 +3,7 @@ import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { endingsOf } from '../../schemas/manifest/nodes.js';
 import { findCycles } from '../analysis/cycles.js';
 import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
-import { needsFinally, needsOutOfScope } from '../diagnostics/catalogue/scopes.js';
+import { needsFinally, needsOutOfScope, type Placed } from '../diagnostics/catalogue/scopes.js';
 import { optionOf, type Problem, type Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import type { Lowered } from './lowered.js';
@@ -26,6 +26,10 @@ export function orderNodes(
   const needed = new Set<string>();
   let looksAhead = false;
   let unknowns = 0;
+  const placed = (node: ManifestNode): Placed => {
+    const holder = byLabel.get(holderOf(node) ?? '')?.node;
+    return { label: node.label, scope: node.scope, outer: holder ? placed(holder).outer : node.label };
+  };
 
   for (const { node, needs: written, source } of drafts) {
     const { label, scope } = node;
@@ -43,17 +47,11 @@ export function orderNodes(
     const explain = (need: string): Wording | undefined => {
       const other = byLabel.get(need)?.node;
       if (ambiguous.has(need)) return undefined;
-      if (other) return endingsOf(other) ? needsFinally(label, need) : needsOutOfScope(node, other);
+      if (other) return endingsOf(other) ? needsFinally(label, need) : needsOutOfScope(placed(node), placed(other));
       if (!hasAllNodes) return undefined;
-      const others = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()].filter(isNeighbour);
-      return needsUnknown(
-        label,
-        need,
-        nearest(
-          need,
-          others.filter((name) => name !== label),
-        ),
-      );
+      const labels = ++unknowns > MOST_SUGGESTIONS ? [] : [...byLabel.keys()];
+      const others = labels.filter((name) => name !== label && isNeighbour(name));
+      return needsUnknown(label, need, nearest(need, others));
     };
     for (const [index, need] of (written ?? []).entries()) {
       if (isNeighbour(need)) continue;
@@ -95,12 +93,18 @@ export function orderNodes(
 
   const nodes = drafts.map(({ node }) => ({ ...node, needs: edges.get(node.label) ?? [] }));
   if (unordered.size > 0) {
+    // What is inside a node starts after what that node needs. Each is listed after its holder.
+    for (const node of nodes) if (unordered.has(holderOf(node) ?? '')) unordered.add(node.label);
     const graph = new Graph(nodes);
     for (const { label } of graph.sorted) {
       if (graph.parents(label).some((need) => unordered.has(need))) unordered.add(label);
     }
   }
   return { nodes, unordered };
+}
+
+function holderOf(node: ManifestNode): string | undefined {
+  return node.kind === 'tool' ? node.caller : node.scope;
 }
 
 /** The cycle starts at its first node in the file, whose way into it must be written: a default only looks back. */

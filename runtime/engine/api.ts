@@ -92,6 +92,7 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
     answer: AnswerTo<Types, Id> & { by: string; groups?: readonly string[] | undefined; claim?: string | undefined },
     options?: AnswerOptions,
   ): Promise<RunOf<Types>>;
+  delegate(...given: Parameters<Engine['delegate']>): Promise<RequestOf<Types>>;
   send<Label extends keyof Types['messages'] & string>(
     runId: string,
     label: Label,

@@ -1,8 +1,7 @@
-import type { Answer } from '../../schemas/run/answers.js';
 import type { Contract } from '../../schemas/run/contract.js';
 import { RemandError } from '../errors.js';
 import type { Workflow } from '../workflow.js';
-import type { AnswerOptions, Engine, RequestFilter, RunFilter, StartOptions, WorkflowEngine } from './api.js';
+import type { Engine, RequestFilter, RunFilter, StartOptions, WorkflowEngine } from './api.js';
 
 /**
  * An engine's calls for one workflow. A run or a request of another is refused before anything is done to it, so every
@@ -20,10 +19,10 @@ export function workflowEngine(engine: Engine, workflow: Workflow): Record<keyof
   };
   const get: Engine['get'] = async (runId) => own('run', await engine.get(runId));
   const request: Engine['request'] = async (requestId) => own('request', await engine.request(requestId));
-  const onRun =
-    <Rest extends unknown[], Result>(call: (runId: string, ...rest: Rest) => Promise<Result>) =>
-    async (runId: string, ...rest: Rest): Promise<Result> =>
-      call.call(engine, (await get(runId)).id, ...rest);
+  const after =
+    <Rest extends unknown[], Result>(find: typeof get | typeof request, call: (id: string, ...rest: Rest) => Promise<Result>) =>
+    async (id: string, ...rest: Rest): Promise<Result> =>
+      call.call(engine, (await find(id)).id, ...rest);
 
   return {
     get,
@@ -31,12 +30,12 @@ export function workflowEngine(engine: Engine, workflow: Workflow): Record<keyof
     start: (input: unknown, options?: StartOptions) => engine.start(workflow, input, options),
     runs: (filter?: RunFilter) => engine.runs({ ...filter, workflow: name }),
     requests: (filter?: RequestFilter) => engine.requests({ ...filter, workflow: name }),
-    answer: async (requestId: string, answer: Answer, options?: AnswerOptions) =>
-      engine.answer((await request(requestId)).id, answer, options),
-    send: onRun(engine.send),
-    resume: onRun(engine.resume),
-    cancel: onRun(engine.cancel),
-    retry: onRun(engine.retry),
-    resolve: onRun(engine.resolve),
+    answer: after(request, engine.answer),
+    delegate: after(request, engine.delegate),
+    send: after(get, engine.send),
+    resume: after(get, engine.resume),
+    cancel: after(get, engine.cancel),
+    retry: after(get, engine.retry),
+    resolve: after(get, engine.resolve),
   };
 }

@@ -5,6 +5,7 @@ import {
   configOptionsSchema,
   eachOptionsSchema,
   stepOptionsSchema,
+  toolOptionsSchema,
   waitOptionsSchema,
   workflowOptionsSchema,
 } from '../../schemas/declaration/options.js';
@@ -19,6 +20,7 @@ test('docs/language.md lists every option', () => {
     approvalOptionsSchema,
     waitOptionsSchema,
     eachOptionsSchema,
+    toolOptionsSchema,
     configOptionsSchema,
   ];
   const options = schemas.flatMap(({ shape }) => Object.keys(shape));

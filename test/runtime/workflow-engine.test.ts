@@ -11,7 +11,7 @@ export default workflow('order', {
     approval('manager', { question: 'Sell?', target: 'quote', maxKickbacks: 1, onExhausted: 'ask', form: z.object({ limit: z.number(), memo: z.string().default('') }), waiveWhen: { 'input.amount': 0 } }),
     each('lines', { over: 'input.lines', maxItems: 5, steps: [
       step('pick', { output: z.string() }),
-      approval('line-ok', { question: 'Right?', final: 'decline' }),
+      approval('line-ok', { question: 'Right?', final: 'decline', form: z.object({ count: z.number() }), prefill: { count: 'input.amount' } }),
     ] }),
     approval('packer', { question: 'Pack?', about: ['lines', 'extra'], target: 'pick', maxKickbacks: 1 }),
     wait('paid', { message: z.object({ cents: z.int() }) }),
@@ -51,7 +51,7 @@ function answer(request: RequestOf<Contract>) {
       return orders.answer(request.id, { by, approved: true, form: { limit: 7 } });
     }
     case 'line-ok':
-      console.log(request.subject.item.length, request.subject.pick.length);
+      console.log(request.subject.item.length, request.subject.pick.length, request.subject.input.amount);
       return orders.answer(request.id, { by, approved: true });
     case 'packer':
       console.log(request.subject.lines.map((line) => line.status === 'passed' && line.outputs.pick).join());
@@ -122,7 +122,7 @@ test('engine.of gives the calls of one workflow, with its types', async () => {
   const { stdout, stderr } = await launch(process.execPath, ['--import', 'tsx', 'main.ts'], project.root).ended;
   expect((stdout + stderr).trimEnd().split('\n')).toEqual([
     "50 undefined 5 [ 'quote' ]",
-    ...['2 2', 'AB', '2 2', 'AB'],
+    ...['2 2 5', 'AB', '2 2 5', 'AB'],
     'hold 250',
     'passed 5 7 T1',
     '1 0',

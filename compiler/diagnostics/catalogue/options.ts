@@ -15,6 +15,12 @@ const MISPLACED = new Map([
   ['approval.output', 'use `form` for values that the approver fills in'],
   ['wait.output', 'use `message`: what is sent is the output of the wait'],
   ['wait.target', 'only a gate says no: put a check() after the wait'],
+  ...['needs', 'when', 'tags', 'output', 'retries', 'timeout', 'maxKickbacks', 'undo', 'irreversible'].map(
+    (option) => [`tool.${option}`, 'give it to a node inside the tool, or to the step that calls it'] as const,
+  ),
+  ['tool.execute', 'list a step() in its `steps`, and do the work in the handler of that step'],
+  ['tool.needsApproval', 'list an approval() first in its `steps`'],
+  ['check.tools', 'only a step can call tools'],
   ['each.output', 'its output lists the outputs of each item: give `output` to the steps inside'],
   ...['retries', 'timeout', 'maxKickbacks', 'undo', 'irreversible'].map(
     (option) => [`each.${option}`, 'give it to a node inside, where it counts for each item'] as const,

@@ -1,3 +1,4 @@
+import type { ManifestNode, ToolNode } from '../../../schemas/manifest/manifest.js';
 import type { NodeKind } from '../../../schemas/manifest/nodes.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
 import type { Wording } from '../problem.js';
@@ -46,27 +47,32 @@ export function nodeMisplaced(label: string, kind: NodeKind, list: NodeList, hol
   };
 }
 
-/** A node, and the scope that it is inside. */
-interface Placed {
+/** Where a node stands. */
+export interface Placed {
   readonly label: string;
-  readonly scope?: string;
+  readonly scope: string | undefined;
+  /** The entry of the workflow's `steps` that it is in: itself, its `each`, or the step that calls its tool. */
+  readonly outer: string;
 }
 
-export function needsOutOfScope({ label, scope }: Placed, need: Placed): Wording {
+export function needsOutOfScope({ label, scope, outer }: Placed, need: Placed): Wording {
   const say = (fault: string, help: string): Wording => ({
     code: 'needs-out-of-scope',
     message: `${quote(label)} needs ${quote(need.label)}, ${fault}`,
     help,
   });
-  const outer = quote(need.scope ?? need.label);
-  if (need.scope === label) return say('which is inside it', 'remove it: a scope passes when all its items have');
+  const other = quote(need.outer);
+  if (need.outer === label)
+    return say('which is inside it', 'remove it: a node passes only after all that is inside it');
   if (scope === undefined)
-    return say(`which is inside ${outer}`, `name ${outer}, which passes when all its items have`);
-  if (scope === need.label) return say('which it is inside', 'remove it: `needs: []` starts as soon as the item does');
-  return say(
-    `which is outside ${quote(scope)}`,
-    `remove it, and let ${quote(scope)} wait for ${outer}: a node inside starts after all that its scope waits for, and can read it`,
-  );
+    return say(`which is inside ${other}`, `name ${other}, which passes after all that is inside it`);
+  if (need.label === scope || need.label === outer)
+    return say('which it is inside', 'remove it: `needs: []` starts as soon as the item does');
+  const help =
+    need.outer === outer
+      ? 'remove it: the handler decides the order of its calls'
+      : `remove it, and let ${quote(outer)} wait for ${other}: what is inside then starts after that, and can read it`;
+  return say(`which is outside ${quote(scope)}`, help);
 }
 
 export function needsFinally(label: string, need: string): Wording {
@@ -78,12 +84,24 @@ export function needsFinally(label: string, need: string): Wording {
 }
 
 /** `steps` are those before the gate in its own scope. */
-export function targetOutOfScope(gate: string, scope: string, target: string, steps: readonly string[]): Wording {
+export function targetOutOfScope(gate: string, scope: ManifestNode, target: string, steps: readonly string[]): Wording {
   const inside = steps.length > 0 ? `send it to ${quoteList(steps, 'or')}, or ` : '';
+  const [item, after] =
+    scope.kind === 'tool'
+      ? ['call', `give the no to ${quote(scope.caller)} as its result`]
+      : ['item', `end that item; to redo ${quote(target)}, put a gate after ${quote(scope.label)}`];
   return {
     code: 'target-out-of-scope',
-    message: `a no at ${quote(gate)} is about one item of ${quote(scope)}, so it cannot go to ${quote(target)}, which is outside`,
-    help: `${inside}write final: 'decline' to end that item; to redo ${quote(target)}, put a gate after ${quote(scope)}`,
+    message: `a no at ${quote(gate)} is about one ${item} of ${quote(scope.label)}, so it cannot go to ${quote(target)}, which is outside`,
+    help: `${inside}write final: 'decline' to ${after}`,
+  };
+}
+
+export function targetInTool(gate: string, target: string, { label, caller }: ToolNode): Wording {
+  return {
+    code: 'target-out-of-scope',
+    message: `a no at ${quote(gate)} cannot go to ${quote(target)}, which runs only when ${quote(caller)} calls ${quote(label)}`,
+    help: `send it to ${quote(caller)}, or move the gate into the tool`,
   };
 }
 

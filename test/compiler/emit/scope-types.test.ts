@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createProject, typecheck } from '../../support/cli.js';
 
-const FLOW = `import { check, each, step, wait, workflow } from 'remand';
+const FLOW = `import { approval, check, each, step, tool, wait, workflow } from 'remand';
 import { z } from 'zod';
 export default workflow('flow', {
   input: z.object({ tags: z.array(z.string()).min(1) }),
@@ -19,6 +19,13 @@ export default workflow('flow', {
     wait('pause', { for: '1s' }),
     wait('paid', { message: z.object({ amount: z.number().default(1) }) }),
     step('ship'),
+    step('agent', { output: z.string(), tools: [
+      tool('refund', { input: z.object({ order: z.string().brand<'Order'>(), amount: z.number().default(1) }), maxCalls: 3, steps: [
+        approval('allow', { question: 'Refund?', final: 'decline', form: z.object({ cap: z.number() }) }),
+        step('pay', { irreversible: true, output: z.object({ receipt: z.string() }) }),
+      ] }),
+      tool('look-up', { maxCalls: 3, steps: [step('read', { output: z.number() })] }),
+    ] }),
   ],
   finally: [step('tidy', { output: z.number() }), step('apologise', { on: ['declined', 'cancelled'] })],
 });
@@ -40,6 +47,14 @@ const handlers: Handlers = {
   tag: ({ item, outputs }) => item.length > (outputs.files?.length ?? outputs.beside),
   build: ({ item, outputs }) => console.log(item.os satisfies 'linux' | 'mac', item.node satisfies 20 | undefined, outputs.tagged.length),
   ship: ({ outputs }) => console.log(outputs.paid.amount.toFixed(), outputs.matrix.map((one) => one.status === 'declined' && one.note)),
+  pay: ({ item, outputs }) => ({ receipt: item.order + Math.min(item.amount, outputs.allow.form.cap, outputs.paid.amount) }),
+  read: () => 1,
+  agent: async ({ tools, calls, once, emit }) => {
+    const order = await once('turn-1', async () => 'o1');
+    emit(calls.map((call) => (call.tool === 'refund' && call.status === 'passed' ? call.outputs.pay.receipt + call.input.amount.toFixed() : call.key)));
+    const [found, result] = await Promise.all([tools['look-up'](1, undefined), tools.refund('a', { order })]);
+    return result.status === 'passed' ? result.outputs.pay.receipt : result.note + found.status;
+  },
   tidy: ({ outputs, outcome }) => outputs.paid?.amount ?? outcome.failures.length,
   apologise: ({ outputs, outcome }) => console.log(outputs.tidy?.toFixed(), outcome.status satisfies 'declined' | 'cancelled'),
 };
@@ -66,15 +81,41 @@ ${refused(
     'ship: ({ outcome }) => {}',
     'tidy: ({ outputs }) => outputs.paid.amount',
     'files: () => {}',
+    "agent: async ({ tools }) => (await tools.refnd('a', { order: 'o1' })).status",
+    "agent: async ({ tools }) => (await tools.refund('a', { ordr: 'o1' })).status",
+    "agent: async ({ tools }) => (await tools.refund('a', { order: 'o1' })).outputs.pay.receipt",
+    "agent: ({ once }) => once('turn-1', () => 1)",
+    'agent: ({ outputs }) => outputs.pay.receipt',
+    "agent: ({ calls }) => String(calls[0]?.tool === 'refnd')",
+    'read: ({ outputs }) => outputs.agent.length',
+    'read: ({ outputs }) => outputs.allow.form.cap',
+    'ship: ({ tools }) => {}',
   ].map((handler) => `implement({ ...handlers, ${handler} })`),
   "export type Inner = Outputs['fix']",
 )}
 `;
 
-test('handlers are typed in scopes, after waits, with undo and in finally', async () => {
+const LANGUAGE = `import { check, each, step, tool, wait, workflow } from 'remand';
+import { z } from 'zod';
+const named = <Label extends string>(label: Label) => workflow('a', { steps: [step(label), step('b')] });
+named('a');
+${refused(
+  "each('a', { over: 'input.list', steps: [step('b')] })",
+  "wait('a', { for: '1s', message: z.string() })",
+  "wait('a', { for: '1s', key: 'input.id' })",
+  "wait('a', {})",
+  "tool('a', { steps: [step('b')] })",
+  "workflow('a', { steps: [each('all', { over: [1], steps: [step('fix'), check('lint', { target: 'fiks' })] })] })",
+  "workflow('a', { steps: [step('a', { tools: [tool('t', { maxCalls: 1, steps: [step('b', { needs: ['c'] })] })] })] })",
+  "workflow('a', { steps: [check('lint', { target: 'last' })], finally: [step('last')] })",
+)}
+`;
+
+test('handlers are typed in scopes, with tools, after waits, with undo and in finally', async () => {
   const project = createProject();
   project.write('flow.workflow.ts', FLOW);
   project.write('flow.handlers.ts', HANDLERS);
+  project.write('language.ts', LANGUAGE);
   expect(await project.json('compile')).toMatchObject({ code: 0, value: { diagnostics: [] } });
   const options = { skipLibCheck: true, exactOptionalPropertyTypes: true, types: ['node'] };
   for (const compiler of ['typescript', 'typescript-5.9']) {

@@ -121,7 +121,8 @@ ${[
 const LANGUAGE = `import { neverAfter, requireBefore, requireHumanBefore } from 'remand';
 import { approval, check, step, workflow } from 'remand';
 import { z } from 'zod';
-const gate = <Target extends string>(target: Target) => check('test', { target, maxKickbacks: 1 });
+export const made = <Label extends string, Output extends z.ZodType>(label: Label, output: Output) => step(label, { output });
+export const gate = <Target extends string>(target: Target) => check('test', { target, maxKickbacks: 1 });
 workflow('a', { steps: [step('a'), gate('a'), approval('b', { question: '?', about: ['input', 'a'], needs: [], final: true })] });
 workflow('a', { steps: [...['a', 'b'].map((name) => step(\`do-\${name}\`)), step('c', { needs: ['do-a'] })] });
 workflow('a', { steps: [step('a'), approval('b', { question: '?', about: 'input', target: 'a' })] });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { approval, atMost, check, each, step, wait, workflow } from '../../../compiler/dsl/index.js';
+import { approval, atMost, check, each, step, tool, wait, workflow } from '../../../compiler/dsl/index.js';
 import { manifestSchema } from '../../../schemas/manifest/manifest.js';
 import { build, diagnose } from '../../support/build.js';
 
@@ -15,19 +15,27 @@ const lastly = (...nodes) => flowWith({ finally: nodes });
 const lint = (target) => check('lint', { target, maxKickbacks: 1 });
 const ask = (options, label = 'ask') => approval(label, { question: 'Fine?', final: true, ...options });
 const pause = () => wait('pause', { for: '1s' });
+const refund = (steps = [fix()], options = {}, label = 'refund') => tool(label, { maxCalls: 2, steps, ...options });
+const agent = (...tools) => step('agent', { tools });
 const said = (declaration) => diagnose(declaration).map(({ code, message, help }) => `${code}: ${message}; ${help}`);
 
 const MISTAKES = {
   'node-misplaced': [
+    ['goes in the `tools` of a step', flow(refund())],
+    ['`tools` takes only tools', flow(agent(fix()))],
+    ['scopes do not nest', flow(agent(refund([files()])))],
     ['scopes do not nest', flow(files([files([fix()], {}, 'inner'), lint('fix')]))],
     ['is an approval, and `finally` takes only steps', lastly(ask())],
     ['is an each, and `finally` takes only steps', lastly(files())],
   ],
   'label-invalid': [
+    ['"item" cannot be a label', flow(agent(refund([step('item')])))],
     ['"item" cannot be a label', flow(step('item'), files())],
     ['"item" cannot be a label', flow(files([step('item')]))],
   ],
   'label-duplicate': [
+    ['two nodes are labelled "agent"', flow(agent(refund([fix()], {}, 'agent')))],
+    ['two nodes are labelled "refund"', flow(agent(refund(), refund()))],
     ['inside a scope as well', flow(files(), files([fix(), step('b', { needs: ['fix'] }), lint('fix')], {}, 'more'))],
     ['inside a scope as well', flow(files([step('plan')]))],
     ['inside a scope as well', flow(files([step('files')]))],
@@ -36,6 +44,12 @@ const MISTAKES = {
     ['two nodes are labelled "plan"', lastly(plan())],
   ],
   'needs-out-of-scope': [
+    ['name "agent"', flow(agent(refund()), step('a', { needs: ['refund'] }))],
+    ['name "agent"', flow(agent(refund()), step('a', { needs: ['fix'] }))],
+    ['let "agent" wait for "plan"', flow(agent(refund([step('a', { needs: ['plan'] })])))],
+    ['which it is inside', flow(agent(refund([step('a', { needs: ['agent'] })])))],
+    ['which is inside it', flow(step('agent', { needs: ['refund'], tools: [refund()] }))],
+    ['the order of its calls', flow(agent(refund(), refund([step('a', { needs: ['fix'] })], {}, 'other')))],
     ['let "files" wait for "plan"', flow(files([step('a', { needs: ['plan'] })]))],
     ['let "more" wait for "files"', flow(files(), files([step('a', { needs: ['fix'] })], {}, 'more'))],
     ['name "files"', flow(files(), step('a', { needs: ['fix'] }))],
@@ -43,13 +57,19 @@ const MISTAKES = {
     ['which is inside it', flow(files([fix()], { needs: ['fix'] }))],
     ['a `finally` step', flowWith({ finally: [step('last')] }, step('a', { needs: ['last'] }))],
   ],
-  'needs-unknown': [['did you mean "fix"', flow(files([fix(), step('a', { needs: ['fiks'] })]))]],
+  'needs-unknown': [
+    ['did you mean "plan"', flow(files([ask({ about: 'plan' })], { needs: ['pln'] }))],
+    ['did you mean "fix"', flow(files([fix(), step('a', { needs: ['fiks'] })]))],
+  ],
   'needs-cycle': [['waits for itself', flow(files([step('a', { needs: ['b'] }), step('b')]))]],
   'target-out-of-scope': [
+    ['give the no to "agent"', flow(agent(refund([lint('agent')])))],
+    ['send it to "agent"', flow(agent(refund()), lint('fix'))],
     ['send it to "fix", or write final', flow(files([fix(), lint('plan')]))],
     ['put a gate after "more"', flow(files(), files([lint('fix')], {}, 'more'))],
   ],
   'target-not-step': [
+    ['is a tool', flow(agent(refund()), lint('refund'))],
     ['is a wait', flow(pause(), lint('pause'))],
     [
       'is an each, and only a step can redo work; send it to a step that "lint" waits for: "fix"',
@@ -72,6 +92,16 @@ const MISTAKES = {
     ['the limit is 10000', flow(files([fix()], { over: [...Array(10_001).keys()] }))],
   ],
   'option-invalid': [
+    ['`maxCalls` of tool "refund" is missing', flow(agent(refund([fix()], { maxCalls: undefined })))],
+    ['at least one node', flow(agent(refund([])))],
+    ['did you mean `input`', flow(agent(refund([fix()], { parameters: z.object({}) })))],
+    ['in the handler of that step', flow(agent(refund([fix()], { execute: () => {} })))],
+    ['`tools` of step "agent" cannot be an object', flow(step('agent', { tools: { refund: refund() } }))],
+    ['make each entry with tool()', flow(agent({ description: 'Refunds' }))],
+    ['cannot have `tools`', flow(step('agent', { irreversible: true, tools: [refund()] }))],
+    ['scopes do not nest', flow(files([agent(refund())]))],
+    ['cannot wait for a call', lastly(agent(refund()))],
+    ['has an output for each item', flow(agent(refund()), ask({ about: 'fix' }))],
     ['`maxItems` of each "files" is missing', flow(files([fix()], { over: 'plan' }))],
     ['at most 10000', flow(files([fix()], { over: 'plan', maxItems: 10_001 }))],
     ['did you mean `maxItems`', flow(files([fix()], { over: 'plan', limit: 5 }))],
@@ -169,6 +199,14 @@ test('however nodes are put together, the result is findings or a valid manifest
       call(step, some({ undo: fc.boolean() }), { output: z.array(z.string()) }),
       call(check, some({ target: label }), { maxKickbacks: 1 }),
       call(approval, some({ about: label, distinctFrom: label }), { question: '?', final: 'decline' }),
+      call(
+        step,
+        some({
+          tools: fc.array(call(tool, fc.record({ steps: fc.array(tie('node'), { maxLength: 2 }) }), { maxCalls: 1 }), {
+            maxLength: 2,
+          }),
+        }),
+      ),
       call(wait, some({ key: path }), { message: z.string() }),
       call(each, some({ over: path, steps: fc.array(tie('node'), { maxLength: 3 }) }), { over: [1], maxItems: 2 }),
     ),
