@@ -6,7 +6,16 @@ export type { Condition } from '../../schemas/manifest/condition.js';
 export type { Artifact } from '../../schemas/values/artifact.js';
 export { artifact } from './artifact.js';
 export { type EachOptions, each } from './each.js';
-export type { AllOf, ApprovalOptions, Approvers, ApproversFrom, CheckOptions, Node, Schema, StepOptions } from './nodes.js';
+export type {
+  AllOf,
+  ApprovalOptions,
+  Approvers,
+  ApproversFrom,
+  CheckOptions,
+  Node,
+  Schema,
+  StepOptions,
+} from './nodes.js';
 export { approval, check, step } from './nodes.js';
 export type { HumanRuleOptions, Rule, RuleOptions, Selector } from './rules.js';
 export { atMost, neverAfter, requireBefore, requireHumanBefore } from './rules.js';

@@ -20,7 +20,10 @@ export function workflowEngine(engine: Engine, workflow: Workflow): Record<keyof
   const get: Engine['get'] = async (runId) => own('run', await engine.get(runId));
   const request: Engine['request'] = async (requestId) => own('request', await engine.request(requestId));
   const after =
-    <Rest extends unknown[], Result>(find: typeof get | typeof request, call: (id: string, ...rest: Rest) => Promise<Result>) =>
+    <Rest extends unknown[], Result>(
+      find: typeof get | typeof request,
+      call: (id: string, ...rest: Rest) => Promise<Result>,
+    ) =>
     async (id: string, ...rest: Rest): Promise<Result> =>
       call.call(engine, (await find(id)).id, ...rest);
 

@@ -11,7 +11,7 @@ export default workflow('order', {
     approval('manager', { question: 'Sell?', target: 'quote', maxKickbacks: 1, onExhausted: 'ask', form: z.object({ limit: z.number(), memo: z.string().default('') }), waiveWhen: { 'input.amount': 0 } }),
     each('lines', { over: 'input.lines', maxItems: 5, steps: [
       step('pick', { output: z.string() }),
-      approval('line-ok', { question: 'Right?', final: 'decline', form: z.object({ count: z.number() }), prefill: { count: 'input.amount' } }),
+      approval('line-ok', { question: 'Right?', final: true, form: z.object({ count: z.number() }), prefill: { count: 'input.amount' } }),
     ] }),
     approval('packer', { question: 'Pack?', about: ['lines', 'extra'], target: 'pick', maxKickbacks: 1 }),
     wait('paid', { message: z.object({ cents: z.int() }) }),
