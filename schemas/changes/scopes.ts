@@ -63,7 +63,7 @@ function lossByDecline(versions: Versions, scope: string): Loss[] {
     const old = before.graph.find(cause.label);
     const isOption = old !== undefined && !canDecline(old);
     const option = isOption && isGate(cause) ? [cause.final ? 'final' : 'onExhausted'] : [];
-    const weaker = `${scope} can now pass without ${label}, since a no at ${cause.label} declines only its item`;
+    const weaker = `a no at ${cause.label} can decline an item, so ${scope} now passes without ${label}`;
     const stricter = `${scope} can no longer pass without ${label}`;
     return [{ origin: { node: cause.label, option }, witness, weaker, stricter }];
   }

@@ -34,12 +34,12 @@ test.each([
   [
     flow(over([ok]), pay),
     flow(over([ask('ok', { final: 'decline' })]), pay),
-    'lines can now pass without ok, since a no at ok declines only its item',
+    'a no at ok can decline an item, so lines now passes without ok',
   ],
   [
     flow(over([book, ask('ok', { target: 'book', maxKickbacks: 1 })])),
     flow(over([book, ask('ok', { target: 'book', maxKickbacks: 1, onExhausted: 'decline' })])),
-    'lines can now pass without ok, since a no at ok declines only its item',
+    'a no at ok can decline an item, so lines now passes without ok',
   ],
   [
     flow(over([ok, book])),
@@ -91,7 +91,7 @@ test.each([
   [
     flow(over([ok])),
     flow(over([check('scan', { final: 'decline' }), ok])),
-    'lines can now pass without ok, since a no at scan declines only its item',
+    'a no at scan can decline an item, so lines now passes without ok',
   ],
   [flow(over([ok])), flow(over([ok]), pay), 'pay is new and irreversible, and has no person before it'],
   [
