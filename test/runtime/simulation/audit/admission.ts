@@ -88,7 +88,9 @@ export function brokenRules(reading, id) {
         .some((gate) => isStrong(reading, rule, reading.node(gate).people)) ||
       (rule.mode === 'warn' && node.grants.size > 0 && !rule.quorum && !rule.among && !rule.excludeStarter),
     requireBefore: ({ earlier, every }) =>
-      every ? earlier.every((label) => hasPassed(label) || hasPassedInEveryItem(label)) : earlier.some(hasPassed),
+      every
+        ? earlier.length > 0 && earlier.every((label) => hasPassed(label) || hasPassedInEveryItem(label))
+        : earlier.some(hasPassed),
     neverAfter: ({ earlier }) =>
       !earlier.some((other) => reading.starts.get(other)?.first < (node.carriesOn ? node.admitted : Infinity)),
     atMost: ({ rounds }) => (reading.starts.get(labelOf(id))?.rounds ?? 0) + (node.hasStarted ? 0 : 1) <= rounds,
