@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import { groupsOf, KEYS, PEOPLE, randomList } from './nodes.js';
 
 const MOST_RUNS = 3;
+/** Items may have one size, and then wait for messages with one key. */
+const ITEM_KEYS = { 'item.id': KEYS, 'item.size': ['1', '2'] };
 /** After these errors a call may or may not have taken effect. */
 const UNCERTAIN = ['store-unavailable', 'outcome-unknown', 'engine-closed'];
 
@@ -133,7 +135,7 @@ export function callersOf(cluster) {
   function postBlindly() {
     const [runId, { label, key }] = [dice.pick(witness.runIds), dice.pick(messageWaits)];
     const stamps = witness.calls.flatMap((made) => (made.runId === runId && made.returned?.stamp) || []).slice(-4);
-    postTo(runId, { label, key: key && dice.pick(key === 'item.id' ? KEYS : ['as ever', 'as ever', ...stamps]) });
+    postTo(runId, { label, key: key && dice.pick(ITEM_KEYS[key] ?? ['as ever', 'as ever', ...stamps]) });
   }
 
   async function postToWaiting(engine, runId) {

@@ -121,11 +121,6 @@ const BY_FOCUS = {
       '[{ item }]',
       '[execution.node.within.scope.listed.indexOf(execution.node.within)]',
     ],
-    'a new list refills the budgets of its items': [
-      'machine/fold/scopes.ts',
-      'listItem(state, scope, key, value)',
-      'for (const node of membersOf(state, listItem(state, scope, key, value))) node.kickbacksSent = node.kickbacksReceived = 0',
-    ],
     'a yes in an item outlives a new list': [
       'machine/fold/rounds.ts',
       '.filter(isTouched)',
@@ -134,16 +129,25 @@ const BY_FOCUS = {
     'a no redoes items that it did not pick': ['machine/decide/refusal.ts', 'picked?.has(item) ?? true', 'true'],
     'concurrency is not kept': ['machine/decide/schedule.ts', ' - scope.running', ''],
   },
+  budgets: {
+    'a new list refills the budgets of its items': [
+      'machine/fold/scopes.ts',
+      'listItem(state, scope, key, value)',
+      'for (const node of membersOf(state, listItem(state, scope, key, value))) node.kickbacksSent = node.kickbacksReceived = 0',
+    ],
+  },
+  callbacks: {
+    'a message is used twice': ['machine/fold/nodes.ts', 'node.mailbox?.unused.delete(event.message)', '{}'],
+  },
   declines: {
-    'a declined item goes on': [
+    'a declined item is not undone': [
       'machine/fold/scopes.ts',
       "stopNodes(state, membersOf(state, within), 'declined');",
-      '',
+      'stopNodes(state, membersOf(state, within), undefined);',
     ],
     'a round is undone twice': ['machine/views/undos.ts', ' && !current.isUndone', ''],
   },
   waits: {
-    'a message is used twice': ['machine/fold/nodes.ts', 'node.mailbox?.unused.delete(event.message)', '{}'],
     'a message passes a later round': ['machine/decide/waits.ts', 'seq < voidedSeq', 'false'],
     'a repeated id is taken again': ['machine/decide/waits.ts', 'if (earlier) return true;', ''],
     'an early message is lost': [
@@ -156,7 +160,11 @@ const BY_FOCUS = {
   endings: {
     'a voided round is not undone': ['machine/fold/rounds.ts', 'if (isUndoable(plan, node))', 'if (false)'],
     'undos run in any order': ['machine/fold/readiness.ts', ' && undoes.node.blockers === 1', ''],
-    'a crash counts as an undo': ['machine/decide/outcomes.ts', "'undo-interrupted'", "'undo-passed'"],
+    'a crash counts as an undo': [
+      'machine/decide/outcomes.ts',
+      "'undo-interrupted' : 'node-interrupted', ...placeOf(node), crashed",
+      "'undo-passed' : 'node-interrupted', ...placeOf(node), crashed: node.undoes ? undefined : crashed",
+    ],
     'an undo goes past the point of no return': ['machine/views/undos.ts', '!spared?.has(node)', 'true'],
     'an undo does not wait for a step in doubt': ['machine/fold/readiness.ts', ' || mayTakeEffect', ''],
     'a finally step does not wait for the undos': ['machine/fold/run.ts', 'state.unsettledCount > 0 || ', ''],

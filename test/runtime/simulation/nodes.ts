@@ -69,6 +69,7 @@ export function randomReview(dice, style) {
   const kind = dice.pick(['approval', 'approval', 'check']);
   const gate = { kind, label: `${kind}2`, upstream: [plan, scope] };
   const steps = scope.members.filter((node) => node.kind === 'step' && !node.options.irreversible);
+  if (style.isTight) for (const { options } of steps) options.maxKickbacks = 1;
   gate.options = {
     ...(kind === 'approval' && approvalOptions(dice, gate)),
     needs: [scope.label],
@@ -163,7 +164,7 @@ function waitOptions(dice, { upstream, scope }) {
   const stamps = upstream
     .filter((node) => node.options.output && node.scope === scope)
     .map(({ label }) => `${label}.stamp`);
-  const key = dice.pick(scope ? [...stamps, 'item.id'] : [...stamps, ...stamps, undefined]);
+  const key = dice.pick(scope ? [...stamps, 'item.id', 'item.size'] : [...stamps, ...stamps, undefined]);
   return dice.weighted([
     [2, { for: dice.pick(['200ms', '2s']) }],
     [2, { until: dice.pick([...times, 'input.at']) }],

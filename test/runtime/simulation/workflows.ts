@@ -39,7 +39,9 @@ export const FOCUSES = {
   gates: PLAIN,
   scopes: { ...PLAIN, scopes: 12, reviews: 1, declines: 0.2 },
   declines: { ...PLAIN, scopes: 12, reviews: 1, declines: 0.6, undos: 0.9 },
+  budgets: { ...PLAIN, scopes: 12, reviews: 1, isTight: true },
   waits: { ...PLAIN, waits: 5 },
+  callbacks: { ...PLAIN, scopes: 12, reviews: 1, waits: 20 },
   endings: { ...PLAIN, width: 0, undos: 0.9, declines: 0.4, endings: 0.6 },
   exclusive: { ...PLAIN, exclusive: 1 },
 };

@@ -6,7 +6,7 @@ import { labelOf } from './reading.js';
 export function termsOfWait(reading, id) {
   const { until, key } = reading.declared(id);
   if (until) return Date.parse(reading.value(id, until)) ? { until: reading.value(id, until) } : undefined;
-  if (key) return reading.value(id, key) === undefined ? undefined : { key: reading.value(id, key) };
+  if (key) return reading.value(id, key) === undefined ? undefined : { key: String(reading.value(id, key)) };
   return {};
 }
 
