@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import type { Manifest } from '../../../schemas/manifest/manifest.js';
 import type { Frame } from './outline.js';
 import {
@@ -63,7 +64,7 @@ function nodeStatement(box: Box): string {
   const style = ['filled', ...CORNERS[box.kind], ...(box.conditional ? ['dashed'] : [])];
   const rows = [
     `<b>${escapeText(box.label)}</b>`,
-    ...box.lines.map((line) => `<font point-size="10">${escapeText(line)}</font>`),
+    ...box.lines.map((line) => `<font point-size="10">${escapeText(fitted(line))}</font>`),
   ].map((row) => `<tr><td>${row}</td></tr>`);
   const attributes = [
     `class="${classes.join(' ')}"`,
@@ -74,6 +75,16 @@ function nodeStatement(box: Box): string {
     `penwidth=${box.irreversible ? 3 : 1.2}`,
   ];
   return `${id(box.label)} [${attributes.join(', ')}]`;
+}
+
+/**
+ * Without fonts, Graphviz measures text by its bytes, which leaves a CJK character a sixth too little room. A space that
+ * does not break makes up for three of them. It also knows no direction, so a right-to-left line is set apart.
+ */
+function fitted(line: string): string {
+  const wide = Math.max(0, stringWidth(line) - [...line].length);
+  const isolated = /[\p{Script=Arabic}\p{Script=Hebrew}]/u.test(line) ? `\u2068${line}\u2069` : line;
+  return isolated + '\u00a0'.repeat(Math.ceil(wide / 3));
 }
 
 /** Quoted, since `graph` and `node` are keywords and a hyphen is an operator. */

@@ -1,4 +1,5 @@
 import ms from 'ms';
+import stringWidth from 'string-width';
 import { describeCondition } from '../../../schemas/manifest/condition-text.js';
 import {
   type EachNode,
@@ -197,9 +198,9 @@ function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]+/gu, ' ').trim();
 }
 
-const LINE = new RegExp(`\\S.{0,${LINE_LENGTH - 1}}(?= |$)|\\S{${LINE_LENGTH}}`, 'gu');
-
 function wrap(text: string): string[] {
-  const lines: string[] = text.match(LINE) ?? [];
+  // A CJK character is about twice as wide as a letter.
+  const most = Math.round(LINE_LENGTH * Math.min(1, [...text].length / Math.max(1, stringWidth(text)))) || 1;
+  const lines: string[] = text.match(new RegExp(`\\S.{0,${most - 1}}(?= |$)|\\S{${most}}`, 'gu')) ?? [];
   return lines.length > LINES_PER_FACT ? [...lines.slice(0, LINES_PER_FACT - 1), '…'] : lines;
 }
