@@ -113,7 +113,11 @@ async function greet(url: URL, tokens: Tokens, workflows: string[], options: Ser
     `${colours.bold('The inbox is at')} ${colours.cyan(links.to('/'))}`,
     signInUrl
       ? ['', `Sign in as ${printable(name ?? '')}, once and within an hour:`, `  ${colours.cyan(signInUrl)}`]
-      : [],
+      : [
+          '',
+          'If you have lost your way in, make yourself a token:',
+          `  ${colours.cyan(command(options, 'token', 'create', name ?? 'NAME', '--admin'))}`,
+        ],
     ['', 'To let someone in, give them a token:', `  ${colours.cyan(command(options, 'token', 'create', 'NAME'))}`, ''],
   );
   printAside('note', `working on ${listed(workflows)}; press Ctrl-C to stop`);

@@ -9,7 +9,7 @@ import { KEY_PARAMETER, type KeyHandling } from './pages/session-script.js';
 import { signInPage } from './pages/sign-in.js';
 import type { Html } from './pages/text.js';
 import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
-import { SESSION_MS, type Session, type TokenStore } from './token-store.js';
+import { isNonce, newNonce, SESSION_MS, type Session, type TokenStore } from './token-store.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
 const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
@@ -52,9 +52,9 @@ export class Sessions {
       const code = context.req.query('code');
       if (code === undefined) return context.html(signInPage(site, {}));
       const name = await this.#tokens.linkHolder(code);
-      if (name !== undefined) return context.html(signInPage(site, { link: { code, name } }));
+      if (name !== undefined) return context.html(signInPage(site, { link: { code, name, nonce: newNonce() } }));
       if (await this.visitor(context)) return context.redirect(context.var.site.links.to('/'), 303);
-      return context.html(signInPage(reloading(context), { problem: 'That link has been used, or has expired.' }), 401);
+      return context.html(signInPage(reloading(context), { problem: 'link' }), 401);
     });
 
     app.post('/sign-in', bodiesUpTo(STRANGER_BYTES), async (context) => {
@@ -64,9 +64,13 @@ export class Sessions {
       const next = PAGE_PATH.test(asked) ? asked : '/';
       const [requestId, draft] = [answeredAt(next), form.get('draft')];
       const unsent = requestId && draft !== null ? { requestId, posted: fieldsIn(draft) } : undefined;
-      const session = await this.#tokens.signIn(form.get('token')?.trim() ?? '');
+      const nonce = form.get('nonce');
+      const session = await this.#tokens.signIn(form.get('token')?.trim() ?? '', isNonce(nonce) ? nonce : undefined);
       if (session === undefined) {
-        const problem = 'That token is unknown, or has been revoked.';
+        const problem = nonce === null ? 'token' : 'link';
+        // A double click on the link itself opens it in two tabs, and the other one has signed this browser in.
+        if (problem === 'link' && (await this.visitor(context)))
+          return context.redirect(context.var.site.links.to('/'), 303);
         return context.html(signInPage(site, { next, problem, unsent }), 401);
       }
       const { name, options } = this.#cookie(context);
@@ -104,7 +108,7 @@ export class Sessions {
 }
 
 export function keyHandling(context: Context<Environment>): KeyHandling {
-  return { storageName: `remand:${context.env.base}` };
+  return { storageName: `remand:${context.env.base}`, isPosted: context.req.method === 'POST' };
 }
 
 /** The page for someone who is not signed in, which leads back to the address that they asked for. */

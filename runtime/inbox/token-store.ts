@@ -10,6 +10,8 @@ export const SESSION_MS = 14 * 24 * HOUR_MS;
 
 /** 200 random bits: too many to guess, so a fast hash is enough. */
 const SECRET_LENGTH = 40;
+/** For how long the button of a link may be pressed again. */
+const REPEAT_MS = 60_000;
 const LOCK = 'tokens';
 const LIVE = sql`revoked IS NULL AND (tokens.expires IS NULL OR tokens.expires > ${NOW})`;
 const ALL_LIVE = sql`SELECT * FROM store.tokens WHERE ${LIVE} ORDER BY rowid`;
@@ -95,17 +97,23 @@ export class TokenStore {
     return row?.once ? row.name : undefined;
   }
 
-  /** Trades a token, or the code of a link, for a session. */
-  async signIn(token: string): Promise<Session | undefined> {
+  /**
+   * Trades a token, or the code of a link, for a session. A double click sends a form twice and reads only the second
+   * reply, by when a link is used up. So with the `nonce` that only that page has, a repeat gives the same session.
+   */
+  async signIn(token: string, nonce = newNonce()): Promise<Session | undefined> {
+    const session = { cookie: digest([token, nonce, 'cookie']), key: digest([token, nonce, 'key']) };
+    const justMade = sql`SELECT tokens.* FROM store.sessions JOIN store.tokens ON id = token
+                         WHERE sessions.digest = ${digest(session)} AND sessions.expires > ${NOW} + ${SESSION_MS - REPEAT_MS} AND ${LIVE}`;
     // Checked before the transaction too, so that a wrong token never takes the lock.
-    if ((await this.#read(bySecret(token))).length === 0) return undefined;
+    if ((await this.#read(bySecret(token))).length === 0)
+      return (await this.#read(justMade)).length > 0 ? session : undefined;
     return this.#database.transaction(LOCK, function* () {
       const [row] = yield* rows<Row>(bySecret(token));
-      if (!row) return undefined;
-      const session = { cookie: randomId(SECRET_LENGTH), key: randomId(SECRET_LENGTH) };
+      if (!row) return (yield* rows<Row>(justMade)).length > 0 ? session : undefined;
       const expires = sql`${NOW} + ${SESSION_MS}`;
       if (row.once) yield sql`UPDATE store.tokens SET digest = NULL, expires = ${expires} WHERE id = ${row.id}`;
-      yield sql`DELETE FROM store.sessions WHERE expires <= ${NOW}`;
+      yield sql`DELETE FROM store.sessions WHERE expires <= ${NOW} OR digest = ${digest(session)}`;
       yield sql`INSERT INTO store.sessions VALUES (${digest(session)}, ${row.id}, ${expires})`;
       return session;
     });
@@ -132,6 +140,15 @@ export class TokenStore {
     if (this.#revocations.size > 0) await Promise.allSettled(this.#revocations);
     return this.#database.query(statement);
   }
+}
+
+export function newNonce(): string {
+  return randomId(SECRET_LENGTH);
+}
+
+/** A short one could be guessed by whoever finds a used link in a proxy's log. */
+export function isNonce(text: string | null): text is string {
+  return text?.length === SECRET_LENGTH;
 }
 
 function bySecret(token: string): Statement {

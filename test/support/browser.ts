@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { listen } from '../../cli/serving/listen.js';
 import { createInbox, openTokens } from '../../runtime/inbox/index.js';
 
-const SCREENS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
+export const SCREENS = { desktop: { width: 1200, height: 800 }, phone: { width: 360, height: 740 } };
 let browser: Browser;
 
 /** Starts Chromium for the tests of a file. */
@@ -45,6 +45,34 @@ export async function signedIn(engine, options = {}, name = 'dana') {
   const { search } = new URL(page.url());
   const visit = (path) => page.goto(`${url}in${path}${search}`);
   return { page, base: `${url}in`, tokens, visit };
+}
+
+/** Each screen once, and each with or without a script. Axe needs one, so `inspect` covers both screens where there is. */
+export const SETTINGS = [
+  ['a desktop', { viewport: SCREENS.desktop, javaScriptEnabled: true }],
+  ['a phone without JavaScript', { viewport: SCREENS.phone, javaScriptEnabled: false }],
+];
+
+/** Presses Tab until the control has the focus, which shows that a keyboard reaches it, and then presses `key`. */
+export async function tabTo(page, control, key) {
+  const target = await control.elementHandle();
+  for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+    if (presses === 60) throw new Error(`${control} is more than 60 presses of Tab away`);
+    await page.keyboard.press('Tab');
+  }
+  if (key) await page.keyboard.press(key);
+}
+
+/** Follows a link or presses a button by keyboard, and waits for the page that comes. */
+export async function activate(page, control) {
+  await tabTo(page, control);
+  await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
+}
+
+/** What is on the screen, if SCREENSHOTS names a folder. */
+export async function screenshot(page, name) {
+  const path = process.env.SCREENSHOTS && join(process.env.SCREENSHOTS, `${name}-${page.viewportSize().width}.png`);
+  if (path) await page.screenshot({ path });
 }
 
 /** Wide and light, then narrow and dark. With SCREENSHOTS set to a folder, it leaves the pictures there. */

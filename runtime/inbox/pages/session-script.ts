@@ -13,6 +13,8 @@ export interface KeyHandling {
   key?: string;
   /** The page was asked for without a valid key, and may be asked for again with the saved one. */
   mayReload?: boolean;
+  /** The page came from a form. If its address were changed, Back would ask for it anew, without what was typed. */
+  isPosted?: boolean;
 }
 
 /**
@@ -20,8 +22,8 @@ export interface KeyHandling {
  * webhook, open signed in. It also takes the key out of the address bar, so that people do not pass it on. The key
  * is put back once something is typed, since the browser restores a form on Back only if the page loads directly.
  */
-const SCRIPT = `{
-  const { name, key, reload } = document.currentScript.dataset;
+const SCRIPT = `(() => {
+  const { name, key, reload, posted } = document.currentScript.dataset;
   const address = (href, value) => {
     const url = new URL(href);
     if (value) url.searchParams.set('${KEY_PARAMETER}', value);
@@ -30,6 +32,7 @@ const SCRIPT = `{
   };
   if (key) {
     localStorage.setItem(name, key);
+    if (posted) return;
     history.replaceState(null, '', address(location.href));
     addEventListener('input', () => history.replaceState(null, '', address(location.href, key)), { once: true });
   } else {
@@ -40,11 +43,11 @@ const SCRIPT = `{
       target.action = address(target.action, localStorage.getItem(name));
     });
   }
-}`;
+})()`;
 
 /** Lets a page run this script and no other. */
 export const SCRIPT_SOURCE = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`;
 
-export function sessionScript({ storageName, key, mayReload }: KeyHandling): Html {
-  return html`<script data-name="${storageName}" data-key="${key}" data-reload="${mayReload && 'true'}">${raw(SCRIPT)}</script>`;
+export function sessionScript({ storageName, key, mayReload, isPosted }: KeyHandling): Html {
+  return html`<script data-name="${storageName}" data-key="${key}" data-reload="${mayReload && 'true'}" data-posted="${isPosted && 'true'}">${raw(SCRIPT)}</script>`;
 }
