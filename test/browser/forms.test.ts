@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { approval, step, workflow } from '../../compiler/dsl/index.js';
-import { inspect, signedIn, useChromium } from '../support/browser.js';
+import { activate, inspect, SETTINGS, screenshot, signedIn, tabTo, useChromium } from '../support/browser.js';
 import { build } from '../support/build.js';
 import { incident, openEngine } from '../support/inbox.js';
 
@@ -41,6 +41,11 @@ const KINDS = {
     changed: ['a@bücher.example', 'a@bücher.example'],
   },
   date: { schema: z.iso.date().optional(), first: ['', LEFT_OUT], changed: ['2030-01-02', '2030-01-02'] },
+  moment: {
+    schema: z.iso.datetime().optional(),
+    first: ['', LEFT_OUT],
+    changed: ['2030-01-02T03:04', '2030-01-02T03:04:00Z'],
+  },
   number: { schema: z.number().nullable().default(0.5), first: ['0.5', 0.5], cleared: ['', null], changed: ['-7', -7] },
   flag: { schema: z.boolean().default(true), first: [['Yes'], true], changed: [['No'], false] },
   maybe: { schema: z.boolean().optional(), first: [['Leave blank'], LEFT_OUT], changed: [['No'], false] },
@@ -115,7 +120,7 @@ async function open(schema, kind, options = {}) {
   const { page, visit } = await signedIn(engine, options);
   await visit(`/requests/${id}`);
   const send = async () => {
-    await page.locator('#answer .primary').click();
+    await Promise.all([page.waitForEvent('load'), page.locator('#answer .primary').click()]);
     await page.locator('.notice').first().waitFor();
     expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
     const [{ form, value = form }] = (await engine.request(id)).answers;
@@ -180,7 +185,16 @@ test.each([true, false])(
       expect((await engine.request(id)).answers.map(({ approved }) => approved)).not.toContain(true);
       expect(sent.splice(0)).toHaveLength(1);
     }
-    expect([...types].sort()).toEqual(['checkbox', 'date', 'number', 'radio', 'select-one', 'text', 'textarea']);
+    expect([...types].sort()).toEqual([
+      'checkbox',
+      'date',
+      'datetime-local',
+      'number',
+      'radio',
+      'select-one',
+      'text',
+      'textarea',
+    ]);
   },
 );
 
@@ -242,6 +256,51 @@ test('a form that comes back refused shows what was sent, and a 19-digit integer
   await page.getByText('Approved by dana.').waitFor();
   expect(await page.locator('.said .value').innerText()).toMatch(/scopes\s+\[\]\s+label\s+""\s+order\s+12/);
 });
+
+test.each(SETTINGS)(
+  'on %s, by keyboard: an error leads to its field, and Back loses nothing',
+  async (_name, options) => {
+    const person = z.object({ email: z.email() }).meta({ id: `Person${count++}` });
+    const form = z.object({
+      size: z.union([z.literal('small'), z.literal('large')]),
+      link: z.url().or(z.literal('')),
+      owner: person,
+      startsAt: z.iso.datetime(),
+    });
+    const { page, send } = await open(form, 'approval', options);
+    const link = page.getByLabel('Link');
+    const leaveAndReturn = async () => {
+      await page.getByRole('link', { name: 'Runs' }).click();
+      await page.getByRole('heading', { name: 'Runs' }).waitFor();
+      await page.goBack();
+      await expect.poll(() => page.getByLabel('Email').inputValue(), { timeout: 30_000 }).toBe(' ana@example.com ');
+    };
+    await tabTo(page, page.getByLabel('small'), 'ArrowDown');
+    await tabTo(page, link);
+    await page.keyboard.type('the wiki');
+    await page.keyboard.press('Tab');
+    await page.keyboard.type(' ana@example.com ');
+    await page.getByLabel('Starts at').fill('2030-01-02T03:04');
+    await leaveAndReturn();
+    await activate(page, page.getByRole('button', { name: 'Approve' }));
+    expect(await page.getByRole('alert').getByRole('listitem').allInnerTexts()).toEqual([
+      'Link: Must be a web address, such as https://example.com.',
+    ]);
+    await page.locator('[id="form.link"]:focus').waitFor();
+    await screenshot(page, 'error');
+    await page.keyboard.press('ControlOrMeta+a');
+    await page.keyboard.press('Delete');
+    await leaveAndReturn();
+    await expect.poll(() => link.inputValue(), { timeout: 30_000 }).toBe('');
+    if (options.javaScriptEnabled) await inspect(page, 'errors');
+    expect(await send()).toEqual({
+      size: 'large',
+      link: '',
+      owner: { email: 'ana@example.com' },
+      startsAt: '2030-01-02T03:04:00Z',
+    });
+  },
+);
 
 test('any default survives being shown and sent back', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'a1 \t\n\r\0"<&%+é😀\u00a0\u2028\u202e', '\ud800'), maxLength: 4 });

@@ -6,10 +6,11 @@ import { LIMITS } from '../../../schemas/values/limits.js';
 import type { Issue } from '../../engine/values/parse.js';
 import type { Links } from '../../presentation/links.js';
 import { ANSWERED_BY, whatANoDoes } from '../../presentation/terms.js';
-import { type Html, sentence } from '../pages/text.js';
+import { type Html, inline, sentence } from '../pages/text.js';
 import { controlOf } from './controls.js';
 import { controlsView, textarea } from './controls-view.js';
 import { Entries } from './entries.js';
+import { problemsOf } from './problems.js';
 import { mostLeft, routesView } from './route-fields.js';
 import { DIGEST_FIELD } from './submit.js';
 
@@ -34,14 +35,23 @@ const ENTER_TRAP = html`<button class="unseen" formmethod="dialog" formnovalidat
 
 export function answerForm(links: Links, request: Request, draft: Draft): Html {
   const { id, kind, form } = request;
-  const root = controlOf(request);
+  const [root, entries] = [controlOf(request), new Entries(draft.posted)];
   return html`<form class="card answer" id="answer" method="post" action="${links.request(id, '/answer')}">
     ${ENTER_TRAP}
     <h2>Your answer</h2>
     <input type="hidden" name="${DIGEST_FIELD}" value="${digest(form)}">
-    ${root && controlsView(root, new Entries(draft.posted), draft.issues)}
+    ${root && controlsView(root, entries, problemsOf(root, entries, draft.issues))}
     ${ANSWERED_BY[kind] === 'reply' ? html`<button class="primary">${YES[kind]}</button>` : decision(request, draft)}
   </form>`;
+}
+
+/** What was wrong with an answer, by the labels of its fields and with a link to each. */
+export function problemList(request: Request, { posted, issues }: Draft): Html {
+  const rows = problemsOf(controlOf(request), new Entries(posted), issues).map(
+    ({ key, title, words }) =>
+      html`<li>${title && html`${key ? html`<a href="#${encodeURIComponent(key)}">${inline(title)}</a>` : title}: `}${words}</li>`,
+  );
+  return html`<ul class="items">${rows}</ul>`;
 }
 
 function decision(request: Request, { posted, issues }: Draft): Html {

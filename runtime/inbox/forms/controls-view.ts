@@ -1,15 +1,15 @@
 import { html } from 'hono/html';
 import type { Json } from '../../../schemas/values/json.js';
 import { printable } from '../../../schemas/values/text.js';
-import type { Issue } from '../../engine/values/parse.js';
 import { type Html, inline } from '../pages/text.js';
-import type { Control } from './controls.js';
+import { type Control, formatOf, titleOf } from './controls.js';
+import { isDateTimeText } from './date-time.js';
 import { type Entries, toggleKey } from './entries.js';
-import { NEEDED } from './submit.js';
+import type { Problem } from './problems.js';
 
 interface View {
   entries: Entries;
-  issues: readonly Issue[];
+  problems: readonly Problem[];
   /** Every object around the control must be given, so the browser may insist on it. */
   isReached: boolean;
 }
@@ -23,14 +23,15 @@ const INPUT_MODES = new Map([
   ['uri', 'url'],
 ]);
 
-export function controlsView(root: Control, entries: Entries, issues: readonly Issue[]): Html {
-  if (root.kind !== 'group' || root.hasToggle) return controlView(root, { entries, issues, isReached: true });
-  return html`${root.members.map((member) => controlView(member, { entries, issues, isReached: !root.blank }))}`;
+export function controlsView(root: Control, entries: Entries, problems: readonly Problem[]): Html {
+  if (root.kind !== 'group' || root.hasToggle) return controlView(root, { entries, problems, isReached: true });
+  return html`${root.members.map((member) => controlView(member, { entries, problems, isReached: !root.blank }))}`;
 }
 
 function controlView(control: Control, view: View): Html {
   const { key, blank, initial, hasToggle, hasComputedDefault } = control;
-  const [hint, problem] = [hintOf(control), problemOf(control, view)];
+  const [hint, problem] = [hintOf(control), view.problems.find((each) => each.key === key)?.words];
+  const focus = view.problems[0]?.key === key && 'autofocus';
   const help = html`<div id="${key}:help">${hint && html`<p class="hint">${hint}</p>`}${problem && html`<p class="problem">${problem}</p>`}</div>`;
   const isOptional = blank !== undefined && (!control.required || control.nullable || control.takesEmpty);
   const isFilled = initial !== undefined && view.entries.isGiven(control);
@@ -41,19 +42,24 @@ function controlView(control: Control, view: View): Html {
 
   if (control.kind === 'group') {
     const inner = { ...view, isReached: view.isReached && !blank };
-    return html`<fieldset class="group"><legend>${title}</legend>${help}${toggle}${control.members.map((member) => controlView(member, inner))}</fieldset>`;
+    return html`<fieldset class="group" id="${key}" tabindex="-1" aria-describedby="${key}:help" ${focus}><legend>${title}</legend>${help}${toggle}${control.members.map((member) => controlView(member, inner))}</fieldset>`;
   }
   const required = view.isReached && !blank && 'required';
   const texts = view.entries.textsOf(control);
   if (control.kind === 'checkboxes' || (control.kind === 'choice' && control.options.length <= MOST_BUTTONS)) {
     const type = control.kind === 'choice' ? 'radio' : 'checkbox';
-    const buttons = optionsOf(control, control.options, texts, view).map(
-      ({ value, name, isPicked }) =>
-        html`<label><input type="${type}" name="${key}" value="${value}" ${isPicked && 'checked'} ${required}>${inline(name)}</label>`,
+    const options = optionsOf(control, control.options, texts, view);
+    const focused = Math.max(
+      0,
+      options.findIndex(({ isPicked }) => isPicked),
     );
-    return html`<fieldset class="field" aria-describedby="${key}:help"><legend>${title}</legend>${toggle}<div class="choices">${buttons}</div>${help}</fieldset>`;
+    const buttons = options.map(
+      ({ value, name, isPicked }, index) =>
+        html`<label><input type="${type}" name="${key}" value="${value}" ${isPicked && 'checked'} ${required} ${index === focused && focus}>${inline(name)}</label>`,
+    );
+    return html`<fieldset class="field" id="${key}" aria-describedby="${key}:help"><legend>${title}</legend>${toggle}<div class="choices">${buttons}</div>${help}</fieldset>`;
   }
-  const attributes = html`id="${key}" name="${key}" aria-describedby="${key}:help" aria-invalid="${String(Boolean(problem))}" ${required}`;
+  const attributes = html`id="${key}" name="${key}" aria-describedby="${key}:help" aria-invalid="${String(Boolean(problem))}" ${required} ${focus}`;
   return html`<div class="field"><label for="${key}">${title}</label>${toggle}${input(control, attributes, texts, view)}${help}</div>`;
 }
 
@@ -70,12 +76,15 @@ function input(control: Control, attributes: Html, texts: readonly string[], vie
   }
   if (kind === 'number')
     return html`<input type="number" step="${type === 'integer' ? 1 : 'any'}" ${attributes} value="${text}">`;
-  const format = variants.length === 1 ? variants[0]?.keyword('format') : undefined;
+  if (kind === 'date-time')
+    return html`<input type="${text === '' || isDateTimeText(text) ? 'datetime-local' : 'text'}" max="9999-12-31T23:59" ${attributes} value="${text}">`;
+  const format = formatOf(control);
   const isLong = variants.some((variant) => Number(variant.keyword('maxLength')) > LONGEST_LINE) || key === 'value';
   if (kind !== 'text' || text.includes('\n') || (isLong && format === undefined)) return textarea(attributes, text);
   // A date input drops text that is no date.
   const isDate = format === 'date' && (text === '' || new Date(text).toJSON()?.slice(0, 10) === text);
-  return html`<input type="${isDate ? 'date' : 'text'}" inputmode="${INPUT_MODES.get(String(format)) ?? 'text'}" dir="auto" autocomplete="off" ${attributes} value="${text}">`;
+  // With `autocomplete="off"`, a browser would not put the text back after Back.
+  return html`<input type="${isDate ? 'date' : 'text'}" inputmode="${INPUT_MODES.get(String(format)) ?? 'text'}" dir="auto" ${attributes} value="${text}">`;
 }
 
 /** A parser drops the first line break of a `textarea`, so it is given one of ours. */
@@ -108,22 +117,6 @@ function nameOf(option: Json): string {
   return typeof option === 'string' && /^\S+( \S+)*$/.test(option) ? option : JSON.stringify(option);
 }
 
-function problemOf(control: Control, { issues, entries }: View): string | undefined {
-  const { path, kind, blank } = control;
-  const issue = issues.find((each) => each.path === path || (kind !== 'group' && each.path.startsWith(`${path}.`)));
-  if (!issue) return undefined;
-  const isMissing = kind !== 'group' && !blank && !entries.isGiven(control);
-  return isMissing ? NEEDED : printable(`${issue.path.slice(path.length + 1)} ${issue.message}`.trim());
-}
-
-function titleOf({ key, name, schema }: Control): string {
-  const title = schema.keyword('title');
-  if (typeof title === 'string') return title;
-  if (key === 'value') return 'Your reply';
-  const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll('_', ' ');
-  return `${words.charAt(0).toUpperCase()}${words.slice(1)}`;
-}
-
 function hintOf({ description, kind, type, variants, hasComputedDefault, hasToggle }: Control): string {
   const bound = (keyword: string, words: string): string | false => {
     const limit = variants.length === 1 && variants[0]?.keyword(keyword);
@@ -131,6 +124,7 @@ function hintOf({ description, kind, type, variants, hasComputedDefault, hasTogg
   };
   const hints = [
     description,
+    kind === 'date-time' && 'In UTC',
     kind === 'lines' && 'One to a line',
     kind === 'json' && (type === 'array' ? 'A JSON list, in [ ]' : 'As JSON'),
     bound('minimum', 'At least') || bound('exclusiveMinimum', 'Above'),

@@ -4,6 +4,7 @@ import type { Variant } from '../../../schemas/values/json-schema.js';
 import { printable } from '../../../schemas/values/text.js';
 import { type Field, fieldOf, itemOf, membersOf } from '../../presentation/form-fields.js';
 import { ANSWERED_BY } from '../../presentation/terms.js';
+import { dateTimeText } from './date-time.js';
 
 // A form must store exactly what it shows. So a default is put into its control and comes back like anything typed,
 // and each control knows what it stands for when it is empty. A default that a control could not give back unchanged,
@@ -13,7 +14,7 @@ type Widget =
   | { kind: 'group'; members: Control[] }
   | { kind: 'choice' | 'checkboxes'; options: Json[] }
   | { kind: 'lines'; item: Field }
-  | { kind: 'text' | 'number' | 'json' };
+  | { kind: 'text' | 'date-time' | 'number' | 'json' };
 
 /** A field as a page asks for it. */
 export type Control = Field &
@@ -85,6 +86,8 @@ function widgetOf(field: Field, initial: Json | undefined, { key, path, outer }:
   const item = itemOf(field);
   if (item?.choices) return { kind: 'checkboxes', options: item.choices };
   if (item && (item.type === 'string' || isNumber(item))) return { kind: 'lines', item };
+  const isDateTime = formatOf(field) === 'date-time' && (!initial || dateTimeText(initial, field) !== undefined);
+  if (isDateTime) return { kind: 'date-time' };
   return { kind: type === 'string' ? 'text' : isNumber(field) ? 'number' : 'json' };
 }
 
@@ -116,6 +119,7 @@ function canHold(widget: Widget, value: Json): boolean {
       return typeof value === 'string' && value.split('\n').every(isPlainLine);
     case 'number':
       return typeof value === 'number';
+    case 'date-time':
     case 'json':
       return true;
   }
@@ -137,6 +141,19 @@ function startsFilled(member: Control): boolean {
 /** A browser changes or hides control characters. */
 function isPlainLine(value: Json): value is string {
   return typeof value === 'string' && printable(value) === value;
+}
+
+export function formatOf({ variants }: Field): Json | undefined {
+  return variants.length === 1 ? variants[0]?.keyword('format') : undefined;
+}
+
+/** Its label. */
+export function titleOf({ key, name, schema }: Control): string {
+  const title = schema.keyword('title');
+  if (typeof title === 'string') return title;
+  if (key === 'value') return 'Your reply';
+  const words = name.replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll('_', ' ');
+  return `${words.charAt(0).toUpperCase()}${words.slice(1)}`;
 }
 
 export function isList({ kind }: Widget): boolean {

@@ -1,6 +1,7 @@
 import type { Json } from '../../../schemas/values/json.js';
 import { printableLines } from '../../../schemas/values/text.js';
 import { type Control, looksEmpty } from './controls.js';
+import { dateTimeText } from './date-time.js';
 
 /** The text in the controls of a form: as it was posted, or as it is at first. Drawing and reading both go by this. */
 export class Entries {
@@ -32,9 +33,9 @@ export function toggleKey({ key }: Control): string {
   return `${key}:given`;
 }
 
-function textsFor({ kind }: Control, value: Json): string[] {
+function textsFor(control: Control, value: Json): string[] {
   const items = Array.isArray(value) ? value : [];
-  switch (kind) {
+  switch (control.kind) {
     case 'group':
       return [];
     case 'choice':
@@ -43,6 +44,8 @@ function textsFor({ kind }: Control, value: Json): string[] {
       return items.map((item) => JSON.stringify(item));
     case 'lines':
       return [items.join('\n')];
+    case 'date-time':
+      return [dateTimeText(value, control) ?? String(value)];
     case 'text':
     case 'number':
       return [String(value)];

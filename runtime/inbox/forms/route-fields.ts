@@ -7,6 +7,7 @@ import { type Html, inline, sentence } from '../pages/text.js';
 // Where a no goes: its target and, for a target in an earlier scope, its items. Each target has its own fields, and the
 // style sheet shows only those that will be read.
 
+type Choice = { target?: string; items?: string[] };
 type Route = Request['routes'][number];
 
 /** Holds `all` or `some`. */
@@ -54,13 +55,27 @@ function itemsView(route: Route, posted: URLSearchParams | undefined, issue: Iss
 }
 
 /** It does not look at the request, which has no routes once it is closed: a form that is sent twice must read the same. */
-export function readRoute(posted: URLSearchParams): { target?: string; items?: string[] } {
+export function readRoute(posted: URLSearchParams): Choice {
+  const choice = choiceIn(posted);
+  if (choice.items?.length === 0) throw itemsError('tick at least one item, or send them all back');
+  return choice;
+}
+
+/** Someone who ticks items and then approves may think that the yes is for those alone, or for all but those. */
+export function refuseTicks(posted: URLSearchParams): void {
+  if (choiceIn(posted).items?.length)
+    throw itemsError('a yes is for every item: clear the ticks first, or send those items back');
+}
+
+function choiceIn(posted: URLSearchParams): Choice {
   const target = posted.get('target') ?? undefined;
   const name = target ?? [...posted.keys()].find((field) => field.startsWith(EXTENT))?.slice(EXTENT.length);
   if (posted.get(`${EXTENT}${name}`) !== 'some') return { target };
-  const items = posted.getAll(`${ITEM}${name}`).map(keyOf);
-  if (items.length > 0) return { target, items };
-  throw invalid('answer-invalid', [{ path: 'items', message: 'tick at least one item, or send them all back' }]);
+  return { target, items: posted.getAll(`${ITEM}${name}`).map(keyOf) };
+}
+
+function itemsError(message: string): Error {
+  return invalid('answer-invalid', [{ path: 'items', message }]);
 }
 
 /** What is not JSON is passed on as it is, for the engine to judge. */

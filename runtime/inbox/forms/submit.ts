@@ -10,12 +10,13 @@ import type { AnswerBody } from '../api/contract.js';
 import { HttpError } from '../http-error.js';
 import type { ViewerEngine } from '../viewer-engine.js';
 import { type Control, controlOf } from './controls.js';
+import { dateTimeValue } from './date-time.js';
 import { Entries } from './entries.js';
-import { readRoute } from './route-fields.js';
+import { NEEDED } from './problems.js';
+import { readRoute, refuseTicks } from './route-fields.js';
 
 /** The hidden field that says which schema a form was drawn from. */
 export const DIGEST_FIELD = 'formDigest';
-export const NEEDED = 'This is needed.';
 
 interface Reading {
   entries: Entries;
@@ -34,17 +35,21 @@ export async function submit(engine: ViewerEngine, request: Request, posted: URL
     await engine.answer(request.id, answer);
   } catch (thrown) {
     // A default may break its own field's checks, as in `z.email().default('')`. Left out, it is stored all the same.
+    // And text keeps the spaces around it only if its schema takes them, since they come along with what is pasted.
     const refused = (thrown instanceof RemandError && thrown.details.issues) || [];
-    const withoutDefaults = answerOf(request, posted, refused);
-    if (same(withoutDefaults, answer)) throw thrown;
-    await engine.answer(request.id, withoutDefaults);
+    const mended = answerOf(request, posted, refused);
+    if (same(mended, answer)) throw thrown;
+    await engine.answer(request.id, mended);
   }
 }
 
 function answerOf(request: Request, posted: URLSearchParams, refused: readonly Issue[]): AnswerBody {
   if (ANSWERED_BY[request.kind] === 'reply') return { value: readForm(request, posted, refused) };
   const [decision, note] = [posted.get('decision'), posted.get('note') ?? undefined];
-  if (decision === 'approve') return { approved: true, note, form: readForm(request, posted, refused) };
+  if (decision === 'approve') {
+    refuseTicks(posted);
+    return { approved: true, note, form: readForm(request, posted, refused) };
+  }
   if (decision === 'refuse') return { approved: false, note, ...readRoute(posted) };
   throw new HttpError(422, 'answer-invalid', 'the form says neither yes nor no');
 }
@@ -63,11 +68,13 @@ function readForm(request: Request, posted: URLSearchParams, refused: readonly I
 
 function read(control: Control, reading: Reading): Json | undefined {
   const { path, blank, fallback, kind } = control;
-  const isEmpty = !reading.entries.isGiven(control) && (kind !== 'group' || blank !== undefined);
+  const wasRefused = reading.refused.some((issue) => `${issue.path}.`.startsWith(`${path}.`));
+  const texts = reading.entries.textsOf(control).map((text) => (wasRefused ? withoutStraySpaces(control, text) : text));
+  const isGiven = reading.entries.isGiven(control) && (kind !== 'text' || texts.some(Boolean));
+  const isEmpty = !isGiven && (kind !== 'group' || blank !== undefined);
   if (isEmpty && !blank && fallback !== undefined) reading.issues.push({ path, message: NEEDED });
   try {
-    const value = isEmpty ? blank?.value : readGiven(control, reading);
-    const wasRefused = reading.refused.some((issue) => `${issue.path}.`.startsWith(`${path}.`));
+    const value = isEmpty ? blank?.value : readGiven(control, texts, reading);
     return wasRefused && same(value, fallback) ? undefined : value;
   } catch (thrown) {
     if (thrown instanceof RoundedNumberError) reading.issues.push({ path: thrown.path, message: thrown.problem });
@@ -77,9 +84,13 @@ function read(control: Control, reading: Reading): Json | undefined {
   }
 }
 
-function readGiven(control: Control, reading: Reading): Json {
+function withoutStraySpaces({ kind }: Control, text: string): string {
+  const trimmed = (line: string): string => line.trim();
+  return kind === 'lines' ? text.split('\n').map(trimmed).join('\n') : trimmed(text);
+}
+
+function readGiven(control: Control, texts: readonly string[], reading: Reading): Json {
   const { path, initial } = control;
-  const texts = reading.entries.textsOf(control);
   const [text = ''] = texts;
   const pick = (options: readonly Json[], picked: string): Json => {
     const option = options.find((each) => JSON.stringify(each) === picked);
@@ -104,6 +115,8 @@ function readGiven(control: Control, reading: Reading): Json {
     }
     case 'text':
       return text;
+    case 'date-time':
+      return dateTimeValue(text.trim(), control);
     case 'number':
       return typedValue(text.trim(), control, path);
     case 'json': {

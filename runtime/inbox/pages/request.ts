@@ -7,7 +7,7 @@ import type { Links } from '../../presentation/links.js';
 import { partsOf, SUBJECTS } from '../../presentation/subject.js';
 import { byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
-import { answerForm } from '../forms/answer-form.js';
+import { answerForm, problemList } from '../forms/answer-form.js';
 import { mostLeft } from '../forms/route-fields.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
@@ -62,7 +62,7 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
       ${item !== undefined && html`<p class="item">For ${itemName(item)}</p>`}
       <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
     </div>
-    ${attempt && attemptView(attempt, mayAnswer)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
+    ${attempt && attemptView(request, attempt, mayAnswer)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
     <div class="split">
       <div class="stack">
         ${!mayAnswer && statusView(links, request, viewer, sequel)}
@@ -80,13 +80,16 @@ export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], 
 }
 
 /** Without a form to put it back in, what was typed is shown for copying. */
-function attemptView({ posted, error }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
+function attemptView(request: Request, { posted, error }: NonNullable<RequestPage['attempt']>, hasForm: boolean): Html {
   const kept = !hasForm && typedView(posted);
   if (!error) {
     const advice = hasForm && ' It is filled in below, for you to send.';
     return notice('caution', html`<p><strong>Your answer has not been sent.</strong>${advice}</p>${kept}`);
   }
   const outcome = error.code === 'outcome-unknown' ? 'Your answer may not have arrived.' : 'Your answer was not taken.';
+  const { issues = [] } = error.details;
+  if (hasForm && issues.length > 0)
+    return notice('bad', html`<p><strong>${outcome}</strong></p>${problemList(request, { posted, issues })}`);
   return notice('bad', html`<p><strong>${outcome}</strong> ${reasonOf(error)}</p>${kept}`);
 }
 

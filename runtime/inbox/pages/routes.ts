@@ -54,6 +54,8 @@ export function pageRoutes(): Hono<Environment> {
       const latest = error.details.request;
       const sequel = latest && (await engine.sequel(latest).catch(() => undefined));
       const page = { request: latest ?? request, sequel, attempt: { posted, error } };
+      // The browser has the only copy of what was typed. Under `no-store`, Back to this page would lose it.
+      context.header('Cache-Control', 'private, no-cache');
       return context.html(requestPage(site, engine.viewer, page), error.status);
     }
   });

@@ -24,12 +24,31 @@ function view(value: Json, depth: number): Html {
   if (isLiteral(value)) return html`<span class="literal">${JSON.stringify(value)}</span>`;
   if (depth >= DEEPEST) return block(lines(valueText(value)));
   if (Array.isArray(value)) {
-    return table(value) ?? html`<ul class="items">${value.map((item) => html`<li>${view(item, depth + 1)}</li>`)}</ul>`;
+    return (
+      scopeOutput(value) ??
+      table(value) ??
+      html`<ul class="items">${value.map((item) => html`<li>${view(item, depth + 1)}</li>`)}</ul>`
+    );
   }
   const rows = Object.entries(value ?? {}).map(
     ([name, inner]: [string, Json]) =>
       html`<div class="${isShort(inner) ? 'beside' : 'below'}"><dt>${inline(name)}</dt><dd>${view(inner, depth + 1)}</dd></div>`,
   );
+  return html`<dl class="value">${rows}</dl>`;
+}
+
+/** The output of a scope, by key. It leaves out only what says nothing: `passed`, and an item that is its own key. */
+function scopeOutput(results: readonly Json[]): Html | undefined {
+  const rows: Html[] = [];
+  for (const result of results) {
+    const { key, item, ...rest } = isJsonObject(result) ? result : {};
+    const { status, outputs, ...others } = rest;
+    const hasPassed = status === 'passed' && isJsonObject(outputs) && same(others, {}) && !('item' in outputs);
+    if (typeof key !== 'string' || item === undefined || !(hasPassed || status === 'declined')) return undefined;
+    const parts = { ...(item !== key && { item }), ...(hasPassed ? outputs : rest) };
+    const shown = view(same(parts, {}) ? 'passed' : parts, 1);
+    rows.push(html`<div class="below"><dt class="key">${inline(key)}</dt><dd>${shown}</dd></div>`);
+  }
   return html`<dl class="value">${rows}</dl>`;
 }
 

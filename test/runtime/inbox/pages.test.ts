@@ -37,6 +37,22 @@ test.each([
   ['none of the checkboxes of a default', z.array(z.enum(['a', 'b'])).default(['a']), '', []],
   ['a union of literals', z.union([z.literal('small'), z.literal('large')]), 'value=small', 'small'],
   ['a blank that is a branch of its own', z.url().or(z.literal('')), 'value=', ''],
+  ['an address with stray spaces', z.email(), 'value=%20a@b.example%20', 'a@b.example'],
+  ['stray spaces in a list', z.array(z.string().regex(/^T-\d$/)), 'value=T-1 %0D%0A T-2', ['T-1', 'T-2']],
+  ['only spaces for an optional address', z.object({ a: z.email().optional() }), 'value.a=%20', {}],
+  ['a date and time', z.iso.datetime(), 'value=2030-01-02T03:04', '2030-01-02T03:04:00Z'],
+  [
+    'a date and time to the millisecond',
+    z.iso.datetime({ precision: 3 }),
+    'value=2030-01-02T03:04',
+    '2030-01-02T03:04:00.000Z',
+  ],
+  [
+    'a date and time with its zone',
+    z.iso.datetime({ offset: true }),
+    'value=2030-01-02T03:04:05%2B02:00',
+    '2030-01-02T03:04:05+02:00',
+  ],
   ['a plain word where JSON may be text', z.union([z.string(), z.int()]), 'value=soon', 'soon'],
   ['JSON', z.record(z.string(), z.int()), 'value={"a":1}', { a: 1 }],
   [
@@ -73,6 +89,25 @@ test("a refused form keeps what was typed, with each of the author's complaints 
   expect(text).toContain('value="&quot;&gt;&lt;b&gt;"');
   expect(text).toContain('<div id="value.ticket:help"><p class="problem">must start with T-');
   expect(text).toContain('<div id="value.hours:help"><p class="problem">This is needed.');
+});
+
+test.each([
+  [z.number().max(5), '6', 'Must be at most 5.'],
+  [z.number().positive(), '0', 'Must be above 0.'],
+  [z.int(), '1.5', 'Must be a whole number.'],
+  [z.int().multipleOf(5), '3', 'Must be a multiple of 5.'],
+  [z.string().length(3), 'a', 'Must have exactly 3 characters.'],
+  [z.url().or(z.literal('')), 'a', 'Must be a web address, such as https://example.com.'],
+  [z.iso.datetime(), '2030-02-30T00:00', 'Must be a date and a time, such as 2030-12-31T09:30:00Z.'],
+  [z.array(z.uuid()), 'a', 'Entry 1: Must be a valid UUID.'],
+  [z.array(z.string()).min(2), 'a', 'Must have at least 2 items.'],
+  [z.literal([1, 2]), '3', 'Must be one of 1, 2.'],
+  [z.record(z.string(), z.int()), '{"a":"b"}', 'At a: Must be a number.'],
+])('an error has the label of its field and plain words: %#', async (schema, typed, words) => {
+  const { id, dana } = await asking(z.object({ id: schema.meta({ title: 'The order' }) }));
+  const { text } = await dana.submit(`/requests/${id}/answer`, { 'value.id': typed });
+  expect(text).toContain(`<a href="#value.id"><bdi>The order</bdi></a>: ${words}</li>`);
+  expect(text.match(/<[^>]*autofocus/g)).toEqual([expect.stringContaining('name="value.id"')]);
 });
 
 const ID = '1234567890123456789';

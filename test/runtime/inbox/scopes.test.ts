@@ -65,6 +65,8 @@ test('a form sends back the ticked items, whatever their keys, and may be sent t
     status: 422,
     text: expect.stringContaining('Tick at least one item'),
   });
+  const unsure = await dana.submit(`/requests/${id}/answer`, [['decision', 'approve'], ['redo:fix', 'some'], ...ticks]);
+  expect(unsure).toMatchObject({ status: 422, text: expect.stringContaining('A yes is for every item') });
   for (const _ of [1, 2]) expect((await dana.submit(`/requests/${id}/answer`, [...some, ...ticks])).status).toBe(303);
   expect(await pageOf(engine, `/requests/${await open()}`, 'dana')).toMatch(
     /dana said no at review, for .*"<b>&amp;, 7/,
@@ -92,6 +94,16 @@ test('the API picks items, and a form does not pick all by default once that wou
   expect(await pageOf(engine, `/requests/${second}`)).toContain('Declined by dana.');
   expect((await rowsOf(engine)).find(({ type }) => type === 'refused').items).toEqual(['SECRET-b']);
   await expectNoLeak(engine);
+});
+
+test('the subject of a gate after a scope is one entry for each item, and loses nothing', async () => {
+  const reviewed = scoped([step('fix', text), ask('ok', { final: 'decline' })], [ask('review')]);
+  let { engine, run } = await started(reviewed, undefined, { list: ['a', 'b'] });
+  run = await decide(engine, run, 'ok:a', no('not this one'));
+  run = await decide(engine, run, 'ok:b', yes());
+  expect(await pageOf(engine, `/requests/${run.requests[0].id}`)).toMatch(
+    /allastatusdeclinedbydananotenot this onebfixfix b 1ok/,
+  );
 });
 
 test('the failures of many items are told in a few notices, and their retry hides their keys', async () => {

@@ -29,7 +29,7 @@ export const RUN = `
 .remand > polygon, .remand > text { visibility: hidden; }
 .remand text { fill: var(--ink); }
 .remand .node > :is(polygon, path) { fill: var(--wash, var(--card)); stroke: var(--tone, var(--edge)); }
-.remand .chosen > :is(polygon, path) { stroke-width: 3; filter: drop-shadow(0 0 4px var(--accent)); }
+.remand .chosen > :is(polygon, path) { filter: drop-shadow(0 0 2px var(--accent)) drop-shadow(0 0 4px var(--accent)); }
 .status-running { --tone: var(--accent); --wash: var(--accent-wash); }
 .status-passed { --tone: var(--good); --wash: var(--good-wash); }
 .status-waiting { --tone: var(--caution); --wash: var(--caution-wash); }

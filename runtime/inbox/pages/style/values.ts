@@ -6,6 +6,7 @@ export const VALUES = `
 .value > div + div, .items > li + li:has(.value), td { border-top: 1px solid var(--line); }
 .value > .beside { grid-template-columns: min(9rem, 32%) minmax(0, 1fr); }
 .below > dd > .value { padding-left: 1rem; border-left: 2px solid var(--line); }
+.value .key { color: var(--ink); font-weight: 600; }
 .items { padding-left: 1.25rem; }
 .items > li:has(.value) { padding: 0.5rem 0; }
 .items ::marker { color: var(--edge); }
