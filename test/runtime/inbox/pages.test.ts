@@ -113,19 +113,19 @@ test.each([
 const ID = '1234567890123456789';
 
 test.each([
-  ['a number', z.number(), ID, 'value.id', 'would be rounded'],
-  ['a list', z.array(z.number()), `1\n${ID}`, 'value.id.1', 'would be rounded'],
-  ['JSON', z.record(z.string(), z.number()), `{"order":${ID}}`, 'value.id.order', 'would be rounded'],
-  ['any value', z.unknown(), ID, 'value.id', 'would be rounded'],
-  ['broken JSON', z.unknown(), '{"order":1,}', 'value.id', 'is not JSON'],
-  ['a cleared default', z.int().default(3), '', 'value.id', 'This is needed'],
+  ['a number', z.number(), ID, '', 'would be rounded'],
+  ['a list', z.array(z.number()), `1\n${ID}`, 'Entry 2: ', 'would be rounded'],
+  ['JSON', z.record(z.string(), z.number()), `{"order":${ID}}`, 'At order: ', 'would be rounded'],
+  ['any value', z.unknown(), ID, '', 'would be rounded'],
+  ['broken JSON', z.unknown(), '{"order":1,}', '', 'is not JSON'],
+  ['a cleared default', z.int().default(3), '', '', 'This is needed'],
 ])(
   'what would be stored as something else is refused at its field: %s',
-  async (_name, schema, typed, path, problem) => {
+  async (_name, schema, typed, place, problem) => {
     const { engine, id, dana } = await asking(z.object({ id: schema }));
     const { status, text } = await dana.submit(`/requests/${id}/answer`, { 'value.id': typed });
     expect(status).toBe(422);
-    expect(/role="alert">(.*?)<\/div>/s.exec(text)[1].toLowerCase()).toContain(`${path}: `);
+    expect(/role="alert">(.*?)<\/div>/s.exec(text)[1]).toContain(`<bdi>Id</bdi></a>: ${place}`);
     expect(/id="value.id:help">(.*?)<\/div>/s.exec(text)[1]).toContain(problem);
     expect((await engine.request(id)).answers).toEqual([]);
   },

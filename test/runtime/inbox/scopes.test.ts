@@ -3,14 +3,15 @@ import { z } from 'zod';
 import { each, step } from '../../../compiler/dsl/index.js';
 import { eventually } from '../../support/cli.js';
 import { expectNoLeak, pageOf, started } from '../../support/doors.js';
-import { ask, flow, listInput, overList, text, throwing } from '../../support/flows.js';
+import { ask, flow, overList, text, throwing } from '../../support/flows.js';
 import { mount, openEngine } from '../../support/inbox.js';
 import { rowsOf } from '../conformance/audit.js';
 import { decide, no, requestAt, yes } from '../conformance/play.js';
 
+const input = z.object({ list: z.array(z.string()).min(1) });
 const list = ['SECRET-a', 'SECRET-b', 'SECRET-c'];
 const scoped = (steps, after = [], handlers = {}) =>
-  flow({ input: listInput, steps: [each('all', { ...overList, steps }), ...after] }, handlers);
+  flow({ input, steps: [each('all', { ...overList, steps }), ...after] }, handlers);
 
 async function reviewing(keys, fix = {}, review = {}) {
   const gate = ask('review', { target: 'fix', maxKickbacks: 3, approvers: ['dana'], ...review });

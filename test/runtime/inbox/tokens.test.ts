@@ -51,9 +51,9 @@ test('an answer by a bearer token or by a session is logged as having come by to
   const { tokens, visitor, signIn } = await withTokens({ engine });
   const { requests } = await engine.start(incident, { about: 'disk' });
   const { id } = requests.find(({ label }) => label === 'notify');
-  const authorization = `Bearer ${tokens.create({ name: 'dana' }).token}`;
+  const authorization = `Bearer ${(await tokens.create({ name: 'dana' })).token}`;
   await visitor.post(`/api/requests/${id}/answer`, { approved: true }, { authorization });
-  const { cookie, key } = await signIn(tokens.create({ name: 'lee' }).token);
+  const { cookie, key } = await signIn((await tokens.create({ name: 'lee' })).token);
   await visitor.submit(`/requests/${id}/answer?key=${key}`, { decision: 'approve' }, { cookie });
   expect((await engine.request(id)).answers.map(({ via }) => via)).toEqual(['token', 'token']);
 });
