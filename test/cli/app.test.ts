@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeShipIt, writeTsconfig } from '../support/application.js';
 import { CHECKOUT, createProject, eventually, launch, MAIN } from '../support/cli.js';
+import { read } from '../support/pages.js';
 
 const APP = `import { services } from './services.js';
 import shipIt from './ship-it.handlers.js';
@@ -39,12 +40,7 @@ test('two built versions run side by side and migrate, with no source and no com
   project.edit('src/ship-it.handlers.ts', 'outputs.implement,', 'outputs.implement.toLowerCase(),');
   await build(project);
   rmSync(project.path('src'), { recursive: true });
-  project.write(
-    'both.js',
-    `import app from './dist/app.js';
-    import previous from './previous/ship-it.handlers.js';
-    export default { ...app, workflows: [previous, ...app.workflows] };`,
-  );
+  project.write('both.js', /^\/\/ both.js\n(.*?)^```/ms.exec(read('docs/deploying.md'))[1]);
   project.write('hooks.js', NO_COMPILER);
   project.write('guard.js', "process.getBuiltinModule('node:module').register('./hooks.js', import.meta.url);");
   const start = (app, ...words) =>

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { parse } from 'node:querystring';
@@ -18,11 +19,13 @@ const PARSERS = {
 
 async function behind(parser) {
   const engine = openEngine();
-  const { inbox, errors } = mount(engine, { authenticate: () => ({ name: 'dana' }), drive: false });
+  // As a host hands on the user that its middleware has found.
+  const user = new AsyncLocalStorage();
+  const { inbox, errors } = mount(engine, { authenticate: () => user.getStore(), drive: false });
   const handler = toNodeHandler(inbox);
   const server = createServer(async (request, response) => {
     if (parser) Object.assign(request, parser(Buffer.concat(await request.toArray()), request));
-    await handler(request, response);
+    await user.run({ name: 'dana' }, handler, request, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
