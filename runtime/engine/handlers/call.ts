@@ -106,6 +106,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
         const returned = await Reflect.apply(handler, undefined, [context]);
         hasReturned = true;
         if (journal?.hasOpenCalls) end({ kind: 'passed', hasOpenCalls: true });
+        journal?.checkReturn();
         journal?.close();
         const parsing = hasEnded || asked ? undefined : parseReturned(execution, returned);
         end(parsing instanceof Promise ? await parsing : parsing);

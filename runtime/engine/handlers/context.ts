@@ -13,6 +13,7 @@ import type {
 import { lazy } from '../lazy.js';
 import { describeFile } from '../values/files.js';
 import { describeIssues, storedForm } from '../values/parse.js';
+import { type AttemptControl, CONTROL } from './control.js';
 import type { ExecutionContext } from './execution.js';
 import type { Journal } from './journal.js';
 import { copyFor, copyOutputs } from './outputs.js';
@@ -45,7 +46,7 @@ export function createContext(
   const previous = lazy(() => klona(execution.previous));
   const keyOf = (...purpose: string[]): string =>
     digest([workflow.name, runId, label, round, ...(item === undefined ? [] : [{ item }]), ...purpose]).slice(0, 32);
-  const context: AnyContext = {
+  const context: AnyContext & { readonly [CONTROL]: () => AttemptControl } = {
     get input() {
       return input();
     },
@@ -80,6 +81,7 @@ export function createContext(
           execution.execution,
         );
     },
+    [CONTROL]: getJournal,
     suspend,
     replies: replies.map(({ detail, value, by }) => klona({ detail, value, by })),
     resumed: isReplied ? klona(replies.at(-1)?.value) : undefined,

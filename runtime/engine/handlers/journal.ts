@@ -6,6 +6,7 @@ import { keyOf, whyNoKey } from '../../../schemas/values/keys.js';
 import { type CommandOf, findCall, isMoving, type Outcome, type RunState } from '../../machine/index.js';
 import type { Transaction } from '../log/transaction.js';
 import { describeIssues, digestOfGiven, parseValue, storedForm } from '../values/parse.js';
+import type { AttemptControl } from './control.js';
 import type { ExecutionContext, SessionJournal } from './execution.js';
 
 // What one execution begins through `once` and `tools`. Results that its round already has are given from the log.
@@ -39,13 +40,14 @@ interface PendingCall {
 /** The `once` whose work the current code is part of. */
 const enclosing = new AsyncLocalStorage<{ readonly journal: Journal; isRunning: boolean }>();
 
-export class Journal implements SessionJournal {
+export class Journal implements SessionJournal, AttemptControl {
   readonly #execution: ExecutionContext;
   readonly #attempt: Attempt;
   readonly #onces = new Map<string, Promise<Json | undefined>>();
   readonly #calls = new Set<PendingCall>();
   readonly #exhausted = new Set<string>();
   readonly #entries: Entry[] = [];
+  readonly #returnChecks: (() => void)[] = [];
   /** How many of the entries are in the open write. */
   #sent = 0;
   /** The `once`s that are running or being stored. */
@@ -137,9 +139,9 @@ export class Journal implements SessionJournal {
       if (this.#isClosed) return;
       const key = keyOf(given);
       const around = enclosing.getStore();
-      if (key === undefined) this.#misused(`the key of a call of "${tool}" ${whyNoKey(given)}`);
+      if (key === undefined) this.misused(`the key of a call of "${tool}" ${whyNoKey(given)}`);
       else if (around?.journal === this && around.isRunning)
-        this.#misused(`"${tool}" was called inside once(), which could then not be paused: call it outside`);
+        this.misused(`"${tool}" was called inside once(), which could then not be paused: call it outside`);
       else this.#make({ tool, key, isTaken: false, resolve }, input);
     });
   }
@@ -181,8 +183,16 @@ export class Journal implements SessionJournal {
     resolve(klona(result));
   }
 
-  #misused(message: string): void {
-    this.#attempt.stop({ kind: 'failed', code: 'threw', message, retry: false }, message);
+  misused(message: string): void {
+    if (!this.#isClosed) this.#attempt.stop({ kind: 'failed', code: 'threw', message, retry: false }, message);
+  }
+
+  beforeReturn(check: () => void): void {
+    this.#returnChecks.push(check);
+  }
+
+  checkReturn(): void {
+    for (const check of this.#returnChecks) check();
   }
 
   #send(command: Entry['command'], done: Entry['done']): void {

@@ -45,8 +45,8 @@ export class Stage extends Folder {
       .filter((effect) => (label ?? effect.label) === effect.label);
   }
 
-  async actor({ opens = true } = {}) {
-    const child = fork(new URL('actor.mjs', import.meta.url), { cwd: this.root, execArgv: [] });
+  async actor({ opens = true, script = new URL('actor.mjs', import.meta.url) } = {}) {
+    const child = fork(script, { cwd: this.root, execArgv: [] });
     const exited = once(child, 'exit');
     const kill = () => {
       child.kill('SIGKILL');

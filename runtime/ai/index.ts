@@ -1,0 +1,2 @@
+export { type DurableModelOptions, durableModel } from './model.js';
+export { type ModelTools, toolsOf } from './tools.js';
