@@ -24,7 +24,14 @@ test('a standalone build of Next.js makes no database, and then runs on SQLite',
   const folder = application(files, '');
   // Only the worker of instrumentation.ts can take this run to its first request.
   folder.write('app/tickets/route.ts', START);
-  const compilerOptions = { strict: true, module: 'esnext', moduleResolution: 'bundler', target: 'es2022' };
+  // As create-next-app writes it.
+  const compilerOptions = {
+    strict: true,
+    module: 'esnext',
+    moduleResolution: 'bundler',
+    target: 'es2022',
+    noEmit: true,
+  };
   folder.write('tsconfig.json', JSON.stringify({ compilerOptions }));
   await install(
     folder,
