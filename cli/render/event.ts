@@ -6,7 +6,7 @@ import { localTime } from '../../runtime/presentation/time.js';
 import { printable } from '../../schemas/values/text.js';
 import type { OutputOptions } from '../options/common.js';
 import { colours, print, printAside } from '../process/output.js';
-import { quoted } from './text.js';
+import { excerpt, quoted } from './text.js';
 
 const { bold, cyan, dim, green, red, yellow } = colours;
 const PAINTS = { news: cyan, good: green, bad: red, caution: yellow };
@@ -16,12 +16,13 @@ export class EventFormatter {
   readonly #startedAt = new Map<string, string>();
 
   /** The lines for an event, the first after `prefix` and the rest after `indent`; none if it would repeat another event. */
-  lines({ event, items }: TimelineEntry<LoggedEvent>, prefix: string, indent: string): string[] {
+  lines({ event, ...context }: TimelineEntry<LoggedEvent>, prefix: string, indent: string): string[] {
+    const { items } = context;
     const key = 'label' in event ? JSON.stringify([event.runId, event.label, itemOf(event)]) : '';
     const startedAt = event.type === 'node-passed' ? this.#startedAt.get(key) : undefined;
     if (event.type === 'node-started' || event.type === 'node-resumed') this.#startedAt.set(key, event.at);
     else this.#startedAt.delete(key);
-    const description = describeEvent(event, items);
+    const description = describeEvent(event, context);
     if (!description) return [];
     const { quote } = description;
     const line = lineOf(
@@ -31,7 +32,8 @@ export class EventFormatter {
     );
     const elapsed = startedAt === undefined ? 0 : Date.parse(event.at) - Date.parse(startedAt);
     const took = elapsed >= 100 ? dim(`  ${ms(elapsed)}`) : '';
-    return [`${prefix}${line}${took}`, ...(quote ? quoted(quote, `${indent}  `) : [])];
+    const isOfCall = event.type === 'call-started' || event.type === 'call-ended';
+    return [`${prefix}${line}${took}`, ...(quote ? (isOfCall ? excerpt : quoted)(quote, `${indent}  `) : [])];
   }
 }
 

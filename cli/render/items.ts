@@ -10,10 +10,10 @@ export type Length = 'short' | 'whole';
 
 const MOST_ITEMS: Record<Length, number> = { short: 3, whole: 20 };
 
-/** One line for each of these nodes that is a scope with items. */
+/** One line for each of these nodes that is a list with items. The calls of a tool are told one by one. */
 export function countLines(nodes: Run['nodes'], hasStopped = false): string[] {
-  return nodes.flatMap(({ label, items }) =>
-    items ? [`${printable(label)} has ${itemCounts(items, hasStopped)}`] : [],
+  return nodes.flatMap(({ label, items, callsLeft }) =>
+    items && callsLeft === undefined ? [`${printable(label)} has ${itemCounts(items, hasStopped)}`] : [],
   );
 }
 

@@ -3,12 +3,23 @@ import wrapAnsi from 'wrap-ansi';
 import { counted, printable, printableLines } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
 
+const EXCERPT = /^.{0,800}/su;
+const EXCERPT_LINES = 10;
+
 /** Users' text behind a margin. A terminal would wrap a long line into the margin, so it is wrapped here. */
 export function quoted(text: string, indent = '  ', paint: (line: string) => string = String): string[] {
   const width = Math.max((process.stdout.columns || Number.POSITIVE_INFINITY) - stringWidth(indent) - 2, 20);
   return printableLines(text.replace(/\r?\n$/, ''))
     .flatMap((line) => (line.length * 2 <= width ? [line] : wrapped(line, width)))
     .map((line) => `${indent}${colours.dim('│')}${line && ` ${paint(line)}`}`);
+}
+
+/** As `quoted`, but only the start of a long text. */
+export function excerpt(text: string, indent = '  '): string[] {
+  const whole = text.replace(/\r?\n$/, '');
+  const start = EXCERPT.exec(whole)?.[0].split('\n', EXCERPT_LINES).join('\n') ?? '';
+  const more = `${indent}… ${counted(whole.length - start.length, 'more character')}`;
+  return [...quoted(start, indent), ...(start === whole ? [] : [colours.dim(more)])];
 }
 
 function wrapped(line: string, width: number): string[] {

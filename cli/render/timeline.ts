@@ -1,4 +1,5 @@
 import type { LoggedEvent } from '../../runtime/engine/api.js';
+import { toolLayout } from '../../runtime/presentation/calls.js';
 import { itemOf, sumUpItems } from '../../runtime/presentation/items.js';
 import { keysText } from '../../runtime/presentation/places.js';
 import { valueText } from '../../runtime/presentation/subject.js';
@@ -34,8 +35,9 @@ export function timelineLines(
   return paragraphs([
     [`${headline(run)} ${dim('·')} ${statusWord(run.status)}`],
     titled('Input', abridged(input, INPUT_LINES, command(store, 'show', run.id, '--json'))),
-    eventLines(events),
+    eventLines(events, manifest),
     titled('Budgets', columns(budgetRows(run, manifest), '  ')),
+    titled('Calls', columns(callRows(run, manifest), '  ')),
     isSettled ? countLines(run.nodes, true) : outcomeLines(run, manifest, store, 'whole'),
   ]);
 }
@@ -53,11 +55,11 @@ function titled(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [dim(title), ...lines] : [];
 }
 
-function eventLines(events: readonly LoggedEvent[]): string[] {
+function eventLines(events: readonly LoggedEvent[], manifest: Manifest): string[] {
   const formatter = new EventFormatter();
-  const unfinished = unfinishedStarts(events);
+  const unfinished = unfinishedStarts(events.filter(({ type }) => type !== 'once-stored'));
   let lastDay: string | undefined;
-  return sumUpItems(events).flatMap((entry) => {
+  return sumUpItems(events, toolLayout([manifest])).flatMap((entry) => {
     const { event } = entry;
     const { day, clock } = localTime(event.at);
     const lines = formatter.lines(entry, `  ${dim(clock)}  `, ' '.repeat(clock.length + 4));
@@ -74,6 +76,15 @@ function unfinishedStarts(events: readonly LoggedEvent[]): Set<LoggedEvent> {
   const lastEvents = new Map<string, LoggedEvent>();
   for (const event of events) if ('label' in event) lastEvents.set(JSON.stringify([event.label, itemOf(event)]), event);
   return new Set(lastEvents.values());
+}
+
+function callRows(run: Run, { nodes }: Manifest): string[][] {
+  const left = new Map(run.nodes.map(({ label, callsLeft }) => [label, callsLeft]));
+  return nodes.flatMap((node) =>
+    node.kind === 'tool'
+      ? [[printable(node.label), `${left.get(node.label) ?? node.maxCalls} of ${counted(node.maxCalls, 'call')} left`]]
+      : [],
+  );
 }
 
 /** Items that have as much left of a budget share a row. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
-import { ItemSummary, itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
+import { type ToolLayout, toolLayout } from '../../runtime/presentation/calls.js';
+import { ItemSummary, isOfTool, itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run, RunStatus } from '../../schemas/run/views.js';
 import type { OutputOptions, StoreOptions } from '../options/common.js';
@@ -33,7 +34,8 @@ export class Progress {
   readonly #options: OutputOptions & StoreOptions;
   readonly #manifest: Manifest;
   readonly #formatter = new EventFormatter();
-  readonly #summary = new ItemSummary<LoggedEvent>();
+  readonly #tools: ToolLayout;
+  readonly #summary: ItemSummary<LoggedEvent>;
   #counter: ItemCounter | undefined;
   #runId: string | undefined;
   #hasPrinted = false;
@@ -43,6 +45,8 @@ export class Progress {
     this.#options = options;
     this.#manifest = manifest;
     this.#runId = runId;
+    this.#tools = toolLayout([manifest]);
+    this.#summary = new ItemSummary(this.#tools);
   }
 
   readonly onEvent = (event: LoggedEvent): void => {
@@ -53,7 +57,7 @@ export class Progress {
     if (hadNoWait) return;
     if (!this.#hasPrinted) print(headline({ workflow: this.#manifest.name, id: runId }));
     this.#hasPrinted = true;
-    if (itemOf(event) !== undefined) this.#counter?.update(runId);
+    if (itemOf(event) !== undefined && !isOfTool(event, this.#tools)) this.#counter?.update(runId);
     this.#print(this.#summary.add(event));
   };
 

@@ -1,11 +1,13 @@
 import type { Change } from '../../schemas/changes/change.js';
 import type { EventOf, FilledValue, Place, RequestKind, RunEvent } from '../../schemas/run/events.js';
 import { counted, printable } from '../../schemas/values/text.js';
+import { type CallOutcome, callText } from './calls.js';
 import { abandonedLines, declineText, UNDO_REASONS } from './endings.js';
+import type { TimelineEntry } from './items.js';
 import { keysText, keyText, placeText, placeTexts } from './places.js';
 import { failureText } from './problems.js';
 import { valueText } from './subject.js';
-import { listed } from './terms.js';
+import { delegationText, listed } from './terms.js';
 import { dayAndTime, fromNow } from './time.js';
 import { messageText } from './waits.js';
 
@@ -38,15 +40,18 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   delegated: 'had handed their seat on',
 };
 
-/**
- * Gives nothing for an event that would only repeat what its neighbour in the log says. With `items`, as `sumUpItems`
- * gives them, the words are about all of those. `asked` is the kind of the request that an answer is for.
- */
-export function describeEvent(
-  event: RunEvent,
-  items?: readonly string[],
-  asked?: RequestKind,
-): EventDescription | undefined {
+const SKIPS: Record<EventOf<'call-skipped'>['status'], string> = {
+  invalid: 'with an input that does not fit, and is told why',
+  exhausted: 'and is told that it has no calls left',
+  repeated: 'as in an earlier round, and gets that result',
+};
+
+/** What `sumUpItems` knows of an event, and for an answer the kind of its request. */
+type Context = Omit<TimelineEntry<RunEvent>, 'event'> & { asked?: RequestKind };
+
+/** Gives nothing for an event that would only repeat its neighbour in the log. With `items`, the words are about them all. */
+export function describeEvent(event: RunEvent, context: Context = {}): EventDescription | undefined {
+  const { items, outcome } = context;
   const isMany = items !== undefined && items.length > 1;
   const place = (at: Place): string => (items ? `${at.label} for ${keysText(items)}` : placeText(at));
   const node = (at: Place & { round: number }): string => `${place(at)}${at.round > 1 ? ` (round ${at.round})` : ''}`;
@@ -75,20 +80,15 @@ export function describeEvent(
         '–',
         `${event.item === '' ? 'an item' : keyText(event.item)} is ${declineText(event)}`,
       );
-    case 'once-stored':
-      return described('quiet', '·', `${node(event)} stores ${keyText(event.key)}`);
     case 'call-started':
-      return described('news', '→', `${event.caller} calls ${place(event)}`, valueText(event.input));
-    case 'call-skipped':
-      return described('caution', '←', `a call of ${event.label} is ${event.status}`, event.note);
+      // An outline has neither a key nor an input.
+      return described('news', '→', `${event.caller} calls ${callText(event)}`, event.item && valueText(event.input));
+    case 'call-skipped': {
+      const sentence = `${event.caller} calls ${callText({ label: event.label, item: event.key })} ${SKIPS[event.status]}`;
+      return described('caution', '⇄', sentence, event.status === 'invalid' ? event.note : undefined);
+    }
     case 'call-ended':
-      return described(
-        event.status === 'passed' ? 'good' : 'caution',
-        '←',
-        `${place(event)} has ${event.status === 'passed' ? 'passed' : 'been declined'}`,
-      );
-    case 'node-let-go':
-      return described('quiet', '…', `${node(event)} waits for its calls`);
+      return describeResult(event, outcome);
     case 'wait-started':
       return described('news', '…', `${node(event)} waits ${awaited(event, isMany)}`);
     case 'message-received':
@@ -137,7 +137,7 @@ export function describeEvent(
     case 'node-started':
       return described('quiet', '…', `${node(event)}${event.attempt > 1 ? `, attempt ${event.attempt}` : ''}`);
     case 'node-resumed':
-      return described('quiet', '…', `${node(event)} goes on with the reply`);
+      return described('quiet', '…', `${node(event)} goes on`);
     case 'node-passed':
       return described(
         'good',
@@ -197,7 +197,7 @@ export function describeEvent(
     case 'request-opened':
       return described('news', '?', `${node(event)} ${ASKS[event.kind]}`);
     case 'request-answered':
-      return { ...describeAnswer(event, asked), person: event.by };
+      return { ...describeAnswer(event, context), person: event.by };
     case 'answer-barred':
       return {
         ...described('caution', '!', `is turned away at ${place(event)}: ${BARS[event.why]}`),
@@ -206,13 +206,9 @@ export function describeEvent(
     case 'request-escalated':
       return described('caution', '↑', `${place(event)} is escalated to ${listed(event.to)}`);
     case 'request-delegated':
-      return described(
-        'news',
-        '→',
-        `the seat of ${listed([event.from])} at ${place(event)} is handed to ${listed([event.to])}${by(event.by)}`,
-      );
+      return { ...described('news', '⇢', delegationText(event, place(event))), person: event.by };
     case 'request-reminded':
-      return described('quiet', '·', `${place(event)} is announced again`);
+      return described('quiet', '·', `a reminder goes out for ${place(event)}`);
     case 'request-claimed':
       return described('quiet', '·', `${place(event)} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
     case 'request-released':
@@ -243,19 +239,37 @@ export function describeEvent(
       );
     case 'backoff-ended':
     case 'node-suspended':
+    case 'once-stored':
+    case 'node-let-go':
       return undefined;
   }
 }
 
-function describeAnswer(event: EventOf<'request-answered'>, asked: RequestKind | undefined): EventDescription {
-  const { approved, note, form, value } = event;
-  const label = placeText(event);
+function describeAnswer(event: EventOf<'request-answered'>, { asked, isInCall }: Context): EventDescription {
+  const { approved, note, form, value, onBehalfOf } = event;
+  const label = `${placeText(event)}${onBehalfOf ? ` on behalf of ${onBehalfOf}` : ''}`;
   if (approved === undefined) return described('news', '»', `replies to ${label}`, valueText(value));
   // A yes here approves nothing: it sends the work back.
   if (asked === 'budget')
     return described('caution', '»', `${approved ? 'allows one more' : 'allows no further'} round at ${label}`, note);
-  if (!approved) return described('bad', '✗', `says no at ${label}`, note);
+  // In a call, a no is one of the results that the caller expects.
+  if (!approved) return described(isInCall ? 'caution' : 'bad', isInCall ? '»' : '✗', `says no at ${label}`, note);
   return described('good', '»', `says yes at ${label}`, `${valueText(form)}${note ?? ''}`);
+}
+
+function describeResult(event: EventOf<'call-ended'>, outcome: CallOutcome | undefined): EventDescription {
+  if (event.status === 'declined') return described('caution', '←', `${callText(event)} returns the no to its caller`);
+  const { outputs = [], waived = [] } = outcome ?? {};
+  const result = Object.fromEntries(outputs);
+  return {
+    ...described(
+      'good',
+      '←',
+      `${callText(event)} returns`,
+      Object.keys(result).length > 0 ? valueText(result) : undefined,
+    ),
+    aside: waived.length > 0 ? `(${listed(waived)} ${waived.length > 1 ? 'were' : 'was'} waived)` : undefined,
+  };
 }
 
 /** One change between two versions, as `diff`, `migrate` and a timeline show it. */

@@ -1,6 +1,7 @@
 import type { RunEvent } from '../../schemas/run/events.js';
 import type { Item } from '../../schemas/run/views.js';
 import { counted } from '../../schemas/values/text.js';
+import { type CallEntry, Conversation, type ToolLayout } from './calls.js';
 
 const STATUSES: readonly Item['status'][] = ['passed', 'declined', 'failed', 'running', 'waiting', 'pending'];
 
@@ -8,23 +9,28 @@ const STATUSES: readonly Item['status'][] = ['passed', 'declined', 'failed', 'ru
 const MOST_FOLLOWED = 10;
 
 /** Such as `12 items: 9 passed, 1 declined, 2 waiting`. Once the run has stopped for good, nothing is pending. */
-export function itemCounts(items: readonly Pick<Item, 'status'>[], hasStopped = false): string {
+export function itemCounts(items: readonly Pick<Item, 'status'>[], hasStopped = false, noun = 'item'): string {
   const counts = STATUSES.flatMap((status) => {
     const { length } = items.filter((item) => item.status === status);
     return length > 0 ? [`${length} ${hasStopped && status === 'pending' ? 'unfinished' : status}`] : [];
   });
-  return `${counted(items.length, 'item')}: ${counts.join(', ')}`;
+  return `${counted(items.length, noun)}${counts.length > 0 ? ': ' : ''}${counts.join(', ')}`;
 }
 
 /** One line of a timeline. With `items`, the same happened to each of them, and `event` is the last of those. */
-export interface TimelineEntry<Event extends RunEvent> {
-  event: Event;
+export interface TimelineEntry<Event extends RunEvent> extends CallEntry<Event> {
   items?: string[];
 }
 
-/** A whole log, in which the items that simply went their way are summed up. */
-export function sumUpItems<Event extends RunEvent>(events: readonly Event[]): TimelineEntry<Event>[] {
-  const summary = new ItemSummary<Event>(events.flatMap(singledOut));
+/** A whole log, in which the items that simply went their way are summed up, and so is each call of a tool. */
+export function sumUpItems<Event extends RunEvent>(
+  events: readonly Event[],
+  tools: ToolLayout,
+): TimelineEntry<Event>[] {
+  const summary = new ItemSummary<Event>(
+    tools,
+    events.flatMap((event) => (isOfTool(event, tools) ? [] : singledOut(event))),
+  );
   const entries = [...events.flatMap((event) => summary.add(event)), ...summary.flush()];
   return entries.sort((one, other) => one.event.seq - other.event.seq);
 }
@@ -36,12 +42,16 @@ export function sumUpItems<Event extends RunEvent>(events: readonly Event[]): Ti
 export class ItemSummary<Event extends RunEvent> {
   readonly #followed: Set<string>;
   readonly #held = new Map<string, Event[]>();
+  readonly #conversation: Conversation<Event>;
 
-  constructor(followed: readonly string[] = []) {
+  constructor(tools: ToolLayout, followed: readonly string[] = []) {
+    this.#conversation = new Conversation(tools);
     this.#followed = new Set(followed);
   }
 
   add(event: Event): TimelineEntry<Event>[] {
+    const told = this.#conversation.add(event);
+    if (told) return told;
     for (const key of singledOut(event)) this.#followed.add(key);
     const item = itemOf(event);
     if (item === undefined) return [...this.flush(), { event }];
@@ -56,7 +66,7 @@ export class ItemSummary<Event extends RunEvent> {
 
   /** What has been held back. */
   flush(): TimelineEntry<Event>[] {
-    const groups = new Map<string, Required<TimelineEntry<Event>>>();
+    const groups = new Map<string, { event: Event; items: string[] }>();
     for (const [item, events] of this.#held) {
       for (const event of events) {
         const kind = kindOf(event);
@@ -67,12 +77,17 @@ export class ItemSummary<Event extends RunEvent> {
       }
     }
     this.#held.clear();
-    return [...groups.values()].sort((one, other) => one.event.seq - other.event.seq);
+    return [...groups.values(), ...this.#conversation.flush()].sort((one, other) => one.event.seq - other.event.seq);
   }
 }
 
 export function itemOf(event: RunEvent): string | undefined {
   return 'item' in event ? event.item : undefined;
+}
+
+/** A call may have the key of a list's item, and is no reason to tell that item in full. */
+export function isOfTool(event: RunEvent, { toolOf }: ToolLayout): boolean {
+  return event.type.startsWith('call-') || ('label' in event && toolOf.has(event.label));
 }
 
 /** The items that this event makes worth telling in full. */
@@ -85,6 +100,8 @@ function singledOut(event: RunEvent): string[] {
 function isRoutine(event: RunEvent): boolean {
   switch (event.type) {
     case 'node-started':
+    case 'once-stored':
+    case 'request-reminded':
     case 'node-passed':
     case 'node-skipped':
     case 'approval-waived':

@@ -1,5 +1,5 @@
-import { includesName } from '../../schemas/manifest/people.js';
-import type { RequestKind } from '../../schemas/run/events.js';
+import { includesName, nameKey } from '../../schemas/manifest/people.js';
+import type { EventOf, RequestKind } from '../../schemas/run/events.js';
 import type { Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 
@@ -36,8 +36,10 @@ export function whatANoDoes(request: Request): string | undefined {
   }
 }
 
-function whereANoGoes({ routes, onExhausted = 'fail', final, item }: Request): string {
-  const declines = item === undefined ? 'declines the run' : 'declines this item';
+function whereANoGoes({ routes, onExhausted = 'fail', final, item, tool }: Request): string {
+  const ofItem =
+    tool === undefined ? 'declines this item' : 'declines this call, and its caller gets the note and goes on';
+  const declines = item === undefined && tool === undefined ? 'declines the run' : ofItem;
   if (routes.length === 0) return final === 'decline' ? declines : 'ends the run';
   const spent = { ask: 'asks for one more', decline: declines, fail: 'ends the run' }[onExhausted];
   const isSpent = ({ kickbacksLeft }: { kickbacksLeft: number }): boolean => kickbacksLeft === 0;
@@ -65,4 +67,13 @@ export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): st
 /** The latest round first, and the notes of one round as they came, so that the no that decided leads. */
 export function byLatestRound(notes: Request['notes']): Request['notes'] {
   return notes.toSorted((one, other) => other.round - one.round);
+}
+
+/** The rest of a sentence that starts with whoever did it. An outline may have no names but theirs. */
+export function delegationText({ by, from, to }: EventOf<'request-delegated'>, place: string): string {
+  if (!from || !to) return `hands on a seat at ${place}`;
+  const isOwn = nameKey(by) === nameKey(from);
+  const seat = `${isOwn ? 'their seat' : `the seat of ${from}`} at ${place}`;
+  if (nameKey(from) !== nameKey(to)) return `hands ${seat} to ${to}`;
+  return `${isOwn ? 'takes' : 'gives'} back ${seat}`;
 }

@@ -30,7 +30,9 @@ test('a backup brings back runs and tokens, from any folder of the project', asy
   rmSync(project.path('.remand'), { recursive: true });
   expect((await project.remand('restore', 'sub/monday.db')).stdout).toMatch(/^Restored 1 run.*tokens work again.*ana/s);
   expect((await project.remand('approve', requestIn(stdout))).code).toBe(0);
-  expect((await project.remand('restore', 'sub/monday.db')).stdout).toMatch(/one +an irreversible step or an undo has run since/);
+  expect((await project.remand('restore', 'sub/monday.db')).stdout).toMatch(
+    /one +an irreversible step or an undo has run since/,
+  );
   expect((await project.json('restore', 'sub/monday.db', '--rewind-all')).value.runs).toMatchObject({ kept: [] });
 });
 

@@ -3,6 +3,7 @@ import type { RequestKind } from '../../../schemas/run/events.js';
 import type { Engine, LoggedEvent } from '../../engine/api.js';
 import { plansOf } from '../../engine/log/replay.js';
 import { fold, viewRun } from '../../machine/index.js';
+import { toolLayout } from '../../presentation/calls.js';
 import { describeEvent } from '../../presentation/event.js';
 import { itemOf, sumUpItems, type TimelineEntry } from '../../presentation/items.js';
 import {
@@ -57,7 +58,7 @@ export interface Replay {
 export async function replay(engine: Engine, runId: string, { at, node, item }: Viewpoint): Promise<Replay> {
   const log = await engine.events(runId);
   const described = log.filter((event) => describeEvent(event) !== undefined);
-  const timeline = sumUpItems(described);
+  const timeline = sumUpItems(described, toolLayout([await engine.manifest(runId)]));
   const index = timeline.findLastIndex(({ event }) => event.seq <= (at ?? event.seq));
   const seqAt = (place: number): number | undefined => timeline[place]?.event.seq;
   // An event without a description belongs to the one before it, so it is folded in with that one.

@@ -25,6 +25,7 @@ const CORNERS: Record<Box['kind'], string[]> = {
 export function toDot(manifest: Manifest, options: DiagramOptions = {}): string {
   const { title, boxes, frames, needs, kickbacks } = pictureOf(manifest, options);
   const kickbackStyle = `dir=back, style=dashed, color="${KICKBACK_COLOUR}", fontcolor="${KICKBACK_COLOUR}"`;
+  const callStyle = `class="call", dir=both, color="${FRAME_COLOURS.scope}"`;
   // Inside a border, Graphviz draws two edges between the same nodes on top of each other.
   const framed = new Set(frames.flatMap(({ labels }) => labels));
   const straight = new Set(
@@ -39,8 +40,8 @@ export function toDot(manifest: Manifest, options: DiagramOptions = {}): string 
     ...boxes.map(nodeStatement),
     ...frames.map(frameStatement),
     ...needs.map(
-      ({ from, to, isEnding }) =>
-        `${id(from)} -> ${id(to)} [class="needs", weight=8${isEnding ? ', style=dotted' : ''}]`,
+      ({ from, to, isEnding, isCall }) =>
+        `${id(from)} -> ${id(to)} [${isCall ? callStyle : 'class="needs", weight=8'}${isEnding ? ', style=dotted' : ''}]`,
     ),
     // Written from the target with the arrow reversed, so that a kickback never changes which node is drawn first.
     ...kickbacks.map(

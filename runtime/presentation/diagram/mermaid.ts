@@ -38,7 +38,10 @@ export function toMermaid(manifest: Manifest, options: DiagramOptions = {}): str
       'end',
       `style f${index} fill:none,stroke:${FRAME_COLOURS[kind]}`,
     ]),
-    ...needs.map(({ from, to, isEnding }) => `${ids.get(from)} ${isEnding ? '-.->' : '-->'} ${ids.get(to)}`),
+    ...needs.map(
+      ({ from, to, isEnding, isCall }) =>
+        `${ids.get(from)} ${isCall ? '<-->' : isEnding ? '-.->' : '-->'} ${ids.get(to)}`,
+    ),
     ...kickbacks.map(({ gate, target, text }) => `${ids.get(gate)} -. "${escapeText(text)}" .-> ${ids.get(target)}`),
     ...kickbacks.map((_, index) => `linkStyle ${needs.length + index} stroke:${KICKBACK_COLOUR}`),
     ...[...new Set(boxes.map(styleOf))].map(

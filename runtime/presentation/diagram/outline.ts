@@ -14,6 +14,8 @@ export interface Edge {
   to: string;
   /** It leads into the `finally` steps, which run even if `from` has not passed. */
   isEnding: boolean;
+  /** It leads from a step to one of its tools, whose results come back. */
+  isCall?: boolean;
 }
 
 export function framesOf(nodes: readonly ManifestNode[]): Frame[] {
@@ -34,7 +36,9 @@ export function edgesOf(nodes: readonly ManifestNode[]): Edge[] {
     const members = exits.get(need) ?? [];
     return members.length > 0 ? members : [need];
   };
-  return nodes.flatMap(({ label: to, needs, scope }) => {
+  return nodes.flatMap((node): Edge[] => {
+    const { label: to, needs, scope } = node;
+    if (node.kind === 'tool') return node.caller ? [{ from: node.caller, to, isEnding: false, isCall: true }] : [];
     const sources = scope !== undefined && needs.length === 0 ? [scope] : needs.flatMap(exitsOf);
     return sources.map((from) => ({ from, to, isEnding: last.has(to) && !last.has(from) }));
   });

@@ -12,6 +12,7 @@ import {
 import { conditionOf, endingsOf, hasUndo, isGate, isIrreversible, isScope } from '../../../schemas/manifest/nodes.js';
 import type { Item, NodeStatus } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
+import { toolLayout } from '../calls.js';
 import { itemCounts } from '../items.js';
 import { listed } from '../terms.js';
 import { type Edge, edgesOf, type Frame, framesOf } from './outline.js';
@@ -73,6 +74,9 @@ export const COLOURS: Record<Box['kind'] | NodeStatus, { fill: string; stroke: s
   failed: { fill: '#fee2e2', stroke: '#dc2626' },
 };
 
+/** What a node in a scope runs once for. */
+type Unit = 'item' | 'call';
+
 const AFTER_BUDGET = { fail: '', ask: ', then ask', decline: ', then decline' };
 
 const LINE_LENGTH = 36;
@@ -86,6 +90,7 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
     for (const label of guards) rules.set(label, [...(rules.get(label) ?? []), fact]);
   }
   const exhausted = new Map(manifest.nodes.filter(isGate).map(({ label, onExhausted }) => [label, onExhausted]));
+  const { toolOf } = toolLayout([manifest]);
   const { name, exclusive, budgets } = manifest;
   const title = [
     name,
@@ -95,7 +100,12 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
   return {
     title: oneLine(title.filter(Boolean).join(' · ')),
     boxes: manifest.nodes.map((node) =>
-      boxOf(node, standings && (standings.get(node.label) ?? { status: 'pending' }), rules.get(node.label) ?? []),
+      boxOf(
+        node,
+        standings && (standings.get(node.label) ?? { status: 'pending' }),
+        rules.get(node.label) ?? [],
+        toolOf.has(node.label) ? 'call' : 'item',
+      ),
     ),
     frames: framesOf(manifest.nodes),
     needs: edgesOf(manifest.nodes),
@@ -107,16 +117,21 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
   };
 }
 
-function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undefined, rules: string[]): Box {
+function boxOf(
+  node: ManifestNode,
+  standing: Omit<NodeStanding, 'label'> | undefined,
+  rules: string[],
+  unit: Unit,
+): Box {
   const { status, items, words = status, isChosen = false } = standing ?? {};
   const irreversible = isIrreversible(node);
   const final = isGate(node) && node.targets.length === 0;
   const role = [irreversible && 'irreversible', endingsOf(node) && 'finally', node.kind].filter(Boolean).join(' ');
   const facts = [
     status ? `${role} · ${words}` : role,
-    isScope(node) && items && itemCounts(items),
-    ...factsOf(node),
-    final && finalFact(node),
+    isScope(node) && items && itemCounts(items, false, node.kind === 'tool' ? 'call' : 'item'),
+    ...factsOf(node, unit),
+    final && finalFact(node, unit),
     ...rules,
   ];
   return {
@@ -131,7 +146,7 @@ function boxOf(node: ManifestNode, standing: Omit<NodeStanding, 'label'> | undef
   };
 }
 
-function factsOf(node: ManifestNode): (string | false | undefined)[] {
+function factsOf(node: ManifestNode, unit: Unit): (string | false | undefined)[] {
   const condition = conditionOf(node);
   const when = condition && `when ${describeCondition(condition)}`;
   switch (node.kind) {
@@ -142,24 +157,29 @@ function factsOf(node: ManifestNode): (string | false | undefined)[] {
         hasUndo(node) && 'can be undone',
         node.suspend && 'may pause to ask',
         node.maxKickbacks !== undefined &&
-          `takes ${counted(node.maxKickbacks, 'kickback')} ${node.scope === undefined ? 'in all' : 'for each item'}`,
+          `takes ${counted(node.maxKickbacks, 'kickback')} ${node.scope === undefined ? 'in all' : `for each ${unit}`}`,
       ];
     case 'check':
       return [when];
     case 'wait':
       return [...waitFacts(node), when];
     case 'tool':
-      return [`at most ${counted(node.maxCalls, 'call')}`];
+      return [`called by ${node.caller}`, `at most ${counted(node.maxCalls, 'call')}`];
     case 'each':
       return [...listFacts(node), when];
     case 'approval':
-      return [`“${node.question}”`, (node.quorum ?? 1) !== 1 && `needs ${node.quorum} yeses`, when && `waived ${when}`];
+      return [
+        `“${node.question}”`,
+        (node.quorum ?? 1) !== 1 &&
+          `needs ${node.quorum === 'all' ? 'a yes from everyone listed' : `${node.quorum} yeses`}`,
+        when && `waived ${when}`,
+      ];
   }
 }
 
-function finalFact({ final, scope }: GateNode): string {
+function finalFact({ final, scope }: GateNode, unit: Unit): string {
   if (final !== 'decline') return 'a no ends the run';
-  return scope === undefined ? 'a no declines the run' : 'a no declines the item';
+  return scope === undefined ? 'a no declines the run' : `a no declines the ${unit}`;
 }
 
 function endingsFact(node: ManifestNode): string | undefined {

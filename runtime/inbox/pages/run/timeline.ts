@@ -51,8 +51,8 @@ export function requestLink(links: Links, entry: Entry): Html | undefined {
 }
 
 /** As the terminal says it, but for those who do not know its marks and codes. */
-export function describeEntry({ event, items, asked }: Entry): EventDescription | undefined {
-  const description = describeEvent(event, items, asked);
+export function describeEntry({ event, ...context }: Entry): EventDescription | undefined {
+  const description = describeEvent(event, context);
   if (!description) return undefined;
   switch (event.type) {
     case 'node-started':
