@@ -21,7 +21,7 @@ test('every example compiles without a warning to its committed manifest, and pa
     const manifest = `${name}/${name}.manifest.json`;
     await expect(project.read(manifest)).toMatchFileSnapshot(join(CHECKOUT, 'examples', manifest));
   }
-  project.link('picocolors', 'shlex');
+  project.link('ai', 'picocolors', 'shlex');
   const { compilerOptions } = JSON.parse(project.read('tsconfig.json'));
   expect(await typecheck(project, 'typescript', compilerOptions)).toMatchObject({ code: 0, stdout: '' });
 });
@@ -161,4 +161,17 @@ test('translate redoes only the two files that the reviewer sends back', async (
   expect(project.read('out/cart-empty.txt') + project.read('out/sent.txt')).toBe(
     'Warenkorb leer\nE-Mail gesendet: {address}\n',
   );
+});
+
+test('support-agent asks about the large refund alone, and pays none again when its reply is sent back', async () => {
+  const { project, commands } = example('support-agent');
+  project.link('ai');
+  const refunds = () => project.lines('out/refunds.jsonl').map((line) => JSON.parse(line).amount);
+  const [, asked] = await follow(project, commands.slice(0, 2));
+  expect([asked, refunds()]).toEqual([expect.stringMatching(/Refund this\?.*300/s), [40]]);
+  await follow(project, commands.slice(2), requestIn(asked));
+  expect(refunds()).toEqual([40, 300]);
+  expect(project.lines('out/replies.jsonl').map((line) => JSON.parse(line).reply)).toEqual([
+    'We are very sorry. We have refunded 40 for the lamp. We have refunded 300 for the desk.',
+  ]);
 });
