@@ -58,6 +58,15 @@ test('the pages on lists, waits and endings type-check and work as written', asy
   });
 });
 
+test('the page on agents compiles with its rule proved, and type-checks', async () => {
+  const project = createProject();
+  project.link('ai');
+  writeFilesIn('docs/agents.md', project);
+  expect((await project.json('compile')).value.diagnostics).toEqual([]);
+  const checked = await typecheck(project, 'typescript', { skipLibCheck: true, types: ['node'] });
+  expect(checked).toMatchObject({ code: 0, stdout: '' });
+});
+
 test('every link between pages leads to a file and a heading', () => {
   const anchors = (page) =>
     [...read(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
