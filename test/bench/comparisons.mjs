@@ -1,33 +1,13 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startServer as startPostgres } from '../runtime/postgres/cluster.mjs';
+import { node, ratios, sampler } from './measure.mjs';
 import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
+import { SCOPES } from './scopes.mjs';
 import { startServer } from './temporal-server.mjs';
 
 const here = import.meta.dirname;
-
-function node(words, cwd) {
-  const env = { ...process.env, MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false' };
-  const began = performance.now();
-  const result = spawnSync(process.execPath, words, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (result.status !== 0) throw new Error(`node ${words.join(' ')} failed:\n${result.stdout}${result.stderr}`);
-  return { ...result, milliseconds: performance.now() - began };
-}
-
-/** One sample: a fresh process, on a fresh database unless `options` names one. */
-function sampler(project) {
-  return (contestant, work, options = {}) =>
-    () => {
-      const folder = mkdtempSync(join(project, 'sample-'));
-      const schema = `bench_${randomUUID().slice(0, 8)}`;
-      const settings = JSON.stringify({ db: join(folder, 'bench.db'), schema, ...options });
-      const { stdout } = node([join(here, 'sample.mjs'), contestant, work, settings], project);
-      rmSync(folder, { recursive: true });
-      return JSON.parse(stdout.trim().split('\n').at(-1));
-    };
-}
 
 function everyEngine(sample, work, options = {}) {
   return {
@@ -38,14 +18,6 @@ function everyEngine(sample, work, options = {}) {
     'Mastra at FULL': sample('mastra', work, { ...options, full: true }),
   };
 }
-
-const ratios =
-  (medians, unit, subject) =>
-  (other, bound, otherUnit = unit) => ({
-    what: `${subject} / ${other}, ${unit}`,
-    value: medians[subject][unit] / medians[other][otherUnit],
-    ...bound,
-  });
 
 /** Both contestants share one development server, which keeps its data in a file. */
 async function onTemporal(folder, files, work, options) {
@@ -169,6 +141,8 @@ export const COMPARISONS = {
     title: 'a database of 100,000 paused runs against one of 1,000',
     ...backlogs(folder, (runs) => ({ db: join(folder, `${runs}.db`) })),
   }),
+
+  ...SCOPES,
 
   'postgres-chain': async (folder) => ({
     title: 'on Postgres, runs, one after another, of 100 durable steps that do nothing',

@@ -31,11 +31,11 @@ for (const name of names) {
   let comparison;
   try {
     comparison = await COMPARISONS[name](folder);
-    const { title, contestants, targets } = comparison;
-    console.log(`\n${name}: ${title}`);
+    const { title, contestants, targets, rounds = SAMPLES } = comparison;
+    console.log(`\n${name}: ${title}${rounds === SAMPLES ? '' : ` (${rounds} of each)`}`);
     const samples = Object.fromEntries(Object.keys(contestants).map((contestant) => [contestant, []]));
     // Taking turns spreads a slow spell of the disk over all contestants.
-    for (let round = 0; round < SAMPLES; round++) {
+    for (let round = 0; round < rounds; round++) {
       for (const [contestant, sample] of Object.entries(contestants)) samples[contestant].push(sample());
     }
     const medians = {};

@@ -6,12 +6,13 @@ import { join } from 'node:path';
 export const CHECKOUT = join(import.meta.dirname, '../..');
 export const CLI = join(CHECKOUT, 'dist/cli/main.js');
 
-const HEADER = "import { approval, check, step, workflow } from 'remand';\nimport { z } from 'zod';\n";
+const HEADER =
+  "import { approval, check, each, step, tool, wait, workflow } from 'remand';\nimport { z } from 'zod';\n";
 
 export function writeProject(folder, files) {
   mkdirSync(join(folder, 'node_modules'), { recursive: true });
   symlinkSync(CHECKOUT, join(folder, 'node_modules/remand'));
-  for (const name of ['zod', 'tsx'])
+  for (const name of ['ai', 'zod', 'tsx'])
     symlinkSync(join(CHECKOUT, 'node_modules', name), join(folder, 'node_modules', name));
   for (const [name, text] of Object.entries({ 'package.json': '{ "type": "module" }', ...files })) {
     writeFileSync(join(folder, name), text);
@@ -65,3 +66,79 @@ export function large(nodes) {
     });`,
   };
 }
+
+const handlers = (name, entries, imports = '') =>
+  `${imports}import { implement } from './${name}.gen.js';\nexport default implement({ ${entries} });`;
+
+/** Each turn stores a model's answer of 500 characters, and calls a tool that gives 100. */
+export const LOOP = {
+  'loop.workflow.ts': `${HEADER}export default workflow('loop', {
+    input: z.object({ turns: z.int() }),
+    steps: [step('agent', { output: z.int(), tools: [
+      tool('lookup', { input: z.object({ turn: z.int() }), maxCalls: 10_000, steps: [step('look', { output: z.string() })] }),
+    ] })],
+  });`,
+  'loop.handlers.ts': handlers(
+    'loop',
+    `async agent({ input, once, tools }) {
+      const messages = [];
+      for (let turn = 0; turn < input.turns; turn++) {
+        const answer = await once(turn, () => ({ text: 'a'.repeat(500), input: { turn } }));
+        messages.push(answer, await tools.lookup(turn, answer.input));
+      }
+      return messages.filter(({ status }) => status === 'passed').length;
+    },
+    look: () => 'b'.repeat(100),`,
+  ),
+};
+
+export const ONCES = {
+  'onces.workflow.ts': `${HEADER}export default workflow('onces', { input: z.object({ count: z.int() }), steps: [step('store')] });`,
+  'onces.handlers.ts': handlers(
+    'onces',
+    'async store({ input, once }) { for (let key = 0; key < input.count; key++) await once(key, () => key); }',
+  ),
+};
+
+/** A loop of the AI SDK, with a prompt of 20 kB, that pauses on its first call. */
+export const AGENT = {
+  'agent.workflow.ts': `${HEADER}export default workflow('agent', {
+    steps: [step('agent', { output: z.string(), tools: [
+      tool('refund', { maxCalls: 1, steps: [approval('allow', { question: 'Refund this?', final: 'decline' }), step('pay', { irreversible: true })] }),
+    ] })],
+  });`,
+  'agent.handlers.ts': handlers(
+    'agent',
+    `async agent(context) {
+      const content = [{ type: 'tool-call', toolCallId: '1', toolName: 'refund', input: '{}' }];
+      const doGenerate = { content, finishReason: { unified: 'tool-calls' }, usage: { inputTokens: {}, outputTokens: {} }, warnings: [] };
+      const model = durableModel(new MockLanguageModelV3({ doGenerate }), context);
+      return (await generateText({ model, tools: toolsOf(context), prompt: randomBytes(10_000).toString('hex') })).text;
+    },
+    pay: () => {},`,
+    `import { randomBytes } from 'node:crypto';
+    import { generateText } from 'ai';
+    import { MockLanguageModelV3 } from 'ai/test';
+    import { durableModel, toolsOf } from 'remand/ai';`,
+  ),
+};
+
+export const LIST = {
+  'list.workflow.ts': `${HEADER}export default workflow('list', {
+    input: z.object({ list: z.array(z.int()) }),
+    steps: [each('items', { over: 'input.list', maxItems: 10_000, steps: [step('double', { output: z.int() })] })],
+  });`,
+  'list.handlers.ts': handlers('list', 'double: ({ item }) => item * 2'),
+};
+
+/** Two workflows that differ only in what they stop at. */
+export const STOPPING = Object.assign(
+  {},
+  ...Object.entries({
+    paused: "approval('stop', { question: 'Go on?', final: true, timeout: '30d' })",
+    waiting: "wait('stop', { message: z.string(), timeout: '30d' })",
+  }).map(([name, stop]) => ({
+    [`${name}.workflow.ts`]: `${HEADER}export default workflow('${name}', { steps: [${stop}, step('last')] });`,
+    [`${name}.handlers.ts`]: handlers(name, 'last: () => {}'),
+  })),
+);

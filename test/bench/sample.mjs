@@ -25,6 +25,11 @@ async function warmRate(action, warmUp = action) {
   return rate(action);
 }
 
+function kilobytesOf(db) {
+  new DatabaseSync(db).exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  return statSync(db).size / 1000;
+}
+
 const SHARED = {
   async chain({ length, together = 1, warmUpLength = 100 }) {
     const [short, run] = [await contestant.chain(warmUpLength), await contestant.chain(length)];
@@ -33,11 +38,27 @@ const SHARED = {
   },
   shipIt: async () => ({ 'cycles/s': await warmRate(await contestant.shipIt()) }),
   commits: async () => ({ 'commits/s': await warmRate(contestant.commit) }),
-  async bytes({ length, db }) {
-    await (await contestant.chain(length))();
+  loop: async ({ length }) => ({ 'turns/s': length * (await warmRate(await contestant.loop(length))) }),
+  async list({ length }) {
+    const [short, run] = [await contestant.list(100), await contestant.list(length)];
+    return { 'items/s': length * (await warmRate(run, short)) };
+  },
+  async listCost({ length, db }) {
+    const [short, run] = [await contestant.list(100), await contestant.list(length)];
+    for (let times = 0; times < 10; times++) await short();
+    const [memory, bytes, began] = [process.memoryUsage.rss(), kilobytesOf(db), performance.now()];
+    await run();
+    const ms = performance.now() - began;
+    return {
+      ms,
+      'more MB': (process.resourceUsage().maxRSS * 1024 - memory) / 1e6,
+      'more kB': kilobytesOf(db) - bytes,
+    };
+  },
+  async bytes({ length, db, of = 'chain' }) {
+    await (await contestant[of](length))();
     await contestant.close();
-    new DatabaseSync(db).exec('PRAGMA wal_checkpoint(TRUNCATE)');
-    return { kB: statSync(db).size / 1000 };
+    return { kB: kilobytesOf(db) };
   },
 };
 

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { Annotation, Command, END, interrupt, START, StateGraph } from '@langchain/langgraph';
+import { Annotation, Command, END, interrupt, Send, START, StateGraph } from '@langchain/langgraph';
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite';
+
+const appended = () => Annotation({ reducer: (all, more) => all.concat(more), default: () => [] });
 
 export function open({ db, full }) {
   const checkpointer = SqliteSaver.fromConnString(db);
@@ -26,6 +28,30 @@ export function open({ db, full }) {
         await compiled.invoke({}, thread());
         assert.equal(ran, length);
       };
+    },
+
+    // Plain objects are cheaper for it to store than its own classes of messages.
+    loop(turns) {
+      const graph = new StateGraph(Annotation.Root({ messages: appended() }))
+        .addNode('model', ({ messages }) => ({
+          messages: [{ text: 'a'.repeat(500), input: { turn: messages.length / 2 } }],
+        }))
+        .addNode('lookup', () => ({ messages: [{ text: 'b'.repeat(100) }] }))
+        .addEdge(START, 'model')
+        .addEdge('model', 'lookup')
+        .addConditionalEdges('lookup', ({ messages }) => (messages.length < 2 * turns ? 'model' : END), ['model', END])
+        .compile({ checkpointer });
+      return async () => assert.equal((await graph.invoke({}, thread())).messages.length, 2 * turns);
+    },
+
+    list(length) {
+      const list = Array.from({ length }, (_, index) => index);
+      const graph = new StateGraph(Annotation.Root({ list: Annotation(), doubled: appended() }))
+        .addNode('double', ({ item }) => ({ doubled: [item * 2] }))
+        .addConditionalEdges(START, (state) => state.list.map((item) => new Send('double', { item })), ['double'])
+        .addEdge('double', END)
+        .compile({ checkpointer });
+      return async () => assert.equal((await graph.invoke({ list }, thread())).doubled.length, length);
     },
 
     shipIt() {

@@ -44,6 +44,23 @@ export async function open({ db, full }) {
       };
     },
 
+    list(length) {
+      const list = Array.from({ length }, (_, index) => index);
+      const [number, numbers] = [z.number(), z.array(z.number())];
+      const double = createStep({
+        id: 'double',
+        inputSchema: number,
+        outputSchema: number,
+        execute: async ({ inputData }) => inputData * 2,
+      });
+      const builder = createWorkflow({ id: `list${length}`, inputSchema: numbers, outputSchema: numbers });
+      const workflow = register(builder.foreach(double, { concurrency: length }));
+      return async () => {
+        const { result } = await (await workflow.createRun()).start({ inputData: list });
+        assert.deepEqual([result.length, result.at(-1)], [length, 2 * (length - 1)]);
+      };
+    },
+
     shipIt() {
       const round = createWorkflow({ id: 'round', ...anything })
         .then(
