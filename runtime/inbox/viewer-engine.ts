@@ -163,12 +163,15 @@ export class ViewerEngine {
     return mayReadRun(this.viewer, run) ? [...events] : Promise.all(events.map(this.#eventReader()));
   }
 
-  /** An approver reads how their own requests were opened, answered and closed, and the outline of the rest. */
+  /** An approver reads how their own requests were opened, handed on, answered and closed, and the outline of the rest. */
   #eventReader(): (event: LoggedEvent) => Promise<Shown<LoggedEvent>> {
     const readable = new Map<string, Promise<boolean>>();
     return async (event) => {
       const isOfRequest =
-        event.type === 'request-opened' || event.type === 'request-answered' || event.type === 'request-closed';
+        event.type === 'request-opened' ||
+        event.type === 'request-delegated' ||
+        event.type === 'request-answered' ||
+        event.type === 'request-closed';
       if (!isOfRequest) return outlineEvent(event);
       const mayRead = readable.get(event.requestId) ?? this.#mayRead(event.requestId);
       readable.set(event.requestId, mayRead);

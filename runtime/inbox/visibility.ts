@@ -2,7 +2,7 @@ import { nameKey } from '../../schemas/manifest/people.js';
 import { type Decline, eventSchema, type Place, type RunEvent } from '../../schemas/run/events.js';
 import type { Item, Request, Run } from '../../schemas/run/views.js';
 import type { LoggedEvent } from '../engine/api.js';
-import { whyNotApprover } from '../machine/index.js';
+import { barOf } from '../machine/index.js';
 import { INCOMPATIBLE } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
 
@@ -13,20 +13,27 @@ export function mayReadRun(viewer: Viewer, { startedBy }: Pick<Run, 'startedBy'>
   return viewer.admin || (startedBy !== undefined && nameKey(startedBy) === nameKey(viewer.name));
 }
 
+/** Someone who has handed their seat on may take it back, so they go on reading. */
 export function mayReadRequest(viewer: Viewer, request: Request): boolean {
-  return mayReadRun(viewer, request) || whyNotApprover(request, personOf(viewer)) === undefined;
+  const bar = barOf(request, personOf(viewer));
+  return mayReadRun(viewer, request) || bar === undefined || bar === 'delegated';
 }
 
 /** Outlines name what they keep, so that a field added later stays private until someone decides otherwise. */
 export function outlineRequest(request: Request): Shown<Request> {
   const { id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration } = request;
-  const { approvers, barred, quorum, rules, holds, expiresAt, escalation, claim } = request;
+  const { barred, quorum, rules, holds, expiresAt, escalation, claim } = request;
+  const { tool, within, delegable, recall, remindedAt } = request;
+  // A list that was read from a path is a value of the run. It is emptied, since no list at all means anyone.
+  const approvers = within ? [] : request.approvers;
+  const delegations = within ? undefined : request.delegations;
   const { targets, kickbacksLeft, onExhausted, final } = request;
   const routes = request.routes.map(({ target, kickbacksLeft }) => ({ target, kickbacksLeft }));
   const answers = request.answers.map(({ by, approved, target, at }) => ({ by, approved, target, at }));
   return {
     ...{ id, runId, workflow, kind, label, round, question, state, openedAt, startedBy, needsMigration },
     ...{ approvers, barred, quorum, rules, holds, expiresAt, escalation, claim, answers },
+    ...{ tool, within, delegable, delegations, recall, remindedAt },
     ...{ targets, routes, kickbacksLeft, onExhausted, final, incompatible: outlineIncompatible(request) },
     ...{ subject: null, unchanged: false, notes: [], artifacts: [], withheld: true },
   };
@@ -34,10 +41,11 @@ export function outlineRequest(request: Request): Shown<Request> {
 
 export function outlineRun(run: Run, requests: Shown<Request>[]): Shown<Run> {
   const { id, workflow, status, ended, ending, fingerprint, startedBy, startedAt, updatedAt, needsMigration } = run;
-  const nodes = run.nodes.map(({ label, status, round, items }) => ({
+  const nodes = run.nodes.map(({ label, status, round, items, callsLeft }) => ({
     label,
     status,
     round,
+    callsLeft,
     items: items?.map(outlineItem),
   }));
   const waits = run.waits.map(({ label, round, since, until, expiresAt }) => ({
@@ -79,7 +87,7 @@ const KEPT: ReadonlySet<string> = new Set<FieldOf<RunEvent>>([
   ...(['target', 'spent', 'left', 'paidBy', 'rule', 'rules', 'authorisedBy', 'approved', 'state', 'expired'] as const),
   ...(['requestId', 'kind', 'question', 'about', 'approvers', 'barred', 'quorum', 'expiresAt'] as const),
   ...(['escalation', 'to', 'done', 'crashed', 'noEffect', 'via', 'why', 'changes', 'allowWeaker'] as const),
-  ...(['status', 'final', 'until', 'undo'] as const),
+  ...(['status', 'final', 'until', 'undo', 'caller', 'resumes', 'within', 'delegable', 'recall'] as const),
 ]);
 
 /** Some events require these, so they are emptied rather than left out. */
@@ -122,6 +130,19 @@ function partlyKept(event: RunEvent): object {
       return { items: event.items };
     case 'item-declined':
       return { item: '' };
+    case 'once-stored':
+      return { key: '' };
+    case 'call-started':
+      return { key: '', item: '', givenDigest: '', input: null };
+    case 'call-skipped':
+      return { key: '', givenDigest: '' };
+    case 'call-ended':
+      return { item: '' };
+    case 'request-opened':
+      return event.within ? { approvers: [] } : {};
+    case 'request-delegated':
+      // Either may be an approver who was read from a path, which this event does not say.
+      return { from: '', to: '' };
     case 'undo-started':
       return { reason: event.reason };
     default:

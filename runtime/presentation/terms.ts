@@ -15,6 +15,9 @@ export const ANSWERED_BY: Record<RequestKind, 'decision' | 'reply'> = {
 export function whoMayAnswer(request: Request): string | undefined {
   const { approvers, barred, quorum } = request;
   if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
+  // An outline leaves out a list that was read from a path.
+  if (request.within && approvers?.length === 0)
+    return `those whom the run names, from ${listed(request.within, 'or')}`;
   const eligible = eligibleApprovers(request);
   const one = eligible ? listed(eligible, 'or') || 'nobody until it is escalated' : 'anyone';
   const several = eligible
