@@ -6,6 +6,7 @@ import { CommandError } from '../process/exit.js';
 import { colours, print, printAside, printJson } from '../process/output.js';
 
 type TokenOptions = OutputOptions & StoreOptions;
+type CreateOptions = TokenOptions & { group?: string[]; admin?: boolean; operator?: boolean };
 
 export function addToken(program: Command): void {
   const token = program.command('token').description('create, list and revoke the tokens of the inbox');
@@ -13,14 +14,15 @@ export function addToken(program: Command): void {
     .description('print a token for signing in, or for Authorization: Bearer')
     .option('--group <name>', 'a group that this person is in; repeat it for more', collect)
     .option('--admin', 'may read every run; it gives no right to answer')
+    .option('--operator', 'may start, send, cancel, retry, resolve and delegate; add --admin to read the runs too')
     .action(create);
   addStoreOptions(token.command('list')).description('list the tokens that work').action(list);
   addStoreOptions(token.command('revoke <id|name>')).description("end a token, or all of a person's").action(revoke);
 }
 
-async function create(name: string, options: TokenOptions & { group?: string[]; admin?: boolean }): Promise<void> {
+async function create(name: string, options: CreateOptions): Promise<void> {
   const made = await withTokens(options, 'create', (tokens) =>
-    tokens.create({ name, groups: options.group, admin: options.admin }),
+    tokens.create({ name, groups: options.group, admin: options.admin, operator: options.operator }),
   );
   if (options.json) printJson(made);
   else {
@@ -47,14 +49,18 @@ async function revoke(which: string, options: TokenOptions): Promise<void> {
 async function table(tokens: readonly Token[]): Promise<string[]> {
   const { columns } = await import('../render/text.js');
   const { fromNow } = await import('../../runtime/presentation/time.js');
-  const rows = tokens.map(({ id, name, groups, admin, createdAt, expiresAt }) => [
+  const rows = tokens.map(({ id, name, groups, admin, operator, createdAt, expiresAt }) => [
     id,
     printable(name),
     printable(groups.join(', ')),
     admin ? 'yes' : '',
+    operator ? 'yes' : '',
     `${fromNow(createdAt)}${expiresAt ? ` (a sign-in link, ending ${fromNow(expiresAt)})` : ''}`,
   ]);
-  return columns([['ID', 'NAME', 'GROUPS', 'ADMIN', 'MADE'].map((heading) => colours.dim(heading)), ...rows]);
+  return columns([
+    ['ID', 'NAME', 'GROUPS', 'ADMIN', 'OPERATOR', 'MADE'].map((heading) => colours.dim(heading)),
+    ...rows,
+  ]);
 }
 
 async function withTokens<Result>(

@@ -49,7 +49,15 @@ export async function serve(options: ServeOptions): Promise<void> {
     try {
       const listener = await listen(host, port, (local) => {
         const { origin, pathname } = outside ?? local;
-        const inbox = createInbox({ engine, authenticate: tokens, origin, basePath: pathname, drive: false, onError });
+        const inbox = createInbox({
+          engine,
+          authenticate: tokens,
+          origin,
+          basePath: pathname,
+          drive: false,
+          signal,
+          onError,
+        });
         return withHealth(engine, signal, inbox);
       });
       endings.unshift(listener.close);

@@ -23,6 +23,8 @@ export interface Engine {
   ): Promise<Run<Outputs>>;
   /** The calls for one workflow, with its types. Like `start`, it makes the workflow known to the engine. */
   of<Types extends Contract>(workflow: Workflow<unknown, unknown, Types>): WorkflowEngine<Types>;
+  /** The workflows that it knows. Of several versions of one, this has the last. */
+  workflows(): Workflow[];
   /** Records a decision, durably, and returns the run without driving it. */
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
@@ -74,7 +76,7 @@ export interface Engine {
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
   retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
-  resolve(runId: string, label: string, resolution: Resolution): Promise<Run>;
+  resolve(runId: string, label: string, resolution: Resolution, options?: AnswerOptions): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
   migrate(runId: string, options?: { by?: string; dryRun?: boolean; allowWeaker?: boolean }): Promise<Migration>;
   /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
@@ -143,7 +145,7 @@ export interface WatchOptions {
   signal?: AbortSignal;
 }
 
-export interface StartOptions {
+export interface StartOptions extends AnswerOptions {
   id?: string;
   by?: string;
   /** `false` leaves the driving to a worker. */
@@ -152,7 +154,10 @@ export interface StartOptions {
 
 /** These are apart from the answer, so that nothing in a body that a host passes on can set them. */
 export interface AnswerOptions {
-  /** The way in, for the log. Default: `library`. */
+  /**
+   * The way in, which the log of an answer records. Default: `library`. With `token` or `host` the caller is remote, and
+   * may neither give an `artifact()` nor repeat another person's start.
+   */
   via?: Via;
 }
 
@@ -164,7 +169,7 @@ export interface DelegateOptions {
   to: string;
 }
 
-export interface SendOptions {
+export interface SendOptions extends AnswerOptions {
   /** Sending the same id again does nothing. */
   id?: string;
   /** Required if the wait has a `key`. */

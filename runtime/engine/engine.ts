@@ -88,6 +88,10 @@ export class CoreEngine implements Engine {
     return workflowEngine(this, workflow);
   }
 
+  workflows(): Workflow[] {
+    return this.#dependencies.registry.allLatest().map(({ workflow }) => workflow);
+  }
+
   answer(requestId: string, answer: unknown, options?: unknown): Promise<Run> {
     return this.#call((dependencies) => answerRequest(dependencies, requestId, answer, options));
   }
@@ -203,8 +207,10 @@ export class CoreEngine implements Engine {
     return this.#call((dependencies) => retryRun(dependencies, parseRunId(runId), options));
   }
 
-  resolve(runId: string, label: string, resolution: unknown): Promise<Run> {
-    return this.#call((dependencies) => resolveStep(dependencies, parseRunId(runId), label, resolution));
+  resolve(runId: string, label: string, resolution: unknown, options?: unknown): Promise<Run> {
+    return this.#call((dependencies) =>
+      resolveStep(dependencies, parseRunId(runId), label, resolution, parseOptions.answer(options).via),
+    );
   }
 
   migrate(runId: string, options?: unknown): Promise<Migration> {

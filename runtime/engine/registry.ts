@@ -78,6 +78,10 @@ export class WorkflowRegistry {
     return [...this.#byFingerprint.values()].filter(canDrive);
   }
 
+  allLatest(): LoadedWorkflow[] {
+    return [...this.#latest.values()];
+  }
+
   /** The version that runs migrate to. */
   latest({ id, workflow }: Pin): LoadedWorkflow {
     const loaded = this.#latest.get(workflow);

@@ -30,14 +30,18 @@ const STATUSES: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   'already-answered': 409,
   'artifact-changed': 409,
   'claim-invalid': 409,
+  'delegation-refused': 409,
   'in-doubt': 409,
   'nothing-to-resolve': 409,
   'nothing-to-retry': 409,
   'request-claimed': 409,
   'request-closed': 409,
+  'run-conflict': 409,
   'run-ended': 409,
   'run-pruned': 410,
   'answer-invalid': 422,
+  'input-invalid': 422,
+  'message-invalid': 422,
 };
 
 export function httpErrorOf(thrown: unknown): HttpError {
@@ -49,6 +53,9 @@ export function httpErrorOf(thrown: unknown): HttpError {
   }
   if (code === 'run-damaged') return new HttpError(500, code, DAMAGED);
   if (code === 'value-incompatible') return new HttpError(409, code, `the run is stopped: ${INCOMPATIBLE}`);
+  if (code === 'migration-needed') {
+    return new HttpError(409, code, 'the workflow has changed, so this needs "remand migrate" on the server first');
+  }
   if (code === 'outcome-unknown') {
     return new HttpError(504, code, 'the engine did not confirm this in time, and it is safe to send it again');
   }

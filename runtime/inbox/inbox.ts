@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type Context, Hono } from 'hono';
 import { getPath } from 'hono/utils/url';
 import { z } from 'zod';
@@ -34,6 +35,8 @@ export interface InboxOptions {
   origin?: string;
   /** `false` leaves an answered run to a worker. Default: it is resumed here, after the response. */
   drive?: boolean;
+  /** Ends the open streams, which would otherwise keep a server from closing. So does closing the engine. */
+  signal?: AbortSignal;
   /** Told of errors that people are not shown. Default: a process warning. */
   onError?: (error: unknown) => void;
 }
@@ -58,13 +61,17 @@ const optionsSchema = z.strictObject({
   basePath: basePathSchema.optional(),
   origin: webAddressSchema.refine(({ pathname }) => pathname === '/', 'its path belongs in basePath').optional(),
   drive: z.boolean().default(true),
+  signal: z.instanceof(AbortSignal).optional(),
   onError: z.function().optional(),
 });
 
 /** The pages and the HTTP API, as a fetch handler. */
 export function createInbox(options: InboxOptions): (request: Request) => Promise<Response> {
-  const { basePath, origin, drive } = parseArgument(optionsSchema, options, 'option-invalid');
+  const { basePath, origin, drive, signal } = parseArgument(optionsSchema, options, 'option-invalid');
   const { engine, authenticate, onError: report = (error) => warn(`inbox: ${messageOf(error)}`) } = options;
+  // Each open stream listens, and Node warns of more than ten listeners.
+  const stopping = signal && AbortSignal.any([signal]);
+  if (stopping) setMaxListeners(0, stopping);
   const hasSessions = authenticate instanceof Tokens;
   const resume = ({ id, status }: Run): void => {
     if (!drive || status !== 'running') return;
@@ -94,6 +101,16 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
     const identity = await identify(context);
     if (!identity) throw new HttpError(401, 'unauthenticated', 'sign in, or send a valid token');
     context.set('engine', new ViewerEngine(engine, viewerOf(identity), hasSessions ? 'token' : 'host', resume));
+    context.set('site', { ...context.var.site, mayStart: context.var.engine.operations.startable().length > 0 });
+    context.set('stopping', stopping);
+    context.set('identifyAgain', async () => {
+      try {
+        return identitySchema.safeParse(await identify(context)).data;
+      } catch {
+        // Many hosts turn a stranger away by throwing. Any other cause is reported when the client connects again.
+        return undefined;
+      }
+    });
     await next();
   });
   app.use(bodiesUpTo(BODY_BYTES));
@@ -113,7 +130,7 @@ function isApi(context: Context<Environment>): boolean {
 function viewerOf(identity: Identity): z.output<typeof identitySchema> {
   const { data, error } = identitySchema.safeParse(identity);
   if (data) return data;
-  throw new Error(`authenticate must give { name, groups?, admin? }: ${describeIssues(issuesOf(error))}`);
+  throw new Error(`authenticate must give { name, groups?, admin?, operator? }: ${describeIssues(issuesOf(error))}`);
 }
 
 async function refuse(thrown: unknown, context: Context<Environment>): Promise<Response> {

@@ -36,6 +36,7 @@ interface Row {
   name: string;
   groups: string;
   admin: number;
+  operator: number;
   /** 1 for a sign-in link, whose digest is removed when it is used. */
   once: number;
   created: number;
@@ -53,13 +54,13 @@ export class TokenStore {
   }
 
   async create(identity: Identity, kind: 'token' | 'link'): Promise<Token & { token: string }> {
-    const { name, groups, admin } = parseArgument(identitySchema.strict(), identity, 'option-invalid');
+    const { name, groups, admin, operator } = parseArgument(identitySchema.strict(), identity, 'option-invalid');
     const token = `rmd_${randomId(SECRET_LENGTH)}`;
     const [once, expires] = kind === 'link' ? [1, sql`${NOW} + ${HOUR_MS}`] : [0, null];
     const [row] = await this.#database.transaction(LOCK, () =>
-      rows<Row>(sql`INSERT INTO store.tokens (id, digest, name, groups, admin, once, created, expires)
+      rows<Row>(sql`INSERT INTO store.tokens (id, digest, name, groups, admin, operator, once, created, expires)
                     VALUES (${randomId(8)}, ${digest(token)}, ${name}, ${JSON.stringify(groups)}, ${Number(admin)},
-                            ${once}, ${NOW}, ${expires}) RETURNING *`),
+                            ${Number(operator)}, ${once}, ${NOW}, ${expires}) RETURNING *`),
     );
     if (!row) throw new Error('the token was not stored');
     return { token, ...tokenOf(row) };
@@ -155,12 +156,13 @@ function bySecret(token: string): Statement {
   return sql`SELECT * FROM store.tokens WHERE digest = ${digest(token)} AND ${LIVE}`;
 }
 
-function tokenOf({ id, name, groups, admin, created, expires }: Row): Token {
+function tokenOf({ id, name, groups, admin, operator, created, expires }: Row): Token {
   const token = {
     id,
     name,
     groups: JSON.parse(groups),
     admin: admin === 1,
+    operator: operator === 1,
     createdAt: new Date(created).toISOString(),
   };
   return expires === null ? token : { ...token, expiresAt: new Date(expires).toISOString() };

@@ -1,11 +1,12 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { EventOf, Via } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
-import type { Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
+import type { Chunk, Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
 import type { AnswerBody } from './api/contract.js';
-import { DAMAGED } from './http-error.js';
+import { DAMAGED, HttpError } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
+import { Operations } from './operations.js';
 import { outlineReplay, type Replay, replay, type Viewpoint } from './replay/replay.js';
 import {
   mayReadRequest,
@@ -27,11 +28,18 @@ export interface Sequel {
   successor?: string;
 }
 
+export interface Watching {
+  updates: AsyncIterable<LoggedEvent | Chunk>;
+  /** Whether the caller, as they are known later, may go on reading. */
+  allows: (viewer: Viewer) => boolean;
+}
+
 type Logs = Map<string, Promise<LoggedEvent[]>>;
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
 export class ViewerEngine {
   readonly viewer: Viewer;
+  readonly operations: Operations;
   readonly #engine: Engine;
   readonly #via: Via;
   readonly #onAnswered: (run: Run) => void;
@@ -41,6 +49,11 @@ export class ViewerEngine {
     this.#engine = engine;
     this.#via = via;
     this.#onAnswered = onAnswered;
+    const changed = (run: Run): Promise<Shown<Run>> => {
+      onAnswered(run);
+      return this.#showRun(run);
+    };
+    this.operations = new Operations({ engine, viewer, via, changed, request: (id) => this.request(id) });
   }
 
   /** What waits for this person, or with `all` every open request. */
@@ -66,6 +79,16 @@ export class ViewerEngine {
 
   async events(runId: string, page: Pick<Page, 'limit'> & { after?: number }): Promise<Shown<LoggedEvent>[]> {
     return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
+  }
+
+  /** Chunks have no outline, so this is for those who may read the run. It gives nothing if no more will come. */
+  async watch(runId: string, after: number, signal: AbortSignal): Promise<Watching | undefined> {
+    const run = await this.#engine.get(runId);
+    const allows = (viewer: Viewer): boolean => mayReadRun(viewer, run);
+    if (!allows(this.viewer))
+      throw new HttpError(403, 'not-allowed', 'only an admin or whoever started it may watch this run');
+    if (run.ended && (await this.#engine.events(runId, { after, limit: 1 })).length === 0) return undefined;
+    return { updates: this.#engine.watch(runId, { after, signal }), allows };
   }
 
   /** What has come of a request that is closed. */

@@ -1,16 +1,15 @@
-import { nameKey } from '../../schemas/manifest/people.js';
 import { type Decline, eventSchema, type Place, type RunEvent } from '../../schemas/run/events.js';
 import type { Item, Request, Run } from '../../schemas/run/views.js';
 import type { LoggedEvent } from '../engine/api.js';
 import { barOf } from '../machine/index.js';
 import { INCOMPATIBLE } from './http-error.js';
-import { personOf, type Viewer } from './identity.js';
+import { isStarterOf, personOf, type Viewer } from './identity.js';
 
 /** Either whole, or an outline: who did what and when, without a value, a key, a note or a message. */
 export type Shown<Whole> = Whole & { withheld?: true };
 
-export function mayReadRun(viewer: Viewer, { startedBy }: Pick<Run, 'startedBy'>): boolean {
-  return viewer.admin || (startedBy !== undefined && nameKey(startedBy) === nameKey(viewer.name));
+export function mayReadRun(viewer: Viewer, run: Pick<Run, 'startedBy'>): boolean {
+  return viewer.admin || isStarterOf(run, viewer);
 }
 
 /** Someone who has handed their seat on may take it back, so they go on reading. */

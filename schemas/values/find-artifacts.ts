@@ -11,7 +11,7 @@ export function artifactsIn(
   schema: JsonObject | undefined,
   paths: readonly Path[] = [[]],
 ): Artifact[] {
-  if (!schema || !JSON.stringify(schema).includes(ARTIFACT_KEYWORD)) return [];
+  if (!hasArtifacts(schema)) return [];
   const artifacts: Artifact[] = [];
   const pending: Part[] = fitOf(schema, value).marked;
   for (const { path, value: part } of pending) {
@@ -24,6 +24,10 @@ export function artifactsIn(
     }
   }
   return artifacts;
+}
+
+export function hasArtifacts(schema: JsonObject | undefined): schema is JsonObject {
+  return schema !== undefined && JSON.stringify(schema).includes(ARTIFACT_KEYWORD);
 }
 
 function asArtifact(value: Json): Artifact | undefined {

@@ -13,7 +13,8 @@ export async function sendMessage(
   { label, value: given, options }: { label: unknown; value: unknown; options: unknown },
 ): Promise<Run> {
   if (typeof label !== 'string') throw new RemandError('option-invalid', 'expected the label of a wait, as a string');
-  const message = { label, ...parseOptions.send(options) };
+  const { via, ...rest } = parseOptions.send(options);
+  const message = { label, ...rest };
   const parsed = await readUpdated(
     runs,
     runId,
@@ -21,7 +22,7 @@ export async function sendMessage(
     async (state, replica) =>
       isRepeatedMessage(state, message)
         ? { repeated: await show(state, replica) }
-        : { value: await parseMessage(given, label, state, registry) },
+        : { value: await parseMessage(given, label, state, registry, via) },
   );
   if (parsed.repeated) return parsed.repeated;
   const decide = (transaction: Transaction): void => {

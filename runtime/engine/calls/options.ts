@@ -7,6 +7,7 @@ import { PAGE_SIZE, type PruneOptions } from '../api.js';
 import { parseArgument } from '../values/parse.js';
 
 const by = personSchema.optional();
+const via = viaSchema.optional();
 const drive = z.boolean().default(true);
 const limit = z.int().min(1);
 const page = { limit: limit.default(PAGE_SIZE), after: z.string().optional(), workflow: z.string().optional() };
@@ -44,8 +45,8 @@ export const engineFields = {
 
 /** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
 export const parseOptions = {
-  start: parser({ id: identifierSchema.optional(), by, drive }),
-  answer: parser({ via: viaSchema.optional() }),
+  start: parser({ id: identifierSchema.optional(), by, via, drive }),
+  answer: parser({ via }),
   runs: parser({ ...page, status: runStatusSchema.optional() }),
   requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
@@ -55,7 +56,7 @@ export const parseOptions = {
   delegate: parser({ by: personSchema, from: personSchema.optional(), to: personSchema }),
   release: parser({ claim: z.string() }),
   cancel: parser({ by, note: noteSchema.optional(), abandon: z.boolean().optional() }),
-  send: parser({ id: identifierSchema.optional(), key: keySchema.optional(), by }),
+  send: parser({ id: identifierSchema.optional(), key: keySchema.optional(), by, via }),
   retry: parser({ by, drive }),
   resolve: parser({ by: personSchema, done: z.boolean(), output: z.unknown().optional(), item: keySchema.optional() }),
   prune: parser({

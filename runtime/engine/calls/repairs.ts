@@ -1,5 +1,5 @@
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
-import type { Place } from '../../../schemas/run/events.js';
+import type { Place, Via } from '../../../schemas/run/events.js';
 import { namePlace } from '../../../schemas/run/place.js';
 import type { Migration, Run } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
@@ -18,6 +18,7 @@ import type { Transaction } from '../log/transaction.js';
 import { type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
 import { defaultsFor, incompatibleWith, readUpdated, unlessStopped } from '../sessions/updates.js';
 import { describeIssues, invalid, parseValue } from '../values/parse.js';
+import { parseGiven } from '../values/remote.js';
 import type { CallDependencies } from './dependencies.js';
 import { parseOptions } from './options.js';
 
@@ -74,6 +75,7 @@ export async function resolveStep(
   runId: string,
   label: unknown,
   options: unknown,
+  via?: Via,
 ): Promise<Run> {
   const { by, done, item, output: given } = parseOptions.resolve(options);
   if (typeof label !== 'string') throw new RemandError('option-invalid', 'expected the label of a step, as a string');
@@ -87,16 +89,16 @@ export async function resolveStep(
     (state) => unlessStopped(state, codeOf(state)),
     async (state) => {
       const node = findNode(state, { label, item });
-      const schema = codeOf(state)?.workflow.schemas.nodes.get(label)?.output;
+      const loaded = codeOf(state);
+      const schema = loaded?.workflow.schemas.nodes.get(label)?.output;
       if (!schema && given !== undefined && node && isInDoubt(node)) {
         throw invalid('option-invalid', [{ path: 'output', message: `"${label}" has no output` }]);
       }
-      if (!schema) return undefined;
-      const parsed = await parseValue(
-        schema,
-        given === undefined ? structuredClone(node?.current.returned?.value) : given,
-        'output',
-      );
+      if (!schema || !loaded) return undefined;
+      const stored = storedSchemaOf(loaded.plan.manifest, loaded.plan.graph.find(label), 'output');
+      const parsed = await (given === undefined
+        ? parseValue(schema, structuredClone(node?.current.returned?.value), 'output')
+        : parseGiven(schema, given, 'output', { via, given: stored, stored }));
       if (parsed.issues) throw invalid('option-invalid', parsed.issues);
       return parsed.value;
     },

@@ -19,7 +19,7 @@ export async function startRun(
 
   const decide = (transaction: Transaction): void => {
     if (transaction.runExists) {
-      checkRepeatedStart(transaction.state.started, start);
+      checkRepeatedStart(transaction.state.started, start, identity.via);
       return;
     }
     if (start.inputError) throw start.inputError;

@@ -29,7 +29,7 @@ export async function parseAnswer(
     const givenDigest = given === undefined && !request.form ? undefined : digestOfGiven(given);
     const isRepeat = givenDigest !== undefined && stored.givenDigest === givenDigest;
     if (isRepeat) return { parsed: stored.answers[0]?.form ?? stored.answers[0]?.value, givenDigest };
-    const parsing = parseForm(given, request, state, registry);
+    const parsing = parseForm(given, request, state, registry, via);
     // Whoever answers too late should hear that, not what is wrong with their form.
     return { parsed: await (isOpen(request) ? parsing : parsing.catch(() => undefined)), givenDigest };
   };

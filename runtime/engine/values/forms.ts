@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
+import type { Via } from '../../../schemas/run/events.js';
 import type { Request } from '../../../schemas/run/views.js';
 import { fitOf } from '../../../schemas/values/fit.js';
 import { type Json, type JsonObject, same } from '../../../schemas/values/json.js';
@@ -7,6 +8,7 @@ import { RemandError } from '../../errors.js';
 import type { Plan, RunState } from '../../machine/index.js';
 import { formOf, type LoadedWorkflow, pinOf, type WorkflowRegistry } from '../registry.js';
 import { invalid, parseValue } from './parse.js';
+import { parseGiven } from './remote.js';
 
 // A run that needs migration, or that a changed schema has stopped, still takes answers and messages. The schema that it is pinned
 // to is then not loaded, and its JSON Schema knows nothing of transforms and refinements, so it cannot stand in. The
@@ -18,6 +20,8 @@ interface Asked {
   readonly part: 'form' | 'value' | 'message';
   /** The JSON Schema that whoever gives it was going by. */
   readonly shown: JsonObject | undefined;
+  readonly via: Via | undefined;
+  readonly prefill?: Json;
   readonly schemasIn: (loaded: LoadedWorkflow) => { schema?: z.core.$ZodType; json?: JsonObject };
 }
 
@@ -27,8 +31,9 @@ export async function parseForm(
   request: Request,
   state: RunState,
   registry: WorkflowRegistry,
+  via?: Via,
 ): Promise<Json | undefined> {
-  const { label, form: shown } = request;
+  const { label, form: shown, prefill } = request;
   const part = request.kind === 'suspend' ? 'value' : 'form';
   const own = registry.find(state.plan.manifest.fingerprint);
   const isAsked = own ? formOf(own, request).schema !== undefined : shown !== undefined;
@@ -37,7 +42,12 @@ export async function parseForm(
     throw invalid('answer-invalid', [{ path: part, message: `"${label}" asks for no ${part}` }]);
   }
   const raw = part === 'form' ? (given ?? {}) : given;
-  return parseAsked(raw, { label, part, shown, schemasIn: (loaded) => formOf(loaded, request) }, state, registry);
+  return parseAsked(
+    raw,
+    { label, part, shown, via, prefill, schemasIn: (loaded) => formOf(loaded, request) },
+    state,
+    registry,
+  );
 }
 
 export function parseMessage(
@@ -45,6 +55,7 @@ export function parseMessage(
   label: string,
   state: RunState,
   registry: WorkflowRegistry,
+  via?: Via,
 ): Promise<Json | undefined> {
   const jsonIn = ({ graph }: Plan): JsonObject | undefined => {
     const node = graph.find(label);
@@ -54,7 +65,7 @@ export function parseMessage(
     schema: workflow.schemas.nodes.get(label)?.message,
     json: jsonIn(plan),
   });
-  return parseAsked(given, { label, part: 'message', shown: jsonIn(state.plan), schemasIn }, state, registry);
+  return parseAsked(given, { label, part: 'message', shown: jsonIn(state.plan), via, schemasIn }, state, registry);
 }
 
 async function parseAsked(
@@ -63,7 +74,7 @@ async function parseAsked(
   state: RunState,
   registry: WorkflowRegistry,
 ): Promise<Json | undefined> {
-  const { label, part, shown } = asked;
+  const { label, part, shown, via, prefill } = asked;
   const pin = pinOf(state);
   const own = registry.find(pin.fingerprint);
   const loaded = own ?? registry.latest(pin);
@@ -71,11 +82,11 @@ async function parseAsked(
   const changed = (): RemandError => changedError(pin.id, asked, own);
   if (!schema || !json) throw changed();
   if (!own && shown && (await isMisread(raw, shown, json))) throw changed();
-  const parsed = await parseValue(schema, raw, part);
-  if (parsed.issues) throw invalid(part === 'message' ? 'message-invalid' : 'answer-invalid', parsed.issues);
   const [pinned, current] = [state.plan, loaded.plan].map(({ manifest, graph }) =>
     storedSchemaOf(manifest, graph.find(label), part),
   );
+  const parsed = await parseGiven(schema, raw, part, { via, given: json, stored: current, prefill });
+  if (parsed.issues) throw invalid(part === 'message' ? 'message-invalid' : 'answer-invalid', parsed.issues);
   if (pinned && !same(pinned, current)) {
     const { faults, gaps } = fitOf(pinned, parsed.value);
     if (faults.length + gaps.length > 0) throw changed();

@@ -9,7 +9,7 @@ export interface Issue {
   message: string;
 }
 
-type Parsed = { value: Json | undefined; issues?: undefined } | { issues: Issue[] };
+export type Parsed = { value: Json | undefined; issues?: undefined } | { issues: Issue[] };
 
 /**
  * Parses a value with its author's schema and gives it as storage will give it back. `name` starts the path of each

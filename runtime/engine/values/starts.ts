@@ -1,10 +1,13 @@
-import type { EventOf } from '../../../schemas/run/events.js';
+import { nameKey } from '../../../schemas/manifest/people.js';
+import { storedSchemaOf } from '../../../schemas/manifest/stored-schemas.js';
+import type { EventOf, Via } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
 import { RemandError } from '../../errors.js';
 import type { Start } from '../../machine/index.js';
 import { randomId } from '../ids.js';
 import type { LoadedWorkflow } from '../registry.js';
-import { digestOfGiven, invalid, parseValue } from './parse.js';
+import { digestOfGiven, invalid } from './parse.js';
+import { isRemote, parseGiven } from './remote.js';
 
 export interface ParsedStart extends Start {
   /** Why the input cannot begin a run. It may still repeat a start that a refinement let in at another time. */
@@ -15,16 +18,17 @@ export interface ParsedStart extends Start {
 export async function parseStart(
   { workflow, plan }: LoadedWorkflow,
   input: unknown,
-  { id, by }: { id?: string; by?: string },
+  { id, by, via }: { id?: string; by?: string; via?: Via },
 ): Promise<ParsedStart> {
   const schema = workflow.schemas.input;
   const digestOf = (given: unknown): string | undefined => (id === undefined ? undefined : digestOfGiven(given));
   let inputDigest = digestOf(input);
-  let parsed = await parseValue(schema, input, 'input');
+  const source = { via, given: plan.manifest.input, stored: storedSchemaOf(plan.manifest, undefined, 'input') };
+  let parsed = await parseGiven(schema, input, 'input', source);
   if (input === undefined && parsed.issues) {
     // Giving no input is giving an empty one, so that the fields that are missing get named.
     inputDigest = digestOf({});
-    parsed = await parseValue(schema, {}, 'input');
+    parsed = await parseGiven(schema, {}, 'input', source);
   }
   const start = { runId: id ?? `run-${randomId()}`, plan, inputDigest, by };
   if (!parsed.issues) return { ...start, input: parsed.value };
@@ -34,9 +38,12 @@ export async function parseStart(
 }
 
 /** A start may be repeated. The digest recognises it even when a default, such as a fresh id, parses differently. */
-export function checkRepeatedStart(started: EventOf<'run-started'>, start: ParsedStart): void {
+export function checkRepeatedStart(started: EventOf<'run-started'>, start: ParsedStart, via?: Via): void {
   const conflict = (what: string): RemandError =>
     new RemandError('run-conflict', `run ${start.runId} already exists, ${what}`);
+  // This comes first, or the answer would tell a stranger whether they had guessed the input.
+  if (isRemote(via) && nameKey(started.by ?? '') !== nameKey(start.by ?? ''))
+    throw conflict('and you did not start it');
   if (started.workflow !== start.plan.manifest.name) throw conflict(`for the workflow "${started.workflow}"`);
   if (start.inputDigest !== undefined && start.inputDigest === started.inputDigest) return;
   if (start.inputError) throw start.inputError;

@@ -16,7 +16,8 @@ export const INBOX_FORMAT: Format = {
       once INTEGER NOT NULL,
       created INTEGER NOT NULL,
       expires INTEGER,
-      revoked INTEGER
+      revoked INTEGER,
+      operator INTEGER NOT NULL DEFAULT 0
     ) STRICT;
     CREATE TABLE store.sessions (digest TEXT PRIMARY KEY, token TEXT NOT NULL, expires INTEGER NOT NULL) STRICT;
 
@@ -54,6 +55,7 @@ export const INBOX_FORMAT: Format = {
     // A session of format 1 was a cookie alone, which other ports of the host may have seen.
     1: `
       DELETE FROM store.sessions;
+      ALTER TABLE store.tokens ADD COLUMN operator INTEGER NOT NULL DEFAULT 0;
       ALTER TABLE store.receivers ADD COLUMN throttles INTEGER NOT NULL DEFAULT 0;
       ALTER TABLE store.receivers ADD COLUMN paused_until INTEGER NOT NULL DEFAULT 0;
       ALTER TABLE store.receivers ADD COLUMN retry_after INTEGER NOT NULL DEFAULT 0`,

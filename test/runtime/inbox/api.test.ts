@@ -151,7 +151,9 @@ test('the OpenAPI document names every route, and describes what they return', a
   const { engine, run, path, as } = await paused();
   await engine.start(incident, { about: { nested: [1, null] } }, { by: 'sam' });
   const document = (await as('dana').get('/api/openapi.json')).json;
-  const described = Object.entries(document.paths).map(([name, item]) => `${Object.keys(item)} ${name}`);
+  const described = Object.entries(document.paths).flatMap(([name, item]) =>
+    Object.keys(item).map((method) => `${method} ${name}`),
+  );
   const routed = apiRoutes().routes.map(
     (route) => `${route.method.toLowerCase()} ${route.path.replace(':id', '{id}')}`,
   );
@@ -161,6 +163,7 @@ test('the OpenAPI document names every route, and describes what they return', a
   const fits = (name, json) => ajv.validate(`api#/components/schemas/${name}`, json) || ajv.errorsText();
   const samples = {
     Identity: '/api/me',
+    WorkflowList: '/api/me/workflows',
     RequestPage: '/api/requests?all=true',
     Request: path,
     RunPage: '/api/runs',
