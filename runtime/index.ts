@@ -1,6 +1,7 @@
 export type { ItemOf, PartAt, SchemasOf, TypeOf } from '../schemas/declaration/schema-types.js';
 export type { Manifest } from '../schemas/manifest/manifest.js';
 export type { Answer } from '../schemas/run/answers.js';
+export type { Background } from '../schemas/run/background.js';
 export type * from '../schemas/run/contract.js';
 export type { Failure, RequestKind, RunEvent, UndoReason, Via } from '../schemas/run/events.js';
 export type {

@@ -2,6 +2,7 @@ import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Person } from '../../schemas/manifest/people.js';
 import type { Answer } from '../../schemas/run/answers.js';
+import type { Background } from '../../schemas/run/background.js';
 import type { AnswerTo, Contract, ListedRunOf, RequestOf, ResolutionOf, RunOf } from '../../schemas/run/contract.js';
 import type { Failure, RunEvent, Via } from '../../schemas/run/events.js';
 import type { Migration, Request, Run, RunStatus } from '../../schemas/run/views.js';
@@ -45,6 +46,10 @@ export interface Engine {
   request(requestId: string): Promise<Request>;
   /** Open requests, oldest first. */
   requests(filter?: RequestFilter): Promise<Request[]>;
+  /** How many requests the index lists, up to `limit`. It may count one that `within` or `delegable` keeps from a person. */
+  countRequests(filter?: Omit<RequestFilter, 'runId' | 'after'>): Promise<number>;
+  /** The checks, replies and failures around an open request, and what has come after a closed one. */
+  background(requestId: string): Promise<Background>;
   /** The log of a run: all of it, unless the page says otherwise. `after` is a `seq`. */
   events(runId: string, page?: { after?: number; limit?: number }): Promise<LoggedEvent[]>;
   /**
@@ -195,6 +200,7 @@ export interface Page {
 export interface RunFilter extends Page {
   workflow?: string;
   status?: RunStatus;
+  startedBy?: string;
 }
 
 export interface RequestFilter extends Page {

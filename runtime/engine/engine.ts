@@ -1,5 +1,6 @@
 import { klona } from 'klona/json';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
+import type { Background } from '../../schemas/run/background.js';
 import type { Contract } from '../../schemas/run/contract.js';
 import type { Request, Run } from '../../schemas/run/views.js';
 import type { AuditRow } from '../audit/row.js';
@@ -22,7 +23,7 @@ import type {
 import { auditRuns, digestsOf } from './calls/audit.js';
 import type { CallDependencies } from './calls/dependencies.js';
 import { parseRunId } from './calls/ids.js';
-import { listRequests, listRuns } from './calls/listings.js';
+import { countRequests, listRequests, listRuns } from './calls/listings.js';
 import { sendMessage } from './calls/messages.js';
 import { parseOptions } from './calls/options.js';
 import { listChanges, pruneRuns } from './calls/pruning.js';
@@ -32,6 +33,7 @@ import {
   answerRequest,
   claimRequest,
   delegateSeat,
+  getBackground,
   getRequest,
   releaseRequest,
 } from './calls/requests.js';
@@ -142,6 +144,14 @@ export class CoreEngine implements Engine {
 
   requests(filter?: unknown): Promise<Request[]> {
     return this.#call((dependencies) => listRequests(dependencies, filter));
+  }
+
+  countRequests(filter?: unknown): Promise<number> {
+    return this.#call((dependencies) => countRequests(dependencies, filter));
+  }
+
+  background(requestId: string): Promise<Background> {
+    return this.#call((dependencies) => getBackground(dependencies, requestId));
   }
 
   events(runId: string, page?: unknown): Promise<LoggedEvent[]> {

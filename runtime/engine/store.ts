@@ -43,7 +43,7 @@ export interface Store {
   // The index may lag behind other engines' appends, and may list too much: the engine reads each run that it is given.
 
   /** Newest first. `after` is the id of a run that exists or was pruned. */
-  runs(query: { workflow?: string; status?: RunStatus; after?: string; limit: number }): Promise<ListedRun[]>;
+  runs(query: RunQuery): Promise<ListedRun[]>;
   /** Open requests, oldest first. Fewer than `limit` means that there are no more. */
   requests(query: RequestQuery): Promise<RequestAddress[]>;
   /** Up to five requests, open or closed, whose ids start with this. A whole id is found without lag. */
@@ -137,6 +137,15 @@ export interface LogTail {
 }
 
 export type ListedRun = { readonly id: string } & Pick<RunIndex, 'workflow' | 'fingerprint' | 'status'>;
+
+export interface RunQuery {
+  readonly workflow?: string;
+  readonly status?: RunStatus;
+  /** As in the index. A run that an earlier format left behind may be listed whoever started it. */
+  readonly starter?: string;
+  readonly after?: string;
+  readonly limit: number;
+}
 
 export interface RequestAddress {
   readonly id: string;

@@ -10,6 +10,7 @@ export { findNode, idOf } from './lookup.js';
 export { createPlan, type Plan } from './plan.js';
 export { isClosed, isInDoubt, isLive } from './standing.js';
 export { GRACE_MS, type NodeState, type RequestState, type RunState } from './state.js';
+export { viewBackground } from './views/background.js';
 export { findCall, isMoving } from './views/calls.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, barOf, barOfAnswer, mayRecall, seatHeldBy, whyNotApprover } from './views/permission.js';

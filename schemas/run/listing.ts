@@ -7,6 +7,8 @@ export interface RunIndex {
   readonly fingerprint: string;
   readonly status: RunStatus;
   readonly startedAt: string;
+  /** The key of the name of whoever started it. */
+  readonly starter?: string;
   /** There is work that only an engine with the run's code can do. */
   readonly needsDriver: boolean;
   /** When its next timer is due. */

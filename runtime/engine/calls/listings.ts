@@ -17,7 +17,12 @@ const TICKS_AT_ONCE = 500;
 
 export async function listRuns(dependencies: CallDependencies, filter: unknown): Promise<Run[]> {
   const { store, runs, show } = dependencies;
-  const { limit, status, workflow, after: first } = parseOptions.runs(filter);
+  const { limit, status, workflow, startedBy, after: first } = parseOptions.runs(filter);
+  const starter = startedBy && nameKey(startedBy);
+  const fits = (run: Run): boolean =>
+    (status ?? run.status) === run.status &&
+    (workflow ?? run.workflow) === run.workflow &&
+    (starter === undefined || starter === (run.startedBy && nameKey(run.startedBy)));
   let after = first === undefined ? undefined : parseRunId(first);
   if (after !== undefined)
     await runs
@@ -27,11 +32,9 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
   const found: Run[] = [];
   for (;;) {
     const wanted = limit - found.length;
-    const listed = await store.runs({ workflow, status, after, limit: wanted });
+    const listed = await store.runs({ workflow, status, starter, after, limit: wanted });
     const reading = listed.map((row) => runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why))));
-    for (const run of await Promise.all(reading)) {
-      if (run && (status ?? run.status) === run.status && (workflow ?? run.workflow) === run.workflow) found.push(run);
-    }
+    for (const run of await Promise.all(reading)) if (run && fits(run)) found.push(run);
     if (listed.length < wanted || found.length >= limit) return found;
     after = listed.at(-1)?.id;
   }
@@ -56,7 +59,7 @@ export async function listRequests(dependencies: CallDependencies, filter: unkno
 
   let after = first === undefined ? undefined : await cursorAt(dependencies, await locateRequest(store, first));
   await fireDueTimers(dependencies);
-  const person = by === undefined ? undefined : { name: nameKey(by), keys: keysOf({ by, groups }) };
+  const person = personOf(by, groups);
   const found: Request[] = [];
   for (;;) {
     const listed = await store.requests({ workflow, person, after, limit });
@@ -77,6 +80,16 @@ export async function listRequests(dependencies: CallDependencies, filter: unkno
     if (!last || found.length >= limit) return found.slice(0, limit);
     after = await cursorAt(dependencies, last);
   }
+}
+
+export async function countRequests(dependencies: CallDependencies, filter: unknown): Promise<number> {
+  const { for: by, groups, workflow, limit } = parseOptions.count(filter);
+  await fireDueTimers(dependencies);
+  return (await dependencies.store.requests({ workflow, person: personOf(by, groups), limit })).length;
+}
+
+function personOf(by: string | undefined, groups: readonly string[] | undefined): RequestQuery['person'] {
+  return by === undefined ? undefined : { name: nameKey(by), keys: keysOf({ by, groups }) };
 }
 
 async function cursorAt({ runs }: CallDependencies, address: RequestAddress): Promise<RequestQuery['after']> {

@@ -8,6 +8,7 @@ import { parseArgument } from '../values/parse.js';
 
 const by = personSchema.optional();
 const via = viaSchema.optional();
+const groups = z.array(identifierSchema).optional();
 const drive = z.boolean().default(true);
 const limit = z.int().min(1);
 const page = { limit: limit.default(PAGE_SIZE), after: z.string().optional(), workflow: z.string().optional() };
@@ -47,8 +48,9 @@ export const engineFields = {
 export const parseOptions = {
   start: parser({ id: identifierSchema.optional(), by, via, drive }),
   answer: parser({ via }),
-  runs: parser({ ...page, status: runStatusSchema.optional() }),
-  requests: parser({ ...page, for: by, groups: z.array(identifierSchema).optional(), runId: z.string().optional() }),
+  runs: parser({ ...page, status: runStatusSchema.optional(), startedBy: by }),
+  requests: parser({ ...page, for: by, groups, runId: z.string().optional() }),
+  count: parser({ limit: page.limit, workflow: page.workflow, for: by, groups }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
   watch: parser({ after: z.int().min(0).optional(), signal: z.instanceof(AbortSignal).optional() }),
   audit: parser({ workflow: page.workflow, since: time.optional(), until: end.optional(), by }),

@@ -1,9 +1,10 @@
 import { answererSchema } from '../../../schemas/run/answers.js';
+import type { Background } from '../../../schemas/run/background.js';
 import type { Via } from '../../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { RemandError } from '../../errors.js';
-import { type CommandOf, findRequest, needsUpdate, type RunState } from '../../machine/index.js';
+import { type CommandOf, findRequest, needsUpdate, type RunState, viewBackground } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
 import type { Transaction } from '../log/transaction.js';
@@ -19,6 +20,11 @@ import { showRequests } from './views.js';
 export async function getRequest({ store, runs, registry }: CallDependencies, given: unknown): Promise<Request> {
   const { id, runId } = await locateRequestByPrefix(store, given);
   return runs.read(runId, (state) => showRequests(registry, state)(findRequest(state, id)));
+}
+
+export async function getBackground({ store, runs }: CallDependencies, given: unknown): Promise<Background> {
+  const { id, runId } = await locateRequestByPrefix(store, given);
+  return runs.read(runId, (state) => viewBackground(state, findRequest(state, id)));
 }
 
 export async function answerRequest(

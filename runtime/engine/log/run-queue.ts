@@ -72,6 +72,10 @@ export class RunQueue {
     return this.#session || this.#isWriting || isStale || isLeased ? undefined : this.#replica.state;
   }
 
+  get logLength(): number {
+    return this.#replica.events.length;
+  }
+
   read(reader: Reader): void {
     this.#readers.push(reader);
     void this.#drain();

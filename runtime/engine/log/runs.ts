@@ -10,6 +10,8 @@ type OnStored = QueueDependencies['stored'];
 
 /** Replicas kept for runs that are not in use, so that an answer and its resume do not each read the whole log. */
 const IDLE_RUNS = 128;
+/** Logs of this many events have as many places again, so that short ones, which are cheap to read, never push them out. */
+const LONG_LOG = 250;
 
 /** Reads and writes runs by their ids. */
 export class Runs {
@@ -18,7 +20,7 @@ export class Runs {
   readonly #plans = new Map<string, Plan>();
   readonly #queues = new Map<string, RunQueue>();
   /** The one that was used longest ago comes first. */
-  readonly #idle = new Set<string>();
+  readonly #idle = { short: new Set<string>(), long: new Set<string>() };
   readonly #opened = new Map<string, string>();
   #turn: Promise<void> | undefined;
 
@@ -56,7 +58,8 @@ export class Runs {
 
   /** Use it at once: a queue that is idle may be dropped. */
   queue(runId: string): RunQueue {
-    this.#idle.delete(runId);
+    this.#idle.short.delete(runId);
+    this.#idle.long.delete(runId);
     let queue = this.#queues.get(runId);
     if (!queue) {
       const replica = new Replica(runId, this.store, this.#plans);
@@ -91,11 +94,13 @@ export class Runs {
   };
 
   readonly #retire = (runId: string): void => {
-    if (this.#queues.get(runId)?.isInUse) return;
-    this.#idle.add(runId);
-    for (const oldest of this.#idle) {
-      if (this.#idle.size <= IDLE_RUNS) return;
-      this.#idle.delete(oldest);
+    const queue = this.#queues.get(runId);
+    if (queue?.isInUse) return;
+    const idle = (queue?.logLength ?? 0) < LONG_LOG ? this.#idle.short : this.#idle.long;
+    idle.add(runId);
+    for (const oldest of idle) {
+      if (idle.size <= IDLE_RUNS) return;
+      idle.delete(oldest);
       this.#queues.delete(oldest);
     }
   };

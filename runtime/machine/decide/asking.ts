@@ -2,6 +2,7 @@ import type { StepNode } from '../../../schemas/manifest/manifest.js';
 import { countEligible, eventualApprovers, isGroup, narrowTo, quorumOf } from '../../../schemas/manifest/people.js';
 import type { EventOf } from '../../../schemas/run/events.js';
 import { same } from '../../../schemas/values/json.js';
+import { withCurrentPaths } from '../../../schemas/values/moved-files.js';
 import type { NodeState } from '../state.js';
 import { approversAt } from '../views/approvers.js';
 import { artifactsOf, subjectOf } from '../views/subject.js';
@@ -34,6 +35,9 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
   const asked = { ...rest, quorum: rest.quorum && quorumOf(rest) };
   const { kind, about } = asked;
   const previous = node.lastRequests[kind];
+  const artifacts = artifactsOf(state, node, about);
+  const subject = previous && subjectOf(state, node, asked);
+  const before = previous && withCurrentPaths(previous.subject, subject ?? null, artifacts ?? []);
   turn.emit({
     type: 'request-opened',
     requestId: turn.context.nextId(),
@@ -41,9 +45,9 @@ export function openRequest(turn: Turn, node: NodeState, question: Question): vo
     item,
     round,
     ...asked,
-    unchanged: (previous && same(previous.subject, subjectOf(state, node, asked))) || undefined,
+    unchanged: (previous && same(before, subject)) || undefined,
     // Paying for a no sends the files back, so it does not vouch for them.
-    artifacts: kind === 'budget' ? undefined : artifactsOf(state, node, about),
+    artifacts: kind === 'budget' ? undefined : artifacts,
     expiresAt: timeoutMs === undefined ? undefined : turn.after(timeoutMs),
     escalation: escalate && { at: turn.after(escalate.afterMs), to: escalate.to },
   });

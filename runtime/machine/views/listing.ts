@@ -15,6 +15,7 @@ export function indexRun(state: RunState): RunIndex {
     fingerprint: state.plan.manifest.fingerprint,
     status: statusOf(state),
     startedAt: state.started.at,
+    starter: state.started.by && nameKey(state.started.by),
     needsDriver: needsDriver(state),
     due: nextTimer(state),
     isEnding: state.ending && true,

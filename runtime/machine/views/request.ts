@@ -47,6 +47,7 @@ export function viewRequest(state: RunState, request: RequestState): Request {
     startedBy: state.started.by,
     unchanged: opened.unchanged === true,
     previousSubject: request.previous?.subject,
+    previousId: request.previous?.opened.requestId,
     notes: (isGate ? node.sent : node.received)
       .filter(({ seq }) => seq < opened.seq || isOpen)
       .map((refusal) => (isGate ? refusal.finding : findingFor(node, refusal))),

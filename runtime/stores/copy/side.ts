@@ -68,6 +68,7 @@ export interface StoredRun {
   /** The queue of an exclusive run that is not over, and whether it waits there. */
   readonly queue: string | null;
   readonly queued: boolean;
+  readonly starter: string | null;
 }
 
 export interface StoredManifest {

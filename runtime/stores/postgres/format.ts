@@ -11,6 +11,7 @@ import type { Tables } from './tables.js';
  * - A row of `events` is one append: `body` is the JSON list of its events, and `seq` is that of the last. It is text,
  *   since `jsonb` refuses `\u0000`. `batch` is the number of the statement that brought it.
  * - `runs.seq` is the length of the log. `owner` holds the lease, and last said so in the batch `held`.
+ * - `runs.starter` is empty if nobody was named, and null if that is not known.
  * - `runs.ending` and `runs.position` are for a run that has been pruned: see `pruner.ts`.
  * - `owners` has the engines that count as alive. Deleting one frees its leases.
  * - `changes` and `numberings` are explained in `listings/changes.ts`, and `queues` in `log/queues.ts`.
@@ -44,6 +45,7 @@ export const RUNS_TABLES: Tables = {
       turn text,
       turn_ends timestamptz,
       queue text COLLATE "C",
+      starter text COLLATE "C",
       ending text,
       position bigint
     ) WITH (fillfactor = 80);
@@ -54,6 +56,7 @@ export const RUNS_TABLES: Tables = {
     CREATE INDEX runs_pruned ON store.runs (position) WHERE position IS NOT NULL;
     CREATE INDEX runs_status ON store.runs (status, key);
     CREATE INDEX runs_workflow ON store.runs (workflow, key);
+    CREATE INDEX runs_starter ON store.runs (starter, key);
     ${QUEUES};
 
     CREATE TABLE store.requests (

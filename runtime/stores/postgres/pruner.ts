@@ -30,7 +30,7 @@ const CANDIDATES = `
 /** A run that is being written to is passed over, so that no writer waits in a circle with this. */
 const BURY = `
   UPDATE store.runs SET workflow = '', fingerprint = '', status = 'pruned', active = false, due = NULL, seq = ${PRUNED.length},
-    owner = NULL, ending = given.ending, position = $4 + given.place - 1
+    owner = NULL, starter = '', ending = given.ending, position = $4 + given.place - 1
   FROM unnest($1::text[], $2::int[], $3::text[]) WITH ORDINALITY AS given (id, length, ending, place)
   WHERE key = ANY (ARRAY(SELECT key FROM store.runs WHERE id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED))
     AND runs.id = given.id AND seq = given.length

@@ -1,5 +1,5 @@
 import type { RunStatus } from '../../../schemas/run/views.js';
-import type { Store, Write } from '../../engine/store.js';
+import type { RunQuery, Write } from '../../engine/store.js';
 import type { Tombstone } from '../pruning.js';
 import type { Database } from './database.js';
 import { EVENTS_OF_RUN, EVENTS_PER_RUN } from './format.js';
@@ -28,10 +28,12 @@ export interface RunRow {
   /** The queue of an exclusive run that is not over, and 1 while it waits there. */
   readonly queue: string | null;
   readonly queued: number;
+  /** Empty if nobody was named, and null if that is not known. */
+  readonly starter: string | null;
 }
 
 /** What a write is checked against, with the length of the log. */
-export interface MeasuredRow extends Omit<RunRow, 'workflow' | 'fingerprint' | 'status' | 'changed'> {
+export interface MeasuredRow extends Omit<RunRow, 'workflow' | 'fingerprint' | 'status' | 'changed' | 'starter'> {
   readonly length: number;
 }
 
@@ -43,10 +45,10 @@ export function highest(column: 'key' | 'changed'): string {
 }
 
 const NEXT_CHANGE = `${highest('changed')} + 1`;
-const INSERT = `INSERT INTO runs (key, id, workflow, fingerprint, status, active, owner, due, seq, indexed, changed)
-                VALUES (${highest('key')} + 1, ?, ?, ?, ?, ?, ?, ?, ?, 1, ${NEXT_CHANGE})`;
+const INSERT = `INSERT INTO runs (key, id, workflow, fingerprint, status, active, owner, due, seq, starter, indexed, changed)
+                VALUES (${highest('key')} + 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ${NEXT_CHANGE})`;
 const SET =
-  'fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, indexed = 1, turn = NULL, turnEnds = NULL';
+  'fingerprint = ?, status = ?, active = ?, owner = ?, due = ?, seq = ?, starter = ?, indexed = 1, turn = NULL, turnEnds = NULL';
 const UPDATE = `UPDATE runs SET ${SET} WHERE key = ?`;
 const UPDATE_LISTED = `UPDATE runs SET ${SET}, changed = ${NEXT_CHANGE} WHERE key = ?`;
 /** In SQL: the length of the run's log. */
@@ -76,11 +78,11 @@ export class Catalogue {
   /** Follows a write. While a run only goes from step to step, there is nothing to store. */
   save(row: MeasuredRow | undefined, write: Write, owner: string | null): MeasuredRow {
     const { runId: id, index, isListedChange } = write;
-    const { workflow, fingerprint, status, due = null } = index;
+    const { workflow, fingerprint, status, due = null, starter = '' } = index;
     const active = index.needsDriver ? 1 : 0;
     const length = write.seq + write.events.length;
     if (!row) {
-      const key = this.#database.run(INSERT, id, workflow, fingerprint, status, active, owner, due, length);
+      const key = this.#database.run(INSERT, id, workflow, fingerprint, status, active, owner, due, length, starter);
       const blank = { turn: null, turnEnds: null, queue: null, queued: 0 };
       return { key, id, active, owner, due, seq: length, length, indexed: 1, ...blank };
     }
@@ -95,6 +97,7 @@ export class Catalogue {
         owner,
         due,
         seq,
+        starter,
         row.key,
       );
     } else if (row.owner !== owner) this.#database.run('UPDATE runs SET owner = ? WHERE key = ?', owner, row.key);
@@ -107,12 +110,12 @@ export class Catalogue {
     return { ...row, turn, turnEnds };
   }
 
-  list({ workflow, status, after, limit }: Parameters<Store['runs']>[0]): RunRow[] {
+  list({ workflow, status, starter, after, limit }: RunQuery): RunRow[] {
     const before =
       after === undefined ? Number.MAX_SAFE_INTEGER : ((this.find(after) ?? this.findPruned(after))?.key ?? 0);
     const sql = `SELECT * FROM runs WHERE key < ? AND workflow = coalesce(?, workflow) AND status = coalesce(?, status)
-                 ORDER BY key DESC LIMIT ?`;
-    return this.#database.all(sql, before, workflow ?? null, status ?? null, limit);
+                 AND coalesce(starter = ?, true) ORDER BY key DESC LIMIT ?`;
+    return this.#database.all(sql, before, workflow ?? null, status ?? null, starter ?? null, limit);
   }
 
   active(fingerprint: string, afterKey: number, limit: number): RunRow[] {

@@ -51,7 +51,8 @@ export const RUNS_FORMAT: Format = {
       turn TEXT,
       turnEnds INTEGER,
       queue TEXT,
-      queued INTEGER NOT NULL DEFAULT 0
+      queued INTEGER NOT NULL DEFAULT 0,
+      starter TEXT
     ) STRICT;
     CREATE INDEX store.runs_active ON runs (fingerprint) WHERE active;
     CREATE INDEX store.runs_due ON runs (due) WHERE due IS NOT NULL;
@@ -76,6 +77,14 @@ export const RUNS_FORMAT: Format = {
       ALTER TABLE store.runs ADD COLUMN turnEnds INTEGER;
       ALTER TABLE store.runs ADD COLUMN queue TEXT;
       ALTER TABLE store.runs ADD COLUMN queued INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE store.runs ADD COLUMN starter TEXT;
+      -- The key of a plain name is its lower case. Any other stays unknown until its run is indexed.
+      UPDATE store.runs SET starter = (
+        SELECT lower(name) FROM (
+          SELECT iif(json_valid(body), coalesce(body ->> 'by', ''), NULL) AS name FROM store.events
+          WHERE events.key = runs.key * ${EVENTS_PER_RUN} + 1
+        ) WHERE name NOT GLOB '*[^!-~]*'
+      );
       ${QUEUES};
       ALTER TABLE store.requests ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
       ALTER TABLE store.requests ADD COLUMN excluded TEXT NOT NULL DEFAULT '[]';

@@ -26,6 +26,24 @@ export function listings(test) {
       await refusal(engine.runs(filter), 'option-invalid');
   });
 
+  test('runs are found by their starter, however the name is spelt, and requests are counted', async ({ open }) => {
+    const workflow = reviewed({ approvers: ['dana'] });
+    const engine = await open([workflow]);
+    for (const [id, by] of [
+      ['a', 'Zoë'],
+      ['b', 'sam'],
+      ['c', undefined],
+      ['d', 'ZOË'],
+    ])
+      await engine.start(workflow, {}, { id, by });
+    const found = async (filter) => (await engine.runs(filter)).map(({ id }) => id);
+    expect(await found({ startedBy: 'zoë' })).toEqual(['d', 'a']);
+    expect(await found({ startedBy: 'zoë', after: 'd', status: 'paused' })).toEqual(['a']);
+    expect(await found({ startedBy: 'nobody' })).toEqual([]);
+    const counts = [{ for: 'dana' }, { for: 'sam' }, { limit: 3 }, { workflow: 'other' }];
+    expect(await Promise.all(counts.map((filter) => engine.countRequests(filter)))).toEqual([4, 0, 3, 0]);
+  });
+
   test('open requests are listed oldest first, filtered and paged, even past one that has closed', async ({ open }) => {
     const [review, other] = [reviewed(), flow([ask('sign')], {}, { name: 'other' })];
     const engine = await open([review, other]);

@@ -30,6 +30,14 @@ test('the database of format 1 reads as its log, which has every kind of request
   );
 });
 
+test('its runs are found by their starter, which the upgrade reads from their logs', async () => {
+  const engine = openCopy(expense());
+  const runs = await engine.runs();
+  const { startedBy } = runs.find((run) => run.startedBy);
+  expect(await engine.runs({ startedBy })).toEqual(runs.filter((run) => run.startedBy === startedBy));
+  expect(engine.stage.sql('SELECT id FROM runs WHERE starter IS NULL')).toEqual([]);
+});
+
 test('its unfinished runs finish without a migration, and redo nothing', async () => {
   const workflow = expense();
   const engine = openCopy(workflow);

@@ -164,7 +164,11 @@ export function storeConformance(adapter: Adapter) {
 
     withStores('lists runs newest first, and says which have changed', async (one, two) => {
       let { cursor } = await two.changes();
-      for (const [id, index] of Object.entries({ a: {}, b: { workflow: 'other' }, c: { status: 'paused' } })) {
+      for (const [id, index] of Object.entries({
+        a: {},
+        b: { workflow: 'other', starter: 'sam' },
+        c: { status: 'paused' },
+      })) {
         await one.append(write(id, 0, 1, { index: { ...index, startedAt: new Date().toISOString() } }));
         await new Promise((resolve) => setTimeout(resolve, 5));
       }
@@ -175,6 +179,7 @@ export function storeConformance(adapter: Adapter) {
         { id: 'b', workflow: 'other', fingerprint: 'one' },
       ]);
       expect(idsOf(await two.runs({ limit: 10, status: 'paused' }))).toEqual(['c']);
+      expect(idsOf(await two.runs({ limit: 10, starter: 'sam' }))).toEqual(['b']);
       const changed = new Set();
       await eventually(async () => {
         const page = await two.changes(cursor);

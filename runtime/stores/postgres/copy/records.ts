@@ -15,15 +15,15 @@ import { parseList } from '../log/reads.js';
 import { PRUNED } from '../pruner.js';
 
 const RUNS = `
-  SELECT key, id, workflow, fingerprint, status, active, due, seq AS length, indexed, ending, position, queue,
+  SELECT key, id, workflow, fingerprint, status, active, due, seq AS length, indexed, ending, position, queue, starter,
     queue IS NOT NULL AND NOT EXISTS (SELECT FROM store.queues WHERE queues.key = queue AND head = runs.key AND NOT waiting) AS queued
   FROM store.runs WHERE key > $1 ORDER BY key LIMIT ${BATCH_ROWS}`;
 
 const ADD_RUNS = `
   WITH added AS (
-    INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, indexed, ending, position, queue)
+    INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, indexed, ending, position, queue, starter)
     SELECT * FROM json_to_recordset($1) AS (id text, workflow text, fingerprint text, status text, active boolean,
-      due bigint, length int, indexed boolean, ending text, position bigint, queue text)
+      due bigint, length int, indexed boolean, ending text, position bigint, queue text, starter text)
     RETURNING key, ending
   ) INSERT INTO store.changes SELECT key FROM added WHERE ending IS NULL`;
 

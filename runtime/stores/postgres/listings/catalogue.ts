@@ -1,4 +1,4 @@
-import type { ListedRun, RequestAddress, RequestQuery, Store } from '../../../engine/store.js';
+import type { ListedRun, RequestAddress, RequestQuery, RunQuery } from '../../../engine/store.js';
 import type { Candidate } from '../../polling/dispatcher.js';
 import { ALL, ANYONE } from '../../polling/tables.js';
 import { isStorable } from '../connection/statements.js';
@@ -45,17 +45,19 @@ export class Catalogue {
     this.#database = database;
   }
 
-  async runs({ workflow, status, after, limit }: Parameters<Store['runs']>[0]): Promise<ListedRun[]> {
+  async runs({ workflow, status, starter, after, limit }: RunQuery): Promise<ListedRun[]> {
     if (!isStorable(workflow ?? null)) return [];
     return this.#database.query(
       `SELECT id, workflow, fingerprint, status FROM store.runs
        WHERE status <> 'pruned' AND ($1::text IS NULL OR key < (SELECT key FROM store.runs WHERE id = $1))
          AND ($2::text IS NULL OR workflow = $2) AND ($3::text IS NULL OR status = $3)
+         AND ($5::text IS NULL OR starter = $5 OR starter IS NULL)
        ORDER BY key DESC LIMIT $4`,
       after ?? null,
       workflow ?? null,
       status ?? null,
       limit,
+      starter === undefined ? null : isStorable(starter) ? starter : '',
     );
   }
 

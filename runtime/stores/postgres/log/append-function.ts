@@ -65,7 +65,7 @@ BEGIN
   FOR w IN SELECT * FROM json_to_recordset(writes) AS (
     id text, seq int, length int, epoch bigint, hold boolean, workflow text, fingerprint text, status text,
     active boolean, due bigint, listed boolean, starved boolean, manifests text[], requests json,
-    queue text, queued boolean, is_over boolean
+    queue text, queued boolean, is_over boolean, starter text
   ) LOOP
     IF w.manifests IS NOT NULL THEN
       IF (SELECT count(*) FROM (SELECT FROM store.manifests WHERE digest = ANY (w.manifests) FOR KEY SHARE) AS kept)
@@ -80,13 +80,13 @@ BEGIN
     END IF;
 
     IF w.seq = 0 THEN
-      INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, owner, held, queue)
+      INSERT INTO store.runs (id, workflow, fingerprint, status, active, due, seq, owner, held, queue, starter)
       VALUES (w.id, w.workflow, w.fingerprint, w.status, w.active, w.due, w.length, CASE WHEN w.hold THEN me END, this_batch,
-        ${QUEUE})
+        ${QUEUE}, w.starter)
       ON CONFLICT (id) DO NOTHING RETURNING key, owner INTO run_key, holder;
     ELSE
       UPDATE store.runs SET seq = w.length, fingerprint = w.fingerprint, status = w.status, active = w.active,
-        due = w.due, indexed = true, turn = NULL, turn_ends = NULL, queue = ${QUEUE},
+        due = w.due, indexed = true, turn = NULL, turn_ends = NULL, queue = ${QUEUE}, starter = w.starter,
         owner = CASE WHEN w.hold THEN me ELSE nullif(owner, me) END, held = CASE WHEN w.hold THEN this_batch ELSE held END
       WHERE id = w.id AND seq = w.seq AND w.epoch = epoch AND (NOT w.hold OR coalesce(owner, me) = me)
         AND NOT ${IS_OTHERS_TURN}

@@ -116,6 +116,7 @@ function describe({ write, epoch }: Entry): object {
     workflow: index.workflow,
     fingerprint: index.fingerprint,
     status: index.status,
+    starter: isStorable(index.starter ?? '') ? (index.starter ?? '') : null,
     active: index.needsDriver,
     due: dueOf(write),
     listed: write.isListedChange || undefined,

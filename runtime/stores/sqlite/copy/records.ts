@@ -116,9 +116,9 @@ function addRun(database: Database, run: RunRecord): void {
     database.run(sql, run.id, run.ending, run.position);
     return;
   }
-  const { id, workflow, fingerprint, status, active, due, length, indexed, queue, queued } = run;
-  const sql = `INSERT INTO runs (key, changed, id, workflow, fingerprint, status, active, due, seq, indexed, queue, queued)
-               VALUES (${next}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+  const { id, workflow, fingerprint, status, active, due, length, indexed, queue, queued, starter } = run;
+  const sql = `INSERT INTO runs (key, changed, id, workflow, fingerprint, status, active, due, seq, indexed, queue, queued, starter)
+               VALUES (${next}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
   database.run(
     sql,
     id,
@@ -131,6 +131,7 @@ function addRun(database: Database, run: RunRecord): void {
     Number(indexed),
     queue,
     Number(queued),
+    starter,
   );
   if (queue !== null) new Queues(database).chooseHead(queue);
 }

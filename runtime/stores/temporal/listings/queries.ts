@@ -1,4 +1,4 @@
-import type { ListedRun, RequestAddress, RequestIndex, RequestQuery, Store } from '../../../engine/store.js';
+import type { ListedRun, RequestAddress, RequestIndex, RequestQuery, RunQuery } from '../../../engine/store.js';
 import { RemandError } from '../../../errors.js';
 import { ASKED_AT, CHANGED_AT, DUE_AT, STARTED_AT } from '../attributes.js';
 import { keyOfRequest, keyOfRun } from '../keys.js';
@@ -23,7 +23,7 @@ export class Queries {
     this.#logs = logs;
   }
 
-  async runs({ workflow, status, after, limit }: Parameters<Store['runs']>[0]): Promise<ListedRun[]> {
+  async runs({ workflow, status, starter, after, limit }: RunQuery): Promise<ListedRun[]> {
     const catalogue = this.#catalogue;
     const tags = [...(workflow === undefined ? [] : [tag.workflow(workflow)]), ...(status ? [tag.status(status)] : [])];
     const conditions = tags.map((each) => tagged(each));
@@ -31,13 +31,15 @@ export class Queries {
     const fits = (row: Row): boolean =>
       (before === undefined || `${row.startedAt} ${row.id}` < `${before} ${after}`) &&
       (workflow ?? row.workflow) === row.workflow &&
-      (status ?? row.status) === row.status;
+      (status ?? row.status) === row.status &&
+      (starter === undefined || starter === (row.starter ?? starter));
     // No run starts after it has closed, so those that closed earlier cannot be among the newest.
     const isEnough = (rows: Row[]): boolean =>
       rows.filter((row) => fits(row) && row.startedAt > (rows.at(-1)?.closedAt ?? '~')).length >= limit;
     // A workflow of format 1 is terminated when it is taken over, and keeps the status that it had then.
     const isCurrent = status ? [`(ExecutionStatus != 'Terminated' OR ${tagged(tag.status('failed'))})`] : [];
     const others = this.#withWritten(catalogue.search([catalogue.format1, ...conditions, ...isCurrent], isEnough));
+    if (starter !== undefined) conditions.push(tagged(tag.starter(starter)));
     if (before !== undefined) conditions.push(`${STARTED_AT.name} <= '${before}'`);
 
     const found: Row[] = [];

@@ -11,6 +11,8 @@ export interface Summary {
   /** Its first open requests, in words. */
   readonly waitsFor?: readonly string[];
   readonly startedAt: string;
+  /** Empty if nobody was named. Format 1 does not say. */
+  readonly starter?: string;
   readonly changedAt: string;
   readonly seq: number;
   /** When its oldest and its newest open request opened. */
@@ -30,6 +32,7 @@ export const tag = {
   status: (status: RunStatus): string => status,
   workflow: (name: string): string => `w${shortHash(name)}`,
   person: (key: string): string => `p${shortHash(key)}`,
+  starter: (key: string): string => `s${shortHash(key)}`,
   request: (id: string): string => `r${id.slice(0, 4)}`,
   asking: 'asking',
   anyone: 'anyone',
@@ -48,7 +51,7 @@ export function summarise(
   index: RunIndex,
   requests: readonly RequestIndex[],
 ): { summary: Summary; listing: Listing } {
-  const { workflow, fingerprint, status, startedAt, due } = index;
+  const { workflow, fingerprint, status, startedAt, due, starter = '' } = index;
   const open = requests.filter(({ isOpen }) => isOpen);
   const asked = open.map(({ openedAt }) => openedAt).sort();
   const [firstAskedAt, lastAskedAt] = [asked[0], asked.at(-1)];
@@ -60,6 +63,7 @@ export function summarise(
   const tags = [
     tag.status(status),
     tag.workflow(workflow),
+    ...(starter ? [tag.starter(starter)] : []),
     ...(open.length > 0 ? [tag.asking] : []),
     ...(queue ? [tag.queued] : []),
     ...(people.size > MOST_PEOPLE ? [tag.anyone] : people),
@@ -69,7 +73,7 @@ export function summarise(
   const times = { startedAt, changedAt, firstAskedAt, lastAskedAt, due };
   const dueAt = due === undefined ? undefined : new Date(due).toISOString();
   return {
-    summary: { id: run.id, workflow, status, waitsFor, fingerprint, seq: run.seq, queue, ...times },
+    summary: { id: run.id, workflow, status, waitsFor, fingerprint, seq: run.seq, queue, starter, ...times },
     listing: { tags, changedAt, startedAt, askedAt: firstAskedAt, dueAt },
   };
 }
