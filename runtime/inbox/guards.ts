@@ -18,7 +18,7 @@ export function strictHeaders(hasSessions: boolean): MiddlewareHandler {
       defaultSrc: ["'none'"],
       styleSrc: [STYLE_SOURCE],
       scriptSrc: [hasSessions ? SCRIPT_SOURCE : "'none'"],
-      imgSrc: ['data:'],
+      imgSrc: ["'self'", 'data:'],
       formAction: ["'self'"],
       frameAncestors: ["'none'"],
       baseUri: ["'none'"],

@@ -1,8 +1,10 @@
 import type { Duration } from '../../schemas/declaration/duration.js';
-import type { EventOf, Via } from '../../schemas/run/events.js';
+import type { Background } from '../../schemas/run/background.js';
+import type { Via } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import type { Chunk, Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
+import { mayRecall } from '../machine/index.js';
 import type { AnswerBody } from './api/contract.js';
 import { DAMAGED, HttpError } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
@@ -19,13 +21,13 @@ import {
 } from './visibility.js';
 
 export interface Sequel {
+  /** Without its requests. */
   run: Shown<Run>;
   /** Its no declined the run, or its item. */
   declined?: boolean;
   /** Why it was superseded, for those who may read it, or cancelled while its run went on. */
   reason?: string;
-  /** The id of the latest request that has taken the place of a superseded one. */
-  successor?: string;
+  successor?: Background['successor'];
 }
 
 export interface Watching {
@@ -34,7 +36,7 @@ export interface Watching {
   allows: (viewer: Viewer) => boolean;
 }
 
-type Logs = Map<string, Promise<LoggedEvent[]>>;
+type ViewerFilter = Omit<RequestFilter, 'for' | 'groups'> & { all?: boolean };
 
 /** The engine as one person may use it. Pages and the API reach it in no other way, so they cannot disagree. */
 export class ViewerEngine {
@@ -57,12 +59,23 @@ export class ViewerEngine {
   }
 
   /** What waits for this person, or with `all` every open request. */
-  async requests({
-    all,
-    ...filter
-  }: Omit<RequestFilter, 'for' | 'groups'> & { all?: boolean }): Promise<Shown<Request>[]> {
+  async requests(filter: ViewerFilter): Promise<Shown<Request>[]> {
+    return this.#showRequests(await this.#engine.requests(this.#ownFilter(filter)));
+  }
+
+  /** The same without previous subjects, for each of which another request would have to be read. */
+  async rows(filter: ViewerFilter): Promise<Shown<Request>[]> {
+    const requests = await this.#engine.requests(this.#ownFilter(filter));
+    return this.#showRequests(requests.map((request) => ({ ...request, previousSubject: undefined })));
+  }
+
+  count(filter: Omit<ViewerFilter, 'runId' | 'after'>): Promise<number> {
+    return this.#engine.countRequests(this.#ownFilter(filter));
+  }
+
+  #ownFilter({ all, ...filter }: ViewerFilter): RequestFilter {
     const { name, groups } = this.viewer;
-    return this.#showRequests(await this.#engine.requests(all ? filter : { ...filter, for: name, groups }));
+    return all ? filter : { ...filter, for: name, groups };
   }
 
   async request(id: string): Promise<Shown<Request>> {
@@ -91,22 +104,22 @@ export class ViewerEngine {
     return { updates: this.#engine.watch(runId, { after, signal }), allows };
   }
 
+  /** It is within the outline, apart from why a request was superseded. */
+  async background({ id, state, withheld }: Shown<Request>): Promise<Background> {
+    const background = await this.#engine.background(id);
+    return withheld && state !== 'cancelled' ? { ...background, reason: undefined } : background;
+  }
+
   /** What has come of a request that is closed. */
-  async sequel(request: Shown<Request>): Promise<Sequel | undefined> {
+  async sequel(request: Shown<Request>, { reason, successor }: Background): Promise<Sequel | undefined> {
     if (isOpen(request)) return undefined;
-    const { id, runId, state, withheld } = request;
-    const whole = await this.#engine.get(runId);
-    const run = await this.#showRun(whole);
-    if (state === 'answered' || state === 'expired')
-      return { run, declined: declinedBy(await this.#engine.request(id), whole) };
-    const events = await this.#engine.events(runId);
-    const closed = events.find((event) => event.type === 'request-closed' && event.requestId === id);
-    if (closed?.type !== 'request-closed') return { run };
-    if (state === 'cancelled') return { run, reason: closed.reason };
-    const reason = withheld ? undefined : closed.reason;
+    const whole = await this.#engine.get(request.runId);
+    const isDecided = request.state === 'answered' || request.state === 'expired';
     // An outline lacks the item.
-    const latest = askings(events, { ...request, item: closed.item }).at(-1)?.requestId;
-    return { run, reason, successor: latest === id ? undefined : latest };
+    const declined =
+      isDecided && declinedBy(request.withheld ? await this.#engine.request(request.id) : request, whole);
+    const run = await this.#showRun({ ...whole, requests: [] });
+    return { run, declined, reason, successor };
   }
 
   /** The run as it stood at an event, with the events around that one. */
@@ -118,7 +131,16 @@ export class ViewerEngine {
   }
 
   async answer(id: string, body: AnswerBody): Promise<Shown<Run>> {
-    await this.admit(id);
+    return this.#showRun(await this.#answer(id, body));
+  }
+
+  /** One of many yeses, after which nobody looks at the run. */
+  async approve(id: string, note: string | undefined): Promise<void> {
+    await this.#answer(id, { approved: true, note });
+  }
+
+  async #answer(id: string, body: AnswerBody): Promise<Run> {
+    await this.admit(id, 'approved' in body && !body.approved);
     const answering = this.#engine.answer(id, { ...body, ...personOf(this.viewer) }, { via: this.#via });
     const run = await this.#redacting(answering).catch(async (thrown: unknown) => {
       // An answer that is turned down may still supersede a request, and so leave the run with work.
@@ -127,7 +149,7 @@ export class ViewerEngine {
       throw thrown;
     });
     this.#onAnswered(run);
-    return this.#showRun(run);
+    return run;
   }
 
   /** A claim keeps others from answering, so it takes an approver or an admin. */
@@ -141,7 +163,8 @@ export class ViewerEngine {
   }
 
   /** An answer is checked for this too, but for a closed request only after parsing the form, whose errors would reveal it. */
-  async admit(id: string): Promise<void> {
+  async admit(id: string, isNo = false): Promise<void> {
+    if (isNo && mayRecall(await this.#engine.request(id), personOf(this.viewer))) return;
     await this.#engine.admit(id, personOf(this.viewer), { via: this.#via });
   }
 
@@ -163,22 +186,16 @@ export class ViewerEngine {
   }
 
   #showRequests(requests: readonly Request[]): Promise<Shown<Request>[]> {
-    // The items of a scope may have hundreds of requests in one run.
-    const logs: Logs = new Map();
-    return Promise.all(requests.map((request) => this.#showRequest(request, logs)));
+    return Promise.all(requests.map((request) => this.#showRequest(request)));
   }
 
-  async #showRequest(whole: Request, logs: Logs = new Map()): Promise<Shown<Request>> {
+  async #showRequest(whole: Request): Promise<Shown<Request>> {
     if (mayReadRun(this.viewer, whole)) return whole;
     if (!mayReadRequest(this.viewer, whole)) return outlineRequest(whole);
     const request = { ...whole, incompatible: outlineIncompatible(whole) };
     if (request.previousSubject === undefined) return request;
     // The previous subject is another request's, which an escalation or a migration may have put to other people.
-    const log = logs.get(request.runId) ?? this.#engine.events(request.runId);
-    logs.set(request.runId, log);
-    const asked = askings(await log, request);
-    const previous = asked[asked.findIndex(({ requestId }) => requestId === request.id) - 1];
-    if (previous && (await this.#mayRead(previous.requestId))) return request;
+    if (request.previousId !== undefined && (await this.#mayRead(request.previousId))) return request;
     return { ...request, previousSubject: undefined, unchanged: false };
   }
 
@@ -214,14 +231,5 @@ function declinedBy({ label, item, round, final, answers }: Request, run: Run): 
   return (item === undefined ? [run] : items).some(
     ({ declined, nodes }) =>
       declined?.label === label && nodes.some((node) => node.label === label && node.round === round),
-  );
-}
-
-/** Each time that the question of a request was put, oldest first. */
-function askings(events: readonly LoggedEvent[], { label, item, kind }: Request): EventOf<'request-opened'>[] {
-  return events.flatMap((event) =>
-    event.type === 'request-opened' && event.label === label && event.item === item && event.kind === kind
-      ? [event]
-      : [],
   );
 }

@@ -2,6 +2,7 @@ import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import type { Request } from '../../schemas/run/views.js';
 import { isJsonObject, type Json, same } from '../../schemas/values/json.js';
+import { withCurrentPaths } from '../../schemas/values/moved-files.js';
 
 /** Past this many changed lines a diff is slow to find and no help to read. */
 const MOST_CHANGES = 2000;
@@ -34,8 +35,13 @@ export function partsOf(kind: Request['kind'], subject: Json): Map<string, Json>
   return new Map(Object.entries(parts).filter(([name, value]) => name !== 'input' || !same(value, {})));
 }
 
-export function changesBetween(kind: Request['kind'], previousSubject: Json, subject: Json): Change[] {
-  const [before, after] = [partsOf(kind, previousSubject), partsOf(kind, subject)];
+export function changesBetween(
+  kind: Request['kind'],
+  previousSubject: Json,
+  subject: Json,
+  files: Request['artifacts'] = [],
+): Change[] {
+  const [before, after] = [partsOf(kind, withCurrentPaths(previousSubject, subject, files)), partsOf(kind, subject)];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) => {
     const [old, now] = [valueText(before.get(name)), valueText(after.get(name))];
     if (old === now) return [];

@@ -1,4 +1,4 @@
-import { includesName, nameKey } from '../../schemas/manifest/people.js';
+import { includesName, isGroup, nameKey } from '../../schemas/manifest/people.js';
 import type { EventOf, RequestKind } from '../../schemas/run/events.js';
 import type { Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
@@ -13,17 +13,30 @@ export const ANSWERED_BY: Record<RequestKind, 'decision' | 'reply'> = {
 
 /** Nothing when one yes from anyone will do. */
 export function whoMayAnswer(request: Request): string | undefined {
-  const { approvers, barred, quorum } = request;
+  const { approvers, within, barred, quorum } = request;
   if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
   // An outline leaves out a list that was read from a path.
-  if (request.within && approvers?.length === 0)
-    return `those whom the run names, from ${listed(request.within, 'or')}`;
+  if (within && approvers?.length === 0) return `those whom the run names, from ${listed(within, 'or')}`;
+  const limit = within ? `, who must also be ${anyOf(within)}` : '';
+  return `${quorumText(request)}${limit}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
+}
+
+function quorumText(request: Request): string {
+  const { quorum } = request;
   const eligible = eligibleApprovers(request);
-  const one = eligible ? listed(eligible, 'or') || 'nobody until it is escalated' : 'anyone';
-  const several = eligible
-    ? `${quorum} different people from ${printable(eligible.join(', '))}`
-    : `any ${quorum} people`;
-  return `${quorum > 1 ? several : one}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
+  if (!eligible) return quorum > 1 ? `any ${quorum} people` : 'anyone';
+  if (quorum === 1) return listed(eligible, 'or') || 'nobody until it is escalated';
+  if (quorum === eligible.length && !eligible.some(isGroup))
+    return `${quorum === 2 ? 'both' : 'all of'} ${listed(eligible)}`;
+  return `${quorum} different people from ${printable(eligible.join(', '))}`;
+}
+
+/** Such as `ana or a member of @legal`. */
+export function anyOf(names: readonly string[]): string {
+  return listed(
+    names.map((name) => (isGroup(name) ? `a member of ${name}` : name)),
+    'or',
+  );
 }
 
 /** The rest of a sentence that starts with "A no". */

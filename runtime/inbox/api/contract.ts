@@ -29,7 +29,12 @@ export const requestsQuery = z.strictObject({
   runId: z.string().optional(),
   all: z.stringbool().optional().describe('`true` lists every open request, whoever it waits for.'),
 });
-export const runsQuery = z.strictObject({ ...page, workflow, status: runStatusSchema.optional() });
+export const runsQuery = z.strictObject({
+  ...page,
+  workflow,
+  status: runStatusSchema.optional(),
+  startedBy: z.string().optional(),
+});
 export const eventsQuery = z.strictObject({ limit, after: z.coerce.number().int().min(0).optional() });
 export const streamQuery = eventsQuery.pick({ after: true });
 

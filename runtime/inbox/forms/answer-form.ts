@@ -31,7 +31,7 @@ const YES: Record<RequestKind, string> = {
  * Enter on a control presses the first button of its form, and this one does nothing: the method `dialog` only closes
  * a dialog around the form, and there is none. It is not disabled or hidden, since a browser may then press the next.
  */
-const ENTER_TRAP = html`<button class="unseen" formmethod="dialog" formnovalidate tabindex="-1" aria-hidden="true"></button>`;
+export const ENTER_TRAP = html`<button class="unseen" formmethod="dialog" formnovalidate tabindex="-1" aria-hidden="true"></button>`;
 
 export function answerForm(links: Links, request: Request, draft: Draft): Html {
   const { id, kind, form } = request;
@@ -45,6 +45,16 @@ export function answerForm(links: Links, request: Request, draft: Draft): Html {
   </form>`;
 }
 
+/** For a starter who may not say yes. */
+export function recallForm(links: Links, request: Request, draft: Draft): Html {
+  return html`<form class="card answer" id="answer" method="post" action="${links.request(request.id, '/answer')}">
+    ${ENTER_TRAP}
+    <h2>Recall this</h2>
+    <p class="hint">You started this run, so you may say no here. A yes is for its approvers.</p>
+    ${decision(request, draft, false)}
+  </form>`;
+}
+
 /** What was wrong with an answer, by the labels of its fields and with a link to each. */
 export function problemList(request: Request, { posted, issues }: Draft): Html {
   const rows = problemsOf(controlOf(request), new Entries(posted), issues).map(
@@ -54,7 +64,7 @@ export function problemList(request: Request, { posted, issues }: Draft): Html {
   return html`<ul class="items">${rows}</ul>`;
 }
 
-function decision(request: Request, { posted, issues }: Draft): Html {
+function decision(request: Request, { posted, issues }: Draft, mayAgree = true): Html {
   const { kind, routes, onExhausted, final } = request;
   const issue = issues.find(({ path }) => path === 'note');
   const attributes = html`id="note" name="note" maxlength="${LIMITS.noteCharacters}" aria-describedby="note:help" aria-invalid="${String(Boolean(issue))}" ${issue && 'autofocus'}`;
@@ -67,7 +77,7 @@ function decision(request: Request, { posted, issues }: Draft): Html {
     </div>
     ${routesView(request, posted, issues)}
     <div class="actions" id="decision" tabindex="-1">
-      <button class="primary" name="decision" value="approve">${YES[kind]}</button>
+      ${mayAgree && html`<button class="primary" name="decision" value="approve">${YES[kind]}</button>`}
       <button class="${goesBack ? '' : 'ends'}" name="decision" value="refuse" formnovalidate aria-describedby="no">${no}</button>
     </div>
     <p class="hint" id="no">A no ${whatANoDoes(request)}.</p>`;

@@ -23,7 +23,7 @@ export type Control = Field &
     key: string;
     /** How the engine's errors name it. */
     path: string;
-    /** What it holds at first: its default, or its part of the default of an object around it. */
+    /** What it holds at first: the request's prefill, its default, or its part of the default of an object around it. */
     initial: Json | undefined;
     /** What it stands for when it is empty, where a `value` of undefined leaves it out. Absent if it must be filled in. */
     blank: { value: Json | undefined } | undefined;
@@ -42,12 +42,12 @@ interface Position {
 const DEEPEST_GROUP = 6;
 
 /** The form of an approval, or the value of a reply. */
-export function controlOf({ kind, form }: Request): Control | undefined {
+export function controlOf({ kind, form, prefill }: Request): Control | undefined {
   if (!form) return undefined;
   const name = ANSWERED_BY[kind] === 'reply' ? 'value' : 'form';
   const field = fieldOf(name, form, true);
   const required = field.fallback === undefined && !field.hasComputedDefault;
-  return control({ ...field, required }, { key: name, path: name, inherited: undefined, outer: [] });
+  return control({ ...field, required }, { key: name, path: name, inherited: prefill, outer: [] });
 }
 
 function control(field: Field, position: Position): Control {

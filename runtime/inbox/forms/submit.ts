@@ -29,7 +29,7 @@ interface Reading {
 /** Gives the answer that a posted form stands for. The engine judges whether it fits. */
 export async function submit(engine: ViewerEngine, request: Request, posted: URLSearchParams): Promise<void> {
   // Someone who may not answer sees no form, and would otherwise be told that it has changed.
-  await engine.admit(request.id);
+  await engine.admit(request.id, posted.get('decision') === 'refuse');
   const answer = answerOf(request, posted, []);
   try {
     await engine.answer(request.id, answer);
@@ -67,12 +67,13 @@ function readForm(request: Request, posted: URLSearchParams, refused: readonly I
 }
 
 function read(control: Control, reading: Reading): Json | undefined {
-  const { path, blank, fallback, kind } = control;
+  const { path, blank, fallback, initial, kind } = control;
   const wasRefused = reading.refused.some((issue) => `${issue.path}.`.startsWith(`${path}.`));
   const texts = reading.entries.textsOf(control).map((text) => (wasRefused ? withoutStraySpaces(control, text) : text));
   const isGiven = reading.entries.isGiven(control) && (kind !== 'text' || texts.some(Boolean));
   const isEmpty = !isGiven && (kind !== 'group' || blank !== undefined);
-  if (isEmpty && !blank && fallback !== undefined) reading.issues.push({ path, message: NEEDED });
+  // Left out, it would get back the default or the prefill that the person has just taken away.
+  if (isEmpty && !blank && initial !== undefined) reading.issues.push({ path, message: NEEDED });
   try {
     const value = isEmpty ? blank?.value : readGiven(control, texts, reading);
     return wasRefused && same(value, fallback) ? undefined : value;

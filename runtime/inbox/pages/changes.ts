@@ -1,6 +1,7 @@
 import { diffWordsWithSpace } from 'diff';
 import { html } from 'hono/html';
 import type { Request } from '../../../schemas/run/views.js';
+import { same } from '../../../schemas/values/json.js';
 import { printable } from '../../../schemas/values/text.js';
 import { type Change, changesBetween, partsOf } from '../../presentation/subject.js';
 import { type Html, inline, notice, section } from './text.js';
@@ -11,11 +12,14 @@ const MOST_WORD_CHANGES = 20;
 const TOO_MUCH = html`<p class="faint">Too much to show as a diff.</p>`;
 
 /** How the subject differs from when the question was last asked. */
-export function changesView({ kind, subject, previousSubject, unchanged }: Request): Html {
+export function changesView({ kind, subject, previousSubject, unchanged, artifacts }: Request): Html {
   if (previousSubject === undefined || (unchanged && partsOf(kind, subject).size === 0)) return html``;
-  if (unchanged) return notice('caution', 'Nothing has changed since this was last asked.');
+  if (unchanged) {
+    const moved = same(previousSubject, subject) ? '' : ' A file has a new path, and the same bytes.';
+    return notice('caution', `Nothing has changed since this was last asked.${moved}`);
+  }
   if (JSON.stringify([previousSubject, subject]).length > MOST_COMPARED) return section('What changed', TOO_MUCH);
-  const changes = changesBetween(kind, previousSubject, subject);
+  const changes = changesBetween(kind, previousSubject, subject, artifacts);
   return section(
     'What changed',
     changes.map((change) => html`<h3>${inline(change.name)}</h3>${diffView(change)}`),

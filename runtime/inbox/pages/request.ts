@@ -1,22 +1,27 @@
 import { html } from 'hono/html';
+import type { Background } from '../../../schemas/run/background.js';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
-import { counted } from '../../../schemas/values/text.js';
-import { awaits, whyNotApprover } from '../../machine/index.js';
+import { awaits, mayRecall } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
 import { partsOf, SUBJECTS } from '../../presentation/subject.js';
-import { byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
+import { anyOf, byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
-import { answerForm, problemList } from '../forms/answer-form.js';
+import type { InspectedFile } from '../files.js';
+import { answerForm, problemList, recallForm } from '../forms/answer-form.js';
 import { mostLeft } from '../forms/route-fields.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
 import type { Sequel } from '../viewer-engine.js';
 import type { Shown } from '../visibility.js';
+import { failedElsewhereView, soFarView } from './background.js';
+import { earlierCallsView } from './calls.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
+import { filesView } from './files.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
+import { outcomeView } from './outcome.js';
 import { incompatibleView, migrationView } from './problems.js';
 import {
   badge,
@@ -35,8 +40,11 @@ import {
 } from './text.js';
 import { valueView } from './value.js';
 
-interface RequestPage {
+export interface RequestPage {
   request: Shown<Request>;
+  /** These two are absent if they could not be read. */
+  background?: Background;
+  files?: InspectedFile[];
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
   sequel?: Sequel;
@@ -44,39 +52,37 @@ interface RequestPage {
   attempt?: { posted: URLSearchParams; error?: HttpError };
 }
 
-const ENDINGS: Record<Exclude<Request['state'], 'answered' | 'superseded'>, string | undefined> = {
-  pending: undefined,
-  claimed: undefined,
-  expired: 'The deadline passed before this was decided.',
-  cancelled: 'The run ended before this was decided.',
-};
+const MOST_NOTES = 10;
 
-export function requestPage(site: Site, viewer: Viewer, { request, upNext = [], sequel, attempt }: RequestPage): Html {
+export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html {
   const { links } = site;
-  const { question, workflow, runId, kind, item, round, withheld } = request;
-  const mayAnswer = awaits(request, personOf(viewer)) && !request.claim;
+  const { request, background, files = [], upNext = [], sequel, attempt } = page;
+  const { question, workflow, runId, kind, item, tool, round, withheld, claim } = request;
+  const person = personOf(viewer);
+  const mayAgree = awaits(request, person);
+  const hasForm = !claim && (mayAgree || (isOpen(request) && mayRecall(request, person)));
   const draft = { posted: attempt?.posted, issues: attempt?.error?.details.issues ?? [] };
+  const form = hasForm && (mayAgree ? answerForm : recallForm)(links, request, draft);
+  const news = html`${!hasForm && outcomeView(links, request, viewer, sequel)}
+    ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
+    ${background && failedElsewhereView(links, request, background)}${answersView(links, request)}`;
   const content = html`<div class="title">
       <p class="faint">${inline(workflow)} · <a href="${links.run(runId)}">${inline(runId)}</a></p>
       <h1>${inline(question)}</h1>
-      ${item !== undefined && html`<p class="item">For ${itemName(item)}</p>`}
-      <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${mayAnswer && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
+      ${item !== undefined && html`<p class="item">${tool === undefined ? html`For ${itemName(item)}` : html`For a call of <strong>${tool}</strong> <span class="faint">· ${inline(item)}</span>`}</p>`}
+      <div class="badges">${badge('news', KIND_NAMES[kind])}${round > 1 && badge('quiet', `Round ${round}`)}${hasForm && html`<a class="jump" href="#answer">Go to your answer</a>`}</div>
     </div>
-    ${attempt && attemptView(request, attempt, mayAnswer)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
+    ${attempt && attemptView(request, attempt, hasForm)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
     <div class="split">
       <div class="stack">
-        ${!mayAnswer && statusView(links, request, viewer, sequel)}
-        ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
-        ${answersView(links, request)}${holdsView(request)}${notesView(request)}${changesView(request)}
-        ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : subjectView(links, request)}
+        ${news}${holdsView(request)}${notesView(links, request)}${changesView(request)}
+        ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request))}
+        ${filesView(links, request, files)}${earlierCallsView(links, request)}
       </div>
-      <div class="stack">${mayAnswer && answerForm(links, request, draft)}${section('Details', details(request))}</div>
+      <div class="stack">${background && soFarView(background)}${form}${section('Details', details(request))}</div>
     </div>`;
-  return layout(
-    site,
-    { title: item === undefined ? question : `${question} · ${item}`, viewer, tab: 'requests' },
-    content,
-  );
+  const title = item === undefined ? question : `${question} · ${tool ?? item}`;
+  return layout(site, { title, viewer, tab: 'requests' }, content);
 }
 
 /** Without a form to put it back in, what was typed is shown for copying. */
@@ -103,61 +109,13 @@ function reasonOf({ code, message, details }: HttpError): Html | string {
   return code === 'not-approver' || code === 'already-answered' ? inline(`${message}.`) : sentence(message);
 }
 
-/** Why there is no form. */
-function statusView(links: Links, request: Request, viewer: Viewer, sequel: Sequel | undefined): Html {
-  const { state, answers, claim, runId } = request;
-  const follow = html`<a href="${links.run(runId)}">Follow the run</a>`;
-  if (state === 'answered') {
-    const last = answers.at(-1);
-    if (last?.approved && request.kind === 'budget')
-      return notice(
-        'caution',
-        html`<strong>Sent back for one more round by ${inline(listed(answers.map(({ by }) => by)))}.</strong> ${follow}`,
-      );
-    if (last?.approved === false)
-      return notice(
-        'caution',
-        html`<strong>${sequel?.declined ? 'Declined' : 'Refused'} by ${inline(last.by)}.</strong> ${follow}`,
-      );
-    const people = inline(listed(answers.map(({ by }) => by)));
-    return notice('good', html`<strong>${last?.approved ? 'Approved' : 'Answered'} by ${people}.</strong> ${follow}`);
-  }
-  if (state === 'superseded') return supersededView(links, sequel, follow);
-  if (state === 'cancelled' && sequel?.reason)
-    return notice('quiet', html`This no longer needs an answer: ${inline(sequel.reason)}. ${follow}`);
-  const ending = ENDINGS[state];
-  if (ending) return notice('quiet', html`${ending} ${follow}`);
-  const bar = whyNotApprover(request, personOf(viewer));
-  if (bar) return notice('quiet', inline(`${bar}.`));
-  if (claim)
-    return notice(
-      'caution',
-      html`${inline(claim.by)} has claimed this, so nobody else can answer until ${exactly(claim.expiresAt)}.`,
-    );
-  return notice('good', 'Your part is done. This waits for other approvers.');
-}
-
-function supersededView(links: Links, sequel: Sequel | undefined, follow: Html): Html {
-  const why = sequel?.reason && html`: ${inline(sequel.reason)}`;
-  if (sequel?.successor) {
-    const link = html`<a href="${links.request(sequel.successor)}">Go to the new request</a>`;
-    return notice('caution', html`<strong>This question has changed</strong>${why}. ${link}`);
-  }
-  if (sequel?.run.ended || sequel?.run.ending)
-    return notice('quiet', html`This no longer needs an answer${why}. ${follow}`);
-  return notice(
-    'caution',
-    html`<strong>This question has changed</strong>${why}. Once it is asked again, this page links to the new request. ${follow}`,
-  );
-}
-
 function answersView(links: Links, request: Request): Html {
   const { id, state, answers, quorum } = request;
   if (answers.length === 0) return html``;
   const items = answers.map((answer) => {
-    const { by, at, note, target, items: picked, form, value = form } = answer;
+    const { by, onBehalfOf, at, note, target, items: picked, form, value = form } = answer;
     const given = value !== undefined && valueView(value, links.request(id, '/json'));
-    return html`<li><p><strong>${inline(by)}</strong> ${verbOf(answer, request)}${target && html`, back to ${target}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
+    return html`<li><p><strong>${inline(by)}</strong>${onBehalfOf && html`, for ${inline(onBehalfOf)},`} ${verbOf(answer, request)}${target && html`, back to ${target}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
   });
   const isShort = quorum > 1 && isOpen({ state });
   return section(
@@ -181,35 +139,42 @@ function holdsView({ holds }: Request): Html {
   return items.length > 0 ? section('Rules that hold it', html`<ul class="said">${items}</ul>`) : html``;
 }
 
-function notesView({ notes }: Request): Html {
-  const items = byLatestRound(notes).map(
-    ({ from, by, note, round, items: picked }) =>
-      html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
-  );
-  return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>`) : html``;
+function notesView(links: Links, { id, notes }: Request): Html {
+  const items = byLatestRound(notes)
+    .slice(0, MOST_NOTES)
+    .map(
+      ({ from, by, note, round, items: picked }) =>
+        html`<li><p><strong>${inline(by ?? from)}</strong> said no${by !== null && html` at ${from}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· round ${round}</span></p>${quote(note)}</li>`,
+    );
+  const rest =
+    notes.length > MOST_NOTES &&
+    html`<p><a href="${links.request(id, '/json')}">All ${notes.length} notes, as JSON</a></p>`;
+  return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>${rest}`) : html``;
 }
 
-function subjectView(links: Links, { id, kind, subject, artifacts }: Request): Html {
-  const parts = [...partsOf(kind, subject)].map(
-    ([name, value]) =>
-      html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(name)}</h3>`}${valueView(value, links.request(id, '/json'))}`,
-  );
-  const bound =
-    artifacts.length > 0 &&
-    html`<p class="hint">A yes covers the exact bytes of ${counted(artifacts.length, 'file')} above. If one has changed, it is not taken.</p>`;
-  return section(
-    'What this is about',
-    parts.length > 0 ? html`${parts}${bound}` : html`<p class="faint">There is nothing more than the question.</p>`,
-  );
+export function subjectView(links: Links, { id, kind, subject, tool }: Request): Html {
+  const parts = [...partsOf(kind, subject)].map(([name, value]) => {
+    const heading = name === 'item' && tool !== undefined ? `arguments of ${tool}` : name;
+    return html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(heading)}</h3>`}${valueView(value, links.request(id, '/json'))}`;
+  });
+  return parts.length > 0 ? html`${parts}` : html`<p class="faint">There is nothing more than the question.</p>`;
 }
 
 function details(request: Request): Html {
   const { label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
+  const { delegable, delegations = [], recall } = request;
+  const seats = delegations.map(({ from, to }) => html`<p>${inline(to)} answers for ${inline(from)}</p>`);
   const budget = routes.map((route) => `${mostLeft(route)} to ${route.target}`).join(', ');
   return facts([
     ['Asked', html`${when(openedAt)}, at ${label}`],
     ['Started by', startedBy && inline(startedBy)],
     ['Approvers', inline(whoMayAnswer(request) ?? 'anyone who is signed in')],
+    ['Stand-ins', seats.length > 0 && html`${seats}`],
+    [
+      'Delegation',
+      isOpen(request) && delegable && inline(`a named approver may hand their seat to ${anyOf(delegable)}`),
+    ],
+    ['Recall', isOpen(request) && recall && 'whoever started the run may say no'],
     ['Kickbacks left', budget],
     [
       'Escalates',

@@ -1,15 +1,19 @@
 import { Hono } from 'hono';
+import type { Request } from '../../../schemas/run/views.js';
 import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
 import { idOf } from '../../presentation/links.js';
 import { paged, requestsQuery, runsQuery } from '../api/contract.js';
 import type { Environment } from '../environment.js';
+import { fileResponse, inspectFiles } from '../files.js';
 import { submit } from '../forms/submit.js';
 import { httpErrorOf } from '../http-error.js';
 import { personOf } from '../identity.js';
 import { postedAnswer, postedForm } from '../posted.js';
+import type { ViewerEngine } from '../viewer-engine.js';
+import type { Shown } from '../visibility.js';
 import { requestsPage, runsPage } from './lists.js';
-import { requestPage } from './request.js';
+import { type RequestPage, requestPage } from './request.js';
 import { runQuery } from './run/addresses.js';
 import { runPage } from './run/page.js';
 
@@ -35,9 +39,17 @@ export function pageRoutes(): Hono<Environment> {
   app.get('/requests/:id', async (context) => {
     const { site, engine } = context.var;
     const request = await engine.request(idOf(context.req.param('id')));
-    const others = awaits(request, personOf(engine.viewer)) ? [] : await engine.requests({ limit: UP_NEXT });
-    const upNext = others.filter(({ id }) => id !== request.id);
-    return context.html(requestPage(site, engine.viewer, { request, upNext, sequel: await engine.sequel(request) }));
+    const around = await surroundingsOf(engine, request);
+    const upNext = awaits(request, personOf(engine.viewer)) ? [] : await nextAfter(engine, request);
+    return context.html(requestPage(site, engine.viewer, { request, ...around, upNext }));
+  });
+
+  app.get('/requests/:id/files/:number{[1-9][0-9]*}', async (context) => {
+    const { id, number } = context.req.param();
+    const file = (await context.var.engine.request(idOf(id))).artifacts[Number(number) - 1];
+    if (!file) return context.notFound();
+    const { body, headers } = await fileResponse(file);
+    return context.body(body, 200, headers);
   });
 
   app.post('/requests/:id/answer', async (context) => {
@@ -51,9 +63,9 @@ export function pageRoutes(): Hono<Environment> {
       const error = httpErrorOf(thrown);
       if (error.status >= 500) site.report(thrown);
       // If the engine is down, what was typed must still come back.
-      const latest = error.details.request;
-      const sequel = latest && (await engine.sequel(latest).catch(() => undefined));
-      const page = { request: latest ?? request, sequel, attempt: { posted, error } };
+      const latest = error.details.request ?? request;
+      const around = await surroundingsOf(engine, latest).catch(() => undefined);
+      const page = { request: latest, ...around, attempt: { posted, error } };
       // The browser has the only copy of what was typed. Under `no-store`, Back to this page would lose it.
       context.header('Cache-Control', 'private, no-cache');
       return context.html(requestPage(site, engine.viewer, page), error.status);
@@ -64,7 +76,9 @@ export function pageRoutes(): Hono<Environment> {
     const { site, engine } = context.var;
     const attempt = { posted: await postedAnswer(context.req) };
     const request = await engine.request(idOf(context.req.param('id')));
-    return context.html(requestPage(site, engine.viewer, { request, sequel: await engine.sequel(request), attempt }));
+    return context.html(
+      requestPage(site, engine.viewer, { request, ...(await surroundingsOf(engine, request)), attempt }),
+    );
   });
   // Where a browser returns to after a reload or a sign-in.
   app.on('GET', ['/requests/:id/answer', '/requests/:id/draft'], (context) =>
@@ -98,4 +112,16 @@ export function pageRoutes(): Hono<Environment> {
     return event ? context.json<object>(event) : context.notFound();
   });
   return app;
+}
+
+async function surroundingsOf(engine: ViewerEngine, request: Shown<Request>): Promise<Partial<RequestPage>> {
+  const background = await engine.background(request);
+  return { background, sequel: await engine.sequel(request, background), files: await inspectFiles(request.artifacts) };
+}
+
+/** What the same run asks comes first, since it is fresh in mind. */
+async function nextAfter(engine: ViewerEngine, { id, runId }: Request): Promise<Request[]> {
+  const lists = await Promise.all([engine.rows({ runId, limit: UP_NEXT }), engine.rows({ limit: UP_NEXT + 1 })]);
+  const others = lists.flat().filter((other) => other.id !== id);
+  return [...new Map(others.map((other) => [other.id, other])).values()].slice(0, UP_NEXT);
 }

@@ -9,11 +9,11 @@ const DEEPEST = 3;
 const MOST_COLUMNS = 6;
 
 /** A JSON value for reading. If it has to be cut, that is said above it, with the address of the whole. */
-export function valueView(value: Json, whole: string): Html {
+export function valueView(value: Json, whole: string, most = MOST_CHARACTERS): Html {
   const text = typeof value === 'string' ? value : JSON.stringify(value);
-  if (text.length <= MOST_CHARACTERS) return view(value, 0);
+  if (text.length <= most) return view(value, 0);
   const warning = html`This is too long to show whole. <a href="${whole}">Open all of it as JSON</a>.`;
-  return html`${notice('caution', warning)}${block(lines(text, MOST_CHARACTERS / 10))}`;
+  return html`${notice('caution', warning)}${block(lines(text, most / 10))}`;
 }
 
 function view(value: Json, depth: number): Html {

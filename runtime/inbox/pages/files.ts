@@ -1,0 +1,50 @@
+import { html } from 'hono/html';
+import type { Request } from '../../../schemas/run/views.js';
+import { counted, printable } from '../../../schemas/values/text.js';
+import type { Links } from '../../presentation/links.js';
+import { fileName, type InspectedFile, imageTypeOf, PREVIEW_BYTES } from '../files.js';
+import { badge, type Html, inline, lines, section } from './text.js';
+
+const MOST_LISTED = 200;
+const UNITS = ['byte', 'kilobyte', 'megabyte', 'gigabyte'];
+
+const FAULTS: Partial<Record<InspectedFile['state'], string>> = {
+  changed: 'It has changed since this was asked, so it is not shown, and a yes is not taken.',
+  unreadable: 'It is gone, or this server cannot read it.',
+};
+
+export function filesView(links: Links, request: Request, files: readonly InspectedFile[]): Html {
+  if (files.length === 0) return html``;
+  const before = new Set(JSON.stringify(request.previousSubject ?? null).match(/\b[0-9a-f]{64}\b/g));
+  const rows = files.slice(0, MOST_LISTED).map((file, index) => {
+    const address = links.request(request.id, `/files/${index + 1}`);
+    const [name, fault] = [inline(fileName(file)), FAULTS[file.state]];
+    if (fault) return html`<li><p><strong>${name}</strong></p><p class="problem">${fault}</p></li>`;
+    return html`<li><p><a href="${address}">Download ${name}</a> <span class="faint">· ${sizeText(file.size)}</span>
+      ${before.has(file.sha256) && badge('quiet', 'Unchanged')}</p>${previewOf(file, address)}</li>`;
+  });
+  const rest = files.length > MOST_LISTED && html`<p class="faint">And ${files.length - MOST_LISTED} more.</p>`;
+  return section(
+    'Files',
+    html`<ul class="said">${rows}</ul>${rest}
+      <p class="hint">A yes covers the exact bytes of ${counted(files.length, 'file')}. If one has changed, it is not taken.</p>`,
+  );
+}
+
+function previewOf(file: InspectedFile, address: string): Html {
+  const name = printable(fileName(file));
+  if (file.state === 'intact' && imageTypeOf(file)) return html`<img class="preview" src="${address}" alt="${name}">`;
+  if (!file.text) return html``;
+  const cut = file.size > PREVIEW_BYTES && html`<p class="hint">This is only its first ${sizeText(PREVIEW_BYTES)}.</p>`;
+  return html`<pre class="preview" tabindex="0"><code>${lines(file.text)}</code></pre>${cut}`;
+}
+
+function sizeText(bytes: number): string {
+  if (bytes < 1000) return counted(bytes, 'byte');
+  const power = Math.min(Math.floor(Math.log10(bytes) / 3), UNITS.length - 1);
+  return (bytes / 1000 ** power).toLocaleString('en', {
+    style: 'unit',
+    unit: UNITS[power],
+    maximumSignificantDigits: 3,
+  });
+}
