@@ -71,7 +71,7 @@ test('the linter refuses an import cycle in any folder, even one of types alone'
 });
 
 test("each of the compiler's folders imports only those before it", () => {
-  const layers = ['dsl', 'analysis', 'diagnostics', 'lower', 'load', 'checks', 'emit', 'build', 'index.ts'];
+  const layers = ['dsl', 'analysis', 'diagnostics', 'lower', 'load', 'checks', 'emit', 'build', 'plugin', 'index.ts'];
   const root = join(CHECKOUT, 'compiler');
   expect(readdirSync(root).sort()).toEqual(layers.toSorted());
   const layerOf = (path) => layers.indexOf(path.split(/[/\\]/)[0]);

@@ -4,7 +4,8 @@ export const FORMATS = ['text', 'json', 'github', 'sarif'] as const;
 
 export interface BuildReportOptions {
   json?: boolean;
-  format?: (typeof FORMATS)[number];
+  format?: (typeof FORMATS)[number] | 'line';
+  watch?: boolean;
   maxWarnings?: number;
 }
 
@@ -13,8 +14,11 @@ export function addBuildOptions(command: Command): Command {
   return command
     .argument('[paths...]', "declarations, folders or patterns (default: the config's include, or this folder)")
     .addOption(
-      new Option('--format <format>', 'how to print the findings (default: text)').choices(FORMATS).conflicts('json'),
-    );
+      new Option('--format <format>', 'how to print the findings (default: text)')
+        .choices([...FORMATS, 'line'])
+        .conflicts('json'),
+    )
+    .option('--watch', 'do it again when a declaration, a config or a file that they import changes');
 }
 
 export function warningCount(text: string): number {

@@ -3,6 +3,7 @@ import type { BuildResult } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
 import { toGithub } from '../../compiler/diagnostics/formats/github.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
+import { toLines } from '../../compiler/diagnostics/formats/line.js';
 import { DIAGNOSTIC_RULES, toSarif } from '../../compiler/diagnostics/formats/sarif.js';
 import { packageJson } from '../../runtime/roots.js';
 import { counted } from '../../schemas/values/text.js';
@@ -25,6 +26,7 @@ export async function reportBuild(
   const errors = diagnostics.length - warnings;
 
   if (json || format === 'json') printJson({ ...toJson(diagnostics), ...fields });
+  else if (format === 'line') for (const line of toLines(diagnostics)) print(line);
   else if (format === 'sarif') {
     const { version } = packageJson();
     printJson(toSarif(diagnostics, DIAGNOSTIC_RULES, pathInCheckout, version));

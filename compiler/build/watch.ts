@@ -9,11 +9,24 @@ import { type BuildReply, buildInFreshProcess } from './fresh-process.js';
 import type { BuildOptions } from './result.js';
 
 /** Editors save a file in several steps, and a checkout changes many. */
-const SETTLE_MS = 60;
+export const SETTLE_MS = 60;
 
-/** Compiles now, and again when a declaration, a config or a file that they import changes, until `signal` fires. */
-export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: AbortSignal): AsyncGenerator<BuildReply> {
-  const request = { cwd: realpathSync.native(cwd), paths, write: true };
+export interface WatchOptions extends BuildOptions {
+  readonly write: boolean;
+  readonly signal: AbortSignal;
+  /** Called as each build begins. */
+  readonly onStart: () => void;
+}
+
+/** Builds now, and again when a declaration, a config or a file that they import changes, until `signal` fires. */
+export async function* watch({
+  cwd = '.',
+  paths = [],
+  write,
+  signal,
+  onStart,
+}: WatchOptions): AsyncGenerator<BuildReply> {
+  const request = { cwd: realpathSync.native(cwd), paths, write };
   const roots = [
     request.cwd,
     ...paths.map((path) => resolve(request.cwd, path)),
@@ -36,8 +49,11 @@ export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: Ab
     await once(watcher, 'ready', { signal });
     for (;;) {
       changed.clear();
+      onStart();
       const reply = await buildInFreshProcess(request, signal);
-      sources = new Set(reply.sources);
+      // A check also judges the generated files, which somebody else writes.
+      const judged = write ? [] : (reply.result?.workflows.flatMap(({ files }) => [files.gen, files.manifest]) ?? []);
+      sources = new Set([...reply.sources, ...judged]);
       watcher.add([...sources].filter((file) => isHidden(file) || !roots.some((root) => file.startsWith(root + sep))));
       yield reply;
       // After a failure, the cure may be a file that does not exist yet.
@@ -46,7 +62,7 @@ export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: Ab
         file.endsWith(DECLARATION_SUFFIX) ||
         basename(file) === CONFIG_FILE ||
         /^tsconfig.*\.json$/.test(basename(file)) ||
-        (!reply.result?.ok && /\.([cm]?[jt]sx?|json)$/.test(file));
+        (!reply.result?.ok && isCode(file));
       while (![...changed].some(matters)) {
         changed.clear();
         await once(watcher, 'all', { signal });
@@ -58,4 +74,9 @@ export async function* watch({ cwd = '.', paths = [] }: BuildOptions, signal: Ab
   } finally {
     await watcher.close();
   }
+}
+
+/** Whether a declaration could import this file. */
+export function isCode(file: string): boolean {
+  return /\.([cm]?[jt]sx?|json)$/.test(file);
 }

@@ -33,6 +33,7 @@ export interface Start {
   readonly plan: Plan;
   readonly input?: Json;
   readonly inputDigest?: string;
+  readonly trace?: EventOf<'run-started'>['trace'];
   readonly by?: string;
 }
 

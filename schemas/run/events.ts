@@ -134,6 +134,10 @@ export const eventSchema = z
         .union([z.literal(true), z.string()])
         .optional()
         .describe('The key that it must hold. Nothing starts before `run-dequeued`.'),
+      trace: z
+        .strictObject({ traceId: z.string(), spanId: z.string(), traceFlags: z.int() })
+        .optional()
+        .describe('The OpenTelemetry span that started it.'),
     }),
     event('run-dequeued', {}),
     // Handlers drain, then undos and `finally` steps run, and then the event of that status follows.

@@ -22,7 +22,7 @@ import { send } from './waits.js';
 
 /** Makes a run. Throws `RemandError` if it may not start. */
 export function begin(start: Start, context: TransitionContext): Transition & { readonly state: RunState } {
-  const { runId, plan, input, inputDigest, by } = start;
+  const { runId, plan, input, inputDigest, by, trace } = start;
   const problem = missingStarter(plan, by);
   if (problem) throw new RemandError('starter-required', `${problem}: start it with "by"`);
   const exclusive = exclusiveKey(plan, input);
@@ -39,6 +39,7 @@ export function begin(start: Start, context: TransitionContext): Transition & { 
     inputDigest,
     by,
     exclusive,
+    trace,
   });
   const state = initialState(started, plan);
   const { events, effects } = transition(state, { type: 'tick' }, context);

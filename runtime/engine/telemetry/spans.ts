@@ -1,0 +1,85 @@
+import { type Attributes, isSpanContextValid, type Link, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
+import { type EventOf, endsForGood, type RunEvent } from '../../../schemas/run/events.js';
+import { RemandError } from '../../errors.js';
+import { type Outcome, type RunState, statusOf } from '../../machine/index.js';
+import type { ExecutionContext } from '../handlers/execution.js';
+
+// A run outlives any trace, so each attempt is a trace of its own, with a link to the span of the call that started the
+// run. The log has that span's ids. A span has labels, codes and counts, and never a value, a key, a note or a name.
+
+const tracer = trace.getTracer('remand');
+
+type Started = EventOf<'run-started'>;
+
+/** A span for one call of the engine, inside whatever span its caller has. */
+export function traceCall<Result>(name: 'start' | 'answer', call: (span: Span) => Promise<Result>): Promise<Result> {
+  return tracer.startActiveSpan(`remand.${name}`, (span) => {
+    const result = call(span);
+    if (!span.isRecording()) return result;
+    return result
+      .catch((thrown: unknown) => {
+        fail(span, thrown instanceof RemandError ? thrown.code : 'threw');
+        throw thrown;
+      })
+      .finally(() => span.end());
+  });
+}
+
+/** What a run keeps of the span that starts it. Nothing, without an SDK. */
+export function traceOf(span: Span): Started['trace'] {
+  const context = span.spanContext();
+  const { traceId, spanId, traceFlags } = context;
+  return isSpanContextValid(context) ? { traceId, spanId, traceFlags } : undefined;
+}
+
+export function describeRun(
+  span: Span,
+  started: Pick<Started, 'runId' | 'workflow' | 'trace'>,
+  more?: Attributes,
+): void {
+  if (span.isRecording()) span.setAttributes({ ...attributesOf(started), ...more }).addLinks(linksOf(started));
+}
+
+/** Runs a handler in a span of its own. Gives the function that ends the span, which must be called once. */
+export function traceAttempt(execution: ExecutionContext, run: () => void): (outcome: Outcome) => void {
+  const { state, label, round, attempt, undo } = execution;
+  const attributes = {
+    ...attributesOf(state.started),
+    'remand.label': label,
+    'remand.round': round,
+    'remand.attempt': attempt,
+  };
+  const name = `remand.${undo ? 'undo' : 'attempt'} ${label}`;
+  return tracer.startActiveSpan(name, { root: true, links: linksOf(state.started), attributes }, (span) => {
+    run();
+    return (outcome: Outcome) => {
+      if (outcome.kind === 'failed') fail(span, outcome.code);
+      span.setAttribute('remand.outcome', outcome.kind).end();
+    };
+  });
+}
+
+/** One span from the start of a run to its end, made by whichever engine stores that end. */
+export function traceEnd(events: readonly RunEvent[], state: RunState): void {
+  const end = state.end && events.find(endsForGood);
+  if (!end) return;
+  const { started } = state;
+  const status = statusOf(state);
+  const attributes = { ...attributesOf(started), 'remand.status': status };
+  const options = { root: true, links: linksOf(started), attributes, startTime: new Date(started.at) };
+  const span = tracer.startSpan(`remand.run ${started.workflow}`, options);
+  if (status === 'failed') fail(span, state.end?.failure?.code ?? status);
+  span.end(new Date(end.at));
+}
+
+function attributesOf({ runId, workflow }: Pick<Started, 'runId' | 'workflow'>): Attributes {
+  return { 'remand.run.id': runId, 'remand.workflow': workflow };
+}
+
+function linksOf({ trace: context }: Pick<Started, 'trace'>): Link[] {
+  return context ? [{ context }] : [];
+}
+
+function fail(span: Span, code: string): void {
+  span.setAttribute('error.type', code).setStatus({ code: SpanStatusCode.ERROR });
+}
