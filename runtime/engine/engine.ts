@@ -1,3 +1,4 @@
+import type { Span } from '@opentelemetry/api';
 import { klona } from 'klona/json';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Background } from '../../schemas/run/background.js';
@@ -40,10 +41,12 @@ import {
 import { startRun } from './calls/starts.js';
 import { showRun } from './calls/views.js';
 import { announce } from './listener.js';
-import { Runs } from './log/runs.js';
+import { Runs, type View } from './log/runs.js';
 import { type LoadedWorkflow, WorkflowRegistry } from './registry.js';
 import { Driver } from './sessions/driver.js';
 import type { Store } from './store.js';
+import { Meters } from './telemetry/meters.js';
+import { describeCall, traceCall, traceEnd, traceOf } from './telemetry/spans.js';
 import { type ReadLog, Watchers } from './watchers.js';
 import { Worker } from './workers/worker.js';
 import { workflowEngine } from './workflow-engine.js';
@@ -54,6 +57,7 @@ export class CoreEngine implements Engine {
   readonly #concurrency: number | undefined;
   readonly #workers = new Set<Worker>();
   readonly #watchers = new Watchers();
+  readonly #meters: Meters;
   readonly #calls = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
@@ -64,11 +68,14 @@ export class CoreEngine implements Engine {
     const runs = new Runs(store, (runId, events, state, holdsLease) => {
       announce(onEvent, runId, events);
       this.#watchers.stored(runId, events);
+      this.#meters.stored(events, state);
+      traceEnd(events, state);
       const leavesWork = events.length > 0 && !holdsLease && (needsDriver(state) || nextTimer(state) !== undefined);
       if (leavesWork) this.#wakeWorkers();
     });
     const driver = new Driver(runs, registry, concurrency, () => this.close(), this.#watchers.emit);
     this.#dependencies = { store, runs, registry, driver, show: (state, replica) => showRun(registry, state, replica) };
+    this.#meters = new Meters(this, this.#dependencies);
     this.#concurrency = concurrency;
   }
 
@@ -79,9 +86,9 @@ export class CoreEngine implements Engine {
     options?: StartOptions,
   ): Promise<Run<Outputs>>;
   start(workflow: Workflow, input: unknown, options?: StartOptions): Promise<Run> {
-    return this.#call((dependencies) => {
+    return this.#traced('start', undefined, (dependencies, span) => {
       const parsed = parseOptions.start(options);
-      return startRun(dependencies, this.#load(workflow), input, parsed);
+      return startRun(dependencies, this.#load(workflow), input, { ...parsed, trace: traceOf(span) });
     });
   }
 
@@ -95,7 +102,7 @@ export class CoreEngine implements Engine {
   }
 
   answer(requestId: string, answer: unknown, options?: unknown): Promise<Run> {
-    return this.#call((dependencies) => answerRequest(dependencies, requestId, answer, options));
+    return this.#traced('answer', requestId, (dependencies) => answerRequest(dependencies, requestId, answer, options));
   }
 
   admit(requestId: string, person: unknown, options?: unknown): Promise<void> {
@@ -240,6 +247,7 @@ export class CoreEngine implements Engine {
     const { driver, store } = this.#dependencies;
     for (const worker of this.#workers) worker.stop();
     this.#watchers.close();
+    this.#meters.close();
     await driver.close();
     await Promise.allSettled(this.#calls);
     await store.close();
@@ -255,6 +263,23 @@ export class CoreEngine implements Engine {
     } finally {
       this.#calls.delete(call);
     }
+  }
+
+  /** As `#call`, in a span. Its run is known only when it is shown. */
+  #traced(
+    name: 'start' | 'answer',
+    requestId: string | undefined,
+    make: (dependencies: CallDependencies, span: Span) => Promise<Run>,
+  ): Promise<Run> {
+    return traceCall(name, (span) =>
+      this.#call((dependencies) => {
+        const show: View<Run> = (state, replica) => {
+          describeCall(span, state, requestId);
+          return dependencies.show(state, replica);
+        };
+        return make({ ...dependencies, show }, span);
+      }),
+    );
   }
 
   /** Each batch is a call of its own, so `close` does not wait for a reader that has stopped reading. */

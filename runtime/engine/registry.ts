@@ -74,6 +74,10 @@ export class WorkflowRegistry {
     return loaded && canDrive(loaded) ? loaded : undefined;
   }
 
+  names(): Iterable<string> {
+    return this.#latest.keys();
+  }
+
   drivers(): LoadedWorkflow[] {
     return [...this.#byFingerprint.values()].filter(canDrive);
   }

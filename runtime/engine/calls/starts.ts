@@ -1,4 +1,5 @@
 import type { Run } from '../../../schemas/run/views.js';
+import type { Start } from '../../machine/index.js';
 import type { View } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
@@ -10,7 +11,7 @@ export async function startRun(
   { runs, registry, driver, show }: CallDependencies,
   loaded: LoadedWorkflow,
   input: unknown,
-  { drive, ...identity }: ReturnType<typeof parseOptions.start>,
+  { drive, trace, ...identity }: ReturnType<typeof parseOptions.start> & Pick<Start, 'trace'>,
 ): Promise<Run> {
   const start = await parseStart(loaded, input, identity);
   const mayDrive = (fingerprint: string): boolean =>
@@ -24,7 +25,7 @@ export async function startRun(
     }
     if (start.inputError) throw start.inputError;
     transaction.requireRoom('input-invalid', 'input', start.input);
-    transaction.begin(start);
+    transaction.begin({ ...start, trace });
     if (!mayDrive(start.plan.manifest.fingerprint) || transaction.state.isQueued) return;
     // Joining a session from within the transaction lets the first steps start in the same append.
     const stop = new AbortController();

@@ -1,8 +1,10 @@
+import type { Span } from '@opentelemetry/api';
 import { hasHandler, isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { messageOf } from '../../errors.js';
 import { type Failed, GRACE_MS, type Outcome } from '../../machine/index.js';
 import { SUSPENSION, type Suspension } from '../../workflow.js';
 import { warn } from '../listener.js';
+import { endAttempt, startAttempt, withinSpan } from '../telemetry/spans.js';
 import { createContext } from './context.js';
 import type { ExecutionContext } from './execution.js';
 import { isolated } from './isolation.js';
@@ -19,10 +21,17 @@ interface Result {
 
 /** Runs one attempt of a handler, within its timeout. It never rejects. */
 export function runHandler(execution: ExecutionContext, controller: AbortController): Promise<Result> {
+  const span = startAttempt(execution);
+  const result = runInTime(execution, controller, span);
+  if (span.isRecording()) void result.then(({ outcome }) => endAttempt(span, outcome));
+  return result;
+}
+
+function runInTime(execution: ExecutionContext, controller: AbortController, span: Span): Promise<Result> {
   const { label, plan, undo } = execution;
   const node = plan.graph.get(label);
   const timeoutMs = hasHandler(node) ? node.timeoutMs : undefined;
-  if (timeoutMs === undefined) return call(execution, controller).then((outcome) => ({ outcome }));
+  if (timeoutMs === undefined) return call(execution, controller, span).then((outcome) => ({ outcome }));
 
   const message = `${undo ? 'the undo of ' : ''}"${label}" timed out after ${timeoutMs % 1000 ? `${timeoutMs}ms` : `${timeoutMs / 1000}s`}`;
   const timedOut = (text: string, more?: Failed): Outcome => ({
@@ -41,7 +50,7 @@ export function runHandler(execution: ExecutionContext, controller: AbortControl
       } else resolve({ outcome: timedOut(message) });
       controller.abort(new DOMException(message, 'TimeoutError'));
     });
-    const running = call(execution, controller);
+    const running = call(execution, controller, span);
     void running.then((outcome) => {
       cancel();
       const hasGivenUp = isLate && outcome.kind === 'failed' && outcome.code === 'threw';
@@ -51,7 +60,7 @@ export function runHandler(execution: ExecutionContext, controller: AbortControl
 }
 
 /** The first of these decides: the handler ends, awaits its suspension, is let go, or leaves a stray error. */
-function call(execution: ExecutionContext, controller: AbortController): Promise<Outcome> {
+function call(execution: ExecutionContext, controller: AbortController, span: Span): Promise<Outcome> {
   const { workflow, plan, label, state } = execution;
   return new Promise((resolve) => {
     let hasEnded = false;
@@ -96,7 +105,7 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
       const message = `"${label}" left an error unhandled: ${failed.message}`;
       stop({ kind: 'failed', ...failed, message }, 'this step left an error unhandled');
     };
-    isolated(async () => {
+    const run = async (): Promise<void> => {
       try {
         const handler = (execution.undo ? workflow.undos : workflow.handlers)?.get(label);
         if (!handler) throw new Error(`"${label}" has no handler`);
@@ -113,7 +122,8 @@ function call(execution: ExecutionContext, controller: AbortController): Promise
       } catch (thrown) {
         end({ kind: 'failed', ...describeThrown(thrown) });
       }
-    }, onStray);
+    };
+    void isolated(() => withinSpan(span, run), onStray);
   });
 }
 

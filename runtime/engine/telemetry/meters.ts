@@ -2,6 +2,7 @@ import { type BatchObservableCallback, type Counter, metrics, type Observable } 
 import type { RunEvent } from '../../../schemas/run/events.js';
 import type { RunState } from '../../machine/index.js';
 import type { Engine } from '../api.js';
+import type { CallDependencies } from '../calls/dependencies.js';
 
 const MOST_COUNTED = 100_000;
 
@@ -12,7 +13,7 @@ export class Meters {
   readonly #gauges: Observable[];
   readonly #observe: BatchObservableCallback;
 
-  constructor(engine: Pick<Engine, 'requests' | 'countRequests'>, workflows: () => Iterable<string>) {
+  constructor(engine: Pick<Engine, 'requests'>, { store, registry }: CallDependencies) {
     const meter = this.#meter;
     this.#kickbacks = meter.createCounter('remand.kickbacks', { description: 'Refusals that were sent back' });
     const open = meter.createObservableGauge('remand.requests.open', {
@@ -24,11 +25,11 @@ export class Meters {
     });
     this.#gauges = [open, age];
     this.#observe = async (result) => {
-      for (const workflow of workflows()) {
+      for (const workflow of registry.names()) {
         const attributes = { 'remand.workflow': workflow };
         const [oldest] = await engine.requests({ workflow, limit: 1 });
-        result.observe(open, oldest ? await engine.countRequests({ workflow, limit: MOST_COUNTED }) : 0, attributes);
-        result.observe(age, oldest ? (Date.now() - Date.parse(oldest.openedAt)) / 1000 : 0, attributes);
+        result.observe(open, oldest ? (await store.requests({ workflow, limit: MOST_COUNTED })).length : 0, attributes);
+        result.observe(age, oldest ? (store.now() - Date.parse(oldest.openedAt)) / 1000 : 0, attributes);
       }
     };
     meter.addBatchObservableCallback(this.#observe, this.#gauges);

@@ -1,4 +1,13 @@
-import { type Attributes, isSpanContextValid, type Link, type Span, SpanStatusCode, trace } from '@opentelemetry/api';
+import {
+  type Attributes,
+  context,
+  isSpanContextValid,
+  type Link,
+  ROOT_CONTEXT,
+  type Span,
+  SpanStatusCode,
+  trace,
+} from '@opentelemetry/api';
 import { type EventOf, endsForGood, type RunEvent } from '../../../schemas/run/events.js';
 import { RemandError } from '../../errors.js';
 import { type Outcome, type RunState, statusOf } from '../../machine/index.js';
@@ -27,36 +36,36 @@ export function traceCall<Result>(name: 'start' | 'answer', call: (span: Span) =
 
 /** What a run keeps of the span that starts it. Nothing, without an SDK. */
 export function traceOf(span: Span): Started['trace'] {
-  const context = span.spanContext();
-  const { traceId, spanId, traceFlags } = context;
-  return isSpanContextValid(context) ? { traceId, spanId, traceFlags } : undefined;
+  const { traceId, spanId, traceFlags } = span.spanContext();
+  const ids = { traceId, spanId, traceFlags };
+  return isSpanContextValid(ids) ? ids : undefined;
 }
 
-export function describeRun(
-  span: Span,
-  started: Pick<Started, 'runId' | 'workflow' | 'trace'>,
-  more?: Attributes,
-): void {
-  if (span.isRecording()) span.setAttributes({ ...attributesOf(started), ...more }).addLinks(linksOf(started));
+/** Says which run a call was about, and for an answer which gate, once that is known. */
+export function describeCall(span: Span, { started, requests }: RunState, requestId = ''): void {
+  if (!span.isRecording()) return;
+  span.setAttributes({ ...attributesOf(started), 'remand.label': requests.get(requestId)?.opened.label });
+  if (started.trace?.spanId !== span.spanContext().spanId) span.addLinks(linksOf(started));
 }
 
-/** Runs a handler in a span of its own. Gives the function that ends the span, which must be called once. */
-export function traceAttempt(execution: ExecutionContext, run: () => void): (outcome: Outcome) => void {
-  const { state, label, round, attempt, undo } = execution;
-  const attributes = {
-    ...attributesOf(state.started),
-    'remand.label': label,
-    'remand.round': round,
-    'remand.attempt': attempt,
-  };
-  const name = `remand.${undo ? 'undo' : 'attempt'} ${label}`;
-  return tracer.startActiveSpan(name, { root: true, links: linksOf(state.started), attributes }, (span) => {
-    run();
-    return (outcome: Outcome) => {
-      if (outcome.kind === 'failed') fail(span, outcome.code);
-      span.setAttribute('remand.outcome', outcome.kind).end();
-    };
+export function startAttempt({ state: { started }, label, round, attempt, undo }: ExecutionContext): Span {
+  const attributes = attributesOf(started);
+  Object.assign(attributes, { 'remand.label': label, 'remand.round': round, 'remand.attempt': attempt });
+  return tracer.startSpan(`remand.${undo ? 'undo' : 'attempt'} ${label}`, {
+    root: true,
+    links: linksOf(started),
+    attributes,
   });
+}
+
+/** Makes whatever spans a handler starts children of its attempt. */
+export function withinSpan<Result>(span: Span, action: () => Result): Result {
+  return context.with(trace.setSpan(ROOT_CONTEXT, span), action);
+}
+
+export function endAttempt(span: Span, outcome: Outcome): void {
+  if (outcome.kind === 'failed') fail(span, outcome.code);
+  span.setAttribute('remand.outcome', outcome.kind).end();
 }
 
 /** One span from the start of a run to its end, made by whichever engine stores that end. */
@@ -72,12 +81,12 @@ export function traceEnd(events: readonly RunEvent[], state: RunState): void {
   span.end(new Date(end.at));
 }
 
-function attributesOf({ runId, workflow }: Pick<Started, 'runId' | 'workflow'>): Attributes {
+function attributesOf({ runId, workflow }: Started): Attributes {
   return { 'remand.run.id': runId, 'remand.workflow': workflow };
 }
 
-function linksOf({ trace: context }: Pick<Started, 'trace'>): Link[] {
-  return context ? [{ context }] : [];
+function linksOf({ trace: ids }: Started): Link[] {
+  return ids ? [{ context: ids }] : [];
 }
 
 function fail(span: Span, code: string): void {
