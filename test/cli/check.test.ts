@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createProject, eventually, launch, MAIN } from '../support/cli.js';
+import { CHECKOUT, createProject, eventually, launch, MAIN } from '../support/cli.js';
 import { sarifErrors } from '../support/sarif.js';
 import { configText, declarationText } from '../support/sources.js';
 
@@ -98,3 +100,25 @@ test.each(['module', 'commonjs'])(
     expect((await ended).code).toBe(0);
   },
 );
+
+test('check --watch prints lines that the documented problem matcher reads', async () => {
+  const [, tasks] = /```json\n(\{\n {2}"version".*?)```/s.exec(readFileSync(join(CHECKOUT, 'docs/ci.md'), 'utf8'));
+  const { pattern, background } = JSON.parse(tasks).tasks[0].problemMatcher;
+  const project = createProject();
+  const review = (target) => `step('write'), check('review', { target: '${target}', maxKickbacks: 1 })`;
+  project.write('ship.workflow.ts', declarationText('ship', review('wrote')));
+  const { output } = project.start(['check', '--watch', '--format', 'line']);
+  const count = (source) => output.stderr.match(new RegExp(source, 'gm'))?.length;
+  await eventually(() => expect(count(background.endsPattern)).toBe(1));
+  const found = new RegExp(pattern.regexp).exec(output.stdout.trimEnd());
+  expect(['file', 'line', 'severity', 'code'].map((part) => found[pattern[part]])).toEqual([
+    'ship.workflow.ts',
+    '4',
+    'error',
+    'target-unknown',
+  ]);
+  const before = output.stdout;
+  project.write('ship.workflow.ts', declarationText('ship', review('write')));
+  await eventually(() => expect(count(background.endsPattern)).toBe(2));
+  expect([count(background.beginsPattern), output.stdout, project.has('ship.gen.ts')]).toEqual([2, before, false]);
+});

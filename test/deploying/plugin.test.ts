@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CHECKOUT, createProject, eventually, launch } from '../support/cli.js';
+import { createProject, eventually, launch } from '../support/cli.js';
 import { declarationText } from '../support/sources.js';
 
 const routed = "step('write'), approval('review', { question: 'Good?', target: 'write', maxKickbacks: 1 })";
@@ -10,7 +8,7 @@ const unroutable = routed.replace("target: 'write'", "target: 'wrote'");
 const likeWebpack = (name) => `
   const config = { mode: 'development', entry: './main.js', externals: /^(remand|zod)/, externalsType: 'commonjs', plugins,
     resolve: { extensionAlias: { '.js': ['.ts', '.js'] } }, module: { rules: [{ test: /\\.ts$/, loader: './strip.cjs' }] } };
-  (await import('${name}')).default(config).watch({}, (error, stats) => say(error ?? stats.compilation.errors[0]));`;
+  (await import('${name}')).default(config).watch({}, (error, stats) => say(error ?? (stats.hasErrors() && { message: stats.toString('errors-only') })));`;
 const likeRollup = `
   watcher.on('event', ({ code, error, result }) => ['ERROR', 'BUNDLE_END'].includes(code) && (say(error), result?.close()));`;
 
@@ -60,24 +58,4 @@ test.each(Object.keys(WATCHERS))('%s fails on an unroutable refusal, and builds 
     expect(output.stdout + output.stderr).toMatch(/^built$/m);
   });
   expect(project.read('dist/main.js')).toContain('fingerprint');
-});
-
-test('check --watch prints lines that the documented problem matcher reads', async () => {
-  const [, tasks] = /```json\n(\{\n {2}"version".*?)```/s.exec(readFileSync(join(CHECKOUT, 'docs/ci.md'), 'utf8'));
-  const { pattern, background } = JSON.parse(tasks).tasks[0].problemMatcher;
-  const project = application(unroutable);
-  const { output } = project.start(['check', '--watch', '--format', 'line']);
-  const count = (source) => output.stderr.match(new RegExp(source, 'gm'))?.length;
-  await eventually(() => expect(count(background.endsPattern)).toBe(1));
-  const found = new RegExp(pattern.regexp).exec(output.stdout.trimEnd());
-  expect(['file', 'line', 'severity', 'code'].map((part) => found[pattern[part]])).toEqual([
-    'ship.workflow.ts',
-    '4',
-    'error',
-    'target-unknown',
-  ]);
-  const before = output.stdout;
-  project.write('ship.workflow.ts', declarationText('ship', routed));
-  await eventually(() => expect(count(background.endsPattern)).toBe(2));
-  expect([count(background.beginsPattern), output.stdout, project.has('ship.gen.ts')]).toEqual([2, before, false]);
 });
