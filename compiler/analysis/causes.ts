@@ -2,7 +2,7 @@ import type { ApprovalNode, ManifestNode, ManifestRule } from '../../schemas/man
 import { type Shortfall, shortfalls, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { type Absence, absenceOf } from './items.js';
-import { type Breach, gatesNamedBy, prerequisitesOf } from './prover.js';
+import { type Breach, countsFor, gatesNamedBy, prerequisitesOf } from './prover.js';
 
 /** What to edit so that a breach goes away. Breaches with the same kind and nodes are mended together. */
 export type Cause =
@@ -10,6 +10,8 @@ export type Cause =
   | Absence
   /** The node would meet the rule, but is inside a scope that the guarded one is not in. */
   | { kind: 'inside'; nodes: [ManifestNode] }
+  /** The approval would meet the rule, but is outside the tool that the guarded node is in. */
+  | { kind: 'outside'; nodes: [ManifestNode] }
   /** The guarded node is a `finally` step for other endings than `passed`. */
   | { kind: 'ending'; nodes: [ManifestNode] }
   /** The approval is upstream, but asks for less than the rule does. */
@@ -42,25 +44,32 @@ function causeOfBypass(model: Model, rule: ManifestRule, breach: Extract<Breach,
   const follows = ({ label }: ManifestNode): boolean => graph.isUpstream(node.label, label);
   const misplaced = (nodes: ManifestNode[]): Cause => ({ kind: nodes.some(follows) ? 'after' : 'beside', nodes });
   if (absent.includes(node)) return { kind: 'itself', nodes: [node] };
+  const inCall = absent.find(({ label, scope }) => graph.isInTool(label) && scope !== node.scope);
+  if (inCall) return { kind: 'inside', nodes: [inCall] };
   if (absent.length > 0) return misplaced(absent);
   const [near] = skipped;
   if (near) return absenceOf(model, near, breach.scenario);
   const others = prerequisitesOf(model, rule).filter((other) => other !== node);
   const inside = others.findLast(({ scope }) => scope !== undefined && scope !== node.scope);
-  const reachable = others.filter(({ scope }) => scope === undefined || scope === node.scope);
+  const needsOwnYes = rule.kind === 'requireHumanBefore' && graph.isInTool(node.label);
+  const reachable = others.filter(({ scope }) => scope === node.scope || (scope === undefined && !needsOwnYes));
   const elsewhere = reachable.findLast((other) => !follows(other));
   if (elsewhere) return misplaced([elsewhere]);
   const weak = weakApproval(model, rule, node);
   if (weak) return weak;
-  if (inside) return { kind: 'inside', nodes: [inside] };
+  if (needsOwnYes && !reachable[0]) {
+    const outside = others.findLast(({ label }) => graph.isVisible(label, node.label));
+    return outside ? { kind: 'outside', nodes: [outside] } : { kind: 'missing', nodes: [] };
+  }
+  if (inside && !needsOwnYes) return { kind: 'inside', nodes: [inside] };
   return reachable[0] ? misplaced([reachable[0]]) : { kind: 'missing', nodes: [] };
 }
 
 /** Of the approvals upstream, the one that falls short in the fewest ways, and of those the nearest. */
-function weakApproval(model: Model, rule: ManifestRule, { label }: ManifestNode): Cause | undefined {
+function weakApproval(model: Model, rule: ManifestRule, node: ManifestNode): Cause | undefined {
   if (rule.kind !== 'requireHumanBefore') return undefined;
   return gatesNamedBy(model, rule)
-    .filter((gate) => model.graph.isVisible(gate.label, label))
+    .filter((gate) => countsFor(model, rule, gate, node))
     .reverse()
     .map((gate): Extract<Cause, { kind: 'weak' }> => {
       return { kind: 'weak', nodes: [gate], shortfalls: shortfalls(strengthOf(gate), strengthAskedBy(rule)) };

@@ -70,7 +70,7 @@ function faultOf(model: Model, key: string, test: Scalar | Operators, readers: r
     const { ran, ...rest } = operatorsOf(test);
     if (ran === undefined) return 'fault' in found ? found : testFault(test, found);
     const { source, path } = splitKey(key);
-    if ('fault' in found && ['unknown', 'not-upstream', 'in-scope'].includes(found.fault)) return found;
+    if ('fault' in found && ['unknown', 'not-upstream', 'in-scope', 'in-tool'].includes(found.fault)) return found;
     if (path.length > 0 || !model.graph.find(source)) return { fault: 'not-node', within: ['ran'] };
     if (Object.keys(rest).length === 0) return undefined;
     return 'fault' in found ? found : testFault(test, found);

@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf, endingsOf, mostItemsOf } from '../../schemas/manifest/nodes.js';
+import { conditionOf, earlierEachOf, endingsOf, mostItemsOf } from '../../schemas/manifest/nodes.js';
 import type { Moment } from '../../schemas/solver/constraints.js';
 import { listInPlace, type Model } from '../../schemas/solver/model.js';
 import { findScenario, type Scenario } from '../../schemas/solver/scenario.js';
@@ -44,9 +44,12 @@ export function absenceOf({ graph }: Model, node: ManifestNode, { values }: Scen
   const scope = node.scope === undefined ? node : graph.get(node.scope);
   const gate = values.find(({ key, relation }) => relation === 'declines' && graph.get(key).scope === scope.label);
   if (gate) return { kind: 'declined', nodes: [graph.get(gate.key)] };
+  const scopes = [scope];
+  for (const each of scopes) scopes.push(...[earlierEachOf(graph, each) ?? []].flat());
+  const first = scopes.at(-1) ?? scope;
   const isEmpty =
-    scope.kind === 'each' &&
-    values.some(({ key, value, relation }) => key === scope.over && !relation && Array.isArray(value));
-  const conditional = isEmpty ? undefined : [node, scope].find(conditionOf);
-  return conditional ? { kind: 'condition', nodes: [conditional] } : { kind: 'empty', nodes: [scope] };
+    first.kind === 'each' &&
+    values.some(({ key, value, relation }) => key === first.over && !relation && Array.isArray(value));
+  const conditional = isEmpty ? undefined : [node, ...scopes].find(conditionOf);
+  return conditional ? { kind: 'condition', nodes: [conditional] } : { kind: 'empty', nodes: [first] };
 }

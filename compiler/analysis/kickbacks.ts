@@ -1,4 +1,6 @@
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { isGate } from '../../schemas/manifest/nodes.js';
+import { mayStartInFact } from '../../schemas/solver/facts.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { canBeTarget } from './kinds.js';
 import { Rounds } from './rounds.js';
@@ -12,7 +14,7 @@ export class Kickbacks {
   readonly routes: readonly Route[];
   readonly rounds: Rounds;
   readonly #graph: Model['graph'];
-  /** By node: the routes whose target is the node or upstream of it. */
+  /** By node: the routes whose target is the node, is upstream of it or calls its tool. */
   readonly #voiding = new Map<string, RouteSet>();
   /** By node: the routes whose gate is upstream of it, and so has had its say when the node starts. */
   readonly #decided = new Map<string, RouteSet>();
@@ -35,7 +37,8 @@ export class Kickbacks {
       this.#voiding.set(target.label, at(this.#voiding, target.label) | (1n << BigInt(index)));
     }
     for (const { label } of graph.sorted) {
-      let voiding = at(this.#voiding, label);
+      // A caller is sorted after its tools, so it has only its own routes as yet.
+      let voiding = at(this.#voiding, label) | at(this.#voiding, graph.callerOf(label) ?? '');
       let decided = 0n;
       for (const need of graph.parents(label)) {
         voiding |= at(this.#voiding, need);
@@ -68,6 +71,13 @@ export class Kickbacks {
   canVoid(label: string, since: string): boolean {
     const closure = this.#closure(label);
     return closure !== 0n && (closure & at(this.#decided, since)) !== closure;
+  }
+
+  /** Whether a node that starts after another can read another value of this source: a newer one, or in a fact an older. */
+  mayDiffer(source: string, first: ManifestNode, later: ManifestNode): boolean {
+    if (this.canVoid(source, first.label)) return true;
+    const mayLag = mayStartInFact(this.#graph, later) && !this.#graph.isUpstream(later.label, first.label);
+    return mayLag && this.canVoid(source, later.label);
   }
 
   #live(label: string): RouteSet {

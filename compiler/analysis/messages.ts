@@ -26,5 +26,8 @@ export function findMixup(model: Model, kickbacks: Kickbacks, wait: WaitNode): M
 /** Whether a no on this route makes the node give its value again. A kept yes keeps its form. */
 export function isRenewedBy({ graph }: Model, node: ManifestNode, { target }: Route): boolean {
   const isKept = node.kind === 'approval' && node.keepIfUnchanged === true;
-  return !isKept && (node.label === target.label || graph.isUpstream(target.label, node.label));
+  return (
+    !isKept &&
+    ([node.label, graph.callerOf(node.label)].includes(target.label) || graph.isUpstream(target.label, node.label))
+  );
 }

@@ -2,9 +2,9 @@ import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { shortestPath } from './cycles.js';
 
-/** A node as another can name it in `needs`: by its scope, unless both are in that. */
-export function labelSeenFrom(other: ManifestNode, { label, scope }: ManifestNode): string {
-  return scope === undefined || scope === other.scope ? label : scope;
+/** A node as another can name it in `needs`: by its `each` or its tool's caller, unless both are in one scope. */
+export function labelSeenFrom(graph: Model['graph'], other: ManifestNode, { label, scope }: ManifestNode): string {
+  return scope === undefined || scope === other.scope ? label : (graph.callerOf(label) ?? scope);
 }
 
 /** One way from a node that starts at once to this one. */

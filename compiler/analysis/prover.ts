@@ -8,6 +8,7 @@ import { groupBy } from '../../schemas/values/group-by.js';
 import { countItems } from './items.js';
 import type { Kickbacks } from './kickbacks.js';
 import { isApproval } from './kinds.js';
+import { routesInside } from './rounds.js';
 import type { Route } from './spend.js';
 
 /** One way in which a guarded node can start against its rule. */
@@ -16,7 +17,7 @@ export type Breach = { node: ManifestNode; scenario: Scenario } & (
       how: 'bypassed';
       /** The upstream nodes that would have met the rule, nearest first. The scenario skips them all. */
       skipped: ManifestNode[];
-      /** If the rule needs every one of its nodes, those that are not upstream, or not in a scope that is. */
+      /** If the rule needs every one of its nodes, those that are not upstream, or not in an `each` that is. */
       absent: ManifestNode[];
     }
   | { how: 'follows'; earlier: ManifestNode; route?: Route; isInAnotherItem?: boolean }
@@ -60,9 +61,9 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): P
     kickbacks,
     search: (moment, later) => (++searches > MAX_SEARCHES ? UNDECIDED : findScenario(model, moment, later)),
     starting,
-    startingAfter: (node, { label }) => ({
+    startingAfter: (node, earlier) => ({
       ...starting(node),
-      mayChange: (source) => kickbacks.canVoid(source, label),
+      mayChange: (source) => kickbacks.mayDiffer(source, earlier, node),
       isAnyItem: true,
     }),
   });
@@ -83,10 +84,10 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): P
 function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
   switch (rule.kind) {
     case 'requireHumanBefore':
-      return provePrecedence(context, prerequisitesOf(context.model, rule).reverse());
+      return provePrecedence(context, rule, prerequisitesOf(context.model, rule).reverse());
     case 'requireBefore': {
       const earlier = prerequisitesOf(context.model, rule);
-      return rule.every ? proveEvery(context, earlier) : provePrecedence(context, earlier.reverse());
+      return rule.every ? proveEvery(context, earlier) : provePrecedence(context, rule, earlier.reverse());
     }
     case 'neverAfter':
       return proveExclusion(context, rule.earlier);
@@ -105,6 +106,18 @@ export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[
   return model.graph.sorted.filter(({ label }) => labels.has(label));
 }
 
+/** Whether one of those is so placed that it meets the rule for this node. */
+export function countsFor(
+  { graph }: Model,
+  rule: ManifestRule,
+  earlier: ManifestNode,
+  { label }: ManifestNode,
+): boolean {
+  return rule.kind === 'requireHumanBefore'
+    ? graph.isYesFor(earlier.label, label)
+    : graph.isVisible(earlier.label, label);
+}
+
 /** The approvals whose yes a rule would count if it were strong enough. */
 export function gatesNamedBy({ graph }: Model, { gates }: HumanRule): ApprovalNode[] {
   const labels = gates && new Set(gates);
@@ -118,7 +131,10 @@ function proveEvery({ model, search, starting }: ProofContext, prerequisites: Ma
     keyOfCondition,
   );
   return (node) => {
-    const absent = prerequisites.filter(({ label }) => !model.graph.isUpstream(label, node.label));
+    const { graph } = model;
+    const absent = prerequisites.filter(({ label }) =>
+      graph.isInTool(label) ? !graph.isVisible(label, node.label) : !graph.isUpstream(label, node.label),
+    );
     if (absent.length > 0 || prerequisites.length === 0) {
       const scenario = search(starting(node));
       return scenario ? { how: 'bypassed', node, skipped: [], absent, scenario } : [];
@@ -137,16 +153,20 @@ function keyOfCondition(node: ManifestNode): string {
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
-function provePrecedence({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
+function provePrecedence(
+  { model, search, starting }: ProofContext,
+  rule: ManifestRule,
+  prerequisites: ManifestNode[],
+): NodeProver {
   const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => !mayBeSkipped(node))));
   let proof: ManifestNode[] = [];
   return (node) => {
     const sure = certain.get(node.label);
-    if (sure) return [sure];
+    const counts = (other: ManifestNode): boolean => countsFor(model, rule, other, node);
+    if (sure && counts(sure)) return [sure];
     const bypass = (skipped: ManifestNode[]): Scenario | undefined => search({ ...starting(node), skipped });
-    const isVisible = ({ label }: ManifestNode): boolean => model.graph.isVisible(label, node.label);
-    if (proof.every(isVisible) && !bypass(proof)) return proof;
-    const upstream = prerequisites.filter(isVisible);
+    if (proof.every(counts) && !bypass(proof)) return proof;
+    const upstream = prerequisites.filter(counts);
     // If the last node's proof does not do, the nearest few usually will, and make a far smaller search than all.
     for (let count = 1; ; count *= 4) {
       const skipped = upstream.slice(0, count);
@@ -201,8 +221,9 @@ function proveExclusion(context: ProofContext, labels: readonly string[]): NodeP
 function findFollowing(context: ProofContext, node: ManifestNode, earlier: ManifestNode): Breach | undefined {
   const { model, kickbacks, search, startingAfter } = context;
   const { graph } = model;
-  // The graph puts a scope after its members, since it passes after them. But it starts before them.
-  const comesFirst = earlier === node || (graph.isUpstream(node.label, earlier.label) && node.scope !== earlier.label);
+  // The graph puts a scope or a caller after the nodes inside, since it passes after them. But it starts before them.
+  const isInside = [node.scope, graph.callerOf(node.label)].includes(earlier.label);
+  const comesFirst = earlier === node || (graph.isUpstream(node.label, earlier.label) && !isInside);
   const isInAnotherItem = comesFirst && node.scope === earlier.scope && itemsThatStart(model, [node, earlier]) > 1;
   if (!comesFirst || isInAnotherItem) {
     const scenario = search({ started: [earlier] }, startingAfter(node, earlier));
@@ -215,9 +236,10 @@ function findFollowing(context: ProofContext, node: ManifestNode, earlier: Manif
       : end;
   // The node has had its turn by the time the other starts, so only a kickback can start it again.
   if (!kickbacks.canVoid(node.label, earlier.label)) return undefined;
-  for (const route of earlier === node
-    ? kickbacks.voiding(node.label)
-    : kickbacks.leadingBack(node.label, earlier.label)) {
+  const routes = earlier === node ? kickbacks.voiding(node.label) : kickbacks.leadingBack(node.label, earlier.label);
+  // Both are in a tool's only call, which cannot be made again.
+  const isOneCall = graph.isInTool(node.label) && node.scope === earlier.scope;
+  for (const route of isOneCall ? routesInside(routes, node.scope) : routes) {
     const started = [earlier, inAnyItem(route.gate), inAnyItem(route.target)];
     const scenario = search({ started }, startingAfter(node, earlier));
     if (scenario) return { how: 'follows', node, earlier, route, scenario };
@@ -237,7 +259,9 @@ function proveRounds(context: ProofContext, allowed: number, node: ManifestNode)
   const within = (rounds: number | null): boolean => rounds !== null && rounds <= allowed;
   const first = search(starting(node));
   if (!first) return [];
-  const voiding = kickbacks.voiding(node.label);
+  const all = kickbacks.voiding(node.label);
+  // A no from outside gives a tool no more calls.
+  const voiding = model.graph.isInTool(node.label) ? routesInside(all, node.scope) : all;
   const items = itemsThatStart(model, [node]);
   const most =
     node.scope === undefined ? kickbacks.maxRounds(node.label) : kickbacks.rounds.ofAll(node, voiding, items);

@@ -4,6 +4,10 @@ import { mostItemsOf } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { type Route, roundsAlong, spend, times } from './spend.js';
 
+export function routesInside(routes: readonly Route[], scope: string | undefined): Route[] {
+  return routes.filter(({ gate }) => gate.scope === scope);
+}
+
 /** Counts rounds where there are scopes, in which every key has budgets of its own. */
 export class Rounds {
   readonly #model: Model;
@@ -17,8 +21,18 @@ export class Rounds {
   }
 
   /** The most rounds that these routes can put a node through, for one item if it is in a scope. */
-  ofOne({ scope }: ManifestNode, routes: readonly Route[]): number | null {
-    return roundsAlong(this.overAllItems(routes, scope), this.#model.maxKickbacks);
+  ofOne({ label, scope }: ManifestNode, routes: readonly Route[]): number | null {
+    const { graph, maxKickbacks } = this.#model;
+    const rounds = roundsAlong(this.overAllItems(routes, scope), maxKickbacks);
+    if (scope === undefined || !graph.isInTool(label)) return rounds;
+    // After a no from outside, a key starts again only by spending another call.
+    const byCalls = this.#ofCalls(this.keysOf(scope), routesInside(routes, scope));
+    return byCalls === null ? null : Math.min(rounds ?? byCalls, byCalls);
+  }
+
+  #ofCalls(calls: number, routes: readonly Route[]): number | null {
+    const rounds = roundsAlong(routes, this.#model.maxKickbacks);
+    return rounds === null ? null : Math.min(calls - 1 + rounds, Number.MAX_SAFE_INTEGER);
   }
 
   /** The same for all items together, if it starts in at most `items` of each list. */
@@ -26,6 +40,8 @@ export class Rounds {
     const { scope } = node;
     const ofOne = this.ofOne(node, routes);
     if (scope === undefined || ofOne === null) return ofOne;
+    if (this.#model.graph.isInTool(node.label))
+      return this.#ofCalls(items, this.overAllItems(routesInside(routes, scope)));
     const budget = this.#model.maxKickbacks;
     const counted = this.overAllItems(routes);
     // A no from outside can redo every item, and one from inside only its own, so the former have the budget first.
@@ -49,7 +65,7 @@ export class Rounds {
     });
   }
 
-  /** How many different keys a scope can have in a run. Each new list may bring only new ones. */
+  /** How many different keys a scope can have in a run. Each new list may bring only new ones, and `maxCalls` is for the run. */
   keysOf(scope: string): number {
     return times(mostItemsOf(this.#model.graph.get(scope)), this.#listsOf(scope));
   }

@@ -32,14 +32,13 @@ const STARTER = 'STARTER';
 /**
  * The different people who could ever say yes, or undefined if there is no telling how many. The starter counts as a
  * person whom no list names, which is the best case: a shortage found with it is a shortage in every run.
+ * `delegable` adds nobody: a request opens only if enough of its own approvers may answer.
  */
 export function candidatesOf(gate: ApprovalNode): Set<string> | undefined {
   const { excludeStarter } = gate;
   const approvers = boundOf(gate.approvers);
   if (approvers === undefined) return undefined;
   const names = [...(approvers === 'starter' ? [] : approvers), ...escalatedTo(gate)];
-  // Any name in a list that is read from a path may hand its seat on.
-  if (isComputed(gate.approvers)) names.push(...(gate.delegable ?? []));
   if (names.some(isGroup)) return undefined;
   return new Set([...(approvers === 'starter' && !excludeStarter ? [STARTER] : []), ...names.map(nameKey)]);
 }
@@ -58,6 +57,9 @@ export function findDeadlocks(model: Model): Deadlock[] {
       // Leaving it out keeps later approvals from being blamed for the same shortage.
       for (const other of apart) other.apart.delete(pool);
       deadlocks.push(deadlock);
+    } else if (isComputed(gate.approvers) && gate.delegable) {
+      // Its yes may come from the seat of someone outside `within`, and so need use up none of these people.
+      for (const other of apart) other.apart.delete(pool);
     } else pools.set(gate.label, pool);
   }
   return deadlocks;

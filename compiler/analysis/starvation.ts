@@ -57,7 +57,7 @@ function canDecideAfter(model: Model, kickbacks: Kickbacks, gate: GateNode, riva
 }
 
 function shareARun(model: Model, kickbacks: Kickbacks, gate: GateNode, rival: Route): boolean {
-  const mayChange = (source: string): boolean => kickbacks.canVoid(source, rival.gate.label);
+  const mayChange = (source: string): boolean => kickbacks.mayDiffer(source, rival.gate, gate);
   const later = { started: [gate], mayChange, isAnyItem: rival.items !== undefined };
   return findScenario(model, { started: [rival.gate, rival.target] }, later) !== undefined;
 }

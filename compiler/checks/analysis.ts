@@ -30,13 +30,14 @@ export function analyseRuns(workflow: Lowered): Analysis {
   const unreliable = new Set(workflow.broken);
   const judged = new Set<string>();
   const judge = (node: ManifestNode): void => {
-    const { label, scope } = node;
+    const { label } = node;
+    const holder = node.kind === 'tool' ? node.caller : node.scope;
     if (judged.has(label)) return;
     judged.add(label);
-    // A scope is sorted after its members, but decides whether they run.
-    if (scope !== undefined) judge(model.graph.get(scope));
+    // A scope or a caller is sorted after the nodes inside, but decides whether they run.
+    if (holder !== undefined) judge(model.graph.get(holder));
     const condition = conditionOf(node) ?? [];
-    const sources = [...sourcesOf(condition), ...pathsOf(node).map(({ path }) => splitKey(path).source), scope ?? ''];
+    const sources = [...sourcesOf(condition), ...pathsOf(node).map(({ path }) => splitKey(path).source), holder ?? ''];
     const faults = [...conditionFaults(model, condition, [label]), ...pathFaults(model, node)];
     if (faults.length > 0 || sources.some((source) => unreliable.has(source))) unreliable.add(label);
   };

@@ -1,18 +1,19 @@
 import { splitKey } from '../../schemas/manifest/condition.js';
 import { approversOf } from '../../schemas/manifest/nodes.js';
-import { boundOf, type FixedApprovers, isComputed, nameKey } from '../../schemas/manifest/people.js';
+import { type FixedApprovers, isComputed, nameKey } from '../../schemas/manifest/people.js';
 import { isApproval } from '../analysis/kinds.js';
-import { approverSuspicious, type Lookalike } from '../diagnostics/catalogue/approvers.js';
+import { approverSuspicious, type Lookalike, type NameOption } from '../diagnostics/catalogue/approvers.js';
 import { type Place, type Problem, within } from '../diagnostics/problem.js';
 import { quote } from '../diagnostics/words.js';
-import { atApprovers, atNode, atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
+import { atApprovers, atNode, atRule, atWorkflow, type Lowered, type RuleSource } from '../lower/lowered.js';
 import type { Project } from './check.js';
 
 /** One list of approvers, as it is written. */
 interface NameList {
   readonly owner: string;
   readonly labels: readonly string[];
-  readonly names: FixedApprovers;
+  readonly option?: NameOption;
+  readonly names: FixedApprovers | 'anyone';
   readonly at: Place;
 }
 
@@ -22,14 +23,26 @@ export function approversSuspicious(workflow: Lowered): Problem[] {
     const asker = { owner: `${node.kind} ${quote(label)}`, labels: [label] };
     const escalated = isApproval(node) ? node.escalate?.to : undefined;
     const [approvers, at] = [approversOf(node), atApprovers(workflow, node)];
+    if (node.kind === 'wait')
+      return [{ ...asker, option: 'senders', names: node.senders, at: atNode(workflow, label, 'senders') }];
     return [
-      { ...asker, names: boundOf(approvers), at: isComputed(approvers) ? within(at, 'within') : at },
+      isComputed(approvers)
+        ? { ...asker, names: approvers.within, at: within(at, 'within') }
+        : { ...asker, option: 'approvers', names: approvers, at },
       { ...asker, names: isApproval(node) ? node.delegable : undefined, at: atNode(workflow, label, 'delegable') },
       { ...asker, names: escalated, at: atNode(workflow, label, 'escalate', 'to') },
     ];
   });
   const ofRules = workflow.rules.flatMap(({ source }) => (source.origin === 'workflow' ? listsOf(source) : []));
-  return [...ofNodes, ...ofRules].flatMap((list) => warnings(list, [workflow]));
+  const { name, starters: names } = workflow;
+  const starters: NameList = {
+    owner: `workflow ${quote(name)}`,
+    labels: [],
+    option: 'starters',
+    names,
+    at: atWorkflow(workflow, 'starters'),
+  };
+  return [starters, ...ofNodes, ...ofRules].flatMap((list) => warnings(list, [workflow]));
 }
 
 export function configApproversSuspicious({ workflows, configRules }: Project): Problem[] {
@@ -44,11 +57,11 @@ function listsOf(rule: RuleSource): NameList[] {
   ];
 }
 
-function warnings({ owner, labels, names, at }: NameList, workflows: readonly Lowered[]): Problem[] {
-  if (names === undefined || names === 'starter') return [];
+function warnings({ owner, labels, option = 'other', names, at }: NameList, workflows: readonly Lowered[]): Problem[] {
+  if (typeof names !== 'object') return [];
   return names.flatMap((name, index) => {
     const lookalike = lookalikeOf(name, workflows);
-    return lookalike ? { ...approverSuspicious(owner, name, lookalike), labels, at: within(at, index) } : [];
+    return lookalike ? { ...approverSuspicious(owner, option, name, lookalike), labels, at: within(at, index) } : [];
   });
 }
 

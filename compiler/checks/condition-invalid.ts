@@ -93,7 +93,7 @@ export function readerOf({ graph }: Lowered, owner: string, label: string): say.
       return ['input', ...(node.scope === undefined ? [] : ['item']), ...givers.reverse().map((other) => other.label)];
     },
     waitsForReader: (source) => source === label || graph.isUpstream(label, source),
-    waiterFor: (source) => labelSeenFrom(graph.get(source), node),
+    waiterFor: (source) => labelSeenFrom(graph, graph.get(source), node),
   };
 }
 

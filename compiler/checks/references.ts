@@ -1,22 +1,24 @@
 import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { hasOutput, isApproval } from '../analysis/kinds.js';
-import { referenceUnsuitable, type Unsuitable } from '../diagnostics/catalogue/options.js';
+import { referenceUnsuitable, ruleSelectsTool, type Unsuitable } from '../diagnostics/catalogue/options.js';
 import type { Problem } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
 import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
+import { selects } from '../lower/selectors.js';
 
 /** An option that names a node must name one on which it has an effect. */
 export function references(workflow: Lowered): Problem[] {
   const approvals = workflow.nodes.filter(isApproval);
   return [
     ...approvals.flatMap((gate) => [...about(workflow, gate), ...distinctFrom(workflow, gate)]),
-    ...workflow.rules.flatMap((rule) => ruleSelectors(workflow, rule)),
+    ...workflow.rules.flatMap((rule) => [...ruleSelectors(workflow, rule), ...toolsSelected(workflow, rule)]),
   ];
 }
 
 function about(workflow: Lowered, gate: ApprovalNode): Problem[] {
   return upstreamNames(workflow, gate, 'about', (node) => {
+    if (node.kind === 'tool') return 'tool';
     if (node.scope !== undefined && node.scope !== gate.scope) return 'out-of-scope';
     if (isApproval(node)) return gate.keepIfUnchanged ? 'not-step' : undefined;
     const { unread } = sourceOf(workflow, node.label);
@@ -79,7 +81,7 @@ function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: Low
     const name = source[part];
     const suits: (node: ManifestNode) => boolean = part === 'gate' ? isApproval : hasHandler;
     const node = typeof name === 'string' && !ambiguous.has(name) ? graph.find(name) : undefined;
-    if (!node || suits(node)) return [];
+    if (!node || suits(node) || node.kind === 'tool') return [];
     const message = referenceUnsuitable({
       owner: `rule ${quote(id)}`,
       option: part === 'gate' ? 'gate' : 'guarded',
@@ -88,5 +90,27 @@ function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: Low
       suitable: nodes.filter(suits).map(({ label }) => label),
     });
     return { ...message, labels: [], at: atRule(source, part) };
+  });
+}
+
+/** Such a rule would look as if it covered the tool's calls. A config's rule is sound elsewhere, so there the tool is blamed. */
+function toolsSelected(workflow: Lowered, { id, source }: LoweredRule): Problem[] {
+  const { graph, nodes, ambiguous } = workflow;
+  const tools = nodes.filter(({ kind, label }) => kind === 'tool' && !ambiguous.has(label));
+  const suits = { earlier: () => true, guards: hasHandler, gate: isApproval };
+  return (['earlier', 'guards', 'gate'] as const).flatMap((part) => {
+    const selector = source[part];
+    if (selector === undefined) return [];
+    const tag = typeof selector === 'object' && 'tag' in selector ? selector.tag : undefined;
+    return tools
+      .filter((tool) => selects(selector, tool))
+      .map(({ label }) => {
+        const members = graph
+          .members(label)
+          .filter(suits[part])
+          .map((member) => member.label);
+        const at = source.origin === 'config' ? atNode(workflow, label) : atRule(source, part);
+        return { ...ruleSelectsTool(id, label, tag, members), labels: [], at };
+      });
   });
 }

@@ -45,9 +45,10 @@ function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
   return SELECTORS.flatMap(({ part, noun, suits }) => {
     const selector = rule[part];
     if (selector === undefined) return [];
-    // A workflow's own rule that names a node of the wrong kind already has an `option-invalid`.
+    // A workflow's own rule that names a node of the wrong kind, and any rule that selects a tool, already has an `option-invalid`.
     const anyKind = rule.origin === 'workflow' && typeof selector === 'string';
-    const matches = (node: ManifestNode): boolean => selects(selector, node) && (anyKind || suits(node));
+    const matches = (node: ManifestNode): boolean =>
+      selects(selector, node) && (anyKind || node.kind === 'tool' || suits(node));
     if (workflows.some(({ nodes }) => nodes.some(matches))) return [];
     const suitable = workflows.flatMap(({ nodes }) => nodes.filter(suits));
     const known = suitable.flatMap(({ label, tags = [] }) => (typeof selector === 'string' ? label : tags));

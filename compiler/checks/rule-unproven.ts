@@ -102,10 +102,11 @@ function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
   const guarded = [...new Set(alike.map((fault) => fault.breach.node.label))];
   const earliest = guarded.filter((one) => !guarded.some((other) => model.graph.isUpstream(other, one)));
   const group: say.Group = {
+    graph: model.graph,
     rule,
     guarded,
     earliest,
-    waiters: (other) => [...new Set(earliest.map((one) => labelSeenFrom(other, model.graph.get(one))))],
+    waiters: (other) => [...new Set(earliest.map((one) => labelSeenFrom(model.graph, other, model.graph.get(one))))],
     others: rest.map((fault) => ({ rule: fault.rule.id, label: fault.breach.node.label })),
   };
   switch (breach.how) {
@@ -116,7 +117,8 @@ function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
     case 'follows':
       return say.ruleFollows(group, breach, pathBetween(model, breach.earlier.label, label));
     case 'bypassed': {
-      const near = breach.skipped[0] ?? (cause.kind === 'weak' || cause.kind === 'inside' ? cause.nodes[0] : undefined);
+      const near =
+        breach.skipped[0] ?? (['weak', 'inside', 'outside'].includes(cause.kind) ? cause.nodes[0] : undefined);
       const via = near && model.graph.isUpstream(near.label, label) ? near.label : label;
       const path = [...pathTo(model, via), ...pathBetween(model, via, label).slice(1)];
       return say.ruleBypassed(group, breach, { path, cause, wanted: rule.source.earlier ?? rule.source.gate });

@@ -78,7 +78,12 @@ export class Graph<Node extends GraphNode> {
 
   /** Whether a node is inside a tool. */
   isInTool(label: string): boolean {
-    return this.find(this.find(label)?.scope ?? '')?.caller !== undefined;
+    return this.callerOf(label) !== undefined;
+  }
+
+  /** For a node inside a tool, the step that calls that tool. */
+  callerOf(label: string): string | undefined {
+    return this.find(this.find(label)?.scope ?? '')?.caller;
   }
 
   /** What comes straight before a node: its `needs`, and the links into and out of a scope. */

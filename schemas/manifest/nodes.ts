@@ -1,5 +1,6 @@
 import { type Condition, evaluate, type ReadSource } from './condition.js';
-import type { Ending, GateNode, HandledNode, ManifestNode, ScopeNode } from './manifest.js';
+import type { Graph } from './graph.js';
+import type { EachNode, Ending, GateNode, HandledNode, ManifestNode, ScopeNode } from './manifest.js';
 import type { DeclaredApprovers } from './people.js';
 
 // What each kind of node is. Every function here has a case for every kind, so a new kind does not compile until it
@@ -53,6 +54,12 @@ export function isScope(node: ManifestNode): node is ScopeNode {
 export function mostItemsOf(node: ManifestNode): number {
   if (!isScope(node)) return 0;
   return node.kind === 'each' ? node.maxItems : node.maxCalls;
+}
+
+/** The `each` whose results this one is `over`. If that is skipped, so is this. */
+export function earlierEachOf(graph: Graph<ManifestNode>, node: ManifestNode): EachNode | undefined {
+  const source = node.kind === 'each' && typeof node.over === 'string' ? graph.find(node.over) : undefined;
+  return source?.kind === 'each' && graph.isUpstream(source.label, node.label) ? source : undefined;
 }
 
 /** Whether a no at this node can be an ordinary end, of the run or of its item. */

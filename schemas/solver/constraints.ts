@@ -8,8 +8,9 @@ import {
   testValue,
 } from '../manifest/condition.js';
 import type { EachNode, ManifestNode } from '../manifest/manifest.js';
-import { canDecline, conditionOf, conditionOption, endingsOf, mostItemsOf } from '../manifest/nodes.js';
+import { canDecline, conditionOf, conditionOption, earlierEachOf, endingsOf, mostItemsOf } from '../manifest/nodes.js';
 import { child } from '../values/json.js';
+import { mayFollowFact } from './facts.js';
 import { listInPlace, type Model, mayBeSkipped, scopeMeantBy } from './model.js';
 import { negate, type Value } from './satisfy.js';
 import { isFilled, isMissing, isTrue, type Proposition, type Source, Variables } from './variables.js';
@@ -21,7 +22,7 @@ import { isFilled, isMissing, isTrue, type Proposition, type Source, Variables }
  */
 export interface Moment {
   started?: readonly ManifestNode[];
-  /** Skipped, or waived. Seen from after its scope, a node also counts as skipped if its item was declined. */
+  /** Skipped, or waived. Seen from after its scope, a node also counts as skipped if its item was declined, or if it is in a tool. */
   skipped?: readonly ManifestNode[];
   /** A rule with this condition applies to the start of this node. */
   applies?: { when: Condition | undefined; unknown?: readonly string[]; to: ManifestNode };
@@ -64,6 +65,7 @@ export class Constraints {
       const { scope } = node;
       const isSkipped = negate(this.#starts(node, later));
       if (scope === undefined || started.some((other) => other.scope === scope)) return isSkipped;
+      if (this.#model.graph.isInTool(node.label)) return true;
       return { any: [isSkipped, this.#isDeclined(scope, later)] };
     };
     return {
@@ -111,12 +113,16 @@ export class Constraints {
     return node.scope === undefined ? own : { all: [this.#meets(this.#model.graph.get(node.scope), later), own] };
   }
 
-  /** The node is not skipped when its turn comes. */
+  /** The node is not skipped when its turn comes. For a tool, it can be called. */
   #meets(node: ManifestNode, later: boolean): Proposition {
+    const { graph } = this.#model;
+    if (node.kind === 'tool') return this.#meets(graph.get(node.caller), later);
     if (endingsOf(node)?.includes('passed') === false) return false;
     const condition = conditionOf(node);
     const met = condition ? this.#reaches(condition, node, later, (truth) => truth === true) : undefined;
     const isDue = met === undefined || (conditionOption(node) === 'when' ? met : negate(met));
+    if (node.kind === 'approval' && condition && mayFollowFact(graph, node))
+      return { any: [isDue, isTrue(this.variables.happens(node.scope ?? '', 'has-fact', later))] };
     return node.kind === 'each' ? { all: [isDue, this.#hasItems(node, isDue, later)] } : isDue;
   }
 
@@ -125,16 +131,23 @@ export class Constraints {
     if (typeof over !== 'string') return over.length > 0;
     const source = this.#sourceOf(splitKey(over).source, node, later);
     if (!source) return true;
+    if (earlierEachOf(this.#model.graph, node)) return this.#hasRun(source);
     const variable = this.variables.value(source, over);
     this.#listsAreThere.push({ any: [negate(isDue), { variable, accepts: Array.isArray }] });
     return { variable, accepts: isFilled };
+  }
+
+  #hasRun(source: Source): Proposition {
+    if (!source.skippable) return true;
+    this.#asked.add(source);
+    return isTrue(this.variables.ran(source));
   }
 
   #isDeclined(scope: string, later: boolean): Proposition {
     const gates = this.#model.graph.members(scope).filter(canDecline);
     return {
       any: gates.map((gate) => ({
-        all: [isTrue(this.variables.declines(gate.label, later)), this.#starts(gate, later)],
+        all: [isTrue(this.variables.happens(gate.label, 'declines', later)), this.#starts(gate, later)],
       })),
     };
   }
@@ -164,8 +177,7 @@ export class Constraints {
       if (test === null || typeof test !== 'object' || test.ran === undefined)
         return this.#passes(source, key, test, enough);
       const { ran, ...rest } = test;
-      if (source.skippable) this.#asked.add(source);
-      const hasRun = !source.skippable || isTrue(this.variables.ran(source));
+      const hasRun = this.#hasRun(source);
       const others = Object.keys(rest).length === 0 || this.#passes(source, key, rest, enough);
       return { all: [ran ? hasRun : negate(hasRun), others] };
     };

@@ -13,9 +13,12 @@ export interface Assignment {
   key: string;
   value: Value;
   later: boolean;
-  /** Without this, the key has the value. With `declines`, the key is a gate whose no ends an item. */
-  relation?: 'contains' | 'lacks' | 'declines';
+  /** Without this, the key has the value. */
+  relation?: 'contains' | 'lacks' | Happening;
 }
+
+/** With `declines`, the key is a gate whose no ends an item. With `has-fact`, it is a tool that has acted in an earlier round. */
+type Happening = 'declines' | 'has-fact';
 
 /** The input, an item or a node's output, as it stands at one of the two moments. */
 export interface Source extends SourceTraits {
@@ -53,7 +56,7 @@ type Domains = ReadonlyMap<Variable, readonly Value[]>;
 export class Variables {
   readonly #sources = new Map<string, Source>();
   readonly #ran = new Map<Source, YesOrNo>();
-  readonly #declines = new Map<string, YesOrNo & { label: string; later: boolean }>();
+  readonly #happenings = new Map<string, YesOrNo & { label: string; relation: Happening; later: boolean }>();
 
   source(name: string, later: boolean, traits: () => SourceTraits): Source {
     const id = `${name} ${later}`;
@@ -80,8 +83,8 @@ export class Variables {
     return found(this.#ran, source, () => ({ kind: 'yes-or-no' }));
   }
 
-  declines(label: string, later: boolean): YesOrNo {
-    return found(this.#declines, `${label} ${later}`, () => ({ kind: 'yes-or-no', label, later }));
+  happens(label: string, relation: Happening, later: boolean): YesOrNo {
+    return found(this.#happenings, `${label} ${later}`, () => ({ kind: 'yes-or-no', label, relation, later }));
   }
 
   /** What holds between the variables of one value. */
@@ -94,7 +97,9 @@ export class Variables {
     const elements = values.flatMap((list) => [...list.elements.values()]);
     return new Map<Variable, readonly Value[]>([
       ...values.map((variable) => [variable, domainOf(variable)] as const),
-      ...[...elements, ...this.#ran.values(), ...this.#declines.values()].map((each) => [each, [false, true]] as const),
+      ...[...elements, ...this.#ran.values(), ...this.#happenings.values()].map(
+        (each) => [each, [false, true]] as const,
+      ),
     ]);
   }
 
@@ -113,10 +118,10 @@ export class Variables {
         isChosen(has) ? [{ key, value: element, later, relation: choiceOf(has) ? 'contains' : 'lacks' }] : [],
       );
     });
-    const declines = [...this.#declines.values()]
+    const happenings = [...this.#happenings.values()]
       .filter(choiceOf)
-      .map(({ label, later }): Assignment => ({ key: label, value: true, later, relation: 'declines' }));
-    return [...values, ...declines];
+      .map(({ label, relation, later }): Assignment => ({ key: label, value: true, later, relation }));
+    return [...values, ...happenings];
   }
 
   #values(): ValueVariable[] {

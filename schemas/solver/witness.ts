@@ -8,7 +8,7 @@ import {
   testValue,
 } from '../manifest/condition.js';
 import type { ManifestRule } from '../manifest/manifest.js';
-import { conditionOf, conditionOption, isScope } from '../manifest/nodes.js';
+import { conditionOf, conditionOption, earlierEachOf, isScope } from '../manifest/nodes.js';
 import { child } from '../values/json.js';
 import { type Case, casesOf } from './cases.js';
 import { isInPlace, type ListCase, type Listing, listCasesOf } from './lists.js';
@@ -85,7 +85,9 @@ export class Claims {
     return this.named(`runs ${this.#versions.isSteady(label) ? 'both' : side} ${label}`, () => {
       const met = condition && this.#reaches(side, condition, label, (truth) => truth === true);
       const isLet = met === undefined || (conditionOption(node) === 'when' ? met : negate(met));
-      const hasItems = !isScope(node) || negate(this.#lists(side, label, 'empty'));
+      const earlier = earlierEachOf(this.#versions[side].graph, node);
+      const hasList = !earlier || this.runs(side, earlier.label);
+      const hasItems = !isScope(node) || { all: [hasList, negate(this.#lists(side, label, 'empty'))] };
       const isCalled = node.kind !== 'tool' || this.runs(side, node.caller);
       return { all: [scope === undefined || this.#hasItem(side, scope), hasItems, isCalled, isLet] };
     });

@@ -1,5 +1,5 @@
 import type { ApprovalNode } from '../../../schemas/manifest/manifest.js';
-import { boundOf, escalatedTo, quorumOf } from '../../../schemas/manifest/people.js';
+import { boundOf, escalatedTo, isComputed, quorumOf } from '../../../schemas/manifest/people.js';
 import type { Deadlock } from '../../analysis/staffing.js';
 import type { Wording } from '../problem.js';
 import { quote, quoteList } from '../words.js';
@@ -22,16 +22,19 @@ export function gateUnanswerable(deadlock: Deadlock): Wording {
   const { gate, others, scenario } = deadlock;
   const [reason, otherwise] = explainShortage(deadlock);
   const label = quote(gate.label);
-  const widen =
-    gate.approvers === 'starter'
-      ? `give ${label} a list of \`approvers\``
-      : `add another person or a '@group' to the \`approvers\` of ${label}`;
   return {
     code: 'gate-unanswerable',
     message: `nobody can pass ${label}: ${reason}`,
     witness: [...[...others, gate].map(needsLine), ...valuesLine(scenario)],
-    help: `${widen}, or ${otherwise}`,
+    help: `${widen(gate)}, or ${otherwise}`,
   };
+}
+
+function widen({ label, approvers, quorum }: ApprovalNode): string {
+  if (approvers === 'starter') return `give ${quote(label)} a list of \`approvers\``;
+  if (quorum === 'all' && !isComputed(approvers))
+    return `${quote(label)} needs everyone that it lists: list other people, give \`quorum\` a lower number`;
+  return `add another person or a '@group' to the \`${isComputed(approvers) ? 'within' : 'approvers'}\` of ${quote(label)}`;
 }
 
 function explainShortage({ gate, people, others }: Deadlock): [reason: string, fix: string] {
@@ -70,11 +73,30 @@ const LOOKALIKES = {
 
 export type Lookalike = keyof typeof LOOKALIKES;
 
-export function approverSuspicious(owner: string, name: string, lookalike: Lookalike): Wording {
+/** `approvers` are those of a node, which alone may be read from a path. */
+export type NameOption = 'approvers' | 'starters' | 'senders' | 'other';
+
+export function approverSuspicious(owner: string, option: NameOption, name: string, lookalike: Lookalike): Wording {
   const [fault, help] = LOOKALIKES[lookalike];
+  const verb = {
+    approvers: 'waits for',
+    other: 'waits for',
+    starters: 'may be started by',
+    senders: 'takes messages from',
+  }[option];
   return {
     code: 'approvers-suspicious',
-    message: `${owner} waits for someone named exactly ${quote(name)}, which ${fault}`,
-    help,
+    message: `${owner} ${verb} someone named exactly ${quote(name)}, which ${fault}`,
+    help: helpFor(option, name, lookalike) ?? help,
   };
+}
+
+function helpFor(option: NameOption, name: string, lookalike: Lookalike): string | undefined {
+  if (option === 'starters' || option === 'senders')
+    return lookalike === 'keyword'
+      ? `write ${option}: 'anyone', without a list, or list names and '@group's`
+      : undefined;
+  if (option !== 'approvers' || (lookalike !== 'path' && lookalike !== 'template')) return undefined;
+  const from = lookalike === 'path' ? name.replace(/^@?(outputs\.)?/, '') : 'input.reviewers';
+  return `write approvers: { from: '${from}', within: ['@staff'] }, where \`within\` lists who may be named there`;
 }

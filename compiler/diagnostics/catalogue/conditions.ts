@@ -28,6 +28,8 @@ function describeAssignment({ key, value, relation }: Assignment): string {
       return `${key} ${relation} ${JSON.stringify(value)}`;
     case 'declines':
       return `a no at ${quote(key)} declines the item`;
+    case 'has-fact':
+      return `${quote(key)} has acted in an earlier round, so nothing in it is waived`;
     case undefined:
       if (Array.isArray(value) && value.length === 0) return `${key} is empty`;
       return value === undefined ? `${key} is missing` : `${key} = ${JSON.stringify(value)}`;
@@ -64,7 +66,7 @@ export function explainPath(found: PathFault & { key: string }, reader: Reader):
   const choices = (): string => `start the key with ${quoteList(reader.readable(), 'or')}`;
   switch (found.fault) {
     case 'unknown': {
-      if (source === 'item') return ['reads "item", but only a node inside an each() has one', choices()];
+      if (source === 'item') return ['reads "item", but only a node inside an each() or a tool() has one', choices()];
       const meant = nearest(source, reader.readable());
       const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices();
       return [`reads ${quote(source)}, which is not in the workflow`, help];
@@ -80,6 +82,11 @@ export function explainPath(found: PathFault & { key: string }, reader: Reader):
       return [
         `reads ${quote(source)}, which has a value for each item of ${quote(found.scope)}`,
         `read it inside ${quote(found.scope)}, or sum up the items in a step after it and read that`,
+      ];
+    case 'in-tool':
+      return [
+        `reads ${quote(source)}, which ${source === found.tool ? 'is a tool, and has no value of its own' : `has a value for each call of ${quote(found.tool)}`}`,
+        `inside the tool, a call's arguments are "item"; after it, let ${quote(found.caller)} return what you need, and read that`,
       ];
     case 'no-output':
       return [

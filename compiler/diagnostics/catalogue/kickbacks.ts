@@ -3,7 +3,6 @@ import { canDecline, conditionOption, endingsOf, isScope } from '../../../schema
 import type { Scenario } from '../../../schemas/solver/scenario.js';
 import type { Absence } from '../../analysis/items.js';
 import { canBeTarget } from '../../analysis/kinds.js';
-import { labelSeenFrom } from '../../analysis/paths.js';
 import type { Rework } from '../../analysis/rework.js';
 import type { Remedy, Shortfall } from '../../analysis/starvation.js';
 import type { Wording } from '../problem.js';
@@ -112,10 +111,29 @@ export function budgetUnused(node: ManifestNode | undefined): Wording {
 }
 
 /** `voided` leads from the target to the step. */
-export function irreversibleRework(rework: Rework, voided: readonly string[], gateWaits: boolean): Wording {
+export function callRepeated(rework: Rework, caller: string, voided: readonly string[], gateWaits: boolean): Wording {
+  const [gate, step, tool] = [rework.gate.label, rework.step.label, rework.step.scope ?? ''].map(quote);
+  const otherwise = gateWaits
+    ? `send the no to a step after ${quote(caller)}`
+    : `add ${gate} to the \`needs\` of ${quote(caller)}`;
+  return {
+    code: 'irreversible-rework',
+    message: `after a no at ${gate}, ${quote(caller)} could call ${tool} again with nobody asked, and ${step} is irreversible`,
+    witness: [`the no voids: ${arrows(voided)}`, ...valuesLine(rework.scenario)],
+    help: `put an approval() before ${step} in ${tool}: it may have \`waiveWhen\`, which is ignored once an earlier round has run ${step}; or ${otherwise}`,
+  };
+}
+
+/** `outer` is the step, or its scope if the gate is outside that. */
+export function irreversibleRework(
+  rework: Rework,
+  voided: readonly string[],
+  gateWaits: boolean,
+  outer: string,
+): Wording {
   const [gate, step] = [rework.gate.label, rework.step.label].map(quote);
   // A gate outside a scope can be waited for only by the scope, and comes after all of it if it waits for any.
-  const waiter = quote(labelSeenFrom(rework.gate, rework.step));
+  const waiter = quote(outer);
   const follows = gateWaits && waiter !== step;
   const move = follows ? `move ${step} out of ${waiter}, to come after ${gate}` : `move ${step} after ${gate}`;
   return {

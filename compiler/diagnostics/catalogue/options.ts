@@ -218,6 +218,7 @@ const UNSUITABLE = {
   'no-handler': 'but a rule guards the start of a step or a check',
   'out-of-scope': 'which is inside a scope, and so has an output for each item',
   'no-item': 'but it is not inside a scope',
+  tool: 'which is a tool, and has no value of its own',
 } as const;
 
 export type Unsuitable = keyof typeof UNSUITABLE;
@@ -236,6 +237,20 @@ export function referenceUnsuitable(facts: {
   return invalid(
     `\`${option}\` of ${owner} names ${quote(name)}, ${UNSUITABLE[fault]}`,
     meant ? `did you mean ${quote(meant)}?` : choices,
+  );
+}
+
+/** `tag` is set if the rule selects the tool by that. */
+export function ruleSelectsTool(
+  rule: string,
+  tool: string,
+  tag: string | undefined,
+  members: readonly string[],
+): Wording {
+  const inside = members.length > 0 ? quoteList(members, 'or') : 'a node inside it';
+  return invalid(
+    `rule ${quote(rule)} selects ${quote(tool)}, which is a tool: only the nodes in its calls start and pass`,
+    tag === undefined ? `name ${inside}` : `move the tag ${quote(tag)} to ${inside}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { EachNode, WaitNode } from '../../../schemas/manifest/manifest.js';
-import { fieldsOf, type Shape } from '../../../schemas/solver/shape.js';
+import { elementsOf, fieldsOf, type Shape } from '../../../schemas/solver/shape.js';
 import type { Mixup } from '../../analysis/messages.js';
 import type { ItemKeyFault, OptionFault } from '../../analysis/path-faults.js';
 import type { Wording } from '../problem.js';
@@ -7,7 +7,13 @@ import { nearest, quote, quoteList } from '../words.js';
 import { explainPath, kinds, type Reader, valuesLine } from './conditions.js';
 
 const KEY = 'text or a number';
-const WANTED = { over: 'a list', until: 'an ISO time, as text', key: KEY, exclusive: KEY };
+const WANTED = {
+  over: 'a list',
+  until: 'an ISO time, as text',
+  key: KEY,
+  exclusive: KEY,
+  from: 'a name, or a list of names',
+};
 
 /** The reader of `exclusive`, which comes before every node. */
 export const AT_START: Reader = {
@@ -19,15 +25,35 @@ export const AT_START: Reader = {
 };
 
 export function pathInvalid(found: OptionFault, reader: Reader): Wording {
-  const { option, path } = found;
+  const { path } = found;
+  const wanted = (): string =>
+    found.option === 'prefill'
+      ? `${kindsInFull(found.wanted)}, as the form's ${quote(found.field)} is`
+      : WANTED[found.option];
   const [fault, help] =
     found.fault === 'wrong-shape'
       ? [
-          `reads ${quote(path)}, which is ${kinds(found.shape)}`,
-          `it must be ${WANTED[option]}${orField(found.shape, `${path}.`)}`,
+          `reads ${quote(path)}, which is ${kindsInFull(found.shape)}`,
+          `it must be ${wanted()}${orField(found.shape, `${path}.`)}`,
         ]
       : explainPath({ ...found, key: path }, reader);
   return { code: 'path-invalid', message: `${reader.owner} ${fault}`, help };
+}
+
+function kindsInFull(shape: Shape): string {
+  const isList = shape.variants.length > 0 && shape.variants.every(({ type }) => type === 'array');
+  return isList ? `a list in which each is ${kinds(elementsOf(shape))}` : kinds(shape);
+}
+
+export function prefillUnknown(label: string, field: string, form: Shape): Wording {
+  const fields = fieldsOf(form);
+  const meant = nearest(field, fields);
+  const help = fields.length > 0 ? `choose ${quoteList(fields, 'or')}` : 'make the `form` a z.object() with that field';
+  return {
+    code: 'path-invalid',
+    message: `\`prefill\` of ${quote(label)} fills ${quote(field)}, which is not a field of its form`,
+    help: meant ? `did you mean ${quote(meant)}?` : help,
+  };
 }
 
 function orField(shape: Shape, prefix: string): string {

@@ -1,7 +1,8 @@
 import type { Selector } from '../../../schemas/declaration/options.js';
+import type { Graph } from '../../../schemas/manifest/graph.js';
 import type { ApprovalNode, ManifestNode, ManifestRule } from '../../../schemas/manifest/manifest.js';
 import { conditionOption, endingsOf } from '../../../schemas/manifest/nodes.js';
-import { escalatedTo } from '../../../schemas/manifest/people.js';
+import { boundOf, escalatedTo, includesName, isComputed } from '../../../schemas/manifest/people.js';
 import { describeYes } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength, type Shortfall } from '../../../schemas/manifest/strength.js';
 import type { Cause } from '../../analysis/causes.js';
@@ -15,6 +16,7 @@ type BreachBy<How> = Extract<Breach, { how: How }>;
 
 /** Breaches with one cause. The first is shown in full, and `rule` is its rule. */
 export interface Group {
+  readonly graph: Graph<ManifestNode>;
   readonly rule: ManifestRule;
   readonly guarded: readonly string[];
   /** The guarded nodes that follow none of the others. What comes before these comes before all. */
@@ -62,7 +64,7 @@ export function ruleBypassed(
   breach: BreachBy<'bypassed'>,
   { path, cause, wanted }: { path: readonly string[]; cause: Cause; wanted: Selector | undefined },
 ): Wording {
-  const { rule } = group;
+  const { graph, rule } = group;
   const marks = new Map(
     breach.skipped.map((each) => {
       const mark = conditionOption(each) === 'when' || cause.kind === 'empty' ? 'skipped' : 'waived';
@@ -77,8 +79,14 @@ export function ruleBypassed(
   }
   if (cause.kind === 'inside') {
     const [{ label, scope = '' }] = cause.nodes;
-    witness.push(`scope: ${quote(label)} is inside ${quote(scope)}, and counts only for its own item there`);
+    witness.push(
+      `scope: ${quote(label)} is inside ${quote(scope)}, and counts only for its own ${itemIn(graph, label)} there`,
+    );
   }
+  if (cause.kind === 'outside')
+    witness.push(
+      `scope: the yes at ${quote(cause.nodes[0].label)} is given before any call, so it is no yes to a call's arguments`,
+    );
   if (rule.kind === 'requireHumanBefore') {
     const what = wanted === undefined ? 'an approval()' : describeSelector(wanted, 'an approval');
     const fault = `can start without ${describeYes(rule)}${wanted === undefined ? '' : ` at ${what}`}`;
@@ -92,8 +100,12 @@ export function ruleBypassed(
   return unproven(group, breach, fault, witness, bypassFix(group, breach.node, cause, what));
 }
 
+function itemIn(graph: Group['graph'], label: string): string {
+  return graph.isInTool(label) ? 'call' : 'item';
+}
+
 function bypassFix(
-  { rule, earliest, waiters }: Group,
+  { graph, rule, earliest, waiters }: Group,
   guardedNode: ManifestNode,
   cause: Cause,
   missing: string,
@@ -114,6 +126,9 @@ function bypassFix(
       return `add 'passed' to the \`on\` of ${nodes}`;
     case 'inside': {
       const scope = quote(cause.nodes[0].scope ?? '');
+      const caller = graph.callerOf(cause.nodes[0].label);
+      if (caller !== undefined)
+        return `${quote(caller)} need never call ${scope}: put ${missing} before ${guarded} outside that tool, or move ${guarded} into it`;
       return rule.kind === 'requireBefore'
         ? `ask for ${scope} itself, or select ${nodes} by a tag with every: true`
         : `put ${missing} between ${scope} and ${guarded}, or move ${guarded} inside ${scope}`;
@@ -121,19 +136,23 @@ function bypassFix(
     case 'weak':
       return `on ${nodes}, ${cause.shortfalls.map((each) => strengthFix(cause.nodes[0], each)).join(', ')}`;
     case 'after':
-      if (cause.nodes.some(({ label }) => label === guardedNode.scope)) return `move ${guarded} after ${nodes}`;
+      if (cause.nodes.some(({ label }) => [guardedNode.scope, graph.callerOf(guardedNode.label)].includes(label)))
+        return `move ${guarded} after ${nodes}`;
       return `move ${nodes} before ${quoteList([...new Set(cause.nodes.flatMap(waiters))], 'and')}`;
     case 'beside': {
       const waiting = [...new Set(cause.nodes.flatMap(waiters))];
-      const needed = cause.nodes.map((node) => labelSeenFrom(guardedNode, node));
+      const needed = cause.nodes.map((node) => labelSeenFrom(graph, guardedNode, node));
       return `add ${quoteList([...new Set(needed)], 'and')} to the \`needs\` of ${quoteList(waiting, 'and')}`;
     }
     case 'itself':
       return `${nodes} cannot wait for itself: select the earlier nodes by a tag that it lacks`;
     case 'ending':
     case 'missing':
-    case 'history':
-      return `put ${missing} before ${guarded}`;
+    case 'outside':
+    case 'history': {
+      const needsOwnYes = rule.kind === 'requireHumanBefore' && graph.isInTool(guardedNode.label);
+      return `put ${missing} before ${guarded}${needsOwnYes ? ` in the \`steps\` of ${quote(guardedNode.scope ?? '')}` : ''}`;
+    }
   }
 }
 
@@ -148,6 +167,8 @@ function conditionFix(rule: ManifestRule, node: ManifestNode): string {
 function lackOf(gate: ApprovalNode, shortfall: Shortfall): string {
   switch (shortfall.option) {
     case 'quorum':
+      if (gate.quorum === 'all' && isComputed(gate.approvers))
+        return `needs all of ${quote(gate.approvers.from)}, which may be one person`;
       return `needs ${shortfall.given === 1 ? 'one yes' : `${shortfall.given} yeses`}`;
     case 'excludeStarter':
       return 'does not bar the starter';
@@ -155,7 +176,8 @@ function lackOf(gate: ApprovalNode, shortfall: Shortfall): string {
       const { outsiders } = shortfall;
       if (typeof outsiders === 'string')
         return `takes a yes from ${outsiders === 'starter' ? 'the starter' : 'anyone'}`;
-      return `takes a yes from ${quoteList(outsiders, 'or')}${areEscalated(gate, outsiders) ? ' once it escalates' : ''}`;
+      const ways = listsWith(gate, outsiders).map(({ option, names }) => quoteList(names, 'or') + WHEN_ASKED[option]);
+      return `takes a yes from ${ways.join(', or from ')}`;
     }
   }
 }
@@ -169,14 +191,37 @@ function strengthFix(gate: ApprovalNode, shortfall: Shortfall): string {
     case 'among': {
       const { outsiders } = shortfall;
       if (typeof outsiders === 'string') return "set `approvers` to the rule's `among`";
-      return `take ${quoteList(outsiders, 'and')} out${areEscalated(gate, outsiders) ? ' of `escalate`' : ''}`;
+      return listsWith(gate, outsiders)
+        .map(
+          ({ option, names }) =>
+            `take ${quoteList(names, 'and')} out${option === 'approvers' ? '' : ` of \`${option}\``}`,
+        )
+        .join(', ');
     }
   }
 }
 
-function areEscalated(gate: ApprovalNode, names: readonly string[]): boolean {
-  const listed = Array.isArray(gate.approvers) ? gate.approvers : [];
-  return names.every((name) => escalatedTo(gate).includes(name) && !listed.includes(name));
+const WHEN_ASKED = {
+  approvers: '',
+  within: ' if its list names them',
+  escalate: ' once it escalates',
+  delegable: ' if they are handed a seat',
+};
+
+/** The options of an approval that let these people in. */
+function listsWith(
+  gate: ApprovalNode,
+  people: readonly string[],
+): { option: keyof typeof WHEN_ASKED; names: string[] }[] {
+  const listed = boundOf(gate.approvers);
+  const lists = [
+    [isComputed(gate.approvers) ? 'within' : 'approvers', typeof listed === 'object' ? listed : []],
+    ['escalate', escalatedTo(gate)],
+    ['delegable', gate.delegable ?? []],
+  ] as const;
+  return lists
+    .map(([option, list]) => ({ option, names: list.filter((name) => includesName(people, name)) }))
+    .filter(({ names }) => names.length > 0);
 }
 
 function describeSelector(selector: Selector, noun: string): string {
@@ -185,10 +230,22 @@ function describeSelector(selector: Selector, noun: string): string {
 }
 
 export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: readonly string[]): Wording {
+  const { graph } = group;
   const { route } = breach;
+  const [caller, earlierCaller] = [breach.node, breach.earlier].map(({ label }) => graph.callerOf(label));
   const [node, earlier] = [breach.node.label, breach.earlier.label].map(quote);
   if (breach.isInAnotherItem) {
     const scope = quote(breach.node.scope ?? '');
+    if (caller !== undefined) {
+      const witness = `order: the rule counts over all the calls of ${scope}`;
+      return unproven(
+        group,
+        breach,
+        `can start after ${earlier} has started in another call`,
+        [witness],
+        `write maxCalls: 1 on ${scope}`,
+      );
+    }
     const witness = `order: the rule counts over all the items of ${scope}, and they do not wait for each other`;
     const fix = node === earlier ? `move ${node} out of ${scope}` : `move ${earlier} out of ${scope}, to come after it`;
     return unproven(group, breach, `can start after ${earlier} has started in another item`, [witness], fix);
@@ -201,11 +258,25 @@ export function ruleFollows(group: Group, breach: BreachBy<'follows'>, path: rea
     return unproven(group, breach, fault, [witness], fix);
   }
   const guarded = quoteList(group.guarded, 'and');
-  if (breach.earlier.label === breach.node.scope)
+  if (earlierCaller === breach.node.label) {
+    const witness = `order: ${node} makes the call that starts ${earlier}, fails, and is tried again`;
+    return unproven(group, breach, fault, [witness], `guard a step in a tool of ${node} instead`);
+  }
+  if (caller !== undefined && caller === earlierCaller && breach.node.scope !== breach.earlier.scope) {
+    const witness = `order: ${quote(caller)} may call its tools in any order`;
+    return unproven(
+      group,
+      breach,
+      fault,
+      [witness],
+      `give ${quote(breach.node.scope ?? '')} to an earlier step than ${quote(caller)}`,
+    );
+  }
+  if ([breach.node.scope, caller].includes(breach.earlier.label))
     return unproven(group, breach, fault, [`scope: ${node} is inside ${earlier}`], `move ${guarded} before ${earlier}`);
   if (path.length === 0) {
-    const needed = breach.node.scope === undefined ? guarded : quote(labelSeenFrom(breach.earlier, breach.node));
-    const fix = `add ${needed} to the \`needs\` of ${quote(labelSeenFrom(breach.node, breach.earlier))}`;
+    const needed = breach.node.scope === undefined ? guarded : quote(labelSeenFrom(graph, breach.earlier, breach.node));
+    const fix = `add ${needed} to the \`needs\` of ${quote(labelSeenFrom(graph, breach.node, breach.earlier))}`;
     return unproven(group, breach, fault, ['order: neither waits for the other'], fix);
   }
   const fix = `move ${guarded} before ${earlier}, or give the two a \`when\` each that cannot both hold`;
@@ -223,8 +294,9 @@ export function ruleRepeats(group: Group, breach: BreachBy<'repeats'>, allowed: 
   if (items > 1 && rounds !== null) {
     const scope = quote(breach.node.scope ?? '');
     const again = rounds > items ? `, and ${rounds - items} sent back by ${gates}` : '';
-    const witness = `rounds: one in each of ${items} items of ${scope}${again}`;
-    const fix = `the rule counts over all items: allow ${rounds}, or give ${scope} fewer items${again && ' or lower budgets'}`;
+    const item = itemIn(group.graph, breach.node.label);
+    const witness = `rounds: one in each of ${items} ${item}s of ${scope}${again}`;
+    const fix = `the rule counts over all ${item}s: allow ${rounds}, or give ${scope} ${item === 'call' ? 'a lower `maxCalls`' : 'fewer items'}${again && ' or lower budgets'}`;
     return unproven(group, breach, fault, [witness], fix);
   }
   if (rounds === null && sending.length === 0) {

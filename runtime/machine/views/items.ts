@@ -1,8 +1,9 @@
 import { valueAt } from '../../../schemas/manifest/condition.js';
 import type { EachNode } from '../../../schemas/manifest/manifest.js';
+import { earlierEachOf } from '../../../schemas/manifest/nodes.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { keyItems } from '../../../schemas/values/keys.js';
-import { membersOf, outputOf, readerAt } from '../lookup.js';
+import { membersOf, nodeAt, outputOf, readerAt } from '../lookup.js';
 import type { ItemState, NodeState, RunState } from '../state.js';
 
 // The log repeats neither the list of an `each` nor its output. Both are read from values that it has already.
@@ -10,6 +11,8 @@ import type { ItemState, NodeState, RunState } from '../state.js';
 /** The items of an `each` by their keys, or why it cannot start. */
 export function listOf(state: RunState, node: NodeState, declared: EachNode): ReadonlyMap<string, Json> | string {
   const { over, key, maxItems } = declared;
+  const earlier = earlierEachOf(state.plan.graph, declared);
+  if (earlier && nodeAt(state, earlier).status === 'skipped') return new Map();
   const list = typeof over === 'string' ? valueAt(over, readerAt(state, node)) : over;
   const name = typeof over === 'string' ? over : 'its list';
   if (!Array.isArray(list)) return `${name} is ${list === undefined || list === null ? 'missing' : 'not a list'}`;

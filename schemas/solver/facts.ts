@@ -1,0 +1,22 @@
+import type { Graph } from '../manifest/graph.js';
+import type { ManifestNode } from '../manifest/manifest.js';
+import { isIrreversible, mostItemsOf, targetsOfNode } from '../manifest/nodes.js';
+
+// A call in which an irreversible step has started outlives a kickback to its caller, as a fact.
+
+/** Whether the node can start in a fact, where it reads the outside as it stood before the kickback. */
+export function mayStartInFact(graph: Graph<ManifestNode>, { label, scope = '' }: ManifestNode): boolean {
+  return (
+    graph.isInTool(label) &&
+    graph.members(scope).some((step) => isIrreversible(step) && !graph.isUpstream(label, step.label))
+  );
+}
+
+/** Whether the node's call can be made in a later round than a fact of its tool. No approval is waived in such a call. */
+export function mayFollowFact(graph: Graph<ManifestNode>, { label, scope = '' }: ManifestNode): boolean {
+  const caller = graph.callerOf(label);
+  if (caller === undefined || mostItemsOf(graph.get(scope)) < 2 || !graph.members(scope).some(isIrreversible))
+    return false;
+  const voids = (target: string): boolean => target === caller || graph.isUpstream(target, caller);
+  return graph.sorted.some((gate) => targetsOfNode(gate).some(voids) && !graph.isUpstream(gate.label, caller));
+}
