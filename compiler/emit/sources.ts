@@ -1,7 +1,7 @@
 import { splitKey } from '../../schemas/manifest/condition.js';
 import type { Graph } from '../../schemas/manifest/graph.js';
 import type { EachNode, ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { conditionOf, earlierEachOf } from '../../schemas/manifest/nodes.js';
 import { type Model, schemaAt, scopeMeantBy } from '../../schemas/solver/model.js';
 import { shapeAt } from '../../schemas/solver/shape.js';
 import { hasOutput } from '../analysis/kinds.js';
@@ -45,8 +45,11 @@ export class Sources {
     return node && hasOutput(node) ? this.#names.of(source, 'Output') : undefined;
   }
 
-  /** An empty list skips an `each`. A missing one fails it, so nothing goes on to read its output. */
-  #mayBeEmpty({ over }: EachNode): boolean {
+  /** An empty list or a skipped `each` skips an `each`. Any other missing list fails it, so nothing reads its output. */
+  #mayBeEmpty(node: EachNode): boolean {
+    const { over } = node;
+    const earlier = earlierEachOf(this.graph, node);
+    if (earlier) return this.mayBeSkipped(earlier);
     if (typeof over !== 'string') return over.length === 0;
     const { source, path } = splitKey(over);
     const lists = shapeAt(this.#model.schemaOf(source), path).variants.filter(({ type }) => type === 'array');

@@ -52,6 +52,13 @@ export function allFrom(state: RunState, from: NodeState | undefined, label: str
   return [...scopeOf(state, scope).items.keys()].map((item) => nodeAt(state, { label, item }));
 }
 
+/** As `allFrom`, but a fact sees those outside as they stood when its round was voided. */
+export function allSeenFrom(state: RunState, from: NodeState, label: string): NodeState[] {
+  const { outside, scope } = from.within ?? {};
+  if (!outside || state.plan.graph.find(label)?.scope === scope?.node.label) return allFrom(state, from, label);
+  return [...outside.values()].filter((node) => node.label === label);
+}
+
 export function membersOf(state: RunState, { scope, key }: ItemState): NodeState[] {
   return state.plan.graph.members(scope.node.label).map(({ label }) => nodeAt(state, { label, item: key }));
 }

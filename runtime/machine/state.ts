@@ -158,7 +158,7 @@ export interface ItemState {
   /** How many of its nodes are unfinished. */
   unfinished: number;
   call?: CallState;
-  /** Set for a fact: by label, the nodes upstream of its tool as they stood when its round was voided. */
+  /** Set for a fact: by id, the nodes upstream of its tool as they stood when its round was voided. */
   outside?: ReadonlyMap<string, NodeState>;
 }
 

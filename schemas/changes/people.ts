@@ -1,7 +1,8 @@
 import { describeApprovers } from '../manifest/field-types.js';
 import type { ApprovalNode, ManifestNode } from '../manifest/manifest.js';
 import { approversOf } from '../manifest/nodes.js';
-import { escalatedTo, isComputed, newcomers, quorumOf } from '../manifest/people.js';
+import { escalatedTo, isComputed, nameKey, newcomers, quorumOf } from '../manifest/people.js';
+import { shapeAt } from '../solver/shape.js';
 import type { Versions } from '../solver/versions.js';
 import { type Loss, nameAll } from './loss.js';
 
@@ -10,9 +11,15 @@ export function lossesOfPeople({ pairs }: Versions): Loss[] {
   return pairs.flatMap(({ before: old, after: node }) => {
     const option = approversOption(node);
     if (!option || !approversOption(old)) return [];
-    const losses = lossByNewcomers(node.label, option, newcomers(approversOf(old), approversOf(node)));
+    const losses = lossByApprovers(old, node, option);
     if (old.kind !== 'approval' || node.kind !== 'approval') return losses;
-    return [...losses, ...lossByAll(old, node), ...lossByEscalation(old, node), ...lossByKeeping(old, node)];
+    return [
+      ...losses,
+      ...lossByAll(old, node),
+      ...lossByEscalation(old, node),
+      ...lossByKeeping(old, node),
+      ...lossesByPrefill(old, node),
+    ];
   });
 }
 
@@ -30,6 +37,38 @@ function approversOption(node: ManifestNode): string[] | undefined {
     case 'tool':
       return undefined;
   }
+}
+
+function lossByApprovers(old: ManifestNode, node: ManifestNode, option: string[]): Loss[] {
+  const { label } = node;
+  const [before, after] = [approversOf(old), approversOf(node)];
+  if (isComputed(before) && isComputed(after) && before.from !== after.from) {
+    const weaker = `${label} now reads its approvers from ${after.from}, not from ${before.from}`;
+    const origin = { node: label, option: [...option, 'from'] };
+    return [{ origin, weaker }, ...lossByNewcomers(label, option, newcomers(before.within, after.within))];
+  }
+  const added = newcomers(before, after);
+  return isOnlyMoreYeses(old, node, added) ? [] : lossByNewcomers(label, option, added);
+}
+
+/** If everyone listed must say yes, and those who were listed before would have sufficed, newcomers replace nobody. */
+function isOnlyMoreYeses(old: ManifestNode, node: ManifestNode, added: readonly string[]): boolean {
+  if (old.kind !== 'approval' || node.kind !== 'approval' || node.quorum !== 'all') return false;
+  return Array.isArray(node.approvers) && quorumOf(node) - new Set(added.map(nameKey)).size >= quorumOf(old);
+}
+
+/** An answer without a form takes the prefill, so a field that had to be filled in can now be passed over. */
+function lossesByPrefill({ form, prefill: before = {} }: ApprovalNode, { label, prefill = {} }: ApprovalNode): Loss[] {
+  return Object.entries(prefill)
+    .filter(
+      ([field]) =>
+        !Object.hasOwn(before, field) && !shapeAt(form && { schema: form, optional: false }, [field]).optional,
+    )
+    .map(([field, path]) => ({
+      origin: { node: label, option: ['prefill'] },
+      weaker: `${label} can now be passed without filling in form.${field}, which starts from ${path}`,
+      stricter: `${label} now needs form.${field} to be filled in`,
+    }));
 }
 
 function lossByNewcomers(label: string, option: string[], names: readonly string[], when = ''): Loss[] {

@@ -29,7 +29,8 @@ export function shownAt(versions: Versions, side: Side, node: ManifestNode): Sho
   const sources = holdsAt(version, node.label).flatMap(({ when }) => keysOfCondition(when).map(splitKey));
   const reasons = node.kind === 'approval' ? reasonsFor(version, node) : sources.map(({ source }) => source);
   const declared = node.kind === 'approval' ? node.about?.map(always) : undefined;
-  const shown = declared ?? [...nearestOutputs(versions, side, node), ...reasons.map(always)];
+  const prefilled = node.kind === 'approval' ? Object.values(node.prefill ?? {}).map(always) : [];
+  const shown = [...(declared ?? [...nearestOutputs(versions, side, node), ...reasons.map(always)]), ...prefilled];
   return [
     ...item,
     ...shown.flatMap(({ name, when }) => contentsOf(version, name).map((part) => ({ name: part, when }))),

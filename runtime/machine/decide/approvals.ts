@@ -3,7 +3,7 @@ import { approversOf } from '../../../schemas/manifest/nodes.js';
 import { approversKey, includesName } from '../../../schemas/manifest/people.js';
 import type { Json, JsonObject } from '../../../schemas/values/json.js';
 import { child, same } from '../../../schemas/values/json.js';
-import { allFrom } from '../lookup.js';
+import { allSeenFrom } from '../lookup.js';
 import type { NodeState, RequestState, RunState } from '../state.js';
 import { approversAt, votersOf } from '../views/approvers.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
@@ -65,7 +65,7 @@ function barredAt(
   { excludeStarter, distinctFrom = [] }: ApprovalNode,
 ): string[] | undefined {
   const barred = distinctFrom
-    .flatMap((label) => allFrom(state, node, label))
+    .flatMap((label) => allSeenFrom(state, node, label))
     .flatMap(({ status, lastYes }) => (status === 'passed' && lastYes ? votersOf(lastYes.answers) : []));
   if (excludeStarter && state.started.by !== undefined) barred.push(state.started.by);
   return barred.length > 0 ? [...new Set(barred)] : undefined;

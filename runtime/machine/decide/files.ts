@@ -42,11 +42,12 @@ export function changedBoundFile(state: RunState, node: NodeState, checks: reado
 function yesesBefore(state: RunState, node: NodeState): NodeState[] {
   const { bound, scopes, plan, ending } = state;
   if (node.undoes || (ending && ending.outcome.status !== 'passed')) return [];
+  const outside = node.within?.outside;
   const candidates = [
-    ...(node.within?.outside?.values() ?? bound),
+    ...(outside ? [...outside.values()].filter(({ within }) => !within?.declined && !within?.call) : bound),
     ...(node.within ? membersOf(state, node.within) : []),
   ];
-  for (const [label, scope] of scopes)
+  for (const [label, scope] of outside ? [] : scopes)
     if (scope.node.status === 'passed' && plan.graph.isUpstream(label, node.label)) candidates.push(...scope.bound);
   return candidates.filter(
     (yes) => yes.current.artifacts && (yes === node || plan.graph.isUpstream(yes.label, node.label)),

@@ -3,8 +3,8 @@ import type { HumanRule, ManifestRule } from '../../../schemas/manifest/manifest
 import { includesName, isApprover } from '../../../schemas/manifest/people.js';
 import { describeRule } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength } from '../../../schemas/manifest/strength.js';
-import { findFrom, nodeAt, readerAt, scopeOf } from '../lookup.js';
-import type { ItemState, NodeState, RunState } from '../state.js';
+import { allSeenFrom, findFrom, readerAt } from '../lookup.js';
+import type { NodeState, RunState } from '../state.js';
 import { votersOf } from '../views/approvers.js';
 import { viewRequest } from '../views/request.js';
 import { failRun } from './ending.js';
@@ -97,9 +97,8 @@ function passedInEveryItem(state: RunState, label: string, later: NodeState): bo
   const { graph } = state.plan;
   const scope = graph.find(label)?.scope;
   if (scope === undefined || !graph.isUpstream(scope, later.label)) return false;
-  const { listed } = scopeOf(state, scope);
-  const hasPassed = ({ key, declined }: ItemState): boolean =>
-    !declined && nodeAt(state, { label, item: key }).status === 'passed';
+  const listed = allSeenFrom(state, later, label).filter(({ within }) => within?.isListed);
+  const hasPassed = ({ within, status }: NodeState): boolean => !within?.declined && status === 'passed';
   return findFrom(state, later, scope)?.status === 'passed' && listed.every(hasPassed);
 }
 

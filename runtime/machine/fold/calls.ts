@@ -1,6 +1,6 @@
 import type { EventOf } from '../../../schemas/run/events.js';
 import type { CallResult } from '../../../schemas/run/views.js';
-import { idOf, membersOf, nodeAt, scopeOf, undoAt } from '../lookup.js';
+import { allFrom, idOf, membersOf, nodeAt, scopeOf, undoAt } from '../lookup.js';
 import type { CallState, ItemState, NodeState, RunState, ScopeState, ToolState } from '../state.js';
 import { callsOfRound, hasActed, resultOfCall } from '../views/calls.js';
 import { pastReturn } from '../views/undos.js';
@@ -97,11 +97,15 @@ function keepAsFact(state: RunState, item: ItemState, outside: ItemState['outsid
 
 /** Voiding replaces a node's round whole, so a shallow copy keeps it. */
 function copyOutside(state: RunState, { node }: ScopeState): Map<string, NodeState> {
-  const upstream = state.plan.graph.ancestors(node.label).filter(({ scope }) => scope === undefined);
+  const upstream = state.plan.graph
+    .ancestors(node.label)
+    .filter(({ scope }) => scope !== node.label)
+    .flatMap(({ label }) => allFrom(state, undefined, label))
+    .filter(({ within }) => within?.isListed ?? true);
   return new Map(
-    upstream.map((declared) => {
-      const original = nodeAt(state, declared);
-      return [original.label, { ...original, results: [...original.results] }];
+    upstream.map((original) => {
+      const { id, results, within } = original;
+      return [id, { ...original, results: [...results], within: within && { ...within } }];
     }),
   );
 }

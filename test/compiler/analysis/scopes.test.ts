@@ -14,6 +14,7 @@ import {
   workflow,
 } from '../../../compiler/dsl/index.js';
 import { build, diagnose } from '../../support/build.js';
+import { one, saidOf } from './support.js';
 
 const files = z.array(z.object({ path: z.string(), size: z.number() }));
 const input = z.object({ some: files.min(1), any: files });
@@ -21,14 +22,11 @@ const question = 'Go on?';
 const flow = (steps, more = {}) => workflow('flow', { input, steps, ...more });
 const list = (steps, more = {}) => each('files', { over: 'input.some', key: 'path', maxItems: 3, steps, ...more });
 const matrix = (steps) => each('files', { over: ['linux', 'mac'], steps });
-const said = (steps, more) =>
-  diagnose(flow(steps, more)).map(({ message, witness = [], help }) => [message, ...witness, help].join('\n'));
+const said = (steps, more) => saidOf(flow(steps, more));
 const ruled = (steps, rule, more) => said(steps, { rules: [rule], ...more });
 const manifestOf = (steps, more) => build(flow(steps, more)).manifest;
 const roundsOf = (steps, more) =>
   Object.fromEntries(manifestOf(steps, more).nodes.map(({ label, maxRounds }) => [label, maxRounds]));
-const one = (...parts) => [expect.stringMatching(new RegExp(parts.map(literally).join('[^]*')))];
-const literally = (text) => text.replace(/[^\w ]/g, '\\$&');
 
 describe('a rule', () => {
   const allow = approval('allow', { question, waiveWhen: { 'item.size': { lte: 100 } }, final: 'decline' });
@@ -50,6 +48,13 @@ describe('a rule', () => {
     expect(ruled(steps({ over: 'input.any' }), requireBefore('files', 'merge'))).toEqual(
       one('files (skipped) → merge', 'input.any is empty', '.min(1)'),
     );
+  });
+
+  test('knows that a scope over a skipped one is skipped', () => {
+    const later = each('uploads', { over: 'files', key: 'key', maxItems: 3, steps: [step('upload')] });
+    const proof = (more) => ruled([list([step('fix')], more), later, step('merge')], requireBefore('uploads', 'merge'));
+    expect(proof()).toEqual([]);
+    expect(proof({ over: 'input.any' })).toEqual(one('input.any is empty', '"input.any" a .min(1)'));
   });
 
   test('with `every` counts a node inside only if no item can skip it or be declined', () => {

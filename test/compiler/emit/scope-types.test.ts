@@ -16,6 +16,7 @@ export default workflow('flow', {
     check('test', { target: ['plan', 'fix'], maxKickbacks: 1 }),
     each('tagged', { over: 'input.tags', maxItems: 9, steps: [step('tag', { output: z.boolean() })] }),
     each('matrix', { over: [{ os: 'linux', node: 20 }, { os: 'mac' }], key: 'os', steps: [step('build')] }),
+    each('checked', { over: 'files', key: 'key', maxItems: 9, steps: [wait('rest', { for: '1s' })] }),
     wait('pause', { for: '1s' }),
     wait('paid', { message: z.object({ amount: z.number().default(1) }) }),
     step('ship'),
@@ -34,6 +35,7 @@ export default workflow('flow', {
 const refused = (...lines) => lines.map((line) => `// @ts-expect-error\n${line};`).join('\n');
 
 const HANDLERS = `import { type Handlers, implement, type Outputs } from './flow.gen.js';
+const skipped: Outputs['checked'] = undefined;
 const handlers: Handlers = {
   plan: { run: () => ({ files: [{ path: 'a' }] }), undo: ({ output, reason, runKey }) => [output?.files[0]?.size.toFixed(), reason.length, runKey.length] },
   beside: () => 1,

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { step, tool } from '../../../compiler/dsl/index.js';
+import { each, requireBefore, step, tool } from '../../../compiler/dsl/index.js';
 import { agentFlow, refundInput } from '../../support/agents.js';
 import { ask, text } from '../../support/flows.js';
 import { decide, logged, no, placesOf, requestAt, yes } from './play.js';
@@ -72,5 +72,24 @@ export function facts(test) {
     await engine.cancel(run.id);
     await engine.resume(run.id);
     expect(agent.undone().map(({ output }) => output)).toEqual(['brief 2']);
+  });
+
+  test('the rules and bars of a fact read an earlier list as it stood', async ({ start }) => {
+    const scan = ask('scan', { tags: ['scan'] });
+    const steps = [ask('allow'), step('pay', { irreversible: true }), ask('hold'), step('tell'), ask('last', { distinctFrom: 'scan' })];
+    const agent = agentFlow(
+      { agent: ({ tools }) => tools.refund('c', { amount: 1 }) },
+      {
+        tools: [tool('refund', { input: refundInput, maxCalls: 1, steps })],
+        before: [step('brief'), each('files', { over: ['a'], steps: [scan] })],
+        after: [review('brief', { needs: ['brief'] })],
+        rules: [requireBefore({ tag: 'scan', every: true }, 'tell')],
+      },
+    );
+    let { engine, run } = await start(agent);
+    run = await decide(engine, run, 'scan:a', { approved: true, by: 'scanner' });
+    for (const [place, answer] of [['allow:c', yes()], ['review', no('again')], ['hold:c', yes()]])
+      run = await decide(engine, run, place, answer);
+    expect([run.failures, requestAt(run, 'last:c').barred]).toEqual([[], ['scanner']]);
   });
 }

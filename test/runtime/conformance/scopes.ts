@@ -70,6 +70,13 @@ export function scopes(test) {
     expect(run.nodes.map(({ status }) => status)).toEqual(['skipped', 'skipped', 'passed']);
   });
 
+  test('a scope over the output of a skipped one is skipped', async ({ start }) => {
+    const after = [each('uploads', { over: 'builds', key: 'key', maxItems: 10, steps: [step('upload')] })];
+    const steps = [each('builds', { ...overList, steps: [step('build')] }), ...after];
+    const { run } = await start(flow({ input: listInput, steps }), { list: [] });
+    expect([run.status, ...new Set(run.nodes.map(({ status }) => status))]).toEqual(['passed', 'skipped']);
+  });
+
   for (const [fault, list, message] of [
     ['too many items', [...'abcdefghijk'], 'input.list has 11 items, and its maxItems is 10'],
     ['a key used twice', ['a', 'b', 'a'], 'item 3 has the key "a", as an earlier one does'],

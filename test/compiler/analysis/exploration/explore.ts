@@ -1,5 +1,6 @@
 import { awaits, begin, createPlan, transition, viewRequest } from '../../../../runtime/machine/index.js';
 import { findNode, outputOf, pickable, targetsOf } from '../../../../runtime/machine/lookup.js';
+import { callerMoves, keyOfCalls, observeCalls, tryMisdeeds } from './adversary.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
 const PAID_NOES = 2;
@@ -9,11 +10,12 @@ const MOST_STATES = 3000;
 /**
  * Runs a manifest on the machine in every way: each input, each output, each answer, each choice of target and of
  * items, and each order in which handlers, undos, people, messages and timers can report.
+ * A step with tools is played by `adversary.ts`, and one seat of a request may be handed on.
  * Returns all that was seen to happen in some run.
  * Each of `starters` starts it, and each of `people` says each yes that they may, before and after an escalation.
  * A `judge` adds its own verdict on the rules at each start, and a `watcher` sees the events of each step.
  */
-export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge, watcher } = {}) {
+export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge, watcher, mostStates = MOST_STATES } = {}) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
   const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity } };
@@ -24,6 +26,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
     mixed: new Set(),
     types: new Set(),
     listSizes: new Set(),
+    faults: new Set(),
     broken: new Set(),
     misjudged: new Set(),
     rounds: new Map(),
@@ -31,31 +34,41 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
   };
   const finished = new Set();
   const onPath = new Set();
+  /** Misdeeds are tried once for each way in which the calls can stand. */
+  const tempted = new Set();
 
   const logs = new WeakMap();
 
-  const record = (state, earlier, events) => {
+  const record = (state, earlier, { events, effects }) => {
     logs.set(state, [...earlier, ...events]);
     observe(state, events, seen);
     observeWaits(logs.get(state), events, seen);
+    observeCalls(state, logs.get(state), earlier.length, effects, seen);
     watcher?.see(state, events);
     if (judge) compareVerdicts(judge, logs.get(state), earlier.length, seen);
   };
   const step = (state, { now = 0, ...command }) => {
     const next = copy(state, new Map([[plan, plan]]));
-    const { events, error } = transition(next, command, { ...context, now });
-    if (error) throw error;
-    record(next, logs.get(state), events);
+    const result = transition(next, command, { ...context, now });
+    if (result.error?.code === 'delegation-refused') return undefined;
+    if (result.error) throw result.error;
+    record(next, logs.get(state), result);
     return next;
   };
   const visit = (state) => {
-    if (state.end || finished.size >= MOST_STATES) return;
+    if (!state || state.end || finished.size >= mostStates) return;
     const key = keyOf(state, judge ?? watcher);
     if (onPath.has(key)) seen.endless = true;
     if (onPath.has(key) || finished.has(key)) return;
     onPath.add(key);
     const commands = movesOf(state, valuesOf, people);
-    if (commands.length === 0) seen.endless = true;
+    // Nobody can tell beforehand whether a group has someone for a list from data, or for a seat.
+    const mayWait = [...state.open].some(({ opened }) => opened.within || opened.delegable);
+    if (commands.length === 0 && !mayWait) seen.endless = true;
+    const log = logs.get(state);
+    const calls = JSON.stringify(keyOfCalls(state));
+    if (!tempted.has(calls)) tryMisdeeds(state, log, valuesOf, (command) => logs.get(step(state, command)).slice(log.length), seen);
+    tempted.add(calls);
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
     for (const execution of state.executions.values()) {
@@ -71,12 +84,12 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
   };
   for (const input of valuesOf('input')) {
     for (const by of starters) {
-      const { state, events } = begin({ runId: 'run', plan, input, by }, context);
-      record(state, [], events);
+      const { state, ...result } = begin({ runId: 'run', plan, input, by }, context);
+      record(state, [], result);
       visit(state);
     }
   }
-  return { ...seen, states: finished.size, complete: finished.size < MOST_STATES };
+  return { ...seen, states: finished.size, complete: finished.size < mostStates };
 }
 
 function movesOf(state, valuesOf, people) {
@@ -99,8 +112,11 @@ function movesOf(state, valuesOf, people) {
   };
   return [
     ...[...state.executions.values()].flatMap((execution) =>
-      outcomes(execution).map((outcome) => ({ type: 'settle', execution: execution.seq, outcome })),
+      execution.node.tools.length > 0 && !state.draining.has(execution)
+        ? callerMoves(state, execution, valuesOf)
+        : outcomes(execution).map((outcome) => ({ type: 'settle', execution: execution.seq, outcome })),
     ),
+    ...[...state.open].flatMap((request) => handovers(viewRequest(state, request), people)),
     ...[...state.open].flatMap((request) => {
       const view = viewRequest(state, request);
       const able = Object.entries(people)
@@ -121,6 +137,18 @@ function movesOf(state, valuesOf, people) {
       .slice(0, 1)
       .map(({ due }) => ({ type: 'tick', now: due })),
   ];
+}
+
+/** Any seat to anyone. The machine refuses some, and others go to a person who will turn out not to match. */
+function handovers({ id: requestId, approvers = [], delegable, delegations = [] }, people) {
+  if (!delegable || delegations.length > 0) return [];
+  return approvers
+    .filter((from) => from in people)
+    .flatMap((from) =>
+      Object.keys(people)
+        .filter((to) => to !== from)
+        .map((to) => ({ type: 'delegate', requestId, by: from, from, to })),
+    );
 }
 
 /** Every set of items but the empty one. */
@@ -192,12 +220,21 @@ function startedRounds({ round, current }) {
 /** Everything that can bear on what a run does next. Notes, times and ids cannot. */
 function keyOf(state, judge) {
   const namesOf = ({ answers }) => answers.map(({ by }) => by).sort();
+  const seatsOf = ({ answers }) => answers.map(({ onBehalfOf }) => onBehalfOf);
   const counts = ({ label, status }) => status === 'passed' || state.plan.graph.get(label).keepIfUnchanged;
   const draining = new Set([...state.draining].map(({ node }) => node));
   return JSON.stringify([
     state.started.input,
     state.started.by,
-    [...state.open].map((request) => [request.node.id, request.escalated, namesOf(request)]).sort(),
+    [...state.open]
+      .map((request) => [
+        request.node.id,
+        request.escalated,
+        namesOf(request),
+        viewRequest(state, request).delegations?.map(({ from, to }) => [from, to]),
+      ])
+      .sort(),
+    keyOfCalls(state),
     paidNoes(state),
     state.ending?.outcome.status,
     [...state.undos].map(({ id, status }) => `${id} ${status}`).sort(),
@@ -214,7 +251,7 @@ function keyOf(state, judge) {
       [...(node.current.grants ?? [])],
       state.plan.graph.get(node.label).keepIfUnchanged && node.lastYes?.subject,
       draining.has(node),
-      node.lastYes && counts(node) && judge?.traitsOf(namesOf(node.lastYes), state.started.by),
+      node.lastYes && counts(node) && judge?.traitsOf(namesOf(node.lastYes), state.started.by, seatsOf(node.lastYes)),
     ]),
   ]);
 }

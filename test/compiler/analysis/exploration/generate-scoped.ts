@@ -8,6 +8,7 @@ import {
   requireBefore,
   requireHumanBefore,
   step,
+  tool,
   wait,
   workflow,
 } from '../../../../compiler/dsl/index.js';
@@ -16,15 +17,18 @@ import { Dice } from '../../../runtime/simulation/dice.js';
 /**
  * The kinds of random workflow that have waits, declines, undos and `finally` steps. `scoped` has a list of 0 to 3
  * items, with gates inside it and after it on shared budgets. `scopedRules` adds rules to that. `ending` has no list,
- * and more nodes, conditions and rules.
+ * and more nodes, conditions and rules. `tools` has a step with a tool of 1 or 2 calls in place of the list, with
+ * gates after it and beside it. `toolRules` adds rules to that, and sometimes a second tool.
  */
 export const SCOPED_FAMILIES = {
   scoped: { hasList: true, after: [1, 2], conditions: 0.2, irreversible: 0.2, shared: 0.6, rules: 0 },
   scopedRules: { hasList: true, after: [1, 2], conditions: 0.25, irreversible: 0, shared: 0, rules: 8 },
   ending: { hasList: false, after: [3, 5], conditions: 0.45, irreversible: 0, shared: 0, rules: 8 },
+  tools: { hasTools: true, after: [1, 2], conditions: 0.3, irreversible: 0.1, shared: 0.5, rules: 0 },
+  toolRules: { hasTools: true, after: [1, 2], conditions: 0.4, irreversible: 0, shared: 0, rules: 8 },
 };
 
-const BUILDERS = { step, check, approval, wait, each };
+const BUILDERS = { step, check, approval, wait, each, tool };
 const LEVELS = ['low', 'high'];
 const level = z.enum(LEVELS);
 
@@ -57,6 +61,8 @@ export function generateScoped(familyName, seed) {
   const place = (kind, scope) => {
     const beside = nodes.filter((node) => node.scope === scope?.label);
     const needs = beside.filter((_, at) => dice.chance(at === beside.length - 1 ? 0.85 : 0.2));
+    if (!scope && needs.at(-1)?.tools && needs.at(-1).upstream.length > 0 && dice.chance(0.5))
+      needs.splice(0, needs.length, ...beside.slice(0, -1));
     const before = needs.flatMap((need) => [need, ...need.upstream, ...(need.members ?? [])]);
     const upstream = [...new Set([...(scope?.upstream ?? []), ...before])];
     const options = { needs: needs.map(({ label }) => label), tags: sometimes(0.4, () => ['marked']) };
@@ -70,12 +76,14 @@ export function generateScoped(familyName, seed) {
   };
   const output = z.object({ id: z.string(), level });
 
-  const addNode = (scope) => {
+  const addNode = (scope, role) => {
     const node = place('step', scope);
     const { options, upstream } = node;
-    const steps = upstream.filter((other) => other.kind === 'step' && (!scope || other.scope === scope.label));
-    if (dice.chance(steps.length > 0 ? 0.7 : 0.1)) {
-      node.kind = dice.pick(['check', 'approval']);
+    const steps = upstream.filter(
+      (other) => other.kind === 'step' && (scope ? other.scope === scope.label : !(family.hasTools && other.scope)),
+    );
+    if (role === 'ask' || (!role && dice.chance(steps.length > 0 ? 0.7 : 0.1))) {
+      node.kind = role ? 'approval' : dice.pick(['check', 'approval']);
       if (node.kind === 'approval') options.question = 'Go on?';
       if (steps.length === 0 || dice.chance(0.15)) options.final = dice.pick(['decline', 'decline', true]);
       else {
@@ -85,7 +93,7 @@ export function generateScoped(familyName, seed) {
         options.maxKickbacks = sometimes(isCovered ? 0.6 : 1, () => 1);
         options.onExhausted = sometimes(0.25, () => dice.pick(['fail', 'decline', 'decline', 'ask']));
       }
-    } else if (dice.chance(0.25)) {
+    } else if (!role && dice.chance(0.25)) {
       node.kind = 'wait';
       const givers = visibleFrom(node).filter((other) => other.kind === 'step' && !other.options.when);
       const keys = [undefined, ...(scope ? ['item.id'] : []), ...givers.map(({ label }) => `${label}.id`)];
@@ -93,7 +101,7 @@ export function generateScoped(familyName, seed) {
       Object.assign(options, family.rules > 0 || dice.chance(0.2) ? { for: '1s' } : { message: z.null(), key });
     } else {
       options.output = output;
-      options.irreversible = sometimes(family.irreversible, () => true);
+      options.irreversible = role === 'pay' || sometimes(family.irreversible, () => true);
       options.undo = sometimes(options.irreversible ? 0 : 0.2, () => true);
       options.maxKickbacks = sometimes(family.shared / 1.5, () => between(1, 2));
     }
@@ -107,7 +115,27 @@ export function generateScoped(familyName, seed) {
   const itemsOf = (levels, round = '') => levels.map((each, at) => ({ id: `${'abc'[at]}${round}`, level: each }));
   if (from === 'plan')
     nodes.push({ kind: 'step', label: 'plan', upstream: [], options: { output: output.extend({ list }) } });
-  else if (dice.chance(0.5)) addNode();
+  else if (dice.chance(family.hasTools ? 0.7 : 0.5)) addNode(undefined, family.hasTools && 'work');
+  if (family.hasTools) {
+    const caller = addNode(undefined, 'work');
+    Object.assign(caller.options, { irreversible: undefined, undo: undefined });
+    Object.assign(caller, { tools: [], members: [] });
+    const roles = dice.pick([
+      ['ask', 'pay'],
+      ['ask', 'pay'],
+      ['ask', 'pay', undefined],
+      ['pay', 'work'],
+      ['work', undefined],
+    ]);
+    for (const inside of family.rules > 0 && dice.chance(0.2) ? [roles, ['work']] : [roles]) {
+      const maxCalls = inside === roles ? dice.pick([1, 2, 2, 2]) : 1;
+      const options = { input: output, maxCalls };
+      const scope = { kind: 'tool', label: `tool${nodes.length}`, upstream: caller.upstream, options };
+      scope.members = inside.map((role) => addNode(scope, role));
+      caller.tools.push(scope);
+      caller.members.push(...scope.members);
+    }
+  }
   if (from) {
     const scope = place('each');
     if (from === 'plan') Object.assign(scope, { upstream: [...nodes], options: { needs: ['plan'] } });
@@ -142,8 +170,10 @@ export function generateScoped(familyName, seed) {
     ][at % 4]();
   });
 
-  const declare = ({ kind, label, options, members }) =>
-    BUILDERS[kind](label, members ? { ...options, steps: members.map(declare) } : options);
+  const declare = ({ kind, label, options, members, tools }) => {
+    if (tools) return step(label, { ...options, tools: tools.map(declare) });
+    return BUILDERS[kind](label, members ? { ...options, steps: members.map(declare) } : options);
+  };
   const declaration = workflow('random', {
     input: z.object({ tags: z.array(z.string()), note: z.string().nullish(), list }),
     maxKickbacks: workflowBudget,
@@ -166,6 +196,11 @@ export function generateScoped(familyName, seed) {
   const usesInput = nodes.some(({ options }) => options.over === 'input.list');
   const valuesOf = (source, node) => {
     if (source === 'last') return [undefined];
+    // A call that differs from a fact needs other arguments, whether or not a condition reads them.
+    if (source.startsWith('tool'))
+      return read.has('item.level')
+        ? LEVELS.map((level) => ({ id: 'a', level }))
+        : ['a', 'b'].map((id) => ({ id, level: 'low' }));
     if (source === 'input') {
       return ifRead('input.tags', [[], ['x'], ['y'], ['x', 'y']]).flatMap((tags) =>
         ifRead('input.note', [null, 'a note']).flatMap((note) =>
@@ -179,5 +214,5 @@ export function generateScoped(familyName, seed) {
     const later = node.round > 1 ? lists(node.round).filter(({ length }) => length > 0) : [];
     return plain.flatMap((value) => [...lists(), ...later].map((list) => ({ ...value, list })));
   };
-  return { declaration, valuesOf, people: { dana: [] } };
+  return { declaration, valuesOf, people: { dana: [] }, mostStates: family.hasTools ? 1000 : undefined };
 }

@@ -16,6 +16,7 @@ import { clausesOf, evaluate, splitKey } from '../../../../schemas/manifest/cond
  * The kinds of random workflow. `crowded` has many gates on shared budgets that are near the point at which they
  * starve. `conditional` reads the input and outputs that can change between rounds. `guarded` adds rules to that.
  * `staffed` has approvals that differ in who must answer, and rules that ask for a strong yes or for every node.
+ * `delegated` adds approvers from data, `quorum: 'all'` and `delegable` to that.
  */
 export const FAMILIES = {
   plain: { nodes: [4, 7], gates: 0.45, conditions: 0, irreversible: 0.15, shared: 0.3, rules: 0 },
@@ -23,6 +24,16 @@ export const FAMILIES = {
   conditional: { nodes: [4, 6], gates: 0.45, conditions: 0.45, irreversible: 0.15, shared: 0.3, rules: 0 },
   guarded: { nodes: [4, 6], gates: 0.45, conditions: 0.5, irreversible: 0, shared: 0, rules: 8 },
   staffed: { nodes: [2, 4], gates: 0.6, conditions: 0.2, irreversible: 0, shared: 0, rules: 8, people: true },
+  delegated: {
+    nodes: [2, 3],
+    gates: 0.7,
+    conditions: 0.1,
+    irreversible: 0,
+    shared: 0,
+    rules: 8,
+    people: true,
+    seats: true,
+  },
 };
 
 const LEVELS = ['low', 'mid', 'high'];
@@ -30,6 +41,8 @@ const AMOUNTS = [0, 1, 1.5, 2, 3];
 /** Each person's groups. Some are named in lists and some are not, and one is in no group and no list. */
 const PEOPLE = { ana: [], bo: ['@ops'], fay: ['@fin'], flo: ['@fin', '@ops'], fred: ['@fin'], oz: ['@ops'], zed: [] };
 const STARTERS = ['ana', 'bo', 'fay', 'zed'];
+/** What a run's data may name: one person, several, an outsider, a group, or nobody. */
+const REVIEWERS = [['flo'], ['ana', 'bo'], ['flo', 'zed'], ['@fin', '@ops'], []];
 const LISTS = [['@fin'], ['@fin'], ['@ops'], ['@fin', 'ana'], ['@fin', '@ops'], ['ana', 'bo']];
 
 /** A declaration whose structure is sound, and for each source of values one value of each kind that matters. */
@@ -55,7 +68,13 @@ export function generate(familyName, seed) {
     return conditions.at(-1);
   };
 
+  const seatTerms = () => {
+    const approvers = pick([['ana', 'bo'], { from: 'input.reviewers', within: pick(LISTS) }]);
+    const delegable = sometimes(0.6, () => pick(LISTS));
+    return { approvers, delegable, quorum: pick([undefined, 2, 'all']), excludeStarter: chance(0.4) };
+  };
   const approvalTerms = () => {
+    if (family.seats) return seatTerms();
     const approvers = chance(0.75) ? pick(LISTS) : pick(['anyone', 'starter']);
     const escalate = sometimes(approvers === 'anyone' ? 0 : 0.3, () => ({ after: '1s', to: pick(LISTS) }));
     const isRoomy = approvers !== 'starter' || escalate !== undefined;
@@ -117,12 +136,15 @@ export function generate(familyName, seed) {
         return requireBefore({ tag: 'marked', every: true }, target, options);
       // Most rules ask for about what one approval gives, so that many are proved and many only just fail.
       const like = approvals.length > 0 ? pick(approvals).options : {};
-      const list = Array.isArray(like.approvers) && chance(0.7) ? like.approvers : pick(LISTS);
+      const bound = like.approvers?.within ?? like.approvers;
+      const list = Array.isArray(bound) && chance(0.7) ? bound : pick(LISTS);
       return requireHumanBefore(target, {
         ...options,
         gate: sometimes(approvals.length && 0.15, () => selector(approvals)),
         quorum: sometimes(like.quorum ? 0.7 : 0.15, () => 2),
-        among: sometimes(0.6, () => [...new Set([...list, ...((chance(0.5) && like.escalate?.to) || [])])]),
+        among: sometimes(0.6, () => [
+          ...new Set([...list, ...((chance(0.5) && (like.escalate?.to ?? like.delegable)) || [])]),
+        ]),
         excludeStarter: chance(like.excludeStarter ? 0.7 : 0.15),
       });
     }
@@ -136,7 +158,10 @@ export function generate(familyName, seed) {
   });
 
   const declaration = workflow('random', {
-    input: z.object({ amount: optional.has('input') ? z.number().optional() : z.number() }),
+    input: z.object({
+      amount: optional.has('input') ? z.number().optional() : z.number(),
+      ...(family.seats && { reviewers: z.array(z.string()) }),
+    }),
     maxKickbacks: workflowBudget,
     steps: nodes.map(({ kind, label, options }) => ({ step, check, approval })[kind](label, options)),
     rules,
@@ -152,9 +177,12 @@ export function generate(familyName, seed) {
         isSubject && value.level === 'low',
         tests.map(([key, test]) => evaluate({ [key]: test }, () => ({ ran: true, value }))),
       ]);
-    return [
+    const values = [
       ...new Map([...all, ...(optional.has(source) ? [{}] : [])].map((value) => [outcomes(value), value])).values(),
     ];
+    if (source !== 'input' || !family.seats) return values;
+    const isRead = nodes.some(({ options }) => options.approvers?.from);
+    return values.flatMap((value) => (isRead ? REVIEWERS : [[]]).map((reviewers) => ({ ...value, reviewers })));
   };
   return {
     declaration,

@@ -10,7 +10,7 @@ const STARTS = ['node-started', 'each-started', 'wait-started'];
 export function judgeOf({ declaration, manifest, people }) {
   const nodes = new Map(manifest.nodes.map((node) => [node.label, node]));
   const upstream = (label) => {
-    const { needs, scope } = nodes.get(label);
+    const { needs, caller, scope = caller } = nodes.get(label);
     return [...needs.flatMap((need) => [need, ...upstream(need)]), ...(scope ? upstream(scope) : [])];
   };
   const select = (selector) =>
@@ -24,9 +24,9 @@ export function judgeOf({ declaration, manifest, people }) {
     return { kind, earlier, guards: select(guarded), rounds: given[1], ...given.at(-1) };
   });
 
-  const isStrong = ({ quorum = 1, among, excludeStarter }, names, starter) =>
+  const isStrong = ({ quorum = 1, among, excludeStarter }, names, starter, seats = []) =>
     new Set(names).size >= quorum &&
-    !(excludeStarter && names.includes(starter)) &&
+    !(excludeStarter && [...names, ...seats].includes(starter)) &&
     names.every((name) => !among || [name, ...people[name]].some((key) => among.includes(key)));
 
   /** What has passed and not been voided, and which items are declined, by label and item. */
@@ -54,7 +54,12 @@ export function judgeOf({ declaration, manifest, people }) {
     const [{ input, by: starter }] = log;
     const { scope } = nodes.get(label);
     const before = upstream(label);
-    const { standing, declined } = standingIn(log);
+    // A call has the outside as it stood when it was made, and inside only what has happened since.
+    const call = log.findLast((event) => event.type === 'call-started' && event.label === scope && event.item === item);
+    const isInCall = (event) => nodes.get(event.label)?.scope === scope && event.item === item;
+    const { standing, declined } = standingIn(
+      call ? log.filter((event) => event.seq > call.seq === isInCall(event)) : log,
+    );
     const passed = (other) =>
       before.includes(other) ? standing.get(`${other}:${nodes.get(other).scope ? item : undefined}`) : undefined;
     const itemsOf = (list) => {
@@ -69,16 +74,17 @@ export function judgeOf({ declaration, manifest, people }) {
       (event) => STARTS.includes(event.type) || event.kind === 'approval' || event.kept === true,
     );
     const others = starts.filter((start) => start.label !== label || start.item !== item || start.round !== round);
-    const yesesAt = ({ requestId }) =>
-      log.filter((event) => event.type === 'request-answered' && event.requestId === requestId).map(({ by }) => by);
+    const yesesAt = ({ requestId }, key) =>
+      log.filter((event) => event.type === 'request-answered' && event.requestId === requestId).map((yes) => yes[key]);
     const isKept = {
       requireHumanBefore: (rule) =>
         before.some(
           (other) =>
             nodes.get(other).kind === 'approval' &&
+            (!call || nodes.get(other).scope === scope) &&
             passed(other) &&
             (!rule.gate || select(rule.gate).includes(other)) &&
-            isStrong(rule, yesesAt(passed(other)), starter),
+            isStrong(rule, yesesAt(passed(other), 'by'), starter, yesesAt(passed(other), 'onBehalfOf')),
         ),
       requireBefore: ({ earlier }) =>
         earlier.every
@@ -90,7 +96,8 @@ export function judgeOf({ declaration, manifest, people }) {
     };
     const read = (source) => {
       if (source === 'input') return { ran: true, value: input };
-      if (source === 'item' && scope) return { ran: true, value: itemsOf(scope).find(({ id }) => id === item) };
+      if (source === 'item' && scope)
+        return { ran: true, value: call?.input ?? itemsOf(scope).find(({ id }) => id === item) };
       return before.includes(source) ? { ran: passed(source) !== undefined, value: passed(source)?.output } : undefined;
     };
     return guarding
@@ -99,6 +106,6 @@ export function judgeOf({ declaration, manifest, people }) {
   }
 
   /** All that the rules can tell of the people who gave a yes. */
-  const traitsOf = (names, starter) => rules.map((rule) => Number(isStrong(rule, names, starter))).join('');
+  const traitsOf = (...yes) => rules.map((rule) => Number(isStrong(rule, ...yes))).join('');
   return { brokenBy, traitsOf };
 }
