@@ -1,18 +1,17 @@
 import type { ApprovalNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { hasOutput, isApproval } from '../analysis/kinds.js';
-import { referenceUnsuitable, ruleSelectsTool, type Unsuitable } from '../diagnostics/catalogue/options.js';
+import { referenceUnsuitable, ruleNamesTool, type Unsuitable } from '../diagnostics/catalogue/options.js';
 import type { Problem } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
 import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
-import { selects } from '../lower/selectors.js';
 
 /** An option that names a node must name one on which it has an effect. */
 export function references(workflow: Lowered): Problem[] {
   const approvals = workflow.nodes.filter(isApproval);
   return [
     ...approvals.flatMap((gate) => [...about(workflow, gate), ...distinctFrom(workflow, gate)]),
-    ...workflow.rules.flatMap((rule) => [...ruleSelectors(workflow, rule), ...toolsSelected(workflow, rule)]),
+    ...workflow.rules.flatMap((rule) => [...ruleSelectors(workflow, rule), ...toolsNamed(workflow, rule)]),
   ];
 }
 
@@ -94,23 +93,17 @@ function ruleSelectors({ graph, nodes, ambiguous }: Lowered, { id, source }: Low
 }
 
 /** Such a rule would look as if it covered the tool's calls. A config's rule is sound elsewhere, so there the tool is blamed. */
-function toolsSelected(workflow: Lowered, { id, source }: LoweredRule): Problem[] {
-  const { graph, nodes, ambiguous } = workflow;
-  const tools = nodes.filter(({ kind, label }) => kind === 'tool' && !ambiguous.has(label));
+function toolsNamed(workflow: Lowered, { id, source }: LoweredRule): Problem[] {
+  const { graph, ambiguous } = workflow;
   const suits = { earlier: () => true, guards: hasHandler, gate: isApproval };
   return (['earlier', 'guards', 'gate'] as const).flatMap((part) => {
-    const selector = source[part];
-    if (selector === undefined) return [];
-    const tag = typeof selector === 'object' && 'tag' in selector ? selector.tag : undefined;
-    return tools
-      .filter((tool) => selects(selector, tool))
-      .map(({ label }) => {
-        const members = graph
-          .members(label)
-          .filter(suits[part])
-          .map((member) => member.label);
-        const at = source.origin === 'config' ? atNode(workflow, label) : atRule(source, part);
-        return { ...ruleSelectsTool(id, label, tag, members), labels: [], at };
-      });
+    const name = source[part];
+    if (typeof name !== 'string' || ambiguous.has(name) || graph.find(name)?.kind !== 'tool') return [];
+    const members = graph
+      .members(name)
+      .filter(suits[part])
+      .map(({ label }) => label);
+    const at = source.origin === 'config' ? atNode(workflow, name) : atRule(source, part);
+    return { ...ruleNamesTool(id, name, members), labels: [], at };
   });
 }

@@ -45,7 +45,7 @@ function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
   return SELECTORS.flatMap(({ part, noun, suits }) => {
     const selector = rule[part];
     if (selector === undefined) return [];
-    // A workflow's own rule that names a node of the wrong kind, and any rule that selects a tool, already has an `option-invalid`.
+    // A workflow's own rule that names a node of the wrong kind, and any rule that names a tool, already has an `option-invalid`.
     const anyKind = rule.origin === 'workflow' && typeof selector === 'string';
     const matches = (node: ManifestNode): boolean =>
       selects(selector, node) && (anyKind || node.kind === 'tool' || suits(node));

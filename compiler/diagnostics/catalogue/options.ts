@@ -240,17 +240,10 @@ export function referenceUnsuitable(facts: {
   );
 }
 
-/** `tag` is set if the rule selects the tool by that. */
-export function ruleSelectsTool(
-  rule: string,
-  tool: string,
-  tag: string | undefined,
-  members: readonly string[],
-): Wording {
-  const inside = members.length > 0 ? quoteList(members, 'or') : 'a node inside it';
+export function ruleNamesTool(rule: string, tool: string, members: readonly string[]): Wording {
   return invalid(
-    `rule ${quote(rule)} selects ${quote(tool)}, which is a tool: only the nodes in its calls start and pass`,
-    tag === undefined ? `name ${inside}` : `move the tag ${quote(tag)} to ${inside}`,
+    `rule ${quote(rule)} names ${quote(tool)}, which is a tool: only the nodes in its calls start and pass`,
+    `name ${members.length > 0 ? quoteList(members, 'or') : 'a node inside it'}`,
   );
 }
 

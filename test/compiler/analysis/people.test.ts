@@ -21,8 +21,12 @@ describe('a path', () => {
     ['pay', one('does not wait for')],
   ])('to approvers: %s', (path, expected) => {
     expect(reviewed(from(path))).toEqual(expected);
-    expect(said([check('test', { target: 'draft', maxKickbacks: 1, onExhausted: 'ask', ...from(path) })])).toEqual(expected);
-    expect(said([step('talk', { suspend: { question: 'What?', value: z.string(), ...from(path) } })])).toEqual(expected);
+    expect(said([check('test', { target: 'draft', maxKickbacks: 1, onExhausted: 'ask', ...from(path) })])).toEqual(
+      expected,
+    );
+    expect(said([step('talk', { suspend: { question: 'What?', value: z.string(), ...from(path) } })])).toEqual(
+      expected,
+    );
   });
 
   test.each([

@@ -1,7 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { describeProof } from '../../../compiler/diagnostics/formats/proof.js';
-import { atMost, check, neverAfter, requireBefore, requireHumanBefore, step, tool, workflow } from '../../../compiler/dsl/index.js';
+import {
+  atMost,
+  check,
+  neverAfter,
+  requireBefore,
+  requireHumanBefore,
+  step,
+  tool,
+  workflow,
+} from '../../../compiler/dsl/index.js';
 import { lookupTool, refundInput, refundTool } from '../../support/agents.js';
 import { build } from '../../support/build.js';
 import { ask } from '../../support/flows.js';
@@ -29,7 +38,9 @@ test('`check` says what it proved of each tool', () => {
 
 describe('a rule', () => {
   test('counts only a yes in the same call', () => {
-    expect(said([ask('all'), agent(refund([pay]))], over(100))).toEqual(one('"all" is given before any call', 'in the `steps` of "refund"'));
+    expect(said([ask('all'), agent(refund([pay]))], over(100))).toEqual(
+      one('"all" is given before any call', 'in the `steps` of "refund"'),
+    );
     expect(said([ask('all'), agent(refundTool())], over(50))).toEqual(one('allow (waived)', 'item.amount = 51'));
     expect(said([ask('all'), agent(refund([pay]))], requireBefore('all', 'pay'))).toEqual([]);
   });
@@ -63,7 +74,11 @@ describe('a rule', () => {
   });
 
   test('knows that nothing is waived after a fact', () => {
-    const steps = [ask('allow', { waiveWhen: { 'item.amount': { lte: 100 } } }), pay, step('log', { when: { allow: { ran: true } } })];
+    const steps = [
+      ask('allow', { waiveWhen: { 'item.amount': { lte: 100 } } }),
+      pay,
+      step('log', { when: { allow: { ran: true } } }),
+    ];
     const rule = atMost('log', 0, { when: { 'item.amount': { lte: 100 } } });
     expect(said([agent(refund(steps))], rule)).toEqual([]);
     expect(said([agent(refund(steps)), review('agent')], rule)).toEqual(one('"refund" has acted in an earlier round'));
@@ -87,7 +102,9 @@ test('a no that can void the caller needs an approval before each irreversible s
     expect(said(steps([ask('allow'), pay], review(target)))).toEqual([]);
   }
   expect(said(steps([pay], review('brief', { needs: ['brief'] })))).toEqual(one('to the `needs` of "agent"'));
-  expect(said([agent(refund([ask('allow'), step('draft'), pay, review('draft')]))])).toEqual(one('could run "pay" again'));
+  expect(said([agent(refund([ask('allow'), step('draft'), pay, review('draft')]))])).toEqual(
+    one('could run "pay" again'),
+  );
 });
 
 test("other calls can use up the workflow's budget", () => {
@@ -97,12 +114,12 @@ test("other calls can use up the workflow's budget", () => {
 });
 
 test('a tool itself is no subject for a rule, a condition or `about`', () => {
-  const caller = agent(refundTool({ tags: ['money'] }));
+  const caller = agent(refundTool());
   for (const rule of [requireHumanBefore('refund'), neverAfter('refund', 'send'), requireBefore('refund', 'send')])
     expect(said([caller, step('send')], rule)).toEqual(one('"refund", which is a tool', 'name', '"pay"'));
-  const tagged = [caller, step('send', { tags: ['money'] })];
-  expect(said(tagged, atMost({ tag: 'money' }, 1))).toEqual(one('move the tag "money" to "pay"'));
-  expect(said([caller, step('send', { when: { refund: { ran: true } } })])).toEqual(one('is a tool', 'let "agent" return'));
+  expect(said([caller, step('send', { when: { refund: { ran: true } } })])).toEqual(
+    one('is a tool', 'let "agent" return'),
+  );
   expect(said([caller, step('send', { when: { pay: 'done' } })])).toEqual(one('for each call of "refund"'));
   expect(said([caller, ask('last', { about: 'refund' })])).toEqual(one('which is a tool'));
 });

@@ -76,7 +76,13 @@ export function facts(test) {
 
   test('the rules and bars of a fact read an earlier list as it stood', async ({ start }) => {
     const scan = ask('scan', { tags: ['scan'] });
-    const steps = [ask('allow'), step('pay', { irreversible: true }), ask('hold'), step('tell'), ask('last', { distinctFrom: 'scan' })];
+    const steps = [
+      ask('allow'),
+      step('pay', { irreversible: true }),
+      ask('hold'),
+      step('tell'),
+      ask('last', { distinctFrom: 'scan' }),
+    ];
     const agent = agentFlow(
       { agent: ({ tools }) => tools.refund('c', { amount: 1 }) },
       {
@@ -88,7 +94,11 @@ export function facts(test) {
     );
     let { engine, run } = await start(agent);
     run = await decide(engine, run, 'scan:a', { approved: true, by: 'scanner' });
-    for (const [place, answer] of [['allow:c', yes()], ['review', no('again')], ['hold:c', yes()]])
+    for (const [place, answer] of [
+      ['allow:c', yes()],
+      ['review', no('again')],
+      ['hold:c', yes()],
+    ])
       run = await decide(engine, run, place, answer);
     expect([run.failures, requestAt(run, 'last:c').barred]).toEqual([[], ['scanner']]);
   });

@@ -18,7 +18,12 @@ test.each([
   ['a lower number for `all`', all('ana', 'bo'), { approvers: ['ana', 'bo'] }, 'now needs a yes from 1'],
   ['a number for `all` from data', { ...from('team', '@a'), quorum: 'all' }, from('team', '@a'), 'from 1, not all'],
   ['`delegable`', { approvers: ['ana'] }, { approvers: ['ana'], delegable: ['@legal'] }, 'delegable'],
-  ['a wider `delegable`', { ...all('ana'), delegable: ['bo'] }, { ...all('ana'), delegable: ['bo', 'cy'] }, 'delegable'],
+  [
+    'a wider `delegable`',
+    { ...all('ana'), delegable: ['bo'] },
+    { ...all('ana'), delegable: ['bo', 'cy'] },
+    'delegable',
+  ],
   ['`prefill` of a required field', { form }, { form, prefill: { body: 'draft' } }, 'without filling in form.body'],
   ['no `prefill` to show a value', { form, prefill: { note: 'input.title' } }, { form }, 'no longer shows input.title'],
 ])('%s is weaker, and the reverse stricter', (_name, before, after, words) => {

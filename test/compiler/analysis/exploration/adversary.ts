@@ -127,6 +127,13 @@ export function keyOfCalls({ scopes }) {
       call.ended ? null : [...outside.values()].map(({ status, results }) => [status, results.at(-1)?.output]),
     ]);
     const last = madeBy(tool.caller).at(-1);
-    return [tool.spent, facts, [...tool.open].map(({ key }) => key), last?.key, current.unspentCalls, tool.caller.status === 'running'];
+    return [
+      tool.spent,
+      facts,
+      [...tool.open].map(({ key }) => key),
+      last?.key,
+      current.unspentCalls,
+      tool.caller.status === 'running',
+    ];
   });
 }

@@ -22,10 +22,18 @@ export function compare(family, firstSeed, workflows) {
   const covered = new Set();
   let states = 0;
   for (let seed = firstSeed; seed < firstSeed + workflows; seed++) {
-    const { declaration, valuesOf, people, starters, mostStates } = (family in FAMILIES ? generate : generateScoped)(family, seed);
+    const { declaration, valuesOf, people, starters, mostStates } = (family in FAMILIES ? generate : generateScoped)(
+      family,
+      seed,
+    );
     const errors = diagnose(declaration).filter(({ severity }) => severity === 'error');
     const { manifest } = build(declaration, undefined, { unchecked: true });
-    const seen = explore(manifest, valuesOf, { people, starters, mostStates, judge: judgeOf({ declaration, manifest, people }) });
+    const seen = explore(manifest, valuesOf, {
+      people,
+      starters,
+      mostStates,
+      judge: judgeOf({ declaration, manifest, people }),
+    });
     const miss = (what) => missed.push(`${family} seed ${seed}: ${what}`);
     states += seen.states;
     for (const what of [...seen.types, ...[...seen.listSizes].map((size) => `${size} items`)]) covered.add(what);

@@ -15,7 +15,11 @@ const MOST_STATES = 3000;
  * Each of `starters` starts it, and each of `people` says each yes that they may, before and after an escalation.
  * A `judge` adds its own verdict on the rules at each start, and a `watcher` sees the events of each step.
  */
-export function explore(manifest, valuesOf, { people = { dana: [] }, starters = ['dana'], judge, watcher, mostStates = MOST_STATES } = {}) {
+export function explore(
+  manifest,
+  valuesOf,
+  { people = { dana: [] }, starters = ['dana'], judge, watcher, mostStates = MOST_STATES } = {},
+) {
   const plan = createPlan(manifest, 'digest');
   let requests = 0;
   const context = { now: 0, nextId: () => `request-${requests++}`, drive: { slots: Infinity } };
@@ -67,7 +71,8 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
     if (commands.length === 0 && !mayWait) seen.endless = true;
     const log = logs.get(state);
     const calls = JSON.stringify(keyOfCalls(state));
-    if (!tempted.has(calls)) tryMisdeeds(state, log, valuesOf, (command) => logs.get(step(state, command)).slice(log.length), seen);
+    if (!tempted.has(calls))
+      tryMisdeeds(state, log, valuesOf, (command) => logs.get(step(state, command)).slice(log.length), seen);
     tempted.add(calls);
     for (const command of commands) visit(step(state, command));
     // Another attempt is judged again, with whatever has started since. It leads to no new state.
@@ -75,7 +80,7 @@ export function explore(manifest, valuesOf, { people = { dana: [] }, starters = 
       const { seq, node } = execution;
       const counts = (kind) => kind === 'neverAfter' || (kind === 'atMost' && node.within);
       const canDiffer = plan.guards.get(node.label)?.some(({ kind, id }) => counts(kind) && !seen.broken.has(id));
-      if (!canDiffer || state.draining.has(execution) || node.role !== 'work') continue;
+      if (!canDiffer || state.ending || state.draining.has(execution) || node.role !== 'work') continue;
       const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
     }
