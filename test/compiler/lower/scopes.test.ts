@@ -128,7 +128,7 @@ const MISTAKES = {
     ['guards the start of a step', flowWith({ rules: [atMost('pause', 1)] }, pause())],
     ['does not say what it waits for', flow(wait('a'), ask({ about: 'a' }))],
     ['more than one of', flow(wait('a', { for: '1s', message: z.string() }))],
-    ['takes no `key` or `timeout`', flow(wait('a', { for: '1s', timeout: '1d' }))],
+    ['takes no `key`, `senders` or `timeout`', flow(wait('a', { for: '1s', timeout: '1d' }))],
     ['write a duration', flow(wait('a', { for: 5000 }))],
     ['write an object of options', flow(wait('a', '5m'))],
     ['did you mean `for`', flow(wait('a', { duration: '5m' }))],
