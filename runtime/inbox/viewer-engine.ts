@@ -90,6 +90,15 @@ export class ViewerEngine {
     return this.#showRun(await this.#engine.get(id));
   }
 
+  /** Without its requests, of which a scope may have thousands. */
+  async summary(id: string): Promise<Shown<Run>> {
+    return this.#showRun({ ...(await this.#engine.get(id)), requests: [] });
+  }
+
+  workflowNames(): string[] {
+    return this.#engine.workflows().map(({ manifest }) => manifest.name);
+  }
+
   async events(runId: string, page: Pick<Page, 'limit'> & { after?: number }): Promise<Shown<LoggedEvent>[]> {
     return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
   }

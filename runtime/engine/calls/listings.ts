@@ -2,6 +2,7 @@ import { keysOf, nameKey } from '../../../schemas/manifest/people.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { groupBy } from '../../../schemas/values/group-by.js';
 import { awaits, findRequest, type RequestState, type RunState, viewRequest } from '../../machine/index.js';
+import type { RunFilter } from '../api.js';
 import { warn } from '../listener.js';
 import { isGone, isPruned, isUnreadable } from '../log/reading.js';
 import type { RequestAddress, RequestQuery } from '../store.js';
@@ -19,10 +20,6 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
   const { store, runs, show } = dependencies;
   const { limit, status, workflow, startedBy, after: first } = parseOptions.runs(filter);
   const starter = startedBy && nameKey(startedBy);
-  const fits = (run: Run): boolean =>
-    (status ?? run.status) === run.status &&
-    (workflow ?? run.workflow) === run.workflow &&
-    (starter === undefined || starter === (run.startedBy && nameKey(run.startedBy)));
   let after = first === undefined ? undefined : parseRunId(first);
   if (after !== undefined)
     await runs
@@ -34,10 +31,16 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
     const wanted = limit - found.length;
     const listed = await store.runs({ workflow, status, starter, after, limit: wanted });
     const reading = listed.map((row) => runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why))));
-    for (const run of await Promise.all(reading)) if (run && fits(run)) found.push(run);
+    for (const run of await Promise.all(reading))
+      if (run && fitsFilter(run, { status, workflow, startedBy })) found.push(run);
     if (listed.length < wanted || found.length >= limit) return found;
     after = listed.at(-1)?.id;
   }
+}
+
+export function fitsFilter(run: Run, { status, workflow, startedBy }: RunFilter): boolean {
+  const isTheirs = startedBy === undefined || nameKey(startedBy) === (run.startedBy && nameKey(run.startedBy));
+  return isTheirs && (status ?? run.status) === run.status && (workflow ?? run.workflow) === run.workflow;
 }
 
 export async function listRequests(dependencies: CallDependencies, filter: unknown): Promise<Request[]> {

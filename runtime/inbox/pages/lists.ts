@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import { type Request, type Run, type RunStatus, runStatusSchema } from '../../../schemas/run/views.js';
+import { counted } from '../../../schemas/values/text.js';
 import { declineText } from '../../presentation/endings.js';
 import { itemCounts } from '../../presentation/items.js';
 import type { Links } from '../../presentation/links.js';
@@ -7,9 +8,20 @@ import { waitRemarks } from '../../presentation/waits.js';
 import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
+import { type Filter, filterForm, pager, tabs } from './filters.js';
 import { layout } from './layout.js';
 import { problemBadges, stoppedBadges } from './problems.js';
-import { badge, type Html, inline, KIND_NAMES, statusBadge, when } from './text.js';
+import { type TellingValue, tellingValues } from './telling-values.js';
+import { badge, type Html, inline, itemNames, KIND_NAMES, statusBadge, when } from './text.js';
+import type { Row, Worklist, WorklistQuery } from './worklist.js';
+
+export interface RunsQuery {
+  id?: string;
+  workflow?: string;
+  status?: RunStatus;
+  startedBy?: string;
+  after?: string;
+}
 
 /** A row names its kind only if that is not the usual one. */
 const IS_USUAL: Record<Request['kind'], boolean> = { approval: true, hold: false, budget: false, suspend: false };
@@ -19,49 +31,101 @@ const MOST_REMARKS = 3;
 export function requestsPage(
   site: Site,
   viewer: Viewer,
-  page: Paged<Request>,
-  query: { all?: boolean; after?: string },
+  list: Worklist,
+  query: WorklistQuery,
+  workflows: readonly string[],
 ): Html {
   const { links } = site;
+  const { rows, count } = list;
+  const { workflow, after } = query;
   const all = query.all ? 'true' : undefined;
   const title = all ? 'Waiting for anyone' : 'Waiting for you';
-  const empty = html`<div class="card empty"><p><strong>Nothing ${query.after ? 'more ' : ''}is waiting${all ? '' : ' for you'}.</strong></p>
+  const within = workflow !== undefined && html` in ${inline(workflow)}`;
+  const empty = html`<div class="card empty"><p><strong>Nothing ${after ? 'more ' : ''}is waiting${all ? '' : ' for you'}${within}.</strong></p>
     <p>When a run needs ${all ? 'an' : 'your'} answer, it appears here.</p></div>`;
+  const values = tellingValues(rows.flatMap((row) => (row.length > 1 ? [] : row)));
+  const items = rows.map((row) => (row.length > 1 ? groupRow(links, row, all) : requestRow(links, row[0], values)));
+  const found = html`<p class="faint">${count.isMore && 'More than '}${counted(count.requests, 'request')}${within}, oldest first</p><ul class="rows">${items}</ul>`;
   const content = html`<div class="column">
     <div class="heading"><h1>${title}</h1>${tabs([
-      ['For you', links.to('/'), !all],
-      ['For anyone', links.to('/', { all: 'true' }), Boolean(all)],
+      ['For you', links.to('/', { workflow }), !all],
+      ['For anyone', links.to('/', { all: 'true', workflow }), Boolean(all)],
     ])}</div>
-    ${page.items.length > 0 ? requestRows(links, page.items) : empty}
-    ${pager(query.after, page.next, (after) => links.to('/', { all, after }))}
+    ${filterForm(links.to('/', { all }), [workflowFilter(workflow, workflows, rows.flat())], 'Filter')}
+    ${html`${rows.length > 0 ? found : empty}${pager(after, list.next, (next) => links.to('/', { all, workflow, after: next }))}`}
   </div>`;
   return layout(site, { title, viewer, tab: 'requests' }, content);
 }
 
+/** Runs outlive their code, so the rows may have workflows that the engine does not know. */
+function workflowFilter(
+  value: string | undefined,
+  known: readonly string[],
+  rows: readonly { workflow: string }[],
+): Filter {
+  return {
+    name: 'workflow',
+    label: 'Workflow',
+    value,
+    suggestions: [...known, ...rows.map(({ workflow }) => workflow)],
+  };
+}
+
 export function requestRows(links: Links, requests: readonly Request[]): Html {
-  const rows = requests.map((request) => {
-    const { id, question, workflow, runId, item, round, kind, quorum, answers, expiresAt, claim, startedBy } = request;
-    return html`<li><div>
-        <a href="${links.request(id)}">${inline(question)}${item !== undefined && html` <span class="faint">for</span> ${inline(item)}`}</a>
-        <p>${inline(workflow)} · ${inline(runId)}${startedBy && html` · from ${inline(startedBy)}`} · ${when(request.openedAt)}</p>
-      </div><div class="badges">
-        ${stoppedBadges(request)}${!IS_USUAL[kind] && badge('news', KIND_NAMES[kind])}
-        ${round > 1 && badge('quiet', `Round ${round}`)}
-        ${quorum > 1 && badge('quiet', `${answers.length} of ${quorum} yeses`)}
-        ${claim && badge('quiet', 'Claimed')}
-        ${expiresAt && html`<span class="badge caution">Due ${when(expiresAt)}</span>`}
-      </div></li>`;
-  });
-  return html`<ul class="rows">${rows}</ul>`;
+  const values = tellingValues(requests);
+  return html`<ul class="rows">${requests.map((request) => requestRow(links, request, values))}</ul>`;
+}
+
+function requestRow(links: Links, request: Request, values: ReadonlyMap<string, TellingValue[]>): Html {
+  const { id, question, item, tool } = request;
+  const about = tool === undefined ? item : `a call of ${tool}`;
+  const telling = (values.get(id) ?? []).map(
+    ({ name, text }) => html`<span><span class="faint">${inline(name)}</span> ${inline(text)}</span> `,
+  );
+  return html`<li><div>
+      <a href="${links.request(id)}">${inline(question)}${about !== undefined && html` <span class="faint">for</span> ${inline(about)}`}</a>
+      ${telling.length > 0 && html`<p class="telling">${telling}</p>`}${originOf(request)}
+    </div><div class="badges">${requestBadges(request)}</div></li>`;
+}
+
+function groupRow(links: Links, row: Row, all: string | undefined): Html {
+  const [first] = row;
+  const keys = row.flatMap(({ item }) => item ?? []);
+  const [due] = row.flatMap(({ expiresAt }) => expiresAt ?? []).sort();
+  return html`<li><div>
+      <a href="${links.to(`/requests/${first.id}/together`, { all })}">${inline(first.question)} <span class="faint">for</span> ${counted(row.length, 'item')}</a>
+      ${keys.length > 0 && html`<p class="telling"><span>${itemNames(keys)}</span></p>`}${originOf(first)}
+    </div><div class="badges">
+      ${stoppedBadges(first)}${kindBadge(first)}${due && html`<span class="badge caution">First due ${when(due)}</span>`}
+    </div></li>`;
+}
+
+function originOf({ workflow, runId, startedBy, openedAt }: Request): Html {
+  return html`<p>${inline(workflow)} · ${inline(runId)}${startedBy && html` · from ${inline(startedBy)}`} · ${when(openedAt)}</p>`;
+}
+
+export function requestBadges(request: Request): Html {
+  const { round, quorum, answers, claim, expiresAt } = request;
+  return html`${stoppedBadges(request)}${kindBadge(request)}
+    ${round > 1 && badge('quiet', `Round ${round}`)}
+    ${quorum > 1 && badge('quiet', `${answers.length} of ${quorum} yeses`)}
+    ${claim && badge('quiet', 'Claimed')}
+    ${expiresAt && html`<span class="badge caution">Due ${when(expiresAt)}</span>`}`;
+}
+
+function kindBadge({ kind }: Request): Html | false {
+  return !IS_USUAL[kind] && badge('news', KIND_NAMES[kind]);
 }
 
 export function runsPage(
   site: Site,
   viewer: Viewer,
   page: Paged<Run>,
-  query: { status?: RunStatus; after?: string },
+  query: RunsQuery,
+  workflows: readonly string[],
 ): Html {
   const { links } = site;
+  const { after, status, ...typed } = query;
   const rows = page.items.map((run) => {
     const { id, workflow, startedBy, updatedAt, damaged } = run;
     return html`<li><div>
@@ -72,14 +136,22 @@ export function runsPage(
         ${problemBadges(run)}${damaged ? badge('bad', 'Damaged') : statusBadge(run)}
       </div></li>`;
   });
-  const filters = [undefined, ...runStatusSchema.options].map(
-    (status) => [status ?? 'all', links.to('/runs', { status }), status === query.status] as const,
+  const statuses = [undefined, ...runStatusSchema.options].map(
+    (each) => [each ?? 'all', links.to('/runs', { ...typed, status: each }), each === status] as const,
   );
-  const empty = html`<div class="card empty"><p><strong>There are no ${query.status} runs.</strong></p></div>`;
+  const starters = [viewer.name, ...page.items.flatMap(({ startedBy }) => startedBy ?? [])];
+  const filters: Filter[] = [
+    { name: 'id', label: 'Run id', value: typed.id },
+    workflowFilter(typed.workflow, workflows, page.items),
+    { name: 'startedBy', label: 'Started by', value: typed.startedBy, suggestions: starters },
+  ];
+  const isSearch = filters.some(({ value }) => value !== undefined);
+  const empty = html`<div class="card empty"><p><strong>There are no ${status} runs${isSearch && ' that match'}.</strong></p>
+    ${isSearch && html`<p>Give an id or a name whole.</p>`}</div>`;
   const content = html`<div class="column">
-    <div class="heading"><h1>Runs</h1>${tabs(filters)}</div>
-    ${rows.length > 0 ? html`<ul class="rows">${rows}</ul>` : empty}
-    ${pager(query.after, page.next, (after) => links.to('/runs', { status: query.status, after }))}
+    <div class="heading"><h1>Runs</h1>${tabs(statuses)}</div>
+    ${filterForm(links.to('/runs', { status }), filters, 'Find')}
+    ${html`${rows.length > 0 ? html`<ul class="rows">${rows}</ul>` : empty}${pager(after, page.next, (next) => links.to('/runs', { ...typed, status, after: next }))}`}
   </div>`;
   return layout(site, { title: 'Runs', viewer, tab: 'runs' }, content);
 }
@@ -90,19 +162,4 @@ function remarksOn(run: Run): string[] {
   const scopes =
     ended || ending ? [] : nodes.flatMap(({ label, items }) => (items ? `${label}, ${itemCounts(items)}` : []));
   return [...(declined ? [declineText(declined)] : []), ...waitRemarks(run), ...scopes].slice(0, MOST_REMARKS);
-}
-
-function tabs(choices: readonly (readonly [name: string, address: string, isCurrent: boolean])[]): Html {
-  const items = choices.map(
-    ([name, address, isCurrent]) => html`<a href="${address}" aria-current="${String(isCurrent)}">${name}</a>`,
-  );
-  return html`<nav class="tabs" aria-label="Filter">${items}</nav>`;
-}
-
-function pager(after: string | undefined, next: string | undefined, address: (after?: string) => string): Html {
-  if (after === undefined && next === undefined) return html``;
-  return html`<nav class="pager" aria-label="Pages">
-    ${after !== undefined && html`<a class="button" href="${address()}">First page</a>`}
-    ${next !== undefined && html`<a class="button" rel="next" href="${address(next)}">Next page</a>`}
-  </nav>`;
 }

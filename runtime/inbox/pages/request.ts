@@ -99,7 +99,7 @@ function attemptView(request: Request, { posted, error }: NonNullable<RequestPag
   return notice('bad', html`<p><strong>${outcome}</strong> ${reasonOf(error)}</p>${kept}`);
 }
 
-function reasonOf({ code, message, details }: HttpError): Html | string {
+export function reasonOf({ code, message, details }: HttpError): Html | string {
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
     const kept = details.noteKept && ' Your note still goes to the step that is redone.';

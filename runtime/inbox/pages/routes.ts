@@ -3,7 +3,6 @@ import type { Request } from '../../../schemas/run/views.js';
 import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
 import { idOf } from '../../presentation/links.js';
-import { paged, requestsQuery, runsQuery } from '../api/contract.js';
 import type { Environment } from '../environment.js';
 import { fileResponse, inspectFiles } from '../files.js';
 import { submit } from '../forms/submit.js';
@@ -12,30 +11,16 @@ import { personOf } from '../identity.js';
 import { postedAnswer, postedForm } from '../posted.js';
 import type { ViewerEngine } from '../viewer-engine.js';
 import type { Shown } from '../visibility.js';
-import { requestsPage, runsPage } from './lists.js';
+import { listRoutes } from './list-routes.js';
 import { type RequestPage, requestPage } from './request.js';
 import { runQuery } from './run/addresses.js';
 import { runPage } from './run/page.js';
 
-const ROWS = 25;
 const UP_NEXT = 3;
-
-/** Unlike the API, a page ignores parameters that it does not know: mail and chat programs add their own. */
-const queries = {
-  requests: requestsQuery.pick({ all: true, after: true }).strip(),
-  runs: runsQuery.pick({ status: true, after: true }).strip(),
-  run: runQuery,
-};
 
 export function pageRoutes(): Hono<Environment> {
   const app = new Hono<Environment>();
-  app.get('/', async (context) => {
-    const { site, engine } = context.var;
-    const query = parseArgument(queries.requests, context.req.query(), 'option-invalid');
-    const page = await paged(ROWS, (limit) => engine.requests({ ...query, limit }));
-    return context.html(requestsPage(site, engine.viewer, page, query));
-  });
-
+  app.route('/', listRoutes());
   app.get('/requests/:id', async (context) => {
     const { site, engine } = context.var;
     const request = await engine.request(idOf(context.req.param('id')));
@@ -85,16 +70,9 @@ export function pageRoutes(): Hono<Environment> {
     context.redirect(context.var.site.links.request(idOf(context.req.param('id'))), 303),
   );
 
-  app.get('/runs', async (context) => {
-    const { site, engine } = context.var;
-    const query = parseArgument(queries.runs, context.req.query(), 'option-invalid');
-    const page = await paged(ROWS, (limit) => engine.runs({ ...query, limit }));
-    return context.html(runsPage(site, engine.viewer, page, query));
-  });
-
   app.get('/runs/:id', async (context) => {
     const { site, engine } = context.var;
-    const query = parseArgument(queries.run, context.req.query(), 'option-invalid');
+    const query = parseArgument(runQuery, context.req.query(), 'option-invalid');
     const run = await engine.run(idOf(context.req.param('id')));
     return context.html(await runPage(site, engine.viewer, run, await engine.replay(run, query), query));
   });
