@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { segmentOf } from './segment.js';
 
 /** An address that `fetch` and browsers take as it is. */
 export const webAddressSchema = z
@@ -52,12 +53,7 @@ export class Links {
   }
 }
 
-/** A URL drops the segments `.` and `..` however they are encoded, and either may be the id of a run. */
-function segmentOf(id: string): string {
-  return encodeURIComponent(/^~*\.\.?$/.test(id) ? `~${id}` : id);
-}
-
-/** The id that a decoded segment stands for. */
+/** The id that a decoded segment stands for: the reverse of `segmentOf`. */
 export function idOf(segment: string): string {
   return /^~+\.\.?$/.test(segment) ? segment.slice(1) : segment;
 }
