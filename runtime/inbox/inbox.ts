@@ -16,6 +16,7 @@ import { HttpError, httpErrorOf } from './http-error.js';
 import { type Authenticate, type Identity, identitySchema } from './identity.js';
 import { locate } from './mount.js';
 import { errorPage } from './pages/layout.js';
+import { operatorRoutes } from './pages/operate/routes.js';
 import { pageRoutes } from './pages/routes.js';
 import { unsentIn } from './posted.js';
 import { keyHandling, Sessions, signInPrompt } from './sessions.js';
@@ -116,6 +117,7 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   app.use(bodiesUpTo(BODY_BYTES));
   app.route('/api', apiRoutes());
   app.route('/', pageRoutes());
+  app.route('/', operatorRoutes());
   app.notFound((context) => refuse(new HttpError(404, 'not-found', 'there is nothing at this address'), context));
   app.onError(refuse);
   const isRoute = (path: string): boolean =>

@@ -12,7 +12,7 @@ import { answeredAt, fieldsIn, postedForm, STRANGER_BYTES } from './posted.js';
 import { isNonce, newNonce, SESSION_MS, type Session, type TokenStore } from './token-store.js';
 
 /** Where signing in may lead. No segment is empty, so a browser cannot take it for the address of another site. */
-const PAGE_PATH = /^\/((runs|requests)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
+const PAGE_PATH = /^\/((runs|requests|new-run)(\/[\w.~%!*'():@-]+)*)?(\?[!-~]*)?$/;
 
 /**
  * Signs people in with tokens. A browser sends a host's cookies to every port of it, so a cookie alone must open

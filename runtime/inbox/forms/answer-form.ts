@@ -10,7 +10,7 @@ import { type Html, inline, sentence } from '../pages/text.js';
 import { controlOf } from './controls.js';
 import { controlsView, textarea } from './controls-view.js';
 import { Entries } from './entries.js';
-import { problemsOf } from './problems.js';
+import { type Problem, problemsOf } from './problems.js';
 import { mostLeft, routesView } from './route-fields.js';
 import { DIGEST_FIELD } from './submit.js';
 
@@ -57,7 +57,11 @@ export function recallForm(links: Links, request: Request, draft: Draft): Html {
 
 /** What was wrong with an answer, by the labels of its fields and with a link to each. */
 export function problemList(request: Request, { posted, issues }: Draft): Html {
-  const rows = problemsOf(controlOf(request), new Entries(posted), issues).map(
+  return problemRows(problemsOf(controlOf(request), new Entries(posted), issues));
+}
+
+export function problemRows(problems: readonly Problem[]): Html {
+  const rows = problems.map(
     ({ key, title, words }) =>
       html`<li>${title && html`${key ? html`<a href="#${encodeURIComponent(key)}">${inline(title)}</a>` : title}: `}${words}</li>`,
   );

@@ -44,9 +44,13 @@ const DEEPEST_GROUP = 6;
 /** The form of an approval, or the value of a reply. */
 export function controlOf({ kind, form, prefill }: Request): Control | undefined {
   if (!form) return undefined;
-  const name = ANSWERED_BY[kind] === 'reply' ? 'value' : 'form';
-  const field = fieldOf(name, form, true);
-  const required = field.fallback === undefined && !field.hasComputedDefault;
+  return namedControl(ANSWERED_BY[kind] === 'reply' ? 'value' : 'form', form, { prefill });
+}
+
+/** The control of a whole value, whose name starts the path of each of its errors. */
+export function namedControl(name: string, schema: Json, { optional, prefill }: { optional?: boolean; prefill?: Json } = {}): Control {
+  const field = fieldOf(name, schema, true);
+  const required = !optional && field.fallback === undefined && !field.hasComputedDefault;
   return control({ ...field, required }, { key: name, path: name, inherited: prefill, outer: [] });
 }
 

@@ -30,16 +30,27 @@ interface Reading {
 export async function submit(engine: ViewerEngine, request: Request, posted: URLSearchParams): Promise<void> {
   // Someone who may not answer sees no form, and would otherwise be told that it has changed.
   await engine.admit(request.id, posted.get('decision') === 'refuse');
-  const answer = answerOf(request, posted, []);
+  await sendMended(
+    (refused) => answerOf(request, posted, refused),
+    (answer) => engine.answer(request.id, answer),
+  );
+}
+
+/** Sends what a form stands for. If fields are refused that can be read another way, it is sent once more. */
+export async function sendMended<Value, Result>(
+  valueAfter: (refused: readonly Issue[]) => Value,
+  send: (value: Value) => Promise<Result>,
+): Promise<Result> {
+  const value = valueAfter([]);
   try {
-    await engine.answer(request.id, answer);
+    return await send(value);
   } catch (thrown) {
     // A default may break its own field's checks, as in `z.email().default('')`. Left out, it is stored all the same.
     // And text keeps the spaces around it only if its schema takes them, since they come along with what is pasted.
     const refused = (thrown instanceof RemandError && thrown.details.issues) || [];
-    const mended = answerOf(request, posted, refused);
-    if (same(mended, answer)) throw thrown;
-    await engine.answer(request.id, mended);
+    const mended = valueAfter(refused);
+    if (same(mended, value)) throw thrown;
+    return send(mended);
   }
 }
 
@@ -56,12 +67,18 @@ function answerOf(request: Request, posted: URLSearchParams, refused: readonly I
 
 function readForm(request: Request, posted: URLSearchParams, refused: readonly Issue[]): Json | undefined {
   const shown = posted.get(DIGEST_FIELD);
-  if (isOpen(request) && shown !== null && shown !== digest(request.form)) {
-    throw new HttpError(409, 'form-changed', 'the form has changed since it was shown: check it, and send it again');
-  }
+  if (isOpen(request) && shown !== null && shown !== digest(request.form)) throw formChanged();
   const root = controlOf(request);
+  return root && readControl(root, posted, refused);
+}
+
+export function formChanged(): HttpError {
+  return new HttpError(409, 'form-changed', 'the form has changed since it was shown: check it, and send it again');
+}
+
+export function readControl(root: Control, posted: URLSearchParams, refused: readonly Issue[]): Json | undefined {
   const reading: Reading = { entries: new Entries(posted), issues: [], refused };
-  const value = root && read(root, reading);
+  const value = read(root, reading);
   if (reading.issues.length > 0) throw invalid('answer-invalid', reading.issues);
   return value;
 }

@@ -13,7 +13,7 @@ const MARK = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" width=
 interface Frame {
   title: string;
   viewer?: Viewer;
-  tab?: 'requests' | 'runs';
+  tab?: 'requests' | 'runs' | 'start';
 }
 
 export function layout(site: Site, { title, viewer, tab }: Frame, content: Html): Html {
@@ -40,6 +40,7 @@ ${session && sessionScript(session)}
     html`<nav aria-label="Main">
     <a href="${links.to('/')}" aria-current="${current('requests')}">Inbox</a>
     <a href="${links.to('/runs')}" aria-current="${current('runs')}">Runs</a>
+    ${site.mayStart && html`<a href="${links.to('/new-run')}" aria-current="${current('start')}">Start</a>`}
   </nav>
   <span class="person">${inline(viewer.name)}</span>
   ${session?.key && html`<form method="post" action="${links.to('/sign-out')}"><button class="plain">Sign out</button></form>`}`

@@ -21,6 +21,7 @@ import { typedView } from './draft.js';
 import { filesView } from './files.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
+import { delegateLink } from './operate/delegate.js';
 import { outcomeView } from './outcome.js';
 import { incompatibleView, migrationView } from './problems.js';
 import {
@@ -79,7 +80,7 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request))}
         ${filesView(links, request, files)}${earlierCallsView(links, request)}
       </div>
-      <div class="stack">${background && soFarView(background)}${form}${section('Details', details(request))}</div>
+      <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;
   const title = item === undefined ? question : `${question} · ${tool ?? item}`;
   return layout(site, { title, viewer, tab: 'requests' }, content);

@@ -12,6 +12,7 @@ import { postedAnswer, postedForm } from '../posted.js';
 import type { ViewerEngine } from '../viewer-engine.js';
 import type { Shown } from '../visibility.js';
 import { listRoutes } from './list-routes.js';
+import { runActionLinks } from './operate/run.js';
 import { type RequestPage, requestPage } from './request.js';
 import { runQuery } from './run/addresses.js';
 import { runPage } from './run/page.js';
@@ -74,7 +75,9 @@ export function pageRoutes(): Hono<Environment> {
     const { site, engine } = context.var;
     const query = parseArgument(runQuery, context.req.query(), 'option-invalid');
     const run = await engine.run(idOf(context.req.param('id')));
-    return context.html(await runPage(site, engine.viewer, run, await engine.replay(run, query), query));
+    const replay = await engine.replay(run, query);
+    const actions = runActionLinks(site.links, engine, run, replay.manifest);
+    return context.html(await runPage(site, engine.viewer, run, replay, query, actions));
   });
 
   // What a page has to cut short. A session does not open the API, so these cannot link there.

@@ -28,6 +28,7 @@ export async function runPage(
   run: Shown<Run>,
   replay: Replay,
   query: RunQuery,
+  actions: Html,
 ): Promise<Html> {
   const { links } = site;
   const { id, workflow, status, startedBy, startedAt, withheld } = run;
@@ -37,7 +38,7 @@ export async function runPage(
       <h1>${inline(id)}</h1>
       <div class="badges">${statusBadge(run)}${status === 'running' && html`<a href="${links.run(id)}">Look again</a>`}</div>
     </div>
-    ${warningsView(run)}
+    ${actions}${warningsView(run)}
     <div class="split even">
       ${await panelView(addresses, replay)}
       <div class="stack">

@@ -37,6 +37,9 @@ button.primary:hover { filter: brightness(0.92); }
 button.ends { color: var(--bad); }
 button.plain { padding: 0.3rem 0; border: 0; background: none; color: var(--faint); font-weight: 400; }
 .actions button { flex: 1 1 auto; }
+.action { width: 100%; max-width: 36rem; margin-inline: auto; }
+.operations { display: flex; flex-wrap: wrap; gap: 0.5rem; }
+.operations .button { padding: 0.35rem 0.75rem; font-size: 0.875rem; }
 .button.off { color: var(--edge); border-color: var(--line); cursor: default; }
 
 @media (max-width: 34rem) {
