@@ -105,12 +105,41 @@ ${refused(
 }
 `;
 
-test('engine.of gives the calls of one workflow, with its types', async () => {
+const BROWSER = `import { createClient } from 'remand/client';
+import type { Contract } from './order.gen.js';
+
+const orders = createClient({ url: '/approvals' }).of<Contract>('order');
+const { id, input } = await orders.start({ lines: ['ab'] });
+input.amount.toFixed();
+await orders.send(id, 'paid', { cents: 250 });
+await orders.resolve(id, 'ship', { done: true, output: { tracking: 'T1' } });
+const run = await orders.get(id);
+if (!run.withheld) run.outputs.ship?.tracking.length;
+for (const request of (await orders.requests()).requests) {
+  ${refused("request.label === 'quote' && request.subject.list")}
+  if (request.withheld || request.label !== 'manager' || request.kind !== 'approval') continue;
+  await orders.answer(request.id, { approved: true, form: { limit: request.subject.input.amount } });
+  ${refused(
+    'orders.answer(request.id, { approved: true, form: { limt: 1 } })',
+    "orders.answer(request.id, { approved: false, note: 'no', target: 'qoute' })",
+    "orders.answer(request.id, { by: 'dana', approved: true, form: { limit: 1 } })",
+  )}
+}
+${refused(
+  "orders.start({ line: ['a'] })",
+  "orders.send(id, 'payed', { cents: 1 })",
+  "orders.resolve(id, 'ship', { done: true })",
+  'run.input.amount',
+)}
+`;
+
+test('engine.of and the client give the calls of one workflow, with its types', async () => {
   const project = createProject();
   project.link('tsx');
   project.write('order.workflow.ts', ORDER);
   project.write('other.workflow.ts', OTHER);
   project.write('main.ts', MAIN);
+  project.write('browser.ts', BROWSER);
   expect(await project.json('compile')).toMatchObject({ code: 0, value: { diagnostics: [] } });
   for (const [compiler, exactOptionalPropertyTypes] of [
     ['typescript', true],

@@ -30,7 +30,7 @@ export async function openPage(options = {}) {
   return context.newPage();
 }
 
-export async function signedIn(engine, options = {}, name = 'dana') {
+export async function signedIn(engine, options = {}, name = 'dana', rights = {}) {
   const tokens = await openTokens(':memory:');
   const { url, close } = await listen('127.0.0.1', 0, () =>
     createInbox({ engine, authenticate: tokens, basePath: '/in' }),
@@ -38,7 +38,7 @@ export async function signedIn(engine, options = {}, name = 'dana') {
   onTestFinished(() => close().then(() => tokens.close()));
   const page = await openPage(options);
   await page.goto(`${url}in`);
-  await page.getByLabel('Your token').fill((await tokens.create({ name, admin: true })).token);
+  await page.getByLabel('Your token').fill((await tokens.create({ name, admin: true, ...rights })).token);
   await page.keyboard.press('Enter');
   await page.getByRole('heading', { name: 'Waiting for you' }).waitFor();
   // Without JavaScript, only an address that has the key of the session opens signed in.

@@ -81,7 +81,7 @@ export function copies(sourcePlace, targetPlace) {
     await decide(old, runs[2], 'review', yes());
     await old.start(workflow, undefined, { id: 'waiting', drive: false });
     const tokens = closed(await openTokens(from.inbox));
-    for (const name of ['zoe', 'gone', 'ana']) await tokens.create({ name });
+    for (const name of ['zoe', 'gone', 'ana']) await tokens.create({ name, operator: name === 'zoe' });
     await tokens.revoke('gone');
     const seen = async (engine, keys) => ({
       runs: await engine.runs({ limit: 1000 }),

@@ -320,6 +320,7 @@ test('a file of format 1 keeps its tokens and delivers its outbox', async () => 
     name: 'dana',
     groups: ['finance'],
     admin: false,
+    operator: false,
   });
   expect(await tokens.list()).toHaveLength(1);
   await tokens.close();

@@ -41,7 +41,8 @@ describe.each(Object.keys(urls))('%s', (route) => {
   test('a token and its sessions work on every server, until one of them revokes it', async () => {
     const url = freshUrl(urls[route]);
     const [one, two] = await Promise.all([openServer(url), openServer(url)]);
-    const { token, ...made } = await one.tokens.create({ name: 'Zoë', groups: ['ops'], admin: true });
+    const { token, ...made } = await one.tokens.create({ name: 'Zoë', groups: ['ops'], admin: true, operator: true });
+    expect(made.operator).toBe(true);
     for (const name of ['b', 'a']) await one.tokens.create({ name });
     expect(await two.tokens.list()).toEqual([made, ...['b', 'a'].map((name) => expect.objectContaining({ name }))]);
     const [session, ended] = [await two.store.signIn(token), await two.store.signIn(token)];

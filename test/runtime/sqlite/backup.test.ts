@@ -269,14 +269,15 @@ describe('tokens', () => {
   test('come back after a loss, and are named', async () => {
     const stage = new BackedUp();
     const before = await stage.tokens();
-    const { id, token } = await before.create({ name: 'ana' }, 'token');
+    const { id, token } = await before.create({ name: 'ana', operator: true }, 'token');
     const session = await before.signIn(token);
     stage.backup();
     await before.close();
     stage.lose();
     expect(stage.restore()).toMatchObject({ replaced: undefined, tokens: { uncertain: [{ id, name: 'ana' }] } });
     const after = await stage.tokens();
-    expect([(await after.identify(token))?.name, await after.identifySession(session)]).toEqual(['ana', undefined]);
+    expect(await after.identify(token)).toMatchObject({ name: 'ana', operator: true });
+    expect(await after.identifySession(session)).toBeUndefined();
   });
 });
 
