@@ -48,7 +48,11 @@ export function controlOf({ kind, form, prefill }: Request): Control | undefined
 }
 
 /** The control of a whole value, whose name starts the path of each of its errors. */
-export function namedControl(name: string, schema: Json, { optional, prefill }: { optional?: boolean; prefill?: Json } = {}): Control {
+export function namedControl(
+  name: string,
+  schema: Json,
+  { optional, prefill }: { optional?: boolean; prefill?: Json } = {},
+): Control {
   const field = fieldOf(name, schema, true);
   const required = !optional && field.fallback === undefined && !field.hasComputedDefault;
   return control({ ...field, required }, { key: name, path: name, inherited: prefill, outer: [] });
