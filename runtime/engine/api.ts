@@ -26,12 +26,12 @@ export interface Engine {
   of<Types extends Contract>(workflow: Workflow<unknown, unknown, Types>): WorkflowEngine<Types>;
   /** The workflows that it knows. Of several versions of one, this has the last. */
   workflows(): Workflow[];
-  /** Records a decision, durably, and returns the run without driving it. */
+  /** Records a decision, durably, and returns the run. It drives the run only if the options say so. */
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
-  admit(requestId: string, person: Person, options?: AnswerOptions): Promise<void>;
+  admit(requestId: string, person: Person, options?: DoorOptions): Promise<void>;
   /** Hands a named approver's seat on this request to someone who must match its `delegable` when they answer. */
-  delegate(requestId: string, delegation: DelegateOptions, options?: AnswerOptions): Promise<Request>;
+  delegate(requestId: string, delegation: DelegateOptions, options?: DoorOptions): Promise<Request>;
   /** Gives a message to a wait, now or when it starts, and returns the run without driving it. */
   send(runId: string, label: string, value: unknown, options?: SendOptions): Promise<Run>;
   /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
@@ -81,7 +81,7 @@ export interface Engine {
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
   retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
-  resolve(runId: string, label: string, resolution: Resolution, options?: AnswerOptions): Promise<Run>;
+  resolve(runId: string, label: string, resolution: Resolution, options?: DoorOptions): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
   migrate(runId: string, options?: { by?: string; dryRun?: boolean; allowWeaker?: boolean }): Promise<Migration>;
   /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
@@ -97,7 +97,7 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
   answer<Id extends string>(
     requestId: Id,
     answer: AnswerTo<Types, Id> & { by: string; groups?: readonly string[] | undefined; claim?: string | undefined },
-    options?: AnswerOptions,
+    options?: DoorOptions,
   ): Promise<RunOf<Types>>;
   delegate(...given: Parameters<Engine['delegate']>): Promise<RequestOf<Types>>;
   send<Label extends keyof Types['messages'] & string>(
@@ -150,7 +150,7 @@ export interface WatchOptions {
   signal?: AbortSignal;
 }
 
-export interface StartOptions extends AnswerOptions {
+export interface StartOptions extends DoorOptions {
   id?: string;
   by?: string;
   /** `false` leaves the driving to a worker. */
@@ -158,12 +158,17 @@ export interface StartOptions extends AnswerOptions {
 }
 
 /** These are apart from the answer, so that nothing in a body that a host passes on can set them. */
-export interface AnswerOptions {
+export interface DoorOptions {
   /**
    * The way in, which the log of an answer records. Default: `library`. With `token` or `host` the caller is remote, and
    * may neither give an `artifact()` nor repeat another person's start.
    */
   via?: Via;
+}
+
+export interface AnswerOptions extends DoorOptions {
+  /** Goes on as `resume` does, with one write for the answer and the work that it frees. */
+  drive?: boolean;
 }
 
 export interface DelegateOptions {
@@ -174,7 +179,7 @@ export interface DelegateOptions {
   to: string;
 }
 
-export interface SendOptions extends AnswerOptions {
+export interface SendOptions extends DoorOptions {
   /** Sending the same id again does nothing. */
   id?: string;
   /** Required if the wait has a `key`. */

@@ -226,7 +226,7 @@ export class CoreEngine implements Engine {
 
   resolve(runId: string, label: string, resolution: unknown, options?: unknown): Promise<Run> {
     return this.#call((dependencies) =>
-      resolveStep(dependencies, parseRunId(runId), label, resolution, parseOptions.answer(options).via),
+      resolveStep(dependencies, parseRunId(runId), label, resolution, parseOptions.door(options).via),
     );
   }
 

@@ -47,7 +47,8 @@ export const engineFields = {
 /** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
 export const parseOptions = {
   start: parser({ id: identifierSchema.optional(), by, via, drive }),
-  answer: parser({ via }),
+  door: parser({ via }),
+  answer: parser({ via, drive: z.boolean().default(false) }),
   runs: parser({ ...page, status: runStatusSchema.optional(), startedBy: by }),
   requests: parser({ ...page, for: by, groups, runId: z.string().optional() }),
   count: parser({ limit: page.limit, workflow: page.workflow, for: by, groups }),

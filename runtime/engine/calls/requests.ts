@@ -1,18 +1,19 @@
 import { answererSchema } from '../../../schemas/run/answers.js';
 import type { Background } from '../../../schemas/run/background.js';
-import type { Via } from '../../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { RemandError } from '../../errors.js';
 import { type CommandOf, findRequest, needsUpdate, type RunState, viewBackground } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
+import type { View } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { readUpdated, unlessStopped } from '../sessions/updates.js';
 import { parseAnswer } from '../values/answers.js';
 import { parseArgument } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
+import { writeAndDrive } from './driving.js';
 import { locateRequest, locateRequestByPrefix } from './ids.js';
 import { parseOptions } from './options.js';
 import { showRequests } from './views.js';
@@ -33,9 +34,9 @@ export async function answerRequest(
   raw: unknown,
   options: unknown,
 ): Promise<Run> {
-  const { store, runs, registry, show } = dependencies;
-  const { via } = parseOptions.answer(options);
-  const answered = await answerWithoutReading(dependencies, given, raw, via);
+  const { store, runs, registry } = dependencies;
+  const { via, drive } = parseOptions.answer(options);
+  const answered = await answerWithoutReading(dependencies, given, raw, { via, drive });
   if (answered) return answered;
   const { id, runId } = await locateRequest(store, given);
   // No default can make a no unsafe, and it must not be turned into a late one by the update that fills one in.
@@ -43,8 +44,13 @@ export async function answerRequest(
   const codeOf = (state: RunState): LoadedWorkflow | undefined =>
     isNo ? undefined : unlessStopped(state, registry.find(state.plan.manifest.fingerprint));
   const command = await readUpdated(runs, runId, codeOf, (state) => parseAnswer(raw, via, state, id, registry));
-  if (command.type === 'answer')
-    return runs.write(runId, { decide: (transaction) => takeAnswer(transaction, command) }, show);
+  if (command.type === 'answer') {
+    const decide = (transaction: Transaction): boolean => {
+      takeAnswer(transaction, command);
+      return drive;
+    };
+    return writeAndDrive(dependencies, runId, { decide }, afterAnswer(dependencies, drive));
+  }
   await runs.send(runId, command, () => {});
   // An escalation has let this person in since the run was read, and their answer has yet to be parsed.
   return answerRequest(dependencies, given, raw, options);
@@ -56,7 +62,7 @@ export async function admitPerson(
   raw: unknown,
   options: unknown,
 ): Promise<void> {
-  const person = { ...parseArgument(answererSchema, raw, 'answer-invalid'), ...parseOptions.answer(options) };
+  const person = { ...parseArgument(answererSchema, raw, 'answer-invalid'), ...parseOptions.door(options) };
   const { id, runId } = await locateRequest(store, given);
   await runs.send(runId, { type: 'admit', requestId: id, person }, () => {});
 }
@@ -66,11 +72,12 @@ export async function admitPerson(
  * other case, a refusal included, it gives nothing, since only the stored run can say what is right.
  */
 async function answerWithoutReading(
-  { runs, registry, show }: CallDependencies,
+  dependencies: CallDependencies,
   id: unknown,
   raw: unknown,
-  via: Via | undefined,
+  { via, drive }: ReturnType<typeof parseOptions.answer>,
 ): Promise<Run | undefined> {
+  const { runs, registry } = dependencies;
   const state = typeof id === 'string' ? runs.lastKnown(runs.runOf(id)) : undefined;
   const request = typeof id === 'string' ? state?.requests.get(id) : undefined;
   const loaded = state && registry.find(state.plan.manifest.fingerprint);
@@ -81,17 +88,24 @@ async function answerWithoutReading(
   let isTaken = false;
   const command = await parseAnswer(raw, via, state, requestId, registry).catch(() => undefined);
   if (command?.type !== 'answer') return undefined;
-  const decide = (transaction: Transaction): void => {
+  const decide = (transaction: Transaction): boolean => {
     isTaken = false;
     try {
-      if (transaction.state.seq !== seq) return;
+      if (transaction.state.seq !== seq) return false;
       takeAnswer(transaction, command);
       isTaken = true;
     } catch (thrown) {
       if (!(thrown instanceof RemandError)) throw thrown;
     }
+    return isTaken && drive;
   };
-  return runs.write(started.runId, { decide }, (stored, replica) => (isTaken ? show(stored, replica) : undefined));
+  return writeAndDrive(dependencies, started.runId, { decide }, (stored, replica) =>
+    isTaken ? afterAnswer(dependencies, drive)(stored, replica) : undefined,
+  );
+}
+
+function afterAnswer({ driver, show }: CallDependencies, drive: boolean): View<Run> {
+  return drive ? (state, replica) => driver.resumeFrom(state, replica, show) : show;
 }
 
 function takeAnswer(transaction: Transaction, command: CommandOf<'answer'>): void {
@@ -134,7 +148,7 @@ export async function delegateSeat(
   options: unknown,
 ): Promise<Request> {
   const { by, from = by, to } = parseOptions.delegate(delegation);
-  const { via } = parseOptions.answer(options);
+  const { via } = parseOptions.door(options);
   const { id, runId } = await locateRequest(store, given);
   return runs.send(runId, { type: 'delegate', requestId: id, by, from, to, via }, (state) =>
     showRequests(registry, state)(findRequest(state, id)),

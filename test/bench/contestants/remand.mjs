@@ -69,10 +69,9 @@ export async function open(store) {
       const workflow = await load('ship-it');
       return async () => {
         const first = await engine.start(workflow, { ticket: 'T-1' });
-        await engine.answer(first.requests[0].id, { by: 'dana', approved: false, note: ' with a header' });
-        const second = await engine.resume(first.id);
-        await engine.answer(second.requests[0].id, { by: 'dana', approved: true });
-        const { status, outputs } = await engine.resume(first.id);
+        const answer = ({ requests }, said) => engine.answer(requests[0].id, { by: 'dana', ...said }, { drive: true });
+        const second = await answer(first, { approved: false, note: ' with a header' });
+        const { status, outputs } = await answer(second, { approved: true });
         assert.deepEqual([status, outputs.implement.csv], ['passed', 'export for T-1 with a header']);
       };
     },

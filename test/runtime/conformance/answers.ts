@@ -16,6 +16,21 @@ export function answers(test) {
     expect((await decide(engine, run, 'right', yes())).status).toBe('passed');
   });
 
+  test('with drive, an answer goes on to the next pause, and one that is refused starts nothing', async ({
+    start,
+    open,
+  }) => {
+    const review = reviewed({ approvers: ['dana'] });
+    const { engine, run } = await start(review);
+    const drive = { drive: true };
+    await refusal(engine.answer(run.requests[0].id, yes('mallory'), drive), 'not-approver');
+    const again = await engine.answer(run.requests[0].id, no('shorter'), drive);
+    expect(again).toMatchObject({ status: 'paused', requests: [{ round: 2 }] });
+    const other = await open(review);
+    const both = await Promise.all([engine, other].map((each) => each.answer(again.requests[0].id, yes(), drive)));
+    expect([both.map(({ status }) => status), review.calls('publish').length]).toEqual([['passed', 'passed'], 1]);
+  });
+
   test('an answer is recorded without driving, also by an engine that has no handlers', async ({ start, open }) => {
     const review = reviewed();
     const { engine, run } = await start(review);
