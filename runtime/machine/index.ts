@@ -13,7 +13,7 @@ export { GRACE_MS, type NodeState, type RequestState, type RunState } from './st
 export { viewBackground } from './views/background.js';
 export { findCall, isMoving } from './views/calls.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
-export { awaits, barOf, barOfAnswer, mayRecall, seatHeldBy, whyNotApprover } from './views/permission.js';
+export { awaits, barOf, barOfAnswer, mayRecall, seatHeldBy, waitsFor, whyNotApprover } from './views/permission.js';
 export { findRequest, viewRequest } from './views/request.js';
 export { isUnderWay, LARGE_PARTS, needsDriver, nextTimer, statusOf, summariseRun, viewRun } from './views/run.js';
 export { outputAt, type StoredValue, storedValues, valueId } from './views/values.js';

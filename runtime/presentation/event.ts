@@ -36,7 +36,7 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   'not-listed': 'not one of its approvers',
   starter: 'started the run',
   'earlier-approver': 'approved an earlier gate',
-  outside: 'not among those who may be named',
+  outside: 'not among the people and groups that it is limited to',
   delegated: 'had handed their seat on',
 };
 

@@ -80,8 +80,10 @@ export function kindOf({ type, choices }: Field): string {
 }
 
 /** The least that a person must give, with blanks that are not JSON: pasted as it is, it answers nothing. */
-export function templateOf(schema: Json | undefined): string {
-  const fields = fieldsOf(schema)?.filter(({ required }) => required);
+export function templateOf(
+  schema: Json | undefined,
+  fields = fieldsOf(schema)?.filter(({ required }) => required),
+): string {
   if (!fields) return `<${kindOf(fieldOf('value', schema, true))}>`;
   return `{${fields.map((field) => `${JSON.stringify(field.name)}: <${kindOf(field)}>`).join(', ')}}`;
 }

@@ -45,3 +45,9 @@ export function byLabel<Placed extends Place>(places: readonly Placed[]): Map<st
   }
   return groups;
 }
+
+/** Where a request is asked: as `placeText`, or in a tool `allow in the call "a" of refund`. */
+export function requestPlace({ label, item, tool }: Place & { tool?: string }): string {
+  if (tool === undefined || item === undefined) return placeText({ label, item });
+  return `${label} in the call ${keyText(item)} of ${tool}`;
+}

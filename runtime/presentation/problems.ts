@@ -33,6 +33,16 @@ export const FAILURES: Record<Failure['code'], string> = {
   'once-limit': 'stored too many results',
 };
 
+/** A retry alone meets these again, since the handler gets the same stored results. */
+export const MENDS: Partial<Record<Failure['code'], string>> = {
+  'call-mismatch':
+    'The handler is called again from the top after each pause, and must then make the same calls. Mend it, or cancel the run.',
+  'calls-open': 'Have the handler wait for all of its calls before it returns, also after one has been declined.',
+  'calls-exhausted':
+    'Have the handler stop when a call gives the status "exhausted", or raise maxCalls and migrate the run.',
+  'once-limit': 'The stored results stay for the whole round. Have the handler end its loop sooner, or cancel the run.',
+};
+
 /** The message of a failure, then each of its causes on a line of its own. */
 export function failureText({ message, causes = [] }: Pick<Failure, 'message' | 'causes'>): string {
   return [message, ...causes.map((cause) => `caused by: ${cause}`)].join('\n');

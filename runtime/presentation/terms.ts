@@ -17,7 +17,8 @@ export function whoMayAnswer(request: Request): string | undefined {
   if (approvers === undefined && barred.length === 0 && quorum === 1) return undefined;
   // An outline leaves out a list that was read from a path.
   if (within && approvers?.length === 0) return `those whom the run names, from ${listed(within, 'or')}`;
-  const limit = within ? `, who must also be ${anyOf(within)}` : '';
+  const added = request.escalation?.done ? ' unless the escalation added them' : '';
+  const limit = within ? `, who must also be ${anyOf(within)}${added}` : '';
   return `${quorumText(request)}${limit}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
 }
 

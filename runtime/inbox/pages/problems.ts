@@ -5,7 +5,15 @@ import type { Request, Run } from '../../../schemas/run/views.js';
 import { printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
 import { placesText, placeText } from '../../presentation/places.js';
-import { doubtText, FAILURES, failureText, type Remedy, remediesFor, WARNINGS } from '../../presentation/problems.js';
+import {
+  doubtText,
+  FAILURES,
+  failureText,
+  MENDS,
+  type Remedy,
+  remediesFor,
+  WARNINGS,
+} from '../../presentation/problems.js';
 import type { Shown } from '../visibility.js';
 import { badge, type Html, inline, notice, quote, sentence } from './text.js';
 import { MOST_CHARACTERS, valueView } from './value.js';
@@ -71,6 +79,7 @@ function failureView(links: Links, run: Shown<Run>, failure: Failure): Html {
     'bad',
     html`<p><strong>${inDoubt ? 'In doubt' : 'Failed'} at ${inline(placeText(failure))}:</strong> it ${FAILURES[code]}.</p>
       ${message && quote(failureText(failure), MOST_CHARACTERS)}
+      ${MENDS[code] && html`<p>${MENDS[code]}</p>`}
       ${inDoubt && html`<p>${inline(doubtText(failure))}</p>`}
       ${returned?.value !== undefined && html`<p>It returned:</p><div class="card">${valueView(returned.value, links.run(run.id, '/json'))}</div>`}
       ${advice}`,

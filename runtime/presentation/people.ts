@@ -1,0 +1,44 @@
+import { includesName, isGroup, nameKey } from '../../schemas/manifest/people.js';
+import type { TakenAnswer } from '../../schemas/run/events.js';
+import { isOpen, type Request } from '../../schemas/run/views.js';
+import { printable } from '../../schemas/values/text.js';
+import { waitsFor } from '../machine/index.js';
+import { anyOf } from './terms.js';
+import { moment } from './time.js';
+
+/** The people and groups whose answer an open request still lacks, with stand-ins for those who are away. Nothing means anyone. */
+export function awaitedApprovers(request: Request): string[] | undefined {
+  const { within, escalation, delegations = [] } = request;
+  const { audience, excluded } = waitsFor(request);
+  // Who is in a group is not known here, so only a `within` of names rules anyone out.
+  const allowed = within?.some(isGroup)
+    ? undefined
+    : within && [...within, ...(escalation?.done ? escalation.to : []), ...delegations.map(({ to }) => to)];
+  const awaited = audience?.filter(
+    (name) => !includesName(excluded, name) && (!allowed || isGroup(name) || includesName(allowed, name)),
+  );
+  return awaited && [...new Map(awaited.map((name) => [nameKey(name), name])).values()];
+}
+
+/** Such as `ana`, or `cy on behalf of ana`. */
+export function voterText({ by, onBehalfOf }: Pick<TakenAnswer, 'by' | 'onBehalfOf'>): string {
+  return printable(onBehalfOf === undefined ? by : `${by} on behalf of ${onBehalfOf}`);
+}
+
+/** What a request says of people beyond its approvers, each under a short heading. */
+export function peopleFacts(request: Request): [name: string, fact: string][] {
+  const { delegable, delegations = [], recall, startedBy, remindedAt, answers } = request;
+  const open = isOpen(request);
+  const awaited = open && answers.length + delegations.length > 0 ? awaitedApprovers(request) : undefined;
+  const handed = delegations.map(
+    ({ from, to, by }) => `${to} holds the seat of ${from}${nameKey(by) === nameKey(from) ? '' : ` (by ${by})`}`,
+  );
+  const facts: [string, string | false | undefined][] = [
+    ['Stand-ins', open && delegable && `a named approver may hand their seat to ${anyOf(delegable)}`],
+    ['Handed on', printable(handed.join('; '))],
+    ['Waits for', awaited && printable(awaited.join(', '))],
+    ['Recall', open && recall && startedBy && `${printable(startedBy)}, who started the run, may say no`],
+    ['Reminded', open && remindedAt && moment(remindedAt)],
+  ];
+  return facts.flatMap(([name, fact]) => (fact ? [[name, fact]] : []));
+}
