@@ -129,6 +129,8 @@ export interface EngineOptions {
   concurrency?: number;
   /** Called for each event that this engine writes, once it is stored. */
   onEvent?: (event: LoggedEvent) => unknown;
+  /** Called for each chunk that a handler emits in this engine, whatever its run. */
+  onChunk?: (chunk: Chunk) => unknown;
 }
 
 export type LoggedEvent = RunEvent & { runId: string };

@@ -40,7 +40,7 @@ import {
 } from './calls/requests.js';
 import { startRun } from './calls/starts.js';
 import { showRun } from './calls/views.js';
-import { announce } from './listener.js';
+import { announce, announceChunk } from './listener.js';
 import { Runs, type View } from './log/runs.js';
 import { type LoadedWorkflow, WorkflowRegistry } from './registry.js';
 import { Driver } from './sessions/driver.js';
@@ -62,7 +62,7 @@ export class CoreEngine implements Engine {
   #closing: Promise<void> | undefined;
 
   /** The store may be given as a function, so that none is opened for workflows that are refused. */
-  constructor({ workflows, services, concurrency, onEvent }: EngineOptions, given: Store | (() => Store)) {
+  constructor({ workflows, services, concurrency, onEvent, onChunk }: EngineOptions, given: Store | (() => Store)) {
     const registry = new WorkflowRegistry(workflows, services);
     const store = typeof given === 'function' ? given() : given;
     const runs = new Runs(store, (runId, events, state, holdsLease) => {
@@ -73,7 +73,16 @@ export class CoreEngine implements Engine {
       const leavesWork = events.length > 0 && !holdsLease && (needsDriver(state) || nextTimer(state) !== undefined);
       if (leavesWork) this.#wakeWorkers();
     });
-    const driver = new Driver(runs, registry, concurrency, () => this.close(), this.#watchers.emit);
+    const driver = new Driver(
+      runs,
+      registry,
+      concurrency,
+      () => this.close(),
+      (chunk, execution) => {
+        announceChunk(onChunk, chunk);
+        this.#watchers.emit(chunk, execution);
+      },
+    );
     this.#dependencies = { store, runs, registry, driver, show: (state, replica) => showRun(registry, state, replica) };
     this.#meters = new Meters(this, this.#dependencies);
     this.#concurrency = concurrency;

@@ -42,6 +42,7 @@ export const engineFields = {
     .optional(),
   concurrency: limit.optional(),
   onEvent: callback(),
+  onChunk: callback(),
 };
 
 /** The options of each call. A misspelt one is refused: `dryrun` must not migrate for real. */
