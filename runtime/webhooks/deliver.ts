@@ -17,6 +17,8 @@ interface Destination {
   timeoutMs: number;
   outbox: Outbox;
   signal: AbortSignal;
+  /** Whether a message is no longer worth sending. */
+  isStale?: (body: string) => Promise<boolean>;
 }
 
 interface FailedPost {
@@ -32,6 +34,10 @@ export async function deliver(destination: Destination): Promise<boolean> {
   const { url, outbox, timeoutMs, signal } = destination;
   const message = await outbox.take(timeoutMs + SPARE_MS);
   if (!message) return false;
+  if (await destination.isStale?.(message.body)) {
+    await outbox.drop(message);
+    return true;
+  }
   const failed = await post(destination, message);
   if (!failed) {
     await outbox.delivered(message);

@@ -1,18 +1,23 @@
 import { z } from 'zod';
-import { type Ending, endingSchema } from '../../schemas/manifest/manifest.js';
-import { declineSchema, type EventOf, failureSchema, takenAnswerSchema } from '../../schemas/run/events.js';
+import { type Ending, endingSchema, type Manifest } from '../../schemas/manifest/manifest.js';
+import { declineSchema, type EventOf, failureSchema, type Place, takenAnswerSchema } from '../../schemas/run/events.js';
 import { type Run, requestSchema, runSchema } from '../../schemas/run/views.js';
 import type { Engine, LoggedEvent, PrunedRun } from '../engine/api.js';
+import { toolLayout } from '../presentation/calls.js';
 import type { Links } from '../presentation/links.js';
+import { awaitedApprovers } from '../presentation/people.js';
 import { type EndingProgress, OBSTACLE_CODES } from './obstacles.js';
+import { isCurrentReminder } from './reminders.js';
 
 const timestamp = z.string().describe('When it happened, in ISO 8601.');
 const url = z.string().describe('The page for it. Opening it changes nothing.');
-const { runId, workflow, kind, label, item, round, question, approvers, quorum, expiresAt, state } =
+const { runId, workflow, kind, label, item, round, question, approvers, within, quorum, expiresAt, state } =
   requestSchema.shape;
-const aboutRequest = { requestId: z.string(), runId, workflow, kind, label, item, round, question, url };
+const tool = z.string().optional().describe('For a node in a tool, that tool. Its `item` is the key of the call.');
+const aboutRequest = { requestId: z.string(), runId, workflow, kind, label, item, tool, round, question, url };
 const ending = endingSchema.optional().describe('The status to come, once a person has mended what holds it up.');
-const asking = z.object({ ...aboutRequest, approvers, quorum, expiresAt });
+const asking = z.object({ ...aboutRequest, approvers, within, quorum, expiresAt });
+const to = z.array(z.string()).describe('Whom to tell.');
 
 function message<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {
   return z.object({ type: z.literal(type), timestamp, data });
@@ -21,13 +26,18 @@ function message<Type extends string, Data extends z.ZodType>(type: Type, data: 
 /** Parsing drops every other field, which is what keeps subjects, notes and values from a receiver. */
 export const webhookMessageSchema = z.discriminatedUnion('type', [
   message('request.opened', asking),
-  message('request.escalated', asking.extend({ to: z.array(z.string()) })),
+  message('request.escalated', asking.extend({ to })),
+  message('request.reminded', asking.extend({ to: to.optional() })),
+  message(
+    'request.delegated',
+    asking.extend({ to, from: z.string(), by: z.string(), delegable: requestSchema.shape.delegable }),
+  ),
   message(
     'request.closed',
     z.object({
       ...aboutRequest,
       state,
-      answers: z.array(takenAnswerSchema.pick({ by: true, approved: true }).strip()),
+      answers: z.array(takenAnswerSchema.pick({ by: true, onBehalfOf: true, approved: true }).strip()),
     }),
   ),
   message(
@@ -37,11 +47,14 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
       workflow,
       status: endingSchema,
       ending,
-      failure: failureSchema.pick({ code: true, label: true, item: true }).strip().optional(),
+      failure: failureSchema.pick({ code: true, label: true, item: true }).extend({ tool }).strip().optional(),
       declined: declineSchema.pick({ label: true, by: true }).strip().optional(),
       abandoned: z.literal(true).optional().describe('It was cancelled without its undos and `finally` steps.'),
       inDoubt: z.array(z.string()).optional().describe('Irreversible steps that may have taken effect.'),
-      inDoubtItems: z.array(z.object({ label, item })).optional().describe('The items of those that are in a scope.'),
+      inDoubtItems: z
+        .array(z.object({ label, item, tool }))
+        .optional()
+        .describe('The items of those that are in a scope.'),
       seq: z.int().describe('The event that ended it.'),
       digest: z.string().optional().describe('Of its log up to that event. Absent if it had been pruned by then.'),
       url,
@@ -55,6 +68,7 @@ export const webhookMessageSchema = z.discriminatedUnion('type', [
       code: z.enum([...runSchema.shape.warnings.element.shape.code.options, ...OBSTACLE_CODES]),
       label,
       item,
+      tool,
       ending,
       url,
     }),
@@ -79,12 +93,11 @@ export async function messagesFor(
   const { runId } = event;
   const announce = (data: object, type = event.type.replace('-', '.')): WebhookMessage =>
     webhookMessageSchema.parse({ type, timestamp: event.at, data });
-  const warn = async (warnings: readonly object[]): Promise<WebhookMessage[]> => {
+  const warn = async (warnings: readonly (Place & { code: string })[]): Promise<WebhookMessage[]> => {
     if (warnings.length === 0) return [];
-    const [started] = await engine.events(runId, { limit: 1 });
-    const workflow = started?.type === 'run-started' ? started.workflow : undefined;
-    const about = { runId, workflow, ending: progress?.ending, url: links.run(runId) };
-    return warnings.map((warning) => announce({ ...warning, ...about }, 'run.warning'));
+    const manifest = await engine.manifest(runId);
+    const about = { runId, workflow: manifest.name, ending: progress?.ending, url: links.run(runId) };
+    return withTools(warnings, manifest).map((warning) => announce({ ...warning, ...about }, 'run.warning'));
   };
   switch (event.type) {
     case 'request-opened':
@@ -94,11 +107,20 @@ export async function messagesFor(
       const request = await engine.request(event.requestId);
       return [announce({ ...request, ...event, url: links.request(event.requestId) })];
     }
+    case 'request-reminded': {
+      const request = await engine.request(event.requestId);
+      if (!isCurrentReminder(request, event.at)) return [];
+      return [announce({ ...request, ...event, to: awaitedApprovers(request), url: links.request(event.requestId) })];
+    }
+    case 'request-delegated': {
+      const request = await engine.request(event.requestId);
+      return [announce({ ...request, ...event, to: [event.to], url: links.request(event.requestId) })];
+    }
     case 'run-passed':
     case 'run-declined':
     case 'run-failed':
     case 'run-cancelled': {
-      const outcome = outcomeOf(event, await engine.get(runId));
+      const outcome = outcomeOf(event, await engine.get(runId), await engine.manifest(runId));
       const digest = (await engine.digests(runId))[event.seq - 1];
       return [announce({ ...event, ...outcome, ending: progress?.ending, digest, url: links.run(runId) }, 'run.ended')];
     }
@@ -109,7 +131,7 @@ export async function messagesFor(
   }
 }
 
-function outcomeOf(event: EventOf<`run-${Ending}`>, { workflow, failures }: Run): object {
+function outcomeOf(event: EventOf<`run-${Ending}`>, { workflow, failures }: Run, manifest: Manifest): object {
   const abandoned = event.type === 'run-cancelled' ? event.abandoned : undefined;
   const doubts = abandoned ? (abandoned.inDoubt ?? []) : failures.filter(({ inDoubt }) => inDoubt);
   const inItems = doubts.filter(({ item }) => item !== undefined);
@@ -119,6 +141,12 @@ function outcomeOf(event: EventOf<`run-${Ending}`>, { workflow, failures }: Run)
     declined: event.type === 'run-declined' ? event : undefined,
     abandoned: abandoned && true,
     inDoubt: doubts.length > 0 ? [...new Set(doubts.map(({ label }) => label))] : undefined,
-    inDoubtItems: inItems.length > 0 ? inItems : undefined,
+    inDoubtItems: inItems.length > 0 ? withTools(inItems, manifest) : undefined,
+    failure: event.type === 'run-failed' && event.failure ? withTools([event.failure], manifest)[0] : undefined,
   };
+}
+
+function withTools(places: readonly Place[], manifest: Manifest): object[] {
+  const { toolOf } = toolLayout([manifest]);
+  return places.map((place) => ({ ...place, tool: toolOf.get(place.label) }));
 }

@@ -145,13 +145,18 @@ export class Outbox {
     });
   }
 
-  /** A key may have been reused by the time a stalled sender reports, so the id is checked too. */
   delivered(message: QueuedMessage): Promise<void> {
-    const { key, id, run } = message;
     return this.#write(function* (receiver) {
-      yield sql`DELETE FROM store.outbox WHERE key = ${key} AND id = ${id} AND receiver = ${receiver}`;
-      yield promote(receiver, run);
+      yield* remove(receiver, message);
       yield* endPause(receiver, message);
+    });
+  }
+
+  /** The message was not sent. If it was to test the receiver after a pause, the next one does that. */
+  drop(message: QueuedMessage): Promise<void> {
+    return this.#write(function* (receiver) {
+      yield* remove(receiver, message);
+      if (message.throttles > 0) yield setPause(receiver, message.throttles, sql`0`);
     });
   }
 
@@ -186,6 +191,12 @@ export class Outbox {
   #write<Result>(work: (receiver: string) => Work<Result>): Promise<Result> {
     return this.#database.transaction(this.#receiver, () => work(this.#receiver));
   }
+}
+
+/** A key may have been reused by the time a stalled sender reports, so the id is checked too. */
+function* remove(receiver: string, { key, id, run }: QueuedMessage): Work<void> {
+  yield sql`DELETE FROM store.outbox WHERE key = ${key} AND id = ${id} AND receiver = ${receiver}`;
+  yield promote(receiver, run);
 }
 
 /** Only the message that tested the receiver ends its pause. One that was already in flight says nothing new. */

@@ -12,6 +12,7 @@ import { collect, subscribe } from './collect.js';
 import { deliver } from './deliver.js';
 import { Outbox } from './outbox.js';
 import { PollInterval } from './poll-interval.js';
+import { isStaleReminder } from './reminders.js';
 
 export interface WebhookOptions {
   engine: Engine;
@@ -104,7 +105,8 @@ export async function sendWebhooks(options: WebhookOptions): Promise<WebhookSend
       await sleep(rest, undefined, { signal }).catch(() => {});
     }
   };
-  const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal });
+  const isStale = (body: string): Promise<boolean> => isStaleReminder(options.engine, body);
+  const send = (): Promise<boolean> => deliver({ url, signer, timeoutMs: timeout, outbox, signal, isStale });
   const loops = [
     repeat(() => collect(source), interval.shortestMs),
     ...Array.from({ length: SENDERS }, () => repeat(send, SENDER_IDLE_MS)),

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { approval, workflow } from '../../../compiler/dsl/index.js';
 import { openTokens, sendWebhooks } from '../../../runtime/inbox/index.js';
 import { Tokens } from '../../../runtime/inbox/tokens.js';
+import { sql } from '../../../runtime/stores/inbox/database.js';
 import { openInboxDatabase } from '../../../runtime/stores/inbox/open.js';
 import { Database } from '../../../runtime/stores/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
@@ -13,6 +14,7 @@ import { deliver } from '../../../runtime/webhooks/deliver.js';
 import { Outbox } from '../../../runtime/webhooks/outbox.js';
 import { PollInterval } from '../../../runtime/webhooks/poll-interval.js';
 import { digest } from '../../../schemas/values/digest.js';
+import { agentFlow, refundTool } from '../../support/agents.js';
 import { build } from '../../support/build.js';
 import { CHECKOUT, createProject, eventually, Folder, launch } from '../../support/cli.js';
 import { openEngine, startReceiver } from '../../support/inbox.js';
@@ -88,6 +90,51 @@ test('each message is signed, links to its page, and holds no subject or note', 
       url: 'http://localhost/in/runs/a%2Fb',
     },
   ]);
+});
+
+test('a delegation and a reminder say whom to tell, and reminders that waited merge or are dropped', async () => {
+  const people = { approvers: ['ana', 'ben'], quorum: 'all', delegable: ['@legal'], remind: '1h' };
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const { folder, receiver, engine, send, start, heard } = await setUp([flowWith(people)]);
+  receiver.mood = () => 500;
+  const first = await send();
+  const [open, closed] = [(await start('open')).requests[0].id, (await start('closed')).requests[0].id];
+  await engine.answer(open, { by: 'ana', approved: true });
+  await engine.delegate(open, { by: 'ben', to: 'lee' });
+  const outbox = await openInboxDatabase(folder.path('inbox.db'));
+  onTestFinished(() => outbox.close());
+  for (const count of [2, 4]) {
+    vi.setSystemTime(Date.now() + 3_600_000);
+    await Promise.all([engine.get('open'), engine.get('closed')]);
+    await eventually(async () =>
+      expect(await outbox.query(sql`SELECT 1 FROM store.outbox WHERE body LIKE ${'%request.reminded%'}`)).toHaveLength(
+        count,
+      ),
+    );
+  }
+  await engine.answer(closed, { by: 'ana', approved: false, note: 'SECRET' });
+  await first.stop();
+  receiver.mood = () => 204;
+  await send();
+  await heard('open', ['request.opened', 'request.delegated', 'request.reminded']);
+  await heard('closed');
+  const data = (type) => receiver.accepted.find(({ message }) => message.type === type).message.data;
+  expect(data('request.delegated')).toMatchObject({ from: 'ben', by: 'ben', to: ['lee'], delegable: ['@legal'] });
+  expect(data('request.reminded')).toMatchObject({ requestId: open, to: ['lee'] });
+});
+
+test('a request and a failure in a tool name it, and not its arguments', async () => {
+  const tools = [refundTool({ allow: { final: true } })];
+  const agent = agentFlow({ agent: ({ tools }) => tools.refund('a', { amount: 31337.5 }) }, { tools });
+  const { receiver, engine, send, heard } = await setUp([agent]);
+  await send();
+  const [{ id }] = (await engine.start(agent, {}, { id: 'A' })).requests;
+  await engine.answer(id, { by: 'dana', approved: false, note: 'no' });
+  await heard('A');
+  const call = { label: 'allow', item: 'a', tool: 'refund' };
+  expect(receiver.accepted.map(({ message }) => message.data)).toMatchObject([call, call, { failure: call }]);
+  expect(receiver.accepted.map(({ body }) => body).join()).not.toContain('31337.5');
 });
 
 test.each([
