@@ -12,7 +12,7 @@ const INNER_FORMULA = /(?<=[;\t\n]|^ )[ "]{0,99}(?=[=+\-@＝＋－＠])/g;
 /** What a spreadsheet would turn into a number, a date or a truth value, and show otherwise: `007`, `1e5`, `MAR-1`. */
 const CONVERTED =
   /^(?![1-9]\d{0,10}$)(\.?\d[\d .,:/e+%-]*|true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ /-]?\d+)$/i;
-const LISTS: readonly unknown[] = ['groups', 'approvers', 'barred', 'rules'] satisfies (keyof AuditRow)[];
+const LISTS: readonly unknown[] = ['groups', 'approvers', 'within', 'barred', 'rules'] satisfies (keyof AuditRow)[];
 
 /** Takes the next row only when the output has room for it. */
 export function writeRows(rows: AsyncIterable<AuditRow>, format: Format, output: NodeJS.WritableStream): Promise<void> {

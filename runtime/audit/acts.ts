@@ -1,8 +1,10 @@
 import { describeCondition } from '../../schemas/manifest/condition-text.js';
 import { conditionOf, isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
+import { nameKey } from '../../schemas/manifest/people.js';
 import type { EventOf, Place, RunEvent } from '../../schemas/run/events.js';
 import { namePlace } from '../../schemas/run/place.js';
-import { findRequest, type RunState, statusOf, viewRequest } from '../machine/index.js';
+import { barOf, findRequest, mayRecall, type RunState, statusOf, viewRequest } from '../machine/index.js';
+import { voterText } from '../presentation/people.js';
 import type { AuditRow } from './row.js';
 
 /** What a row says of its own. The time, the run, the node and the digest are added for every event alike. */
@@ -12,7 +14,7 @@ const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
   'not-listed': 'is not one of its approvers',
   starter: 'started the run',
   'earlier-approver': 'approved an earlier gate',
-  outside: 'does not match its `within` or `delegable`',
+  outside: 'is not among the people and groups that it is limited to',
   delegated: 'had handed their seat on',
 };
 
@@ -52,11 +54,26 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'request-opened':
       return { type: 'asked', ...asked(state, event), detail: event.expiresAt && `expires at ${event.expiresAt}` };
     case 'request-answered': {
-      const { by, groups, via, note, approved, target, items, form, value = form, rules } = event;
+      const { by, onBehalfOf, groups, via, note, approved, target, items, form, value = form, rules } = event;
       const type = approved === undefined ? 'replied' : approved ? 'approved' : 'refused';
       const request = asked(state, event);
-      const detail = target && `back to ${target}`;
-      return { type, ...request, by, groups, via, note, items, value, detail, rules: rules ?? request.rules };
+      const detail =
+        [approved === false && isRecall(state, event) && 'recalled by the starter', target && `back to ${target}`]
+          .filter(Boolean)
+          .join(', ') || undefined;
+      return {
+        type,
+        ...request,
+        by,
+        onBehalfOf,
+        groups,
+        via,
+        note,
+        items,
+        value,
+        detail,
+        rules: rules ?? request.rules,
+      };
     }
     case 'late-no': {
       const { by, groups, via, note, items } = event;
@@ -72,7 +89,10 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
         ...terms(state, event),
         by: event.by,
         via: event.via,
-        detail: `the seat of ${event.from} to ${event.to}`,
+        detail:
+          nameKey(event.from) === nameKey(event.to)
+            ? `the seat of ${event.from} is taken back`
+            : `the seat of ${event.from} to ${event.to}`,
       };
     case 'request-claimed':
       return { type: 'claimed', ...terms(state, event), by: event.by, detail: `until ${event.expiresAt}` };
@@ -83,6 +103,14 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
       return event.state === 'answered' ? undefined : { type: 'closed', ...terms(state, event), detail };
     }
 
+    case 'call-started':
+      return { type: 'called', value: event.input, detail: `by the step ${event.caller}` };
+    case 'call-skipped':
+      return {
+        type: 'called',
+        item: event.key,
+        detail: `by the step ${event.caller}; ${event.status}, so nothing started`,
+      };
     case 'item-declined':
       return { type: 'declined', by: event.by ?? undefined, note: event.note };
     case 'message-received': {
@@ -105,7 +133,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'node-passed': {
       const { kept, requestId } = event;
       if (kept && requestId !== undefined) {
-        const people = findRequest(state, requestId).answers.map(({ by }) => by);
+        const people = findRequest(state, requestId).answers.map(voterText);
         return { type: 'kept', requestId, detail: `the yes of ${people.join(', ')}` };
       }
       return isIrreversible(node) ? { type: 'took-effect' } : undefined;
@@ -132,8 +160,6 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'run-dequeued':
     case 'request-reminded':
     case 'once-stored':
-    case 'call-started':
-    case 'call-skipped':
     case 'call-ended':
     case 'node-let-go':
     case 'each-started':
@@ -142,6 +168,12 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
     case 'undo-interrupted':
       return undefined;
   }
+}
+
+/** Whether this no was let in by `recall` alone. */
+function isRecall(state: RunState, event: EventOf<'request-answered'>): boolean {
+  const request = viewRequest(state, findRequest(state, event.requestId));
+  return mayRecall(request, event) && barOf(request, event) !== undefined;
 }
 
 function abandonment({ undos, steps, inDoubt }: NonNullable<EventOf<'run-cancelled'>['abandoned']>): Act {
@@ -168,10 +200,10 @@ function migration({
 /** Each row about a request repeats its terms, so that it can be read alone once the others are filtered out. */
 function terms(state: RunState, { requestId }: { requestId: string }): Omit<Act, 'type'> {
   const request = viewRequest(state, findRequest(state, requestId));
-  const { label, round, kind, question, approvers, barred, quorum } = request;
+  const { label, round, kind, question, approvers, within, barred, quorum } = request;
   const proved = state.plan.manifest.rules.filter(({ provedBy }) => provedBy.includes(label)).map(({ id }) => id);
   const rules = kind === 'approval' ? proved : request.rules;
-  return { requestId, round, kind, question, approvers, barred, quorum, rules };
+  return { requestId, round, kind, question, approvers, within, barred, quorum, rules };
 }
 
 function asked(state: RunState, event: { requestId: string }): Omit<Act, 'type'> {

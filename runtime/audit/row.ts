@@ -11,8 +11,11 @@ export interface AuditRow {
   type: AuditType;
   label?: string;
   item?: string;
+  /** For a call, or a node in one. */
+  tool?: string;
   round?: number;
   by?: string;
+  onBehalfOf?: string;
   groups?: readonly string[];
   via?: Via;
   note?: string;
@@ -24,6 +27,7 @@ export interface AuditRow {
   kind?: RequestKind;
   question?: string;
   approvers?: readonly string[];
+  within?: readonly string[];
   barred?: readonly string[];
   quorum?: number;
   rules?: readonly string[];
@@ -39,16 +43,17 @@ export interface AuditRow {
 export type AuditType =
   | ('policy' | 'run' | 'damaged' | 'pruned')
   | ('started' | 'cancelled' | 'retried' | 'resolved' | 'migrated' | 'migrated-weaker' | 'ended')
-  | ('ending' | 'abandoned' | 'declined' | 'message' | 'undone' | 'undo-failed')
+  | ('ending' | 'abandoned' | 'declined' | 'called' | 'message' | 'undone' | 'undo-failed')
   | ('asked' | 'approved' | 'refused' | 'replied' | 'late-no' | 'barred')
   | ('escalated' | 'delegated' | 'claimed' | 'released' | 'closed')
   | ('waived' | 'skipped' | 'kept' | 'kickback-paid' | 'rule-violated' | 'took-effect' | 'in-doubt' | 'ran-twice');
 
 /** Every field, in the order in which both formats have them. */
 export const COLUMNS = Object.keys({
-  ...{ at: 0, workflow: 0, runId: 0, type: 0, label: 0, item: 0, round: 0, by: 0, groups: 0, via: 0, note: 0 },
-  ...{ items: 0, detail: 0, status: 0, requestId: 0, kind: 0, question: 0, approvers: 0, barred: 0, quorum: 0 },
-  ...{ rules: 0, subject: 0, value: 0, manifest: 0, ref: 0, digest: 0 },
+  ...{ at: 0, workflow: 0, runId: 0, type: 0, label: 0, item: 0, tool: 0, round: 0, by: 0 },
+  ...{ onBehalfOf: 0, groups: 0, via: 0, note: 0 },
+  ...{ items: 0, detail: 0, status: 0, requestId: 0, kind: 0, question: 0, approvers: 0, within: 0 },
+  ...{ barred: 0, quorum: 0, rules: 0, subject: 0, value: 0, manifest: 0, ref: 0, digest: 0 },
 } satisfies Record<keyof AuditRow, 0>);
 
 /** A place in a log. With a `seq` of 0, the run alone. */

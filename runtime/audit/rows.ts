@@ -41,10 +41,17 @@ export function rowsOfRun({ events, digests, plan }: AuditedLog, filter: RowFilt
     const label = 'label' in event ? event.label : undefined;
     const item = 'item' in event ? event.item : undefined;
     const round = 'round' in event ? event.round : undefined;
-    rows.push({ ...place(event), label, item, round, ...act });
+    const row = { ...place(event), label, item, round, ...act };
+    rows.push({ ...row, tool: toolAt(state.plan, row.label) });
   }
   const last = events.at(-1);
   return last && rows.length > 0 ? [...rows, { ...place(last), type: 'run', status: statusOf(state) }] : [];
+}
+
+function toolAt({ graph }: Plan, label: string | undefined): string | undefined {
+  const node = label === undefined ? undefined : graph.find(label);
+  if (node?.kind === 'tool') return node.label;
+  return node && graph.isInTool(node.label) ? node.scope : undefined;
 }
 
 export function isWanted(row: { at: string; workflow: string; by?: string }, filter: RowFilter): boolean {
