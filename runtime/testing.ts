@@ -2,20 +2,21 @@ import type { Duration } from '../schemas/declaration/duration.js';
 import type { Answer } from '../schemas/run/answers.js';
 import type { Place } from '../schemas/run/events.js';
 import { isOpen, type Request, type Run, type Wait } from '../schemas/run/views.js';
-import type { Engine, EngineOptions, LoggedEvent } from './engine/api.js';
+import type { DelegateOptions, Engine, EngineOptions, LoggedEvent } from './engine/api.js';
 import { CoreEngine } from './engine/engine.js';
 import type { App, NeedsServices, ServicesOption } from './services.js';
 import { IN_MEMORY } from './stores/sqlite/database.js';
 import { openStore } from './stores/sqlite/index.js';
 import { nextDue, SkippingClock } from './testing-clock.js';
+import { defaultPerson } from './testing-people.js';
 import type { Workflow } from './workflow.js';
 
 type Unsigned<Given> = Given extends Answer ? Omit<Given, 'by'> & { by?: string } : never;
 
-/** An answer whose `by` defaults to `'tester'`. */
-export type TestAnswer = Unsigned<Answer>;
+/** An answer, or the handing on of a seat. `by` defaults to `'tester'`, or to the next named person who is asked. */
+export type TestAnswer = Unsigned<Answer> | { delegate: Omit<DelegateOptions, 'by'>; by?: string };
 
-export interface TestOptions extends Pick<EngineOptions, 'onEvent'> {
+export interface TestOptions extends Pick<EngineOptions, 'onEvent' | 'onChunk'> {
   /** Decides each request in place, and is asked again while a quorum is short. Returning nothing is silence. */
   answer?: (request: Request) => TestAnswer | undefined | Promise<TestAnswer | undefined>;
   /** Gives the message for each wait that has begun, which is sent with that wait's key. Returning nothing is silence. */
@@ -37,14 +38,14 @@ export async function run(
   input: unknown,
   options: TestOptions & Pick<App, 'services'> = {},
 ): Promise<Run<unknown>> {
-  const { by = 'starter', onEvent, services, skipTime } = options;
+  const { by = 'starter', onEvent, onChunk, services, skipTime } = options;
   const clock = new SkippingClock(skipTime);
   const listen = (event: LoggedEvent): unknown => {
     // The engine sits through a back-off, so that is skipped as it begins.
     if ('retryAt' in event && event.retryAt !== undefined) clock.skipTo(Date.parse(event.retryAt));
     return onEvent?.(event);
   };
-  const engineOptions = { workflows: [workflow], onEvent: listen, services };
+  const engineOptions = { workflows: [workflow], onEvent: listen, onChunk, services };
   const engine = new CoreEngine(engineOptions, () => openStore(IN_MEMORY, clock.now));
   try {
     let current: Run<unknown> = await engine.start(workflow, input, { by });
@@ -83,9 +84,23 @@ async function answerAll(
     // An earlier answer may have closed it, or spent from a budget that it shows.
     const request = await engine.request(id);
     const given = isOpen(request) ? await answer?.(request) : undefined;
-    if (given !== undefined) await engine.answer(id, { ...given, by: given.by ?? 'tester' });
-    if ((await engine.request(id)).answers.length === request.answers.length) silent.add(id);
+    if (given !== undefined) await give(engine, request, given);
+    if (progressOf(await engine.request(id)) === progressOf(request)) silent.add(id);
   }
+}
+
+function give(engine: Engine, request: Request, given: TestAnswer): Promise<unknown> {
+  const { id } = request;
+  if ('delegate' in given) {
+    const by = given.by ?? given.delegate.from ?? defaultPerson(request, undefined).by;
+    return engine.delegate(id, { ...given.delegate, by });
+  }
+  const { by, groups } = given;
+  return engine.answer(id, { ...given, ...(by === undefined ? defaultPerson(request, groups) : { by }) });
+}
+
+function progressOf({ answers, delegations = [] }: Request): string {
+  return JSON.stringify([answers.length, delegations.map(({ from, to }) => [from, to])]);
 }
 
 async function sendAll(

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { approval, each, step, wait, workflow } from '../../compiler/dsl/index.js';
 import { StepError } from '../../runtime/step-error.js';
 import { run } from '../../runtime/testing.js';
+import { agentFlow } from '../support/agents.js';
 import { build } from '../support/build.js';
 import { createProject, launch, typecheck } from '../support/cli.js';
 import { writeFilesIn } from '../support/pages.js';
@@ -120,6 +121,41 @@ test('a message that never comes leaves its wait open or times it out, and one t
     { code: 'timed-out', item: 'c' },
   ]);
   await expect(run(parcels(), {}, { ...options, send: () => 7 })).rejects.toMatchObject({ code: 'message-invalid' });
+});
+
+test('each call of a tool gets its own answer, and chunks are heard', async () => {
+  const agent = agentFlow({
+    agent({ tools, emit }) {
+      emit('thinking');
+      return Promise.all([200, 900].map((amount) => tools.refund(`${amount}`, { amount })));
+    },
+  });
+  const chunks = [];
+  const answer = ({ subject }) => (subject.item.amount < 500 ? { approved: true } : { approved: false, note: 'no' });
+  const { outputs } = await run(agent, {}, { answer, onChunk: ({ chunk }) => chunks.push(chunk) });
+  expect(outputs.agent).toMatchObject([{ status: 'passed' }, { status: 'declined', by: 'tester' }]);
+  expect(chunks[0]).toBe('thinking');
+});
+
+test('unsigned answers come from each named person in turn, or their stand-in, and a signed one is judged', async () => {
+  const approvers = { from: 'input.topic', within: ['@staff'] };
+  const computed = draft({ approvers, quorum: 'all' });
+  const yes = () => ({ approved: true });
+  expect((await run(computed, { topic: 'ana' }, { answer: yes })).outputs.review.approvals).toMatchObject([
+    { by: 'ana' },
+  ]);
+  await expect(run(computed, { topic: 'ana' }, { answer: () => ({ ...yes(), by: 'ana' }) })).rejects.toMatchObject({
+    code: 'not-approver',
+  });
+
+  const both = draft({ approvers: ['ana', 'bo'], quorum: 'all', delegable: ['@legal'] });
+  const delegate = { from: 'bo', to: 'lee' };
+  const answer = ({ delegations }) => (delegations?.length ? yes() : { delegate });
+  expect((await run(both, { topic: 'tea' }, { answer })).outputs.review.approvals).toMatchObject([
+    { by: 'ana' },
+    { by: 'lee' },
+  ]);
+  expect((await run(both, { topic: 'tea' }, { answer: () => ({ delegate }) })).status).toBe('paused');
 });
 
 test('the test on the testing page compiles and passes', async () => {
