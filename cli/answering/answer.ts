@@ -1,5 +1,5 @@
 import { RemandError } from '../../runtime/errors.js';
-import { awaits } from '../../runtime/machine/index.js';
+import { awaits, mayRecall } from '../../runtime/machine/index.js';
 import { ANSWERED_BY, listed } from '../../runtime/presentation/terms.js';
 import type { RequestKind } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
@@ -44,7 +44,9 @@ export async function answerRequest(
     record: async (engine, missing) => {
       const request = await engine.request(id);
       if (missing !== undefined) throw uncheckable(request, part, missing);
-      const asks = atTerminal() && awaits(request, person);
+      const asks =
+        atTerminal() &&
+        (awaits(request, person) || (verb === 'refuse' && isOpen(request) && mayRecall(request, person)));
       const prompts = asks ? new Prompts(() => requestLines(request, options)) : undefined;
       const submit = (content: Content): Promise<Run> =>
         engine.answer(id, { ...person, claim: options.claim, ...content }, { via: 'cli' });

@@ -1,6 +1,7 @@
 import { createInterface, type Interface } from 'node:readline';
 import { type Field, kindOf, typedValue } from '../../runtime/presentation/form-fields.js';
 import { keyText } from '../../runtime/presentation/places.js';
+import type { Json } from '../../schemas/values/json.js';
 import { RoundedNumberError } from '../../schemas/values/json-text.js';
 import { printable } from '../../schemas/values/text.js';
 import { CommandError } from '../process/exit.js';
@@ -14,6 +15,7 @@ export function atTerminal(): boolean {
 
 /** Lines of a paste follow each other faster than this, and lines that someone types do not. */
 const PASTE_GAP_MS = 30;
+const PREVIEW = /^.{0,60}/su;
 
 /** Asks a person for what a command line left out. The terminal is only taken over once there is a question. */
 export class Prompts {
@@ -69,16 +71,17 @@ export class Prompts {
     }
   }
 
-  /** A value for a field, or nothing if it is optional and left blank. The engine judges whether it fits. */
-  async field(field: Field): Promise<unknown> {
+  /** A value for a field. Left blank, that is the one `offered`, or nothing. The engine judges whether it fits. */
+  async field(field: Field, offered?: Json): Promise<unknown> {
     const { name, required, description, fallback, hasComputedDefault, type, choices, nullable, takesEmpty } = field;
     const kind = `${type === 'boolean' ? 'y/n' : kindOf(field)}${nullable ? ' or null' : ''}${takesEmpty ? ' or ""' : ''}`;
     const unshown = hasComputedDefault ? 'computed if left blank' : 'optional';
     const blank = fallback === undefined ? unshown : `default ${JSON.stringify(fallback)}`;
-    const question = `${name}${description ? `, ${description}` : ''} (${required ? kind : `${kind}, ${blank}`})`;
+    const ifBlank = offered === undefined ? !required && blank : `Enter keeps ${preview(offered)}`;
+    const question = `${name}${description ? `, ${description}` : ''} (${ifBlank ? `${kind}, ${ifBlank}` : kind})`;
     for (;;) {
-      const text = await (required ? this.text(question) : this.#ask(question));
-      if (text.trim() === '') return undefined;
+      const text = await (ifBlank ? this.#ask(question) : this.text(question));
+      if (text.trim() === '') return offered;
       try {
         return typedValue(type === 'string' && !choices ? text : text.trim(), field);
       } catch (error) {
@@ -128,4 +131,11 @@ export class Prompts {
     });
     return this.#terminal;
   }
+}
+
+/** The request above the prompt has the whole value. */
+function preview(value: Json): string {
+  const text = JSON.stringify(value);
+  const start = PREVIEW.exec(text)?.[0];
+  return start === text ? text : `${start}…`;
 }

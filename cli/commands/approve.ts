@@ -11,7 +11,10 @@ export function addApprove(program: Command): void {
     .command('approve')
     .description('say yes, and resume the run')
     .option('--note <text>', 'a remark for the log')
-    .option('--form <json|@file>', 'the form, if the approval has one (asked for at a terminal)');
+    .option(
+      '--form <json|@file>',
+      'the form, or the fields in which it differs from its prefill (asked for at a terminal)',
+    );
   addAnswerOptions(command).action(approve);
 }
 
@@ -19,11 +22,12 @@ async function approve(requestId: string, options: ApproveOptions): Promise<void
   const { answerRequest } = await import('../answering/answer.js');
   const { fillIn } = await import('../answering/fill-in.js');
   const { readJsonOption, suggestOption } = await import('../options/json.js');
-  const { templateOf } = await import('../../runtime/presentation/form-fields.js');
+  const { missingTemplate, overPrefill } = await import('../answering/prefill.js');
   const given = await readJsonOption('--form', options.form);
   await answerRequest(requestId, 'approve', options, ({ request, prompts, submit }) => {
     const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
-    if (!prompts || !request.form) return sayYes(given).catch(suggestOption(given, '--form', templateOf(request.form)));
-    return fillIn(prompts, { name: 'form', schema: request.form, given, submit: sayYes });
+    if (!prompts || !request.form)
+      return sayYes(overPrefill(request, given)).catch(suggestOption(given, '--form', missingTemplate(request)));
+    return fillIn(prompts, { name: 'form', schema: request.form, prefill: request.prefill, given, submit: sayYes });
   });
 }

@@ -8,6 +8,7 @@ import { addCancel } from './cancel.js';
 import { addCheck } from './check.js';
 import { addCompile } from './compile.js';
 import { addCopy } from './copy.js';
+import { addDelegate } from './delegate.js';
 import { addDiff } from './diff.js';
 import { addExplain } from './explain.js';
 import { addGraph } from './graph.js';
@@ -85,6 +86,7 @@ export function createProgram(): Command {
   addApprove(program);
   addRefuse(program);
   addReply(program);
+  addDelegate(program);
 
   program.commandsGroup('Keep them going:');
   addMigrate(program);

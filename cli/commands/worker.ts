@@ -27,12 +27,12 @@ async function work(options: WorkerOptions): Promise<void> {
   const { withEngine } = await import('../store/engine.js');
   const { openCode } = await import('../project/open-code.js');
   const { namesOf } = await import('../project/names.js');
-  const { workerLog } = await import('../render/event.js');
+  const { WorkerLog } = await import('../render/worker-log.js');
   const { listed } = await import('../../runtime/presentation/terms.js');
   const loaded = await (await openCode(options)).toDriveAll();
   const names = namesOf(loaded.workflows);
   const signal = interruption();
-  const onEvent = workerLog(options);
+  const { onEvent, flush } = new WorkerLog(options, loaded.workflows);
 
   await withEngine(options, { ...loaded, concurrency: options.concurrency, onEvent, create: true }, async (engine) => {
     const close =
@@ -44,7 +44,7 @@ async function work(options: WorkerOptions): Promise<void> {
     // A process that is seeing an irreversible step out is alive, and must not look dead.
     await engine.close();
     await close?.();
-  });
+  }).finally(flush);
   if (options.json) printJson({ workflows: names, stoppedBy: signal.reason });
   else print('Stopped.');
 }

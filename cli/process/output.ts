@@ -18,6 +18,11 @@ export function print(...lines: (string | readonly string[])[]): void {
   writeStdout(`${lines.flat().join('\n')}\n`);
 }
 
+/** As `print`, for a part of a line. */
+export function printPart(text: string): void {
+  writeStdout(text);
+}
+
 /** Prints the one document of a command that was given `--json`. */
 export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2).split('\n').map(printable).join('\n'));

@@ -2,10 +2,8 @@ import ms from 'ms';
 import type { LoggedEvent } from '../../runtime/engine/api.js';
 import { describeEvent, type EventDescription } from '../../runtime/presentation/event.js';
 import { itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
-import { localTime } from '../../runtime/presentation/time.js';
 import { printable } from '../../schemas/values/text.js';
-import type { OutputOptions } from '../options/common.js';
-import { colours, print, printAside } from '../process/output.js';
+import { colours } from '../process/output.js';
 import { excerpt, quoted } from './text.js';
 
 const { bold, cyan, dim, green, red, yellow } = colours;
@@ -42,19 +40,4 @@ function lineOf({ tone, mark, person, sentence, aside }: EventDescription): stri
     .filter(Boolean)
     .join(' ');
   return tone === 'quiet' ? dim(`${mark} ${words}`) : `${PAINTS[tone](mark)} ${words}`;
-}
-
-/** Prints the events of many runs as they come, each with its time and its run. With `--json`, only warnings. */
-export function workerLog({ json }: OutputOptions = {}): (event: LoggedEvent) => void {
-  if (json) {
-    return (event) => {
-      if (event.type === 'late-success') printAside('warning', `run ${event.runId}: ${describeEvent(event)?.sentence}`);
-    };
-  }
-  const formatter = new EventFormatter();
-  return (event) => {
-    const { day, clock } = localTime(event.at);
-    const lines = formatter.lines({ event }, colours.dim(`${day} ${clock}  ${printable(event.runId)}  `), '  ');
-    if (lines.length > 0) print(lines);
-  };
 }

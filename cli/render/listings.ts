@@ -1,7 +1,8 @@
 import { declineText } from '../../runtime/presentation/endings.js';
-import { placesText, placeText, placeTexts } from '../../runtime/presentation/places.js';
+import { awaitedApprovers } from '../../runtime/presentation/people.js';
+import { placesText, placeText, placeTexts, requestPlace } from '../../runtime/presentation/places.js';
 import { isStopped, WARNINGS } from '../../runtime/presentation/problems.js';
-import { eligibleApprovers, listed } from '../../runtime/presentation/terms.js';
+import { listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import { waitRemarks } from '../../runtime/presentation/waits.js';
 import type { RequestKind } from '../../schemas/run/events.js';
@@ -64,13 +65,17 @@ export function waitingList(runs: readonly Run[]): string[] {
 export function requestList(requests: readonly Request[]): string[] {
   return requests.flatMap((request) => {
     const { id, question, workflow, round, runId, quorum, answers, claim, expiresAt } = request;
-    const approvers = eligibleApprovers(request)?.join(', ');
+    const approvers = awaitedApprovers(request)?.join(', ');
+    const { within, delegations = [], recall, startedBy } = request;
     const details = remarks(
-      printable(`${workflow} › ${placeText(request)}${round > 1 ? `, round ${round}` : ''}`),
+      printable(`${workflow} › ${requestPlace(request)}${round > 1 ? `, round ${round}` : ''}`),
       KIND_REMARKS[request.kind],
       runName(runId),
       `asked ${fromNow(request.openedAt)}`,
       approvers && `for ${printable(approvers)}`,
+      within && `approvers must match ${listed(within, 'or')}`,
+      ...delegations.map(({ from, to }) => printable(`${to} stands in for ${from}`)),
+      recall && startedBy && `${printable(startedBy)} may recall it`,
       quorum > 1 && `${answers.length} of ${quorum} yeses`,
       claim && `claimed by ${printable(claim.by)}`,
       expiresAt && `due ${fromNow(expiresAt)}`,

@@ -1,6 +1,13 @@
 import { declineText } from '../../runtime/presentation/endings.js';
 import { placesText, placeText } from '../../runtime/presentation/places.js';
-import { doubtText, FAILURES, failureText, isStopped, remediesFor } from '../../runtime/presentation/problems.js';
+import {
+  doubtText,
+  FAILURES,
+  failureText,
+  isStopped,
+  MENDS,
+  remediesFor,
+} from '../../runtime/presentation/problems.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Failure } from '../../schemas/run/events.js';
 import type { Request, Run, RunStatus } from '../../schemas/run/views.js';
@@ -104,9 +111,11 @@ function isStuckEnding(run: Run): boolean {
 }
 
 function failureLines(failure: Failure): string[] {
+  const mend = MENDS[failure.code];
   return [
     `${red('✗')} ${bold(printable(placeText(failure)))} ${FAILURES[failure.code]}:`,
     ...quoted(failureText(failure)),
+    ...(mend ? [yellow(mend)] : []),
   ];
 }
 

@@ -1,15 +1,18 @@
-import { fieldsOf, kindOf, templateOf } from '../../runtime/presentation/form-fields.js';
-import { keysText, keyText, placeText } from '../../runtime/presentation/places.js';
+import { fieldsOf, kindOf } from '../../runtime/presentation/form-fields.js';
+import { peopleFacts, voterText } from '../../runtime/presentation/people.js';
+import { keysText, keyText, requestPlace } from '../../runtime/presentation/places.js';
 import { ANSWERED_BY, byLatestRound, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
-import { includesName, isApprover, isGroup } from '../../schemas/manifest/people.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
-import { osUser, type StoreOptions } from '../options/common.js';
+import { formFlags } from '../answering/prefill.js';
+import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
+import { earlierCallLines } from './calls.js';
 import { command } from './command.js';
 import type { Length } from './items.js';
-import { changeLines, subjectLines } from './subject.js';
+import { identityFlags } from './people.js';
+import { changeLines, prefillLines, subjectLines } from './subject.js';
 import { abridged, columns, paragraphs, quoted } from './text.js';
 
 const { bold, cyan, dim } = colours;
@@ -33,8 +36,10 @@ export function requestLines(request: Request, store: StoreOptions, length: Leng
     fact ? [[dim(name), fact]] : [],
   );
   return paragraphs([
-    [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(placeText(request))}${round})`)}`],
+    [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(requestPlace(request))}${round})`)}`],
     abridged(subjectLines(request), most, rest),
+    earlierCallLines(request, length, rest),
+    abridged(prefillLines(request), most, rest),
     abridged(noteLines(request), most, rest),
     abridged(changeLines(request), most, rest),
     columns(facts, '  '),
@@ -45,8 +50,8 @@ export function requestLines(request: Request, store: StoreOptions, length: Leng
 export function answerLines(request: Request, store: StoreOptions): string[] {
   const answer = (name: string, ...flags: string[]): string =>
     `  ${cyan(command(store, name, request.id, ...flags, ...identityFlags(request)))}`;
-  if (ANSWERED_BY[request.kind] === 'reply') return [answer('reply', '--value', templateOf(request.form))];
-  const needsForm = fieldsOf(request.form)?.some(({ required }) => required);
+  if (ANSWERED_BY[request.kind] === 'reply')
+    return formFlags(request, '--value').map((flags) => answer('reply', ...flags));
   const [target, ...others] = request.targets;
   const refuse = (home: string | undefined, ...flags: string[]): string =>
     answer(
@@ -57,11 +62,14 @@ export function answerLines(request: Request, store: StoreOptions): string[] {
       ...flags,
     );
   return [
-    answer('approve', ...(needsForm ? ['--form', templateOf(request.form)] : [])),
+    ...formFlags(request, '--form').map((flags) => answer('approve', ...flags)),
     refuse(target),
     ...request.routes.flatMap((route) =>
       pickableKeys(route).length > 0 ? [refuse(route.target, '--item', 'KEY')] : [],
     ),
+    ...(request.delegable
+      ? [`  ${cyan(command(store, 'delegate', request.id, '--from', 'NAME', '--to', 'NAME'))}`]
+      : []),
   ];
 }
 
@@ -77,15 +85,6 @@ function itemFacts({ routes }: Request, length: Length): [name: string, fact: st
   return keys.length === 0 ? [] : [['Items', `${printable(named.map(keyText).join(', '))}${more}`]];
 }
 
-/** `--as` gets a placeholder, not an approver's name, so that pasting the command cannot answer as someone else. */
-function identityFlags({ approvers, barred, answers }: Request): string[] {
-  const user = osUser() ?? '';
-  const used = [...barred, ...answers.map(({ by }) => by)];
-  if (approvers === undefined || (isApprover(approvers, { by: user }) && !includesName(used, user))) return [];
-  const [group] = approvers.filter(isGroup);
-  return group && approvers.every(isGroup) ? ['--group', group.replace('@', '')] : ['--as', 'NAME'];
-}
-
 function noteLines({ notes }: Request): string[] {
   return byLatestRound(notes).flatMap(({ from, by, note, round, items }) => {
     const speaker = by === null ? printable(from) : `${printable(by)} at ${printable(from)}`;
@@ -97,7 +96,8 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
   const { holds, answers, escalation, expiresAt, claim, state } = request;
   const open = isOpen(request);
   const said = answers.map(
-    ({ by, approved }) => `${printable(by)} ${approved === undefined ? 'replied' : `said ${approved ? 'yes' : 'no'}`}`,
+    ({ approved, ...voter }) =>
+      `${voterText(voter)} ${approved === undefined ? 'replied' : `said ${approved ? 'yes' : 'no'}`}`,
   );
   return [
     ['State', open ? undefined : state],
@@ -110,6 +110,7 @@ function factsOf(request: Request): [name: string, fact: string | undefined][] {
     }),
     ['Approvers', whoMayAnswer(request)],
     [open ? 'So far' : 'Answers', said.join(', ')],
+    ...peopleFacts(request),
     ...(fieldsOf(request.form) ?? []).map((field, index): [string, string] => {
       const kind = `${kindOf(field)}${field.required ? '' : ', optional'}`;
       const name = ANSWERED_BY[request.kind] === 'reply' ? 'Reply' : 'Form';

@@ -1,12 +1,23 @@
 import { type Change, changesBetween, partsOf, valueText } from '../../runtime/presentation/subject.js';
-import type { Request } from '../../schemas/run/views.js';
+import { ANSWERED_BY } from '../../runtime/presentation/terms.js';
+import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
 import { paragraphs, quoted } from './text.js';
 
-export function subjectLines({ kind, subject }: Request): string[] {
+export function subjectLines({ kind, subject, tool }: Request): string[] {
+  const titleOf = (name: string): string => (tool !== undefined && name === 'item' ? `arguments of ${tool}` : name);
   const parts = [...partsOf(kind, subject)];
-  return paragraphs(parts.map(([name, value]) => [`  ${colours.dim(printable(name))}`, ...quoted(valueText(value))]));
+  return paragraphs(
+    parts.map(([name, value]) => [`  ${colours.dim(printable(titleOf(name)))}`, ...quoted(valueText(value))]),
+  );
+}
+
+export function prefillLines(request: Request): string[] {
+  const { kind, prefill } = request;
+  if (prefill === undefined || !isOpen(request)) return [];
+  const name = ANSWERED_BY[kind] === 'reply' ? 'reply' : 'form';
+  return [`  ${colours.dim(`the ${name} starts from`)}`, ...quoted(valueText(prefill))];
 }
 
 /** How the subject differs from when the question was last asked. */

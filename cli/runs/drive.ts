@@ -1,14 +1,15 @@
 import { once } from 'node:events';
-import type { Engine, LoggedEvent } from '../../runtime/engine/api.js';
+import type { Chunk, Engine, LoggedEvent } from '../../runtime/engine/api.js';
 import { type ToolLayout, toolLayout } from '../../runtime/presentation/calls.js';
 import { ItemSummary, isOfTool, itemOf, type TimelineEntry } from '../../runtime/presentation/items.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run, RunStatus } from '../../schemas/run/views.js';
 import type { OutputOptions, StoreOptions } from '../options/common.js';
 import { CommandError, EXIT, type ExitCode } from '../process/exit.js';
-import { print, printJson } from '../process/output.js';
+import { print, printJson, printPart } from '../process/output.js';
 import { interruption } from '../process/signals.js';
 import { openCode } from '../project/open-code.js';
+import { ChunkWriter } from '../render/chunks.js';
 import { command } from '../render/command.js';
 import { EventFormatter } from '../render/event.js';
 import { outcomeLines } from '../render/outcome.js';
@@ -36,6 +37,10 @@ export class Progress {
   readonly #formatter = new EventFormatter();
   readonly #tools: ToolLayout;
   readonly #summary: ItemSummary<LoggedEvent>;
+  readonly #chunks = new ChunkWriter((text) => {
+    this.#counter?.clear();
+    printPart(text);
+  });
   #counter: ItemCounter | undefined;
   #runId: string | undefined;
   #hasPrinted = false;
@@ -55,10 +60,16 @@ export class Progress {
     if (this.#options.json || runId !== this.#runId) return;
     const hadNoWait = event.type === 'run-dequeued' && this.#hasPrinted && event.seq === 2;
     if (hadNoWait) return;
-    if (!this.#hasPrinted) print(headline({ workflow: this.#manifest.name, id: runId }));
-    this.#hasPrinted = true;
+    this.#begin(runId);
+    if ('label' in event) this.#chunks.end(event);
     if (itemOf(event) !== undefined && !isOfTool(event, this.#tools)) this.#counter?.update(runId);
     this.#print(this.#summary.add(event));
+  };
+
+  readonly #onChunk = (chunk: Chunk): void => {
+    if (this.#options.json || chunk.runId !== this.#runId) return;
+    this.#begin(chunk.runId);
+    this.#chunks.add(chunk);
   };
 
   /** Runs handlers until the run pauses or ends. A signal stops that cleanly, and leaves the run to be resumed. */
@@ -70,12 +81,17 @@ export class Progress {
     // A signal may come when the run has already settled, and then nothing is listening.
     interrupted.catch(() => {});
     try {
-      return await withEngine(this.#options, { ...engineOptions, onEvent: this.onEvent }, (engine) => {
-        this.#counter = new ItemCounter(engine);
-        return Promise.race([go(engine), interrupted]);
-      });
+      return await withEngine(
+        this.#options,
+        { ...engineOptions, onEvent: this.onEvent, onChunk: this.#onChunk },
+        (engine) => {
+          this.#counter = new ItemCounter(engine, () => this.#chunks.isLineOpen);
+          return Promise.race([go(engine), interrupted]);
+        },
+      );
     } finally {
       this.#counter?.stop();
+      this.#chunks.flush();
       this.#print(this.#summary.flush());
     }
   }
@@ -86,10 +102,16 @@ export class Progress {
     else print(this.#hasPrinted ? [] : headline(run), '', outcomeLines(run, this.#manifest, this.#options));
   }
 
+  #begin(runId: string): void {
+    if (!this.#hasPrinted) print(headline({ workflow: this.#manifest.name, id: runId }));
+    this.#hasPrinted = true;
+  }
+
   #print(entries: readonly TimelineEntry<LoggedEvent>[]): void {
     const said = entries.filter(({ event }) => !UNSAID.includes(event.type));
     const lines = said.flatMap((entry) => this.#formatter.lines(entry, '  ', '  '));
     if (lines.length === 0) return;
+    this.#chunks.flush();
     this.#counter?.clear();
     print(lines);
   }

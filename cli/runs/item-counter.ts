@@ -11,12 +11,15 @@ const MOST_LOAD = 0.05;
 /** Says in one line how far the items of a run have come. At a terminal that line is rewritten in place. */
 export class ItemCounter {
   readonly #engine: Engine;
+  readonly #isLineOpen: () => boolean;
   readonly #line = new StatusLine();
   #timer: NodeJS.Timeout | undefined;
   #waitMs = INTERVAL_MS;
   #isStopped = false;
 
-  constructor(engine: Engine) {
+  /** It keeps quiet while `isLineOpen`, as when a handler's text is coming in. */
+  constructor(engine: Engine, isLineOpen: () => boolean) {
+    this.#isLineOpen = isLineOpen;
     this.#engine = engine;
   }
 
@@ -40,7 +43,7 @@ export class ItemCounter {
     this.#timer = undefined;
     // Whatever keeps the run from being read also stops the call that drives it, which reports it.
     const run = await this.#engine.get(runId).catch(() => undefined);
-    if (!run || this.#isStopped) return;
+    if (!run || this.#isStopped || this.#isLineOpen()) return;
     const counts = countLines(run.nodes.filter(({ status }) => status !== 'passed')).join(' · ');
     this.#waitMs = Math.max(INTERVAL_MS, (performance.now() - began) / MOST_LOAD);
     if (counts === '') this.clear();

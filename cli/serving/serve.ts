@@ -13,7 +13,7 @@ import { interruption } from '../process/signals.js';
 import { namesOf } from '../project/names.js';
 import { openCode } from '../project/open-code.js';
 import { command } from '../render/command.js';
-import { workerLog } from '../render/event.js';
+import { WorkerLog } from '../render/worker-log.js';
 import { inboxDatabase, withEngine } from '../store/engine.js';
 import { addressOf, publicAddress } from './address.js';
 import { withHealth } from './health.js';
@@ -36,11 +36,11 @@ export async function serve(options: ServeOptions): Promise<void> {
   const receivers = new Set(options.webhook?.map((text) => addressOf('--webhook', text).href));
   const loaded = await (await openCode(options)).toDriveAll();
   const signal = interruption();
-  const log = workerLog(options);
+  const log = new WorkerLog(options, loaded.workflows);
   const senders: WebhookSender[] = [];
   const onEvent = (event: LoggedEvent): void => {
     if (changesListings(event)) for (const sender of senders) sender.wake();
-    log(event);
+    log.onEvent(event);
   };
 
   await withEngine(options, { ...loaded, concurrency, onEvent, create: true }, async (engine) => {
@@ -71,7 +71,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     } finally {
       for (const end of endings) await end();
     }
-  });
+  }).finally(log.flush);
   if (!json) print('Stopped.');
 }
 

@@ -1,11 +1,17 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { ChunkWriter } from '../../cli/render/chunks.js';
+import { outcomeLines } from '../../cli/render/outcome.js';
+import { requestLines } from '../../cli/render/request.js';
 import { timelineLines } from '../../cli/render/timeline.js';
+import { WorkerLog } from '../../cli/render/worker-log.js';
 import { each, step, tool } from '../../compiler/dsl/index.js';
 import { createEngine } from '../../runtime/index.js';
 import { toDot, toMermaid } from '../../runtime/presentation/diagram/index.js';
+import { rowsOf } from '../runtime/conformance/audit.js';
 import { decide, no, yes } from '../runtime/conformance/play.js';
 import { agentFlow, lookupTool } from '../support/agents.js';
-import { text } from '../support/flows.js';
+import { createProject } from '../support/cli.js';
+import { ask, flow, text } from '../support/flows.js';
 
 async function start(workflow, options = {}) {
   const engine = createEngine({ workflows: [workflow], db: ':memory:', ...options });
@@ -80,4 +86,92 @@ test('a picture joins a tool to its caller, and says how often it may be called'
   const { manifest } = talker();
   expect(toDot(manifest)).toContain('"agent" -> "refund" [class="call", dir=both');
   expect(toMermaid(manifest)).toMatch(/called by agent<br\/>at most 3 calls.*a no declines the call.* <--> /s);
+});
+
+test('a request shows the tool, its arguments and the earlier calls, and the audit names the tool', async () => {
+  const { engine, run } = await start(talker());
+  const [request] = (await decide(engine, run, 'allow:c', no('too much'))).requests;
+  expect(requestLines(request, {}).join('\n')).toMatchInlineSnapshot(`
+    "? Good? (allow in the call "d" of refund)
+
+      arguments of refund
+      │ amount: 200
+
+      earlier calls
+      refund for "b" returned
+        │ arguments:
+        │   amount: 5
+        │ result:
+        │   pay: pay b 1
+      refund for "c" was declined by dana
+        │ arguments:
+        │   amount: 500
+        │ note: too much
+
+      A no  declines this call, and its caller gets the note and goes on"
+  `);
+  const rows = (await rowsOf(engine)).filter(({ item }) => item === 'b');
+  expect(rows.map(({ type, tool, value }) => [type, tool, value])).toEqual([
+    ['called', 'refund', { amount: 5 }],
+    ['waived', 'refund', undefined],
+    ['took-effect', 'refund', undefined],
+  ]);
+});
+
+test('a handler that breaks the rules of calls is told what to mend', async () => {
+  const agent = agentFlow({ agent: ({ tools }) => void tools.refund('a', { amount: 500 }) });
+  const { run } = await start(agent);
+  expect(outcomeLines(run, agent.manifest, {}).join('\n')).toMatch(
+    /calls were open.*Have the handler wait.*remand retry A/s,
+  );
+});
+
+test("a worker's log sums up items, and holds nothing back once it is flushed", async () => {
+  const over = Array.from({ length: 50 }, (_, at) => at);
+  const batch = flow([each('list', { over, steps: [step('read', text), ask('allow')] })]);
+  const lines = [];
+  const log = new WorkerLog({}, [batch], (more) => lines.push(...more));
+  await start(batch, { onEvent: log.onEvent });
+  log.flush();
+  expect(lines.join('\n')).toMatch(/ A {2}✓ read for 50 items\n.* A {2}\? allow for 50 items asks for approval$/);
+  expect(lines.length).toBeLessThan(10);
+});
+
+function written(chunks) {
+  let all = '';
+  const writer = new ChunkWriter((part) => {
+    all += part;
+  });
+  for (const [item, chunk] of chunks) writer.add({ label: 'say', item, chunk });
+  const atOnce = all;
+  writer.flush();
+  return { atOnce, all };
+}
+
+test('text is written as it comes, behind a margin, with no control character and no mixing of handlers', () => {
+  const first = ['one\r', '\n\n✓ two \ud83d', '\ude00\u001b', '[2J', { not: 'text' }].map((chunk) => ['a', chunk]);
+  const { atOnce, all } = written([first[0], ['b', 'other'], ...first.slice(1)]);
+  expect(atOnce).toBe('  say for "a" writes:\n    │ one\n    │ \n    │ ✓ two 😀\\u001b[2J');
+  expect(all).toBe(`${atOnce}\n  say for "b" writes:\n    │ other\n`);
+});
+
+test('at a terminal, long text is wrapped inside the margin', () => {
+  const { columns } = process.stdout;
+  onTestFinished(() => Object.assign(process.stdout, { columns }));
+  process.stdout.columns = 26;
+  const { all } = written(['the quick brown', ' foxes jump ', 'x'.repeat(25)].map((chunk) => [undefined, chunk]));
+  expect(all.split('\n    │ ').slice(1)).toEqual(['the quick brown', 'foxes jump ', 'x'.repeat(20), 'xxxxx\n']);
+});
+
+test('`run` prints text between the events that it came between, and `--json` has none of it', async () => {
+  const project = createProject('test/cli/fixtures/chat');
+  const { stdout } = await project.remand('run', 'chat');
+  expect(stdout).toMatch(
+    /agent writes:\n {4}│ Let me look.\n {2}→ agent calls lookup.*returns.*│ It is here.\n {2}✓ agent/s,
+  );
+  const quiet = await project.remand('run', 'chat', '--json');
+  expect([JSON.parse(quiet.stdout).status, quiet.stdout + quiet.stderr]).toEqual([
+    'passed',
+    expect.not.stringContaining('Let me'),
+  ]);
 });
