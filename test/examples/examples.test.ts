@@ -175,3 +175,26 @@ test('support-agent asks about the large refund alone, and pays none again when 
     'We are very sorry. We have refunded 40 for the lamp. We have refunded 300 for the desk.',
   ]);
 });
+
+test('contract is recalled, passes with a stand-in, and is sent with an edited letter', async () => {
+  const { project, commands } = example('contract');
+  const [asked, , , , handed, signing, , timeline] = await follow(project, commands);
+  expect(asked).toMatch(/each of ana and ben, if they match @staff \(not sam\).*sam, who started the run, may say no/s);
+  expect(handed).toMatch(/lee holds the seat of ben at review.*Yet to answer: lee\n/s);
+  expect(signing).toMatch(/the form starts from\n.*subject: Contract with Acme/);
+  expect(timeline).toMatch(/ben hands their seat at review to lee.*lee says yes at review on behalf of ben/s);
+  expect(project.lines('out/sent.jsonl').map((line) => JSON.parse(line))).toMatchObject([
+    { subject: 'Our contract', body: expect.stringMatching(/^Please find/), terms: 'Pay in 30 days' },
+  ]);
+  const rows = (await project.remand('audit')).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(rows.filter(({ type }) => ['refused', 'delegated', 'approved'].includes(type))).toMatchObject([
+    { by: 'sam', detail: 'recalled by the starter, back to draft' },
+    { by: 'ana', within: ['@staff'], groups: ['staff'] },
+    { by: 'ben', detail: 'the seat of ben to lee' },
+    { by: 'lee', onBehalfOf: 'ben' },
+    { by: 'dana' },
+  ]);
+});
