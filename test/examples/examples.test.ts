@@ -179,7 +179,9 @@ test('support-agent asks about the large refund alone, and pays none again when 
 test('contract is recalled, passes with a stand-in, and is sent with an edited letter', async () => {
   const { project, commands } = example('contract');
   const [asked, , , , handed, signing, , timeline] = await follow(project, commands);
-  expect(asked).toMatch(/each of ana and ben, if they match @staff \(not sam\).*sam, who started the run, may say no/s);
+  expect(asked).toMatch(
+    /both ana and ben, who must also be a member of @staff \(not sam\).*sam, who started the run, may say no/s,
+  );
   expect(handed).toMatch(/lee holds the seat of ben at review.*Yet to answer: lee\n/s);
   expect(signing).toMatch(/the form starts from\n.*subject: Contract with Acme/);
   expect(timeline).toMatch(/ben hands their seat at review to lee.*lee says yes at review on behalf of ben/s);
