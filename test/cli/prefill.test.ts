@@ -3,9 +3,17 @@ import { z } from 'zod';
 import { fillIn } from '../../cli/answering/fill-in.js';
 import { formFlags, overPrefill } from '../../cli/answering/prefill.js';
 import { RemandError } from '../../runtime/errors.js';
+import { createProject, requestIn } from '../support/cli.js';
 
 const form = z.toJSONSchema(z.object({ subject: z.string(), body: z.string() }));
 const prefill = { subject: 'Hello', body: 'Text' };
+const LETTER = `
+import { approval, workflow } from 'remand';
+import { z } from 'zod';
+const form = z.object({ subject: z.string(), body: z.string() });
+const prefill = { subject: 'input.subject', body: 'input.body' };
+export default workflow('letter', { input: form, steps: [approval('sign', { question: 'Send?', form, prefill, final: true })] });
+`;
 
 test('given fields go over the prefill, and any other value replaces it', () => {
   expect(overPrefill({ form, prefill }, { body: '' })).toEqual({ subject: 'Hello', body: '' });
@@ -29,4 +37,15 @@ test('a prefilled field is asked for after a partial form only if the schema tur
   };
   const filled = await fillIn(prompts, { name: 'form', schema: form, prefill, given: { subject: 'Hi' }, submit });
   expect([filled, asked]).toEqual([{ subject: 'Hi', body: 'Longer text' }, [['body', 'Text']]]);
+});
+
+test('a terminal offers each prefilled value, and Enter keeps it', async () => {
+  const project = createProject();
+  project.write('letter.workflow.ts', LETTER);
+  project.write('letter.handlers.ts', "import { implement } from './letter.gen.js';\nexport default implement({});");
+  const { stdout } = await project.remand('run', 'letter', '--id', 'L', '--input', JSON.stringify(prefill));
+  const terminal = project.atTerminal('approve', requestIn(stdout));
+  await terminal.answer('subject (string, Enter keeps "Hello")', 'Hi\r');
+  await terminal.answer('body (string, Enter keeps "Text")', '\r');
+  expect((await terminal.ended).text).toMatch(/says yes at sign\s+│ subject: Hi\s+│ body: Text/);
 });

@@ -193,7 +193,7 @@ test('contract is recalled, passes with a stand-in, and is sent with an edited l
     .split('\n')
     .map((line) => JSON.parse(line));
   expect(rows.filter(({ type }) => ['refused', 'delegated', 'approved'].includes(type))).toMatchObject([
-    { by: 'sam', detail: 'recalled by the starter, back to draft' },
+    { by: 'sam', detail: 'recalled by the starter' },
     { by: 'ana', within: ['@staff'], groups: ['staff'] },
     { by: 'ben', detail: 'the seat of ben to lee' },
     { by: 'lee', onBehalfOf: 'ben' },
