@@ -113,7 +113,7 @@ export const CODES = {
   'irreversible-rework': {
     severity: 'error',
     summary:
-      'A no can void an irreversible step that has started, which would then have to run twice. An irreversible step must wait for every gate that can send work back to it, or to a step before it.',
+      'A no can void an irreversible step that has started, which would then have to run twice. An irreversible step must wait for every gate that can send work back to it, or to a step before it. In a tool whose caller can be voided, it needs an approval before it in that tool.',
   },
   'condition-invalid': {
     severity: 'error',
@@ -123,7 +123,7 @@ export const CODES = {
   'path-invalid': {
     severity: 'error',
     summary:
-      'The path in `over`, `key`, `until` or `exclusive` leads to nothing that can be read there, or to the wrong kind of value. `over` needs a list, `until` a time as text, and a key text or a number. Every run that reached it would fail.',
+      'The path in `over`, `key`, `until`, `exclusive`, `from` or `prefill` leads to nothing that can be read there, or to the wrong kind of value. `over` needs a list, `until` a time as text, a key text or a number, `from` a name or a list of names, and `prefill` a value that fits a field of the form.',
   },
   'wait-ambiguous': {
     severity: 'error',
@@ -138,7 +138,7 @@ export const CODES = {
   'approvers-suspicious': {
     severity: 'warning',
     summary:
-      'An approver looks like a path, a template, a keyword or several names in one. It is matched as the name of one person or group, so a request may wait for somebody who does not exist.',
+      'An approver, a starter or a sender looks like a path, a template, a keyword or several names in one. It is matched as the name of one person or group, so a request may wait for somebody who does not exist.',
   },
   'gate-unanswerable': {
     severity: 'error',

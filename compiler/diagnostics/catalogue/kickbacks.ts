@@ -118,7 +118,7 @@ export function callRepeated(rework: Rework, caller: string, voided: readonly st
     : `add ${gate} to the \`needs\` of ${quote(caller)}`;
   return {
     code: 'irreversible-rework',
-    message: `after a no at ${gate}, ${quote(caller)} could call ${tool} again with nobody asked, and ${step} is irreversible`,
+    message: `a no at ${gate} could run ${quote(caller)} again, and its tool ${tool} asks nobody before ${step}, which is irreversible`,
     witness: [`the no voids: ${arrows(voided)}`, ...valuesLine(rework.scenario)],
     help: `put an approval() before ${step} in ${tool}: it may have \`waiveWhen\`, which is ignored once an earlier round has run ${step}; or ${otherwise}`,
   };

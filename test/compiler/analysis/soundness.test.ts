@@ -32,4 +32,18 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
     const events = ['pick', 'item-declined', 'run-declined', 'message-received', 'undo-passed', 'rule-violated'];
     expect(results.flatMap(({ covered }) => [...covered])).toEqual(expect.arrayContaining([...sizes, ...events]));
   });
+
+  it('workflows with tools, whose handler does whatever it likes', () => {
+    const results = [compare('tools', 1, 14), compare('toolRules', 1, 10)];
+    expect(results.flatMap(({ missed }) => missed)).toEqual([]);
+    const misdeeds = ['a replay with other arguments', 'a call after its end', 'calling on', 'returning early'];
+    const events = ['node-let-go', 'a start in a fact', 'a fact again', 'a payment after a fact', 'rule-violated'];
+    expect(results.flatMap(({ covered }) => [...covered])).toEqual(expect.arrayContaining([...misdeeds, ...events]));
+  });
+
+  it('workflows with approvers from data and seats that are handed on', () => {
+    const { missed, covered } = compare('delegated', 1, 6);
+    expect(missed).toEqual([]);
+    expect(covered).toContain('request-delegated');
+  });
 });

@@ -97,7 +97,9 @@ describe('a rule', () => {
 test('a no that can void the caller needs an approval before each irreversible step of its tools', () => {
   const steps = (inside, gate) => [step('brief'), agent(refund(inside)), gate];
   for (const target of ['agent', 'brief']) {
-    expect(said(steps([pay], review(target)))).toEqual(one('"agent" could call "refund" again with nobody asked'));
+    expect(said(steps([pay], review(target)))).toEqual(
+      one('"agent" again, and its tool "refund" asks nobody before "pay"'),
+    );
     expect(said(steps([pay, ask('allow')], review(target)))).toHaveLength(1);
     expect(said(steps([ask('allow'), pay], review(target)))).toEqual([]);
   }

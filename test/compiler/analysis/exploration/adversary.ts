@@ -22,17 +22,14 @@ const isOpen = ({ tools }) => tools.some(({ tool }) => tool.open.size > 0);
 export function callerMoves(state, execution, valuesOf) {
   const { node, seq } = execution;
   const key = `k${madeBy(node).length}`;
-  const calls = node.tools.flatMap(({ node: { label } }) =>
-    valuesOf(label).map((input) => callOf(execution, label, key, input)),
-  );
+  const calls = node.tools
+    .filter(({ node: { label }, tool }) => tool.spent < state.plan.graph.get(label).maxCalls)
+    .flatMap(({ node: { label } }) => valuesOf(label, node).map((input) => callOf(execution, label, key, input)));
   const isWaiting = node.tools.every(({ running }) => running === 0);
   const outcomes = isOpen(node)
     ? [{ kind: 'let-go', seen: state.seq }].filter(() => isWaiting)
     : valuesOf(node.label, node).map((output) => ({ kind: 'passed', output }));
-  return [
-    ...(node.current.unspentCalls ? [] : calls),
-    ...outcomes.map((outcome) => ({ type: 'settle', execution: seq, outcome })),
-  ];
+  return [...calls, ...outcomes.map((outcome) => ({ type: 'settle', execution: seq, outcome }))];
 }
 
 /** Misdeeds that lead nowhere new. `eventsOf` plays one on a copy of the run. */
@@ -41,32 +38,37 @@ export function tryMisdeeds(state, log, valuesOf, eventsOf, seen) {
     const events = eventsOf(command).filter(({ type }) => type !== 'run-failed');
     const got = events.map(({ code, status, type }) => code ?? status ?? type);
     seen.types.add(misdeed);
-    if (!expected.includes(got.join())) seen.faults.add(`${misdeed} leads to ${got.join() || 'nothing'}`);
+    if (got.join() !== expected) seen.faults.add(`${misdeed} leads to ${got.join() || 'nothing'}`);
   };
   for (const { node: scope, tool } of state.scopes.values()) {
     if (!tool) continue;
     const [{ label }, { caller }] = [scope, tool];
-    const [input] = valuesOf(label);
+    const [input] = valuesOf(label, caller);
     const starts = log.filter(({ type, label }) => /^node-(started|resumed)$/.test(type) && label === caller.label);
     const execution = caller.status === 'running' ? starts.pop() : undefined;
     const stale = starts.at(-1);
-    if (stale) attempt('a call after its end', callOf(stale, label, 'late', input), ['']);
+    if (stale) attempt('a call after its end', callOf(stale, label, 'late', input), '');
     if (!execution) continue;
     const made = madeBy(caller).findLast((call) => call.label === label);
     if (made) {
-      attempt('a replay', callOf(execution, label, made.key, JSON.parse(made.givenDigest)), ['']);
-      attempt('a replay with other arguments', callOf(execution, label, made.key, 'other'), ['call-mismatch']);
+      attempt('a replay', callOf(execution, label, made.key, JSON.parse(made.givenDigest)), '');
+      attempt('a replay with other arguments', callOf(execution, label, made.key, 'other'), 'call-mismatch');
     }
-    if (made?.status === 'exhausted')
-      attempt('calling on', callOf(execution, label, 'more', 'other', { wasTold: true }), ['calls-exhausted']);
+    const calls = log.filter((event) => event.type === 'call-started' && event.label === label);
+    const invalid = callOf(execution, label, 'bad', 'other', { parsed: { problem: 'it does not fit' } });
+    if (calls.length < state.plan.graph.get(label).maxCalls) attempt('an invalid call', invalid, 'invalid');
     else {
-      const invalid = callOf(execution, label, 'bad', 'other', { parsed: { problem: 'it does not fit' } });
-      attempt('an invalid call', invalid, ['invalid', 'exhausted']);
+      attempt('a call too many', callOf(execution, label, 'more', 'other'), 'exhausted');
+      attempt('calling on', callOf(execution, label, 'more', 'other', { wasTold: true }), 'calls-exhausted');
     }
+    for (const { call } of tool.facts)
+      attempt('a fact again', callOf(execution, label, 'again', call.made.input), 'repeated');
     if (tool.open.size > 0)
-      attempt('returning early', { type: 'settle', execution: execution.seq, outcome: { kind: 'passed' } }, [
+      attempt(
+        'returning early',
+        { type: 'settle', execution: execution.seq, outcome: { kind: 'passed' } },
         'calls-open',
-      ]);
+      );
   }
 }
 
@@ -76,7 +78,6 @@ export function observeCalls(state, log, from, effects, seen) {
   for (const [index, event] of log.entries()) {
     if (index < from) continue;
     const { type, label } = event;
-    if (type === 'call-skipped') seen.types.add(event.status);
     if (
       type === 'call-started' &&
       log.filter((other) => other.type === type && other.label === label).length > graph.get(label).maxCalls
@@ -120,7 +121,6 @@ function observeStart(state, log, effects, seen) {
 export function keyOfCalls({ scopes }) {
   return [...scopes.values()].map(({ tool }) => {
     if (!tool) return null;
-    const { current } = tool.caller;
     const facts = tool.facts.map(({ key, call, outside }) => [
       key,
       call.made.round,
@@ -132,7 +132,7 @@ export function keyOfCalls({ scopes }) {
       facts,
       [...tool.open].map(({ key }) => key),
       last?.key,
-      current.unspentCalls,
+
       tool.caller.status === 'running',
     ];
   });

@@ -196,11 +196,11 @@ export function generateScoped(familyName, seed) {
   const usesInput = nodes.some(({ options }) => options.over === 'input.list');
   const valuesOf = (source, node) => {
     if (source === 'last') return [undefined];
-    // A call that differs from a fact needs other arguments, whether or not a condition reads them.
     if (source.startsWith('tool'))
-      return read.has('item.level')
-        ? LEVELS.map((level) => ({ id: 'a', level }))
-        : ['a', 'b'].map((id) => ({ id, level: 'low' }));
+      return ifRead('item.level', LEVELS).map((level) => ({
+        id: `${node.round} ${node.current.calls?.size ?? 0}`,
+        level,
+      }));
     if (source === 'input') {
       return ifRead('input.tags', [[], ['x'], ['y'], ['x', 'y']]).flatMap((tags) =>
         ifRead('input.note', [null, 'a note']).flatMap((note) =>
