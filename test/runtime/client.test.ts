@@ -21,10 +21,8 @@ test('a client takes a run from its start to its end', async () => {
   const orders = client.of('order');
   const until = (id, status) => eventually(async () => expect((await orders.get(id)).status).toBe(status));
   const { id } = await orders.start({ customer: 'Acme', trouble: 'doubt' }, { id: '..' });
-  const [request] = await eventually(async () => {
-    expect((await orders.get(id)).failures).toHaveLength(1);
-    return (await orders.requests()).requests;
-  });
+  await eventually(async () => expect(await orders.get(id)).toMatchObject({ failures: [{}], requests: [{}] }));
+  const [request] = (await orders.requests()).requests;
   await orders.resolve(id, 'book', { done: true, output: { receipt: 'R-2' } });
   await orders.send(id, 'paid', { amount: 5 });
   await orders.release(request.id, { claim: (await orders.claim(request.id)).token });

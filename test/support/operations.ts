@@ -1,5 +1,6 @@
+import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { approval, step, wait, workflow } from '../../compiler/dsl/index.js';
+import { approval, artifact, step, wait, workflow } from '../../compiler/dsl/index.js';
 import { build } from './build.js';
 
 /** All at once, it asks, waits for a message and, if its input says so, fails or is left in doubt. */
@@ -9,10 +10,10 @@ export const order = build(
     input: z.object({ customer: z.string().min(2), trouble: z.enum(['none', 'crash', 'doubt']).default('none') }),
     starters: ['@sales'],
     steps: [
+      step('terms', { output: artifact() }),
       approval('review', {
-        needs: [],
         question: 'Take this order?',
-        about: ['input.customer'],
+        about: ['input', 'terms'],
         final: true,
         approvers: ['dana', 'ana'],
         delegable: ['@legal'],
@@ -23,6 +24,7 @@ export const order = build(
     ],
   }),
   {
+    terms: (context) => context.artifact(fileURLToPath(new URL('../../LICENSE', import.meta.url))),
     pack({ input, attempt }) {
       if (input.trouble === 'crash' && attempt === 1) throw new Error('the printer has jammed');
       return 'SECRET-run';

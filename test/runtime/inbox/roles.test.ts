@@ -38,7 +38,8 @@ const seat = (role) => ({ to: 'max', ...(role === 'operator' && { from: 'dana' }
 
 /**
  * `may` lists the roles that are not refused, and `body` makes what they send. `acts` says that they change a run by it.
- * `label` and `seq` fill the path, `query` follows it, and `trouble` is the input of the run.
+ * The rest get 403, or `refusal`. `label`, `seq` and `number` fill the path, and `query` follows it. `trouble` is the
+ * input of the run, and with `isOver` the run has been cancelled.
  */
 const ROUTES = {
   'GET /sign-in': { may: ANYONE },
@@ -77,6 +78,13 @@ const ROUTES = {
   'GET /': { ...reads, query: '?all=true' },
   'GET /requests/:id': reads,
   'GET /requests/:id/json': reads,
+  'GET /requests/:id/files/:number': { may: READS_REQUEST, number: 1, refusal: 404 },
+  'GET /requests/:id/together': { ...reads, query: '?all=true' },
+  'POST /requests/:id/together': {
+    may: ANSWERS,
+    acts: true,
+    body: ({ requestId }) => new URLSearchParams({ request: requestId }),
+  },
   'GET /requests/:id/answer': reads,
   'POST /requests/:id/answer': { may: ANSWERS, acts: true, body: form({ decision: 'approve' }) },
   'GET /requests/:id/draft': reads,
@@ -156,7 +164,7 @@ test.each(Object.entries(ROUTES))('%s', async (route, row) => {
 
     const isAllowed = response.status < 400;
     if (isAllowed) allowed.push(role);
-    else expect(response.status, role).toBe(token ? 403 : 401);
+    else expect(response.status, role).toBe(token ? (row.refusal ?? 403) : 401);
     const hasActed = written.some((type) => type !== 'answer-barred');
     expect(hasActed, `whether ${role} changed a run`).toBe(isAllowed && row.acts === true);
     if (!READS_RUN.includes(role)) expect(text.includes('SECRET-run'), `${role} read an output`).toBe(false);

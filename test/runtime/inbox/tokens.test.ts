@@ -28,6 +28,7 @@ test('a token is stored hashed, and revoking it elsewhere ends it and its sessio
     name: 'dana',
     groups: ['ops'],
     admin: false,
+    operator: false,
   });
   const session = await signIn(` ${token}\n`);
   expect(await status('/', session)).toBe(200);
