@@ -10,12 +10,12 @@ import type {
   ToolsContext,
   UndoContext,
 } from '../../workflow.js';
-import { lazy } from '../lazy.js';
 import { describeFile } from '../values/files.js';
 import { describeIssues, storedForm } from '../values/parse.js';
 import { type AttemptControl, CONTROL } from './control.js';
 import type { ExecutionContext } from './execution.js';
 import type { Journal } from './journal.js';
+import { lazyFields } from './lazy-fields.js';
 import { copyFor, copyOutputs } from './outputs.js';
 
 type AnyContext = Context<unknown, unknown, unknown> & SuspendContext<unknown, unknown>;
@@ -32,37 +32,40 @@ interface AttemptAccess {
   readonly counts: () => boolean;
 }
 
+type LazyFields = Pick<AnyContext, 'input' | 'outputs' | 'previous' | 'idempotencyKey' | 'signal'>;
+
+/** What the lazy fields are read from, with the copies that have been made so far. */
+interface Source {
+  readonly execution: ExecutionContext;
+  readonly controller: AbortController;
+  input?: unknown;
+  outputs?: unknown;
+  previous?: unknown;
+}
+
+const addLazyFields = lazyFields<Source, LazyFields>({
+  input: (source) => (source.input ??= copyFor(source.execution, 'input', source.execution.input)),
+  outputs: (source) => (source.outputs ??= copyOutputs(source.execution)),
+  previous: (source) => (source.previous ??= klona(source.execution.previous)),
+  idempotencyKey: ({ execution }) => (execution.undo ? keyOf(execution, 'undo') : keyOf(execution)),
+  // Node makes a signal when it is first asked for, which takes longer than the rest of the context.
+  signal: ({ controller }) => controller.signal,
+});
+
+function keyOf({ workflow, state, label, round, item }: ExecutionContext, ...purpose: string[]): string {
+  const place = [workflow.name, state.started.runId, label, round, ...(item === undefined ? [] : [{ item }])];
+  return digest([...place, ...purpose]).slice(0, 32);
+}
+
 /** Every value is the handler's own copy, made when it is first read: most handlers read little of a long run. */
 export function createContext(
   execution: ExecutionContext,
   controller: AbortController,
   { suspend, getJournal, counts }: AttemptAccess,
 ): AnyContext {
-  const { workflow, state, label, item, round, attempt, findings, history, replies, isReplied, undo, outcome } =
-    execution;
+  const { state, label, item, round, attempt, findings, history, replies, isReplied, undo, outcome } = execution;
   const { runId } = state.started;
-  const input = lazy(() => copyFor(execution, 'input', execution.input));
-  const outputs = lazy(() => copyOutputs(execution));
-  const previous = lazy(() => klona(execution.previous));
-  const keyOf = (...purpose: string[]): string =>
-    digest([workflow.name, runId, label, round, ...(item === undefined ? [] : [{ item }]), ...purpose]).slice(0, 32);
-  const context: AnyContext & { readonly [CONTROL]: () => AttemptControl } = {
-    get input() {
-      return input();
-    },
-    get outputs() {
-      return outputs();
-    },
-    get previous() {
-      return previous();
-    },
-    get idempotencyKey() {
-      return undo ? keyOf('undo') : keyOf();
-    },
-    // Node makes a signal when it is first asked for, which takes longer than the rest of the context.
-    get signal() {
-      return controller.signal;
-    },
+  const fields: Omit<AnyContext, keyof LazyFields> & { readonly [CONTROL]: () => AttemptControl } = {
     findings: findings.map((finding) => ({ ...finding })),
     history: history.map((finding) => ({ ...finding })),
     label,
@@ -86,12 +89,13 @@ export function createContext(
     replies: replies.map(({ detail, value, by }) => klona({ detail, value, by })),
     resumed: isReplied ? klona(replies.at(-1)?.value) : undefined,
   };
+  const context = addLazyFields(fields, { execution, controller });
   const add = (extras: Extras): unknown => Object.assign(context, extras);
   if (item !== undefined) add({ item: klona(execution.itemValue), key: item });
   if (execution.node.tools.length > 0) {
     add({ tools: toolsOf(execution, getJournal), calls: klona([...execution.facts]) });
   }
-  if (undo) add({ output: klona(undo.output), reason: undo.reason, runKey: keyOf() });
+  if (undo) add({ output: klona(undo.output), reason: undo.reason, runKey: keyOf(execution) });
   if (outcome) add({ outcome: klona(outcome) });
   return context;
 }
