@@ -7,6 +7,7 @@ import { z } from 'zod';
 import { durableModel, toolsOf } from '../../../runtime/ai/index.js';
 import { createEngine } from '../../../runtime/index.js';
 import { agentFlow, lookupTool, refundTool } from '../../support/agents.js';
+import { eventually } from '../../support/cli.js';
 import { ask, inTurn, throwing } from '../../support/flows.js';
 import { decide, logged, no, yes } from '../conformance/play.js';
 import { call, partsOf, resultsIn, say, scripted } from './model.mjs';
@@ -194,10 +195,16 @@ describe.each([
     expect([callsOf(model).length, paid()]).toEqual([4, [5]]);
   });
 
-  test("the step's timeout aborts the model's call", async () => {
-    const model = scripted(() => new Promise(() => {}));
-    const { run } = await start(textOf(sdk, model), { agent: { timeout: '500ms' } });
-    expect([run.failures[0].code, callsOf(model)[0].abortSignal.aborted]).toEqual(['timed-out', true]);
+  test("a cancel aborts the model's call", async () => {
+    const model = scripted(
+      (_, { abortSignal }) => new Promise((_, reject) => abortSignal.addEventListener('abort', reject)),
+    );
+    const workflow = agentFlow({ agent: textOf(sdk, model) });
+    const engine = open(workflow);
+    const starting = engine.start(workflow, {}, { id: 'r' });
+    await eventually(() => expect(callsOf(model)).toHaveLength(1));
+    await engine.cancel('r');
+    expect([(await starting).status, callsOf(model)[0].abortSignal.aborted]).toEqual(['cancelled', true]);
   });
 
   test('a paused agent keeps nothing of its loop in memory', async () => {
