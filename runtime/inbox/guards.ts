@@ -12,12 +12,13 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
-export function strictHeaders(hasSessions: boolean): MiddlewareHandler {
+export function strictHeaders(): MiddlewareHandler {
   return secureHeaders({
     contentSecurityPolicy: {
       defaultSrc: ["'none'"],
       styleSrc: [STYLE_SOURCE],
-      scriptSrc: [hasSessions ? SCRIPT_SOURCE : "'none'"],
+      scriptSrc: [SCRIPT_SOURCE],
+      connectSrc: ["'self'"],
       imgSrc: ["'self'", 'data:'],
       formAction: ["'self'"],
       frameAncestors: ["'none'"],

@@ -84,7 +84,7 @@ export function createInbox(options: InboxOptions): (request: Request) => Promis
   const app = new Hono<Environment>({
     getPath: (request, { env } = {}) => getPath(env ? new Request(env.url) : request),
   });
-  app.use(strictHeaders(hasSessions), (context, next) => {
+  app.use(strictHeaders(), (context, next) => {
     context.set('site', { links: context.env.links, session: hasSessions ? keyHandling(context) : undefined, report });
     context.header('Cache-Control', 'no-store');
     return next();

@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
+import type { z } from 'zod';
 import { parseArgument } from '../../engine/values/parse.js';
 import { RemandError } from '../../errors.js';
 import type { Environment } from '../environment.js';
@@ -11,12 +12,16 @@ const HEARTBEAT_MS = 5000;
 const TRUSTED_MS = 1000;
 
 /** A run's events and chunks as server-sent events. The id of an event is its `seq`, and a chunk has none. */
-export async function streamRun(context: Context<Environment>, runId: string): Promise<Response> {
+export async function streamRun(
+  context: Context<Environment>,
+  runId: string,
+  query: z.ZodType<z.output<typeof streamQuery>> = streamQuery,
+): Promise<Response> {
   const { engine, site, identifyAgain, stopping } = context.var;
   // A browser that reconnects asks for the same address, so its header counts for more.
   const lastId = context.req.header('last-event-id');
   const given = { ...context.req.query(), ...(lastId ? { after: lastId } : {}) };
-  const { after = 0 } = parseArgument(streamQuery, given, 'option-invalid');
+  const { after = 0 } = parseArgument(query, given, 'option-invalid');
   const ending = new AbortController();
   const end = (): void => ending.abort();
   const watch = await engine.watch(runId, after, ending.signal);

@@ -40,7 +40,10 @@ export function soFarView({ checks, contributions }: Background): Html {
   const order = Object.keys(CHECKS);
   const ofChecks = checks
     .toSorted((one, other) => order.indexOf(one.status) - order.indexOf(other.status))
-    .map(({ label, status, count }) => html`<li>${badge(...CHECKS[status])} the check ${label}${forItems(count)}</li>`);
+    .map(
+      ({ label, status, count }) =>
+        html`<li>${badge(...CHECKS[status])} the check <strong>${label}</strong>${forItems(count)}</li>`,
+    );
   const ofPeople = contributions.map(
     ({ label, gave, by }) => html`<li><strong>${itemNames(by)}</strong> ${GAVE[gave]} at ${label}</li>`,
   );

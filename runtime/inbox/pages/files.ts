@@ -1,5 +1,6 @@
 import { html } from 'hono/html';
 import type { Request } from '../../../schemas/run/views.js';
+import { isJsonObject, type Json, same } from '../../../schemas/values/json.js';
 import { counted, printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
 import { fileName, type InspectedFile, imageTypeOf, PREVIEW_BYTES } from '../files.js';
@@ -21,7 +22,8 @@ export function filesView(links: Links, request: Request, files: readonly Inspec
     const [name, fault] = [inline(fileName(file)), FAULTS[file.state]];
     if (fault) return html`<li><p><strong>${name}</strong></p><p class="problem">${fault}</p></li>`;
     return html`<li><p><a href="${address}">Download ${name}</a> <span class="faint">· ${sizeText(file.size)}</span>
-      ${before.has(file.sha256) && badge('quiet', 'Unchanged')}</p>${previewOf(file, address)}</li>`;
+      ${before.has(file.sha256) && badge('quiet', 'Unchanged')}</p>${previewOf(file, address)}
+      <p class="hint">SHA-256 <code>${file.sha256}</code></p></li>`;
   });
   const rest = files.length > MOST_LISTED && html`<p class="faint">And ${files.length - MOST_LISTED} more.</p>`;
   return section(
@@ -29,6 +31,19 @@ export function filesView(links: Links, request: Request, files: readonly Inspec
     html`<ul class="said">${rows}</ul>${rest}
       <p class="hint">A yes covers the exact bytes of ${counted(files.length, 'file')}. If one has changed, it is not taken.</p>`,
   );
+}
+
+/** A subject in which each file is only its path. Its size and hash are in the list of files. */
+export function withFilesAsPaths({ subject, artifacts }: Request): Json {
+  const files = new Map(artifacts.slice(0, MOST_LISTED).map((file) => [file.path, file]));
+  const shorten = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(shorten);
+    if (!isJsonObject(value)) return value;
+    const file = typeof value.path === 'string' && files.get(value.path);
+    if (file && same(file, value)) return file.path;
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, shorten(inner)]));
+  };
+  return files.size > 0 ? shorten(subject) : subject;
 }
 
 function previewOf(file: InspectedFile, address: string): Html {

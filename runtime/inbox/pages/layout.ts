@@ -4,7 +4,8 @@ import type { Site } from '../environment.js';
 import type { HttpError } from '../http-error.js';
 import type { Viewer } from '../identity.js';
 import { type Unsent, unsentView } from './draft.js';
-import { sessionScript } from './session-script.js';
+import { type Live, STALE } from './live.js';
+import { pageScript } from './session-script.js';
 import { STYLE } from './style/index.js';
 import { type Html, inline, sentence } from './text.js';
 
@@ -14,9 +15,11 @@ interface Frame {
   title: string;
   viewer?: Viewer;
   tab?: 'requests' | 'runs' | 'start';
+  /** Set if it keeps itself current. */
+  live?: Live;
 }
 
-export function layout(site: Site, { title, viewer, tab }: Frame, content: Html): Html {
+export function layout(site: Site, { title, viewer, tab, live }: Frame, content: Html): Html {
   const { links, session } = site;
   const current = (name: Frame['tab']): string => (name === tab ? 'page' : 'false');
   return html`<!doctype html>
@@ -28,7 +31,7 @@ export function layout(site: Site, { title, viewer, tab }: Frame, content: Html)
 <meta name="robots" content="noindex">
 <title>${printable(title)} · Remand</title>
 <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(MARK)}">
-${session && sessionScript(session)}
+${pageScript(session)}
 <style>${raw(STYLE)}</style>
 </head>
 <body>
@@ -46,7 +49,7 @@ ${session && sessionScript(session)}
   ${session?.key && html`<form method="post" action="${links.to('/sign-out')}"><button class="plain">Sign out</button></form>`}`
   }
 </header>
-<main id="main">${content}</main>
+<main id="main" data-every="${live?.everyMs}" data-stream="${live?.stream}">${content}${live && STALE}</main>
 </body>
 </html>`;
 }

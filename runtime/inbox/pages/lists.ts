@@ -10,6 +10,7 @@ import type { Site } from '../environment.js';
 import type { Viewer } from '../identity.js';
 import { type Filter, filterForm, pager, tabs } from './filters.js';
 import { layout } from './layout.js';
+import { LIVE, region } from './live.js';
 import { problemBadges, stoppedBadges } from './problems.js';
 import { type TellingValue, tellingValues } from './telling-values.js';
 import { badge, type Html, inline, itemNames, KIND_NAMES, statusBadge, when } from './text.js';
@@ -52,9 +53,9 @@ export function requestsPage(
       ['For anyone', links.to('/', { all: 'true', workflow }), Boolean(all)],
     ])}</div>
     ${filterForm(links.to('/', { all }), [workflowFilter(workflow, workflows, rows.flat())], 'Filter')}
-    ${html`${rows.length > 0 ? found : empty}${pager(after, list.next, (next) => links.to('/', { all, workflow, after: next }))}`}
+    ${region('list', html`${rows.length > 0 ? found : empty}${pager(after, list.next, (next) => links.to('/', { all, workflow, after: next }))}`)}
   </div>`;
-  return layout(site, { title, viewer, tab: 'requests' }, content);
+  return layout(site, { title, viewer, tab: 'requests', live: LIVE.usually }, content);
 }
 
 /** Runs outlive their code, so the rows may have workflows that the engine does not know. */
@@ -151,9 +152,9 @@ export function runsPage(
   const content = html`<div class="column">
     <div class="heading"><h1>Runs</h1>${tabs(statuses)}</div>
     ${filterForm(links.to('/runs', { status }), filters, 'Find')}
-    ${html`${rows.length > 0 ? html`<ul class="rows">${rows}</ul>` : empty}${pager(after, page.next, (next) => links.to('/runs', { ...typed, status, after: next }))}`}
+    ${region('list', html`${rows.length > 0 ? html`<ul class="rows">${rows}</ul>` : empty}${pager(after, page.next, (next) => links.to('/runs', { ...typed, status, after: next }))}`)}
   </div>`;
-  return layout(site, { title: 'Runs', viewer, tab: 'runs' }, content);
+  return layout(site, { title: 'Runs', viewer, tab: 'runs', live: LIVE.usually }, content);
 }
 
 /** What its status leaves unsaid. */

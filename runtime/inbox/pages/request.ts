@@ -4,6 +4,7 @@ import type { TakenAnswer } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { awaits, mayRecall } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
+import { isStopped } from '../../presentation/problems.js';
 import { partsOf, SUBJECTS } from '../../presentation/subject.js';
 import { anyOf, byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
@@ -18,9 +19,10 @@ import { failedElsewhereView, soFarView } from './background.js';
 import { earlierCallsView } from './calls.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
-import { filesView } from './files.js';
+import { filesView, withFilesAsPaths } from './files.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
+import { LIVE, type Live, region } from './live.js';
 import { delegateLink } from './operate/delegate.js';
 import { outcomeView } from './outcome.js';
 import { incompatibleView, migrationView } from './problems.js';
@@ -76,14 +78,23 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
     ${attempt && attemptView(request, attempt, hasForm)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
     <div class="split">
       <div class="stack">
-        ${news}${holdsView(request)}${notesView(links, request)}${changesView(request)}
+        ${region('news', news, hasForm)}${holdsView(request)}${notesView(links, request)}${changesView(request)}
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request))}
         ${filesView(links, request, files)}${earlierCallsView(links, request)}
       </div>
       <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;
   const title = item === undefined ? question : `${question} · ${tool ?? item}`;
-  return layout(site, { title, viewer, tab: 'requests' }, content);
+  // Beside a form, only the news may change. Without one, all may, and a form then comes together with its subject.
+  const whole = region('request', content, !hasForm);
+  return layout(site, { title, viewer, tab: 'requests', live: liveOf(page) }, whole);
+}
+
+/** A page that came from a form has the only copy of what was typed, and no address at which to ask for it again. */
+function liveOf({ attempt, sequel }: RequestPage): Live | undefined {
+  if (attempt) return undefined;
+  if (sequel?.run.ended) return LIVE.seldom;
+  return sequel?.run.status === 'running' && !isStopped(sequel.run) ? LIVE.closely : LIVE.usually;
 }
 
 /** Without a form to put it back in, what was typed is shown for copying. */
@@ -153,8 +164,9 @@ function notesView(links: Links, { id, notes }: Request): Html {
   return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>${rest}`) : html``;
 }
 
-export function subjectView(links: Links, { id, kind, subject, tool }: Request): Html {
-  const parts = [...partsOf(kind, subject)].map(([name, value]) => {
+export function subjectView(links: Links, request: Request): Html {
+  const { id, kind, tool } = request;
+  const parts = [...partsOf(kind, withFilesAsPaths(request))].map(([name, value]) => {
     const heading = name === 'item' && tool !== undefined ? `arguments of ${tool}` : name;
     return html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(heading)}</h3>`}${valueView(value, links.request(id, '/json'))}`;
   });

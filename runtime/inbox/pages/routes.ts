@@ -3,6 +3,8 @@ import type { Request } from '../../../schemas/run/views.js';
 import { parseArgument } from '../../engine/values/parse.js';
 import { awaits } from '../../machine/index.js';
 import { idOf } from '../../presentation/links.js';
+import { streamQuery } from '../api/contract.js';
+import { streamRun } from '../api/stream.js';
 import type { Environment } from '../environment.js';
 import { fileResponse, inspectFiles } from '../files.js';
 import { submit } from '../forms/submit.js';
@@ -79,6 +81,8 @@ export function pageRoutes(): Hono<Environment> {
     const actions = runActionLinks(site.links, engine, run, replay.manifest);
     return context.html(await runPage(site, engine.viewer, run, replay, query, actions));
   });
+
+  app.get('/runs/:id/stream', (context) => streamRun(context, idOf(context.req.param('id')), streamQuery.strip()));
 
   // What a page has to cut short. A session does not open the API, so these cannot link there.
   app.get('/requests/:id/json', async (context) =>

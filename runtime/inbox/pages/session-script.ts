@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { html, raw } from 'hono/html';
+import { LIVE_SCRIPT } from './live-script.js';
 import type { Html } from './text.js';
 
 /** The query parameter that carries the key of a session. */
@@ -18,9 +19,10 @@ export interface KeyHandling {
 }
 
 /**
- * The only script of the inbox, and pages work without it. It lets an address that has no key, such as the link in a
- * webhook, open signed in. It also takes the key out of the address bar, so that people do not pass it on. The key
- * is put back once something is typed, since the browser restores a form on Back only if the page loads directly.
+ * The only script of the inbox, and pages work without it. It keeps a page current, and lets an address that has no
+ * key, such as the link in a webhook, open signed in. It also takes the key out of the address bar, so that people do
+ * not pass it on. The key is put back once something is typed, since the browser restores a form on Back only if the
+ * page loads directly.
  */
 const SCRIPT = `(() => {
   const { name, key, reload, posted } = document.currentScript.dataset;
@@ -30,6 +32,8 @@ const SCRIPT = `(() => {
     else url.searchParams.delete('${KEY_PARAMETER}');
     return url;
   };
+  addEventListener('DOMContentLoaded', () => (${LIVE_SCRIPT})(() => (key ? address(location.href, key) : location.href)));
+  if (!name) return;
   if (key) {
     localStorage.setItem(name, key);
     if (posted) return;
@@ -48,6 +52,6 @@ const SCRIPT = `(() => {
 /** Lets a page run this script and no other. */
 export const SCRIPT_SOURCE = `'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`;
 
-export function sessionScript({ storageName, key, mayReload, isPosted }: KeyHandling): Html {
+export function pageScript({ storageName, key, mayReload, isPosted }: Partial<KeyHandling> = {}): Html {
   return html`<script data-name="${storageName}" data-key="${key}" data-reload="${mayReload && 'true'}" data-posted="${isPosted && 'true'}">${raw(SCRIPT)}</script>`;
 }

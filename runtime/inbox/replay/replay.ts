@@ -36,6 +36,8 @@ export interface Entry extends TimelineEntry<LoggedEvent> {
 /** A moment in a run. Apart from its entries and the keys of items, it holds nothing that an outline would leave out. */
 export interface Replay {
   manifest: Manifest;
+  /** Of the last event in the whole log. */
+  seq: number;
   nodes: NodeStanding[];
   focus: Focus | undefined;
   /** The last thing that had happened to the focus. */
@@ -82,6 +84,7 @@ export async function replay(engine: Engine, runId: string, { at, node, item }: 
   const start = Math.max(0, Math.min(index - ENTRIES_SHOWN / 2, timeline.length - ENTRIES_SHOWN));
   return {
     manifest: state.plan.manifest,
+    seq: log.length,
     nodes,
     focus,
     latest: event && withKind({ event }),

@@ -79,6 +79,7 @@ test('a file is given to those who may read the request, as an attachment, and o
   expect((await page()).match(/<\w+ class="preview"/g)).toEqual(
     ['pre', 'pre', 'img'].map((tag) => `<${tag} class="preview"`),
   );
+  expect(await page()).not.toContain('sha256');
   expect(await page()).toContain('&lt;script&gt;alert(1)');
   const statuses = [as('sam'), as('outsider'), as(undefined)].map(async ({ get }) => (await get(address(1))).status);
   expect(await Promise.all(statuses)).toEqual([200, 404, 401]);

@@ -94,6 +94,7 @@ const ROUTES = {
   'GET /runs': reads,
   'GET /runs/:id': reads,
   'GET /runs/:id/json': reads,
+  'GET /runs/:id/stream': { may: READS_RUN, isOver: true },
   'GET /runs/:id/events/:seq': { ...reads, seq: 1 },
   'GET /new-run': reads,
   'GET /new-run/:id': { may: STARTS },

@@ -8,6 +8,7 @@ import type { Replay } from '../../replay/replay.js';
 import type { Shown } from '../../visibility.js';
 import { layout } from '../layout.js';
 import { requestRows } from '../lists.js';
+import { CHUNKS, LIVE, region } from '../live.js';
 import { failuresView, warningsView } from '../problems.js';
 import { type Html, inline, notice, section, statusBadge, when } from '../text.js';
 import { valueView } from '../value.js';
@@ -33,13 +34,13 @@ export async function runPage(
   const { links } = site;
   const { id, workflow, status, startedBy, startedAt, withheld } = run;
   const addresses = new RunAddresses(links, id, query);
-  const content = html`<div class="title">
+  const heading = html`<div class="title">
       <p class="faint">${inline(workflow)} · started ${when(startedAt)}${startedBy && html` by ${inline(startedBy)}`}</p>
       <h1>${inline(id)}</h1>
       <div class="badges">${statusBadge(run)}${status === 'running' && html`<a href="${links.run(id)}">Look again</a>`}</div>
     </div>
-    ${actions}${warningsView(run)}
-    <div class="split even">
+    ${actions}${warningsView(run)}`;
+  const body = html`<div class="split even">
       ${await panelView(addresses, replay)}
       <div class="stack">
         ${endingView(links, run)}${failuresView(links, run)}${requestsView(links, run)}${waitsView(run)}
@@ -48,7 +49,10 @@ export async function runPage(
         ${withheld ? notice('quiet', 'Only the person who started this run and admins can see all its values and notes.') : valuesView(links, run)}
       </div>
     </div>`;
-  return layout(site, { title: id, viewer, tab: 'runs' }, content);
+  const content = html`${region('heading', heading)}${CHUNKS}${region('run', body)}`;
+  const stream = links.run(id, `/stream?after=${replay.seq}`);
+  const live = run.ended ? undefined : withheld ? LIVE.usually : { ...LIVE.seldom, stream };
+  return layout(site, { title: id, viewer, tab: 'runs', live }, content);
 }
 
 function requestsView(links: Links, { id, requests }: Run): Html {

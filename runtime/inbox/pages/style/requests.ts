@@ -1,5 +1,9 @@
-/** What only the lists and the pages of requests have. */
+/** The lists, the pages of requests, and what keeps a page current. */
 export const REQUESTS = `
+.region { display: contents; }
+[hidden] { display: none !important; }
+#chunks pre { max-height: 14rem; overflow-y: auto; font: 0.8125rem/1.6 var(--mono); unicode-bidi: plaintext; }
+#stale { position: fixed; inset: auto 1rem 1rem auto; max-width: calc(100% - 2rem); pointer-events: none; box-shadow: 0 0 0 1px var(--tone); }
 .so-far { display: grid; gap: 0.5rem; list-style: none; font-size: 0.875rem; }
 .so-far .badge { margin-right: 0.25rem; }
 .onward { display: flex; flex-wrap: wrap; align-items: center; gap: 0.5rem 1rem; }
