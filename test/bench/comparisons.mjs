@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startServer as startPostgres } from '../runtime/postgres/cluster.mjs';
+import { INBOX } from './inbox.mjs';
 import { node, ratios, sampler } from './measure.mjs';
 import { CHECKOUT, CLI, chain, large, SHIP_IT, shipItDeclaration, writeProject } from './projects.mjs';
 import { SCOPES } from './scopes.mjs';
@@ -143,6 +144,7 @@ export const COMPARISONS = {
   }),
 
   ...SCOPES,
+  ...INBOX,
 
   'postgres-chain': async (folder) => ({
     title: 'on Postgres, runs, one after another, of 100 durable steps that do nothing',
