@@ -6,6 +6,7 @@ import { child, same } from '../../../schemas/values/json.js';
 import { allSeenFrom } from '../lookup.js';
 import type { NodeState, RequestState, RunState } from '../state.js';
 import { approversAt, votersOf } from '../views/approvers.js';
+import { followsFact } from '../views/calls.js';
 import { aboutOf, subjectOf } from '../views/subject.js';
 import { openRequest, type Question } from './asking.js';
 import { placeOf, type Turn } from './turn.js';
@@ -27,6 +28,7 @@ export function askApproval(turn: Turn, node: NodeState, declared: ApprovalNode)
   const isKept =
     keepIfUnchanged &&
     lastYes?.opened.question === question &&
+    !(followsFact(node) && lastYes.opened.seq < (node.within?.call?.made.seq ?? 0)) &&
     same(lastYes.subject, subjectOf(state, node, asked)) &&
     same(approversKey(lastYes.opened.approvers), approversKey(terms.approvers)) &&
     !votersOf(lastYes.answers).some((name) => includesName(terms.barred ?? [], name));

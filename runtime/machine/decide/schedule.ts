@@ -3,6 +3,7 @@ import { isSkipped } from '../../../schemas/manifest/nodes.js';
 import type { Drive } from '../commands.js';
 import { readerAt } from '../lookup.js';
 import type { NodeState, RunState, ScopeState } from '../state.js';
+import { followsFact } from '../views/calls.js';
 import { executionOf, sharesSlot } from '../views/execution.js';
 import { askApproval } from './approvals.js';
 import { endCalls } from './calls.js';
@@ -79,12 +80,6 @@ function advance(turn: Turn, node: NodeState): boolean {
       else askApproval(turn, node, declared);
       return false;
   }
-}
-
-/** After a kickback, a model may ask again for what it has had, in other words. A person must see that. */
-function followsFact({ within }: NodeState): boolean {
-  const [first] = within?.scope.tool?.facts ?? [];
-  return (first?.call?.made.round ?? Number.POSITIVE_INFINITY) < (within?.call?.made.round ?? 0);
 }
 
 const SKIPS = {

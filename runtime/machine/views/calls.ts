@@ -39,6 +39,15 @@ export function isMoving(state: RunState, { item }: CallState, isDriven: boolean
   return item !== undefined && membersOf(state, item).some((node) => moves(node) || moves(node.undo));
 }
 
+/**
+ * After a kickback, a model may ask again for what it has had, in other words. A person must see that,
+ * so no approval is waived then, and no yes is kept from an earlier call.
+ */
+export function followsFact({ within }: NodeState): boolean {
+  const [first] = within?.scope.tool?.facts ?? [];
+  return (first?.call?.made.round ?? Number.POSITIVE_INFINITY) < (within?.call?.made.round ?? 0);
+}
+
 export function factsOf({ tools }: NodeState): Call[] {
   return tools.flatMap(({ tool }) => tool?.facts.flatMap(viewCall) ?? []);
 }

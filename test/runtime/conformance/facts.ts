@@ -102,4 +102,28 @@ export function facts(test) {
       run = await decide(engine, run, place, answer);
     expect([run.failures, requestAt(run, 'last:c').barred]).toEqual([[], ['scanner']]);
   });
+
+  test('a yes from before a payment is not kept for a call after it', async ({ start }) => {
+    const steps = [
+      ask('allow', { about: 'brief', keepIfUnchanged: true, final: 'decline' }),
+      ask('second', { final: 'decline' }),
+      step('pay', { irreversible: true }),
+    ];
+    const agent = agentFlow(
+      {
+        brief: () => 'the same',
+        agent: ({ tools, round }) =>
+          round === 2 ? tools.refund('b', { amount: 6 }) : tools.refund('a', { amount: 5 }),
+      },
+      {
+        tools: [tool('refund', { input: refundInput, maxCalls: 3, steps })],
+        before: [step('brief', text)],
+        after: [review('brief', { needs: ['brief'] })],
+      },
+    );
+    let { engine, run } = await start(agent);
+    for (const place of ['allow:a', 'review', 'allow:b', 'second:b', 'review'])
+      run = await decide(engine, run, place, place === 'review' ? no('again') : yes());
+    expect(requestAt(run, 'allow:a').calls).toMatchObject([{ key: 'b', fact: true }]);
+  });
 }
