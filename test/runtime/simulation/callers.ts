@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { groupsOf, KEYS, PEOPLE, randomList } from './nodes.js';
+import { groupsOf, KEYS, misspell, OUTSIDERS, PEOPLE, randomList, randomReviewers } from './nodes.js';
 
 const MOST_RUNS = 3;
 /** Items may have one size, and then wait for messages with one key. */
@@ -19,7 +19,12 @@ export function callersOf(cluster) {
     { size: 2, tag: 'one', flags: ['x'], list: randomList(dice), at: new Date(universe.now() + 2000).toISOString() },
     { size: 0, tag: 'one', flags: [], list: randomList(dice), at: '2001-01-01T00:00:00.000Z' },
     { tag: 'two', flags: ['y', 'x'] },
-  ];
+  ].map((input) => ({ ...input, ...randomReviewers(dice) }));
+  const isDelegable = cluster.workflows[0].manifest.nodes.some(({ delegable }) => delegable);
+  const hasTools = cluster.workflows[0].manifest.nodes.some(({ kind }) => kind === 'tool');
+  /** How often each request was found open, and each run retried, since the faults stopped. */
+  const tries = new Map();
+  const tryAgain = (id) => tries.set(id, (tries.get(id) ?? 0) + 1).get(id);
   const messageWaits = cluster.workflows.flatMap(({ manifest }) => manifest.nodes.filter(({ message }) => message));
 
   function start() {
@@ -33,7 +38,7 @@ export function callersOf(cluster) {
   }
 
   function compose(request, name, approved) {
-    const by = dice.pick([name, name, name.toUpperCase(), ` ${name} `]);
+    const by = misspell(dice, name);
     const person = { by, groups: groupsOf(name), claim: dice.maybe(0.7, claims.get(request.id)) };
     if (request.kind === 'suspend') return { ...person, value: witness.token() };
     const decision = { ...person, approved, note: witness.token() };
@@ -43,6 +48,7 @@ export function callersOf(cluster) {
       const keys = items && (dice.chance(0.85) ? items.map(({ key }) => key) : KEYS);
       return { ...decision, target, items: keys && dice.maybe(0.75, dice.shuffled(dice.some(keys))) };
     }
+    if (request.prefill && dice.chance(0.5)) return decision;
     return { ...decision, form: request.form && { size: dice.chance(0.9) ? 1 : -1 } };
   }
 
@@ -69,8 +75,21 @@ export function callersOf(cluster) {
       known.set(request.id, request);
       await action(request, engine);
     });
+  const anyoneAt = ({ within, delegable, delegations = [] }) =>
+    dice.pick([...PEOPLE, ...(within || delegable ? OUTSIDERS : []), ...delegations.flatMap(({ to }) => [to, to])]);
   const answerAtRandom = (request) =>
-    send(request, compose(request, dice.pick(PEOPLE), dice.chance(request.kind === 'approval' ? 0.65 : 0.9)));
+    send(request, compose(request, anyoneAt(request), dice.chance(request.kind === 'approval' ? 0.65 : 0.9)));
+
+  /** Hands a seat over, passes it on or takes it back, whoever has voted or is barred. */
+  async function delegate(request, engine) {
+    const { id, approvers = PEOPLE, delegations = [] } = request;
+    const handed = dice.maybe(0.5, dice.pick(delegations));
+    const from = handed ? dice.pick([handed.from, handed.to]) : dice.pick(approvers);
+    const to = handed && dice.chance(0.4) ? handed.from : dice.pick([...PEOPLE, ...OUTSIDERS, 'ed']);
+    const delegation = { by: witness.token(), from: misspell(dice, from), to: misspell(dice, to) };
+    witness.delegations.push({ requestId: id, ...delegation });
+    await engine.delegate(id, delegation);
+  }
 
   function repeat() {
     const sent = dice.pick(witness.answers.slice(-6));
@@ -155,6 +174,8 @@ export function callersOf(cluster) {
       if (ending && failures.some(({ inDoubt }) => inDoubt)) await resolve(engine, id);
       else if (status !== 'failed') for (const wait of waits.filter(({ until }) => !until)) postTo(id, wait);
       else if (ending) await (dice.chance(0.8) ? engine.retry(id, { drive: false }) : cancel(engine, id, true));
+      else if (hasTools && tryAgain(id) <= 3)
+        await (failures.some(({ inDoubt }) => inDoubt) ? resolve(engine, id) : engine.retry(id, { drive: false }));
       else if (cluster.isExclusive) await cancel(engine, id, false);
     }
   }
@@ -169,6 +190,7 @@ export function callersOf(cluster) {
       [3, () => known.size > 0 && answerAtRandom(dice.pick([...known.values()].slice(-4)))],
       [3, repeat],
       [1, onOpenRequest(claim)],
+      [isDelegable ? 20 : 0.3, onOpenRequest(delegate)],
       [1, onOpenRequest(({ artifacts }) => artifacts[0] && universe.tampered.add(artifacts[0].path))],
       [1, () => universe.tampered.clear()],
       [2, onRun((engine, id) => engine.resume(id))],
@@ -186,9 +208,14 @@ export function callersOf(cluster) {
     helpful: () =>
       call(async (engine) => {
         for (const request of await engine.requests()) {
-          const isSentBack =
-            request.routes.some(({ items, kickbacksLeft }) => items && kickbacksLeft > 0) && dice.chance(0.8);
-          for (const name of [...PEOPLE, `temp ${witness.token()}`]) send(request, compose(request, name, !isSentBack));
+          const isWorthIt = ({ items, kickbacksLeft }) => kickbacksLeft > (items ? 0 : hasTools ? 1 : Infinity);
+          const isSentBack = request.routes.some(isWorthIt) && dice.chance(hasTools ? 0.5 : 0.8);
+          const isOpenToOutsiders = request.within || request.delegable;
+          for (const name of [...PEOPLE, ...(isOpenToOutsiders ? OUTSIDERS : []), `temp ${witness.token()}`])
+            send(request, compose(request, name, !isSentBack));
+          // The engine cannot know that a listed person, or a delegate, is in none of the groups that would let them in.
+          if ((request.within || request.delegations?.length > 0) && tryAgain(request.id) > 3)
+            await cancel(engine, request.runId, false);
         }
       }),
   };

@@ -1,10 +1,13 @@
 import { implementWorkflow } from '../../../runtime/define-workflow.js';
 import { StepError } from '../../../runtime/step-error.js';
-import { KEYS, randomList } from './nodes.js';
+import { playAgent, watchedOnce } from './adversary.js';
+import { KEYS, randomList, randomReviewers } from './nodes.js';
 
 /** Handlers that dawdle, throw, pause, refuse and ignore their signals, and write down all that they see and return. */
 export function withHandlers(defined, universe, witness) {
   const { dice } = universe;
+  const hasReviewers = JSON.stringify(defined.manifest.nodes).includes('.reviewers');
+  const remember = (context, call) => dice.chance(0.1) && watchedOnce(context, call, universe, witness)('note');
   function record({ runId, label, key, item, round, attempt, idempotencyKey, input }, more) {
     const id = key === undefined ? label : `${label}:${key}`;
     const call = { runId, id, item, round, attempt, idempotencyKey, input: structuredClone({ ...input }), ...more };
@@ -15,6 +18,7 @@ export function withHandlers(defined, universe, witness) {
   async function undo(context) {
     const { output, reason, runKey } = context;
     const call = record(context, { isUndo: true, output, reason, runKey });
+    await remember(context, call);
     await universe.sleep(dice.pick([5, 5, 5, 150, 150, 800]));
     call.outputs = { ...context.outputs };
     if (dice.chance(0.1)) throw new Error('boom');
@@ -25,6 +29,9 @@ export function withHandlers(defined, universe, witness) {
     const { resumed, findings, history, previous, signal } = context;
     const replies = context.replies.map(({ value }) => value);
     const call = record(context, { resumed, findings, history, previous, replies, ending: context.outcome?.status });
+    if (context.tools) await playAgent(context, call, universe, witness);
+    else await remember(context, call);
+    if (call.wasLetGo) return { size: 0, stamp: witness.void.at(-1) };
     const stopped = new Promise(
       (resolve) => dice.chance(node.irreversible ? 0.2 : 0.6) && signal.addEventListener('abort', resolve),
     );
@@ -73,6 +80,7 @@ export function withHandlers(defined, universe, witness) {
     if (!schema) return undefined;
     if (dice.chance(0.02)) return 'not what the schema asks for';
     const value = dice.chance(0.5) ? { size: 2, stamp: 'as ever' } : { size: dice.below(3), stamp: witness.token() };
+    if (hasReviewers) Object.assign(value, randomReviewers(dice));
     const at = new Date(universe.now() + dice.pick([-1000, 300, 3000])).toISOString();
     if (schema.properties.list) return { ...value, list: list(), at: dice.chance(0.05) ? 'soon' : at };
     if (!schema.properties.file) return value;

@@ -172,6 +172,108 @@ const BY_FOCUS = {
     'onFailure is ignored': ['machine/decide/ending.ts', "plan.manifest.onFailure === 'end'", 'false'],
     'abandon does not log the undos that it skips': ['machine/decide/ending.ts', 'undos: placesOf(undos),', ''],
   },
+  agents: {
+    'a key is taken again with other arguments': [
+      'machine/decide/calls.ts',
+      'known.made.givenDigest === givenDigest',
+      'true',
+    ],
+    'a replay does not compare arguments': [
+      'engine/handlers/journal.ts',
+      ' && known.made.givenDigest === givenDigest',
+      '',
+    ],
+    'a yes in a call outlives its caller': [
+      'machine/fold/rounds.ts',
+      '...voidedWith(state, nodes)',
+      '...voidedWith(state, nodes).filter((node) => !node.lastYes)',
+    ],
+    'a yes before the agent speaks for its calls': [
+      'machine/decide/rules.ts',
+      'graph.isYesFor(label, node.label)',
+      'true',
+    ],
+    'a tool allows one call too many': [
+      'machine/decide/calls.ts',
+      'spent < declared.maxCalls',
+      'spent <= declared.maxCalls',
+    ],
+    'a kickback refills maxCalls': [
+      'machine/fold/calls.ts',
+      'scope.listed = [...facts];',
+      'scope.listed = [...facts]; toolOf(scope).spent = 0;',
+    ],
+    'a fact is paid again': ['machine/decide/calls.ts', '!fact && scope.tool.spent', 'scope.tool.spent'],
+    'an approval is waived after a fact': ['machine/decide/schedule.ts', '&& followsFact(node)', '&& false'],
+    'a round begins before its facts have ended': ['machine/fold/readiness.ts', 'node.tools.every(hasSettled)', 'true'],
+    'a step passes with a call open': [
+      'machine/decide/outcomes.ts',
+      'outcome.hasOpenCalls || hasOpenCalls(node)',
+      'false',
+    ],
+    'a call goes on while another is in doubt': ['machine/fold/readiness.ts', 'tool.doubts.size > 0 || ', ''],
+    'a stored once is worked out again': [
+      'engine/handlers/journal.ts',
+      'stored && stored.seq < this.#execution.execution',
+      'false',
+    ],
+    'a once outlives its round': [
+      'machine/fold/rounds.ts',
+      'node.current = newRound();',
+      'node.current = { ...newRound(), onces: node.current.onces };',
+    ],
+    'a handler that was let go is still answered': [
+      'engine/handlers/journal.ts',
+      'if (this.#isClosed) return;\n      this.#once(',
+      'if (this.#isClosed) return resolve({});\n      this.#once(',
+    ],
+    'a handler that was let go is never called again': [
+      'machine/fold/calls.ts',
+      "caller.current.isLetGo && caller.status === 'waiting'",
+      'false',
+    ],
+  },
+  people: {
+    'within is not checked': ['machine/views/permission.ts', 'return isApprover(within, person) ||', 'return true ||'],
+    'delegable is not checked': ['machine/views/permission.ts', 'seat && isApprover(delegable, person)', 'seat'],
+    'an empty list is anyone': [
+      'machine/views/approvers.ts',
+      "return nobody('is empty')",
+      'return { approvers: undefined }',
+    ],
+    'a missing list is everyone within': [
+      'machine/views/approvers.ts',
+      "return nobody('is missing')",
+      'return { approvers: within }',
+    ],
+    'all is met by one yes': [
+      'machine/decide/asking.ts',
+      'rest.quorum && quorumOf(rest)',
+      "rest.quorum === 'all' ? 1 : rest.quorum",
+    ],
+    'an approver keeps a seat that was handed on': [
+      'machine/views/permission.ts',
+      "? 'delegated' : undefined",
+      '? undefined : undefined',
+    ],
+    'one person may hold two seats': [
+      'machine/decide/delegation.ts',
+      'other !== undefined && isSame(holderOf(view, other), to)',
+      'false',
+    ],
+    'a seat that has voted may be handed on': ['machine/decide/delegation.ts', 'isSame(onBehalfOf, seat)', 'false'],
+    'a seat may go to the barred': ['machine/decide/delegation.ts', 'includesName(barred, to)', 'false'],
+    'anyone may recall': [
+      'machine/views/permission.ts',
+      'request.recall === true && isStarter(request, person)',
+      'request.recall === true',
+    ],
+    'missed reminders do not merge': [
+      'machine/fold/requests.ts',
+      'opened + (Math.floor((last - opened) / every) + 1) * every',
+      '(request.remindAt ?? opened) + every',
+    ],
+  },
   exclusive: {
     'a run does not wait for its key': [
       'engine/log/replica.ts',

@@ -4,11 +4,18 @@ import { artifact } from '../../../compiler/dsl/index.js';
 // Random nodes, as `{ kind, label, options, upstream, members }`. `upstream` has the nodes whose values it can read.
 
 export const PEOPLE = ['ana', 'bo', 'cy', 'di'];
-export const groupsOf = (name) => (/^\s*(cy|di|temp)/i.test(name) ? ['ops'] : []);
+/** Those whom no workflow names. They may be in a list from data, or be handed a seat. */
+export const OUTSIDERS = ['ed', 'flo'];
+export const groupsOf = (name) => [
+  ...(/^\s*(cy|di|temp)/i.test(name) ? ['ops'] : []),
+  ...(/^\s*(bo|di|ed)/i.test(name) ? ['legal'] : []),
+];
+export const misspell = (dice, name) => dice.pick([name, name, name.toUpperCase(), ` ${name} `]);
 export const KEYS = ['a', 'b', 'c'];
 
 export const list = z.array(z.object({ id: z.string(), size: z.int() }));
-const plain = z.object({ size: z.int(), stamp: z.string() });
+export const reviewers = z.array(z.string()).optional();
+export const plain = z.object({ size: z.int(), stamp: z.string(), reviewers });
 const withFile = plain.extend({ file: artifact() });
 const withList = plain.extend({ list, at: z.string() });
 const form = z.object({ size: z.int().min(0) });
@@ -21,7 +28,7 @@ export function randomNode(dice, earlier, style, scope = undefined) {
   const kind = dice.weighted([
     [4, 'step'],
     [earlier.length > 0 ? 2 : 0, 'check'],
-    [earlier.length > 0 ? 4 : scope ? 0.5 : 0, 'approval'],
+    [earlier.length > 0 ? 4 + 8 * style.people : scope ? 0.5 : 0, 'approval'],
     [earlier.length > 0 || scope ? style.waits : 0, 'wait'],
     [
       earlier.length > 0 && !scope ? style.scopes / (1 + 3 * earlier.filter(({ members }) => members).length) : 0,
@@ -50,8 +57,12 @@ export function randomNode(dice, earlier, style, scope = undefined) {
 
 const OPTIONS = {
   step: (dice, node, style, position) => ({ ...attemptOptions(dice), ...stepOptions(dice, node, style, position) }),
-  check: (dice, node, style) => ({ ...attemptOptions(dice), ...gateOptions(dice, node, style) }),
-  approval: (dice, node, style) => ({ ...gateOptions(dice, node, style), ...approvalOptions(dice, node) }),
+  check: (dice, node, style) => {
+    const gate = gateOptions(dice, node, style);
+    const approvers = gate.onExhausted === 'ask' ? dice.maybe(style.people, listedOrRead(dice, node)) : undefined;
+    return { ...attemptOptions(dice), ...gate, approvers };
+  },
+  approval: (dice, node, style) => ({ ...gateOptions(dice, node, style), ...approvalOptions(dice, node, style) }),
   wait: waitOptions,
   each: eachOptions,
 };
@@ -71,7 +82,7 @@ export function randomReview(dice, style) {
   const steps = scope.members.filter((node) => node.kind === 'step' && !node.options.irreversible);
   if (style.isTight) for (const { options } of steps) options.maxKickbacks = 1;
   gate.options = {
-    ...(kind === 'approval' && approvalOptions(dice, gate)),
+    ...(kind === 'approval' && approvalOptions(dice, gate, style)),
     needs: [scope.label],
     target: labelsOf(dice.shuffled([plan, ...dice.some(steps)])),
     maxKickbacks: 2 + dice.below(3),
@@ -94,7 +105,8 @@ function attemptOptions(dice) {
   return { retries: dice.maybe(0.3, 1 + dice.below(2)), timeout: dice.maybe(0.2, '500ms') };
 }
 
-function stepOptions(dice, { scope }, style, position) {
+function stepOptions(dice, node, style, position) {
+  const { scope } = node;
   const output = dice.weighted([
     [6, plain],
     [2, withFile],
@@ -106,7 +118,8 @@ function stepOptions(dice, { scope }, style, position) {
   const suspend = {
     question: 'Which?',
     value: z.string(),
-    approvers: dice.maybe(0.3, randomApprovers(dice)),
+    approvers: dice.chance(style.people) ? listedOrRead(dice, node) : dice.maybe(0.3, randomApprovers(dice)),
+    remind: dice.maybe(style.people / 2, '700ms'),
     timeout: dice.maybe(0.3, '1s'),
   };
   return {
@@ -129,7 +142,7 @@ function gateOptions(dice, { upstream, scope }, { declines }) {
   };
 }
 
-function approvalOptions(dice, node) {
+export function approvalOptions(dice, node, style) {
   const { upstream } = node;
   const quorum = dice.maybe(0.3, 2);
   const approvers = dice.maybe(0.5, randomApprovers(dice));
@@ -156,7 +169,40 @@ function approvalOptions(dice, node) {
     onTimeout: timeout && dice.maybe(0.5, 'refuse'),
     escalate: approvers && dice.maybe(0.4, { after: '500ms', to: randomApprovers(dice) }),
     keepIfUnchanged: about && dice.maybe(0.7, true),
+    ...(dice.chance(style.people) && peopleOptions(dice, node)),
   };
+}
+
+function peopleOptions(dice, node) {
+  const approvers = listedOrRead(dice, node);
+  const quorum = dice.pick([undefined, 2, approvers.from || !approvers.includes('@ops') ? 'all' : 2]);
+  const hasForm = !quorum && dice.chance(0.6);
+  return {
+    approvers,
+    quorum,
+    form: hasForm ? form : undefined,
+    prefill: hasForm ? { size: 'input.size' } : undefined,
+    escalate: quorum === 'all' ? undefined : dice.maybe(0.25, { after: '500ms', to: randomApprovers(dice) }),
+    delegable: dice.maybe(0.8, dice.some(['@legal', '@legal', '@ops', 'flo', 'ana'])),
+    recall: dice.maybe(0.4, true),
+    remind: dice.maybe(0.3, '700ms'),
+  };
+}
+
+function listedOrRead(dice, { upstream }) {
+  if (dice.chance(0.5)) return dice.shuffled([...PEOPLE, '@ops']).slice(dice.pick([2, 3]));
+  const source = dice.pick(['input', 'input', ...labelsOf(upstream.filter(({ options }) => options.output))]);
+  return { from: `${source}.reviewers`, within: dice.pick([['@ops', '@legal'], PEOPLE, ['@ops', 'ana', 'bo']]) };
+}
+
+/** A list as data has it: now and then missing or empty, with a group, a stranger, or one name in two spellings. */
+export function randomReviewers(dice) {
+  const names = [...dice.shuffled(PEOPLE).slice(2), dice.pick([...PEOPLE, ...OUTSIDERS, '@ops', '@legal'])];
+  return dice.weighted([
+    [10, { reviewers: names.map((name) => misspell(dice, name)) }],
+    [1, { reviewers: [] }],
+    [1, {}],
+  ]);
 }
 
 function waitOptions(dice, { upstream, scope }) {

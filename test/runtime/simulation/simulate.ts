@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { LIMITS } from '../../../schemas/values/limits.js';
 import { checkExclusion } from './audit/exclusion.js';
 import { audit } from './audit/index.js';
 import { callersOf } from './callers.js';
@@ -10,6 +11,9 @@ import { randomVersions } from './workflows.js';
 
 const STORM_TURNS = 60;
 const CALM_TURNS = 400;
+
+// So that a handler that never stops reaches the limit within a seed.
+LIMITS.onces = 20;
 
 /** Plays one seed: faults, then none, until every run has ended. Throws if an invariant is broken. */
 export async function simulate(seed, counts, focus = undefined) {

@@ -3,10 +3,7 @@ import { eventSchema, failureSchema, requestKindSchema, undoReasonSchema } from 
 import { MUTATIONS } from './mutations.js';
 import { mutate, runMutant, runSimulation } from './run.js';
 
-/** The events and failures of `tool` and `once`, which the simulation does not play. */
-const isOfCalls = (name) => /^(calls?-|once-|node-let-go$)/.test(name);
-
-test('300 seeds keep every invariant, and between them reach all else that a run can do', async () => {
+test('300 seeds keep every invariant, and between them reach all that a run can do', async () => {
   const { failure, counts } = await runSimulation(300);
   expect(failure).toBeUndefined();
   const seen = Object.keys(counts);
@@ -27,13 +24,15 @@ test('300 seeds keep every invariant, and between them reach all else that a run
     ...['wait for', 'wait until', 'message early', 'message in time', 'message stale', 'message repeated'],
     ...undoReasonSchema.options.map((reason) => `undo-started ${reason}`),
     ...['undo spared', 'run-failed final', 'run-cancelled abandoned', 'run queued'],
+    ...['invalid', 'exhausted', 'repeated'].map((status) => `call-skipped ${status}`),
+    ...['call-ended declined', 'kickback past an open fact', 'approvers from data', 'quorum of all'],
+    ...['seat handed over', 'seat passed on', 'seat taken back'],
+    ...['answer of a delegate', 'answer recalled', 'answer prefilled'],
   ];
-  expect(wanted.filter((what) => !seen.includes(what) && !isOfCalls(what))).toEqual([]);
+  expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
   const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
   // That of an undo has an event of its own.
-  expect(new Set([...failures, 'undo-failed'])).toEqual(
-    new Set(failureSchema.shape.code.options.filter((code) => !isOfCalls(code))),
-  );
+  expect(new Set([...failures, 'undo-failed'])).toEqual(new Set(failureSchema.shape.code.options));
 }, 900_000);
 
 test('every planted fault still fits the source', () => {
@@ -47,6 +46,8 @@ test.each([
   ['a quorum is met by one yes', 'it passed short of its quorum'],
   ["an answer goes to another item's request", "an item got another's answer"],
   ['a run does not wait for its key', 'held one key'],
+  ['a tool allows one call too many', 'maxCalls was overspent'],
+  ['within is not checked', 'no approver answered'],
 ])('the simulation notices when %s', async (name, complaint) => {
   expect((await runMutant(name, 300)).failure).toMatch(new RegExp(`^seed \\d+ failed: .*${complaint}`));
 });

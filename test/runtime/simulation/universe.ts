@@ -34,6 +34,7 @@ export class Universe {
       setImmediate: soon,
       clearTimeout: cancel,
       clearInterval: cancel,
+      clearImmediate: cancel,
     });
     timers.setImmediate = soon;
     performance.now = () => this.elapsed;

@@ -10,6 +10,12 @@ export class Witness {
   answers = [];
   resolutions = [];
   messages = [];
+  delegations = [];
+  /** What `once` gave, and what was asked of tools. */
+  onces = [];
+  toolCalls = [];
+  /** Tokens from handlers that had been let go, which no log may have. */
+  void = [];
   announced = [];
   /** Each time a file was hashed, with the length of its run's log at that moment. */
   reads = [];
@@ -27,6 +33,27 @@ export class Witness {
 
   count(what) {
     this.counts[what] = (this.counts[what] ?? 0) + 1;
+  }
+
+  countEvent(event) {
+    this.count(event.type);
+    for (const detail of [
+      event.code,
+      event.failure?.code,
+      event.kind,
+      event.state,
+      event.kept && 'kept',
+      event.paidBy && 'paid',
+      event.filled && 'filled',
+      event.status,
+      event.final && 'final',
+      event.abandoned && 'abandoned',
+      event.voidedInItems && 'in items',
+      event.item && 'in an item',
+      Array.isArray(event.items) && 'picked',
+    ]) {
+      if (detail) this.count(`${event.type} ${detail}`);
+    }
   }
 
   error = (error) => {

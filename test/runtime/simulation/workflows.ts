@@ -8,10 +8,12 @@ import {
   requireBefore,
   requireHumanBefore,
   step,
+  tool,
   wait,
   workflow,
 } from '../../../compiler/dsl/index.js';
 import { build } from '../../support/build.js';
+import { randomAgent, randomAgentEdit } from './agents.js';
 import {
   list,
   PEOPLE,
@@ -21,6 +23,7 @@ import {
   randomList,
   randomNode,
   randomReview,
+  reviewers,
 } from './nodes.js';
 
 const input = z.object({
@@ -29,10 +32,11 @@ const input = z.object({
   flags: z.array(z.string()),
   list: list.optional(),
   at: z.string().optional(),
+  reviewers,
 });
 const reworded = { description: 'The same, with a default', input: input.extend({ zone: z.string().default('eu') }) };
-const BUILDERS = { step, check, approval, wait, each };
-const PLAIN = { scopes: 0, waits: 0, undos: 0, declines: 0, endings: 0, exclusive: 0 };
+const BUILDERS = { step, check, approval, wait, each, tool };
+const PLAIN = { scopes: 0, waits: 0, undos: 0, declines: 0, endings: 0, exclusive: 0, people: 0, agents: 0 };
 
 /** Workflows of one kind, which find a fault in that part of the engine in far fewer seeds. */
 export const FOCUSES = {
@@ -44,6 +48,8 @@ export const FOCUSES = {
   callbacks: { ...PLAIN, scopes: 12, reviews: 1, waits: 20 },
   endings: { ...PLAIN, width: 0, undos: 0.9, declines: 0.4, endings: 0.6 },
   exclusive: { ...PLAIN, exclusive: 1 },
+  people: { ...PLAIN, people: 1 },
+  agents: { ...PLAIN, agents: 1, waits: 1, undos: 0.3, endings: 0.15 },
 };
 
 /**
@@ -61,8 +67,11 @@ export function randomVersions(dice, focus = undefined) {
     reviews: 0.5,
     endings: 0.25,
     exclusive: 0.2,
+    people: dice.pick([0, 0, 0.8]),
+    agents: 0.2,
     ...FOCUSES[focus],
   };
+  if (dice.chance(style.agents)) return agentVersions(dice, style);
   const nodes = style.scopes && dice.chance(style.reviews) ? randomReview(dice, style) : [];
   const count = 3 + dice.below(style.scopes ? 3 : 5);
   while (nodes.length < count) nodes.push(randomNode(dice, nodes, style));
@@ -81,11 +90,29 @@ export function randomVersions(dice, focus = undefined) {
   return [first, { ...first, ...randomEdit(dice, first, all, style) }, { ...first, ...reworded }].map(compile);
 }
 
+function agentVersions(dice, style) {
+  const nodes = randomAgent(dice, style);
+  const first = {
+    nodes,
+    last: dice.chance(style.endings) ? [randomFinallyStep(dice, nodes, 0)] : [],
+    rules: [requireHumanBefore('pay', { id: 'R0', mode: 'suspend', when: { 'item.size': { gt: 1 } } })],
+    onFailure: dice.maybe(style.endings * 0.6, 'end'),
+    exclusive: dice.maybe(style.exclusive, true),
+  };
+  const edits = new Map([randomAgentEdit(dice, nodes, style)]);
+  return [first, { ...first, edits }, { ...first, ...reworded }].map(compile);
+}
+
 function compile({ nodes, last, edits = new Map(), ...options }) {
   const declare = (node) => {
-    const { members = node.members, ...changed } = edits.get(node) ?? {};
+    const { members = node.members, tools = node.tools, ...changed } = edits.get(node) ?? {};
     const steps = members && { steps: members.map(declare) };
-    return BUILDERS[node.kind](node.label, { ...node.options, ...changed, ...steps });
+    return BUILDERS[node.kind](node.label, {
+      ...node.options,
+      ...changed,
+      ...steps,
+      ...(tools && { tools: tools.map(declare) }),
+    });
   };
   const declaration = workflow('random', { input, steps: nodes.map(declare), finally: last.map(declare), ...options });
   return build(declaration, undefined, { unchecked: true });
@@ -108,7 +135,7 @@ function randomEdit(dice, { nodes, last, rules }, all, style) {
     [2, () => ({ rules: [...rules.slice(dice.below(2)), randomRule(dice, all, 3)] })],
     [
       4,
-      () => edit(any, any.kind === 'approval' ? { approvers: ['@ops', 'bo'] } : { when: randomCondition(dice, any) }),
+      () => edit(any, any.kind === 'approval' ? otherPeople(dice, any.options) : { when: randomCondition(dice, any) }),
     ],
     [isLastRead ? 0 : 1, () => ({ nodes: nodes.slice(0, -1), rules: [] })],
     [0.5, () => ({ last: [...last, randomFinallyStep(dice, nodes, 2)] })],
@@ -125,6 +152,12 @@ function randomEdit(dice, { nodes, last, rules }, all, style) {
       () => edit(scope, { over: randomList(dice), concurrency: 1 }),
     ],
   ])();
+}
+
+function otherPeople(dice, { approvers, delegable, quorum }) {
+  if (delegable && dice.chance(0.4)) return { delegable: ['di'] };
+  if (approvers?.from) return { approvers: { ...approvers, within: ['@ops'] } };
+  return { approvers: quorum === 'all' ? ['bo', 'di'] : ['@ops', 'bo'] };
 }
 
 function randomRule(dice, nodes, index) {

@@ -85,7 +85,7 @@ export function brokenRules(reading, id) {
     requireHumanBefore: (rule) =>
       passed
         .filter((gate) => reading.declared(gate).kind === 'approval' && (rule.gates?.includes(labelOf(gate)) ?? true))
-        .some((gate) => isStrong(reading, rule, reading.node(gate).people)) ||
+        .some((gate) => isStrong(reading, rule, reading.node(gate).people, reading.node(gate).voters)) ||
       (rule.mode === 'warn' && node.grants.size > 0 && !rule.quorum && !rule.among && !rule.excludeStarter),
     requireBefore: ({ earlier, every }) =>
       every
@@ -104,12 +104,12 @@ export function brokenRules(reading, id) {
 }
 
 /** Whether a yes from these people is what a rule asks for, going by the groups that they are really in. */
-export function isStrong(reading, { quorum = 1, among, excludeStarter }, people) {
+export function isStrong(reading, { quorum = 1, among, excludeStarter }, people, voters = people) {
   const isAmong = (name) => [name, ...groupsOf(name).map((group) => `@${group}`)].some((key) => among.includes(key));
   return (
     new Set(people).size >= quorum &&
     (!among || people.every(isAmong)) &&
-    !(excludeStarter && people.includes(reading.started.by))
+    !(excludeStarter && voters.includes(reading.started.by))
   );
 }
 

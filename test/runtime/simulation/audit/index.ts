@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { auditCalls } from './calls.js';
 import { NODE_CHECKS } from './nodes.js';
-import { idOf, Reading } from './reading.js';
+import { checkOnces } from './onces.js';
+import { idOf, labelOf, Reading } from './reading.js';
 import { REQUEST_CHECKS } from './requests.js';
 import { RUN_CHECKS } from './runs.js';
 import { SCOPE_CHECKS } from './scopes.js';
-import { checkTestimony } from './testimony.js';
+import { checkCallers, checkTestimony } from './testimony.js';
 import { UNDO_CHECKS } from './undos.js';
 import { WAIT_CHECKS } from './waits.js';
 
@@ -28,6 +30,15 @@ const AFTER_THE_END = [
 
 /** Holds a finished run to the design. Nothing in this folder imports the product, so the two cannot share a mistake. */
 export function audit(run, log, manifests, witness) {
+  const isIrreversible = (id) =>
+    manifests.some(({ nodes }) => nodes.some((node) => node.label === labelOf(id) && node.irreversible));
+  if (manifests[0].nodes.some(({ kind }) => kind === 'tool')) auditCalls(run, log, manifests, witness);
+  else auditNodes(run, log, manifests, witness);
+  checkOnces(log, isIrreversible, witness);
+  checkCallers(log, isIrreversible, witness);
+}
+
+function auditNodes(run, log, manifests, witness) {
   const reading = new Reading(log[0], manifests, witness);
   for (const [index, event] of log.entries()) {
     try {
@@ -38,24 +49,7 @@ export function audit(run, log, manifests, witness) {
     } catch (error) {
       throw Object.assign(error, { message: `${error.message}\n  at ${run.id} ${JSON.stringify(event)}` });
     }
-    witness.count(event.type);
-    for (const detail of [
-      event.code,
-      event.failure?.code,
-      event.kind,
-      event.state,
-      event.kept && 'kept',
-      event.paidBy && 'paid',
-      event.filled && 'filled',
-      event.status,
-      event.final && 'final',
-      event.abandoned && 'abandoned',
-      event.voidedInItems && 'in items',
-      event.item && 'in an item',
-      Array.isArray(event.items) && 'picked',
-    ]) {
-      if (detail) witness.count(`${event.type} ${detail}`);
-    }
+    witness.countEvent(event);
   }
   assert.equal(`run-${run.status}`, reading.end?.type, 'the status is not what the log says');
   const outputs = reading.ids
@@ -67,5 +61,5 @@ export function audit(run, log, manifests, witness) {
     !reading.ids.some((id) => reading.declared(id).irreversible && reading.node(id).isRunning),
     'an irreversible step has no outcome',
   );
-  checkTestimony(reading, log, witness);
+  checkTestimony(reading, witness);
 }

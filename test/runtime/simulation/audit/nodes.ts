@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
 import { brokenRules, checkConcurrency, checkFiles, checkReached, checkRules } from './admission.js';
+import { approversOf, seatsThatVoted } from './people.js';
 import { idOf, keyOf, labelOf, personOf } from './reading.js';
 import { checkItemsEnded, listOf, unlist } from './scopes.js';
 import { spare, voidRound } from './undos.js';
@@ -95,15 +96,25 @@ function checkYes(reading, event) {
     request.kind === 'approval' && request.state === 'answered' && request.answers.every(({ approved }) => approved),
     'it passed without a yes',
   );
-  assert(new Set(people).size >= quorum, 'it passed short of its quorum');
+  const { approvers, within } = approversOf(reading, id, reading.declared(id));
+  const seats = seatsThatVoted(request);
+  const isMet = quorum === 'all' ? approvers.every((name) => seats.includes(name)) : new Set(people).size >= quorum;
+  assert(isMet, 'it passed short of its quorum');
+  if (quorum === 'all') reading.witness.count('quorum of all');
+  assert.deepEqual(
+    [request.terms.approvers?.toSorted(), request.terms.within, request.terms.delegable],
+    [approvers?.toSorted(), within, reading.declared(id).delegable],
+    'it passed on the yes of other approvers',
+  );
+  const voters = [...people, ...seats];
   if (kept) {
     checkReached(reading, event);
     assert(keepIfUnchanged && request === node.latestYes, 'a yes was kept that may not be');
     assert.deepEqual(request.subject, reading.values(id, ['item', ...about]), 'a yes was kept for another subject');
     reading.begin(id, event.seq);
   } else assert.equal(request, node.asked, 'it passed on the yes of another round');
-  assert(!barredAt(reading, id).some((name) => people.includes(name)), 'it passed on the yes of someone barred');
-  Object.assign(node, { latestYes: request, people, binding: { subject: request.subject, seq: event.seq } });
+  assert(!barredAt(reading, id).some((name) => voters.includes(name)), 'it passed on the yes of someone barred');
+  Object.assign(node, { latestYes: request, people, voters, binding: { subject: request.subject, seq: event.seq } });
 }
 
 export function barredAt(reading, id) {
@@ -113,7 +124,7 @@ export function barredAt(reading, id) {
     .filter((gate) => distinctFrom.includes(labelOf(gate)))
     .map((gate) => reading.node(gate))
     .filter(({ status }) => status === 'passed');
-  return [...(excludeStarter ? [reading.started.by] : []), ...earlier.flatMap(({ people }) => people)];
+  return [...(excludeStarter ? [reading.started.by] : []), ...earlier.flatMap(({ voters }) => voters)];
 }
 
 function leftOut(reading, event) {
@@ -171,6 +182,10 @@ export const NODE_CHECKS = {
   'approval-waived': leftOut,
   'node-suspended': (reading, event) => Object.assign(stopped(reading, event), { reply: undefined }),
   'node-interrupted': (reading, event) => Object.assign(stopped(reading, event), { carriesOn: true }),
+  'once-stored'(reading, { id, round, undo }) {
+    const node = undo ? reading.owed.get(id) : reading.node(id);
+    assert(node.isRunning && node.round === round, 'a handler that does not count stored a result');
+  },
   'result-dropped': (reading, { execution }) => reading.draining.delete(execution),
 
   'backoff-ended'(reading, { id, at, undo }) {

@@ -1,25 +1,24 @@
 import assert from 'node:assert/strict';
 import { brokenRules, checkFiles, checkReached, isStrong } from './admission.js';
 import { barredAt } from './nodes.js';
+import { approversOf, checkDelegation, checkVote, isListed, seatOf } from './people.js';
 import { idOf, personOf } from './reading.js';
 
 /** Who may answer and by when, from the manifest rather than from what the event claims. */
 function termsOf(reading, { kind, id, rules }) {
   const declared = reading.declared(id);
-  if (kind === 'suspend') return declared.suspend;
+  if (kind === 'suspend') return { ...declared.suspend, ...approversOf(reading, id, declared.suspend) };
   if (kind === 'hold') {
     const holds = reading.manifest.rules
       .filter((declared) => rules.some((rule) => rule.id === declared.id))
       .map((rule) => ({ ...rule, approvers: rule.approvers ?? rule.among }));
     return { holds, barred: holds.some((rule) => rule.excludeStarter) ? [reading.started.by] : [] };
   }
-  if (declared.kind === 'check') return {};
-  const { approvers, escalate, timeoutMs } = declared;
-  return { approvers, escalate, timeoutMs, barred: barredAt(reading, id) };
-}
-
-function isListed(approvers, { by, groups }) {
-  return !approvers || [personOf(by), ...groups.map((group) => `@${group}`)].some((name) => approvers.includes(name));
+  const asked = approversOf(reading, id, declared);
+  if (declared.kind === 'check') return asked;
+  const { escalate, timeoutMs, delegable, remindMs } = declared;
+  const recall = kind === 'approval' && declared.recall;
+  return { ...asked, escalate, timeoutMs, delegable, remindMs, recall, barred: barredAt(reading, id) };
 }
 
 function openRequest(reading, { requestId, at }) {
@@ -48,13 +47,19 @@ export const REQUEST_CHECKS = {
       subject: reading.values(id, about),
       answers: [],
       turnedAway: [],
+      holders: new Map(),
+      reminders: 0,
+      prefill: event.prefillFrom && reading.value(id, reading.declared(id).prefill.size),
     };
+    const { approvers, within } = node.asked.terms;
+    if (within) assert(approvers.length > 0, 'a list that names nobody was read as anyone');
+    if (within) reading.witness.count('approvers from data');
     reading.requests.set(event.requestId, node.asked);
   },
 
   'request-answered'(reading, event) {
     const { request, age } = openRequest(reading, event);
-    const { approvers, escalate, timeoutMs = Infinity, barred = [], holds } = request.terms;
+    const { timeoutMs = Infinity, holds } = request.terms;
     const sent = reading.witness.answers.find(
       ({ given }) => (given.note ?? given.value) === (event.note ?? event.value),
     );
@@ -67,11 +72,7 @@ export const REQUEST_CHECKS = {
       'the answer was not given to this request',
     );
     assert(age < timeoutMs, 'an answer was taken after the deadline');
-    assert(!barred.includes(personOf(given.by)), 'someone barred answered');
-    assert(
-      isListed(request.hasEscalated ? [...approvers, ...escalate.to] : approvers, given),
-      'someone who is no approver answered',
-    );
+    checkVote(reading, request, event, given);
     assert(
       !holds || holds.some((rule) => isListed(rule.approvers, given)),
       'someone who is no approver answered a hold',
@@ -83,10 +84,11 @@ export const REQUEST_CHECKS = {
       event.via === 'library' && event.groups.every((group) => given.groups.includes(group)),
       'the way in is not the one that was taken',
     );
-    assert(
-      isListed(request.hasEscalated ? [...approvers, ...escalate.to] : approvers, event),
-      'the groups in the log would not have let them in',
-    );
+    if (given.approved && request.prefillFrom) {
+      assert.equal(shown.prefill.size, request.prefill, 'the form started from another value');
+      assert.deepEqual(event.form, given.form ?? { size: request.prefill }, 'another form was taken');
+      if (!given.form) reading.witness.count('answer prefilled');
+    }
     request.answers.push(event);
 
     const node = reading.node(event.id);
@@ -107,15 +109,14 @@ export const REQUEST_CHECKS = {
 
   'answer-barred'(reading, { requestId, by }) {
     const request = reading.requests.get(requestId);
-    const { approvers, escalate, barred = [], holds } = request.terms;
-    const lists = holds?.map((rule) => rule.approvers) ?? [
-      request.hasEscalated ? [...approvers, ...escalate.to] : approvers,
-    ];
+    const { holds } = request.terms;
+    const mayAnswer = (given) =>
+      seatOf(request, given) && (holds?.some((rule) => isListed(rule.approvers, given)) ?? true);
     const tries = reading.witness.answers.filter(
       (sent) => sent.requestId === requestId && personOf(sent.given.by) === personOf(by),
     );
     assert(
-      tries.some(({ given }) => barred.includes(personOf(by)) || !lists.some((list) => isListed(list, given))),
+      tries.some(({ given }) => !mayAnswer(given)),
       'someone who may answer, or never tried, was turned away',
     );
     assert(!request.turnedAway.includes(personOf(by)), 'someone was logged twice as turned away');
@@ -126,6 +127,15 @@ export const REQUEST_CHECKS = {
     const { request, age } = openRequest(reading, event);
     assert(age >= request.terms.escalate.afterMs, 'it escalated early');
     request.hasEscalated = true;
+  },
+
+  'request-delegated': (reading, event) => checkDelegation(reading, openRequest(reading, event).request, event),
+
+  'request-reminded'(reading, event) {
+    const { request, age } = openRequest(reading, event);
+    const due = Math.floor(age / request.terms.remindMs);
+    assert(due > request.reminders, 'a reminder came early, or twice');
+    request.reminders = due;
   },
 
   'request-claimed'(reading, event) {

@@ -90,7 +90,8 @@ function checkFilled(reading, filled = []) {
 /** What is kept must be as the new version would have made it. A declined item stays as it is. */
 function checkKept(reading, id, old) {
   const node = reading.node(id);
-  const terms = ({ when, approvers }) => JSON.stringify([when, approvers?.toSorted()]);
+  const terms = ({ when, approvers, delegable }) =>
+    JSON.stringify([when, approvers?.from ? approvers : approvers?.toSorted(), delegable]);
   if (!(node.hasStarted || node.status) || reading.itemOf(id)?.declined) return;
   assert.equal(terms(old), terms(reading.declared(id)), `"${id}" was kept although it changed`);
   assert(

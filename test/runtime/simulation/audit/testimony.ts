@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { idOf, keyOf } from './reading.js';
 
 /** Holds the log against what handlers, listeners and callers saw. */
-export function checkTestimony(reading, log, witness) {
+export function checkTestimony(reading, witness) {
   const { runId } = reading.started;
   const here = (items) => items.filter((item) => item.runId === runId);
 
@@ -29,19 +29,6 @@ export function checkTestimony(reading, log, witness) {
   }
   assert.equal(new Set(keys.values()).size, keys.size, 'two rounds or items shared a key');
 
-  // From what handlers and people saw alone, whatever the log says.
-  for (const id of reading.ids.filter((other) => reading.declared(other).irreversible)) {
-    const calls = here(witness.calls).filter((call) => call.id === id);
-    const denials = here(witness.resolutions).filter((said) => idOf(said) === id && !said.done);
-    const allowed = 1 + denials.length + calls.filter(({ hadNoEffect }) => hadNoEffect).length;
-    assert(
-      calls.length <= allowed,
-      `irreversible "${id}" of ${runId} was called again, and nobody said that it had no effect`,
-    );
-  }
-
-  for (const event of here(witness.announced))
-    assert.deepEqual(event, { ...log[event.seq - 1], runId }, 'an event was announced and not stored');
   if (witness.cancelled.has(runId))
     assert(
       reading.end.type === 'run-cancelled' || reading.ending?.status === 'cancelled',
@@ -56,6 +43,30 @@ export function checkTestimony(reading, log, witness) {
     if (id && witness.messages.filter((sent) => sent.id === id && sent.outcome === outcome).length > 1)
       witness.count('message repeated');
   }
+}
+
+/** What needs no reading of the log, and so holds of any run. */
+export function checkCallers(log, isIrreversible, witness) {
+  const [{ runId }] = log;
+  const here = (items) => items.filter((item) => item.runId === runId);
+
+  // From what handlers and people saw alone, whatever the log says.
+  for (const id of new Set(
+    here(witness.calls)
+      .map((call) => call.id)
+      .filter(isIrreversible),
+  )) {
+    const calls = here(witness.calls).filter((call) => call.id === id);
+    const denials = here(witness.resolutions).filter((said) => idOf(said) === id && !said.done);
+    const allowed = 1 + denials.length + calls.filter(({ hadNoEffect }) => hadNoEffect).length;
+    assert(
+      calls.length <= allowed,
+      `irreversible "${id}" of ${runId} was called again, and nobody said that it had no effect`,
+    );
+  }
+
+  for (const event of here(witness.announced))
+    assert.deepEqual(event, { ...log[event.seq - 1], runId }, 'an event was announced and not stored');
 
   for (const { given, outcome, noteKept } of here(witness.answers)) {
     const token = given.note ?? given.value;
