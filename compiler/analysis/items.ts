@@ -29,7 +29,11 @@ export function findWithoutTargets(
     const node = model.graph.get(scope);
     return countItems(model, scope, [moment]) >= (listInPlace(node)?.length ?? mostItemsOf(node));
   };
-  return scenario && [...scopes].every(canAllLack) ? scenario : undefined;
+  if (!scenario || ![...scopes].every(canAllLack)) return undefined;
+  if (scopes.size === 0) return scenario;
+  // The cures for an empty list do not help if one with items can lack the targets too, so that case comes first.
+  const started = [gate, ...[...scopes].map((scope) => model.graph.get(scope))];
+  return findScenario(model, { ...moment, started }) ?? scenario;
 }
 
 /** Why a node has not passed, and the node to edit: one with a condition, a scope, a gate, or a `finally` step. */

@@ -150,7 +150,7 @@ const CONFLICTS = {
   ],
   'wait-message': [
     'does not wait for a message, so it takes no `key`, `senders` or `timeout`',
-    'remove it, or add `message`',
+    'remove it, or put `message` in place of `for` or `until`',
   ],
   'final-target': ['has both `target` and `final`', 'keep `target` to send a no back, or `final` to end the run'],
   'final-onExhausted': ['is final, so it has no budget for `onExhausted` to act on', 'remove `onExhausted`'],

@@ -152,6 +152,12 @@ describe('a gate after a scope', () => {
     expect(said([matrix([step('fix', { when: { item: 'mac' } })]), review()])).toEqual([]);
   });
 
+  test('is not told to guard against an empty list where that would leave the fault', () => {
+    const maybeEmpty = (...steps) => said([list(steps, { over: 'input.any' }), review()]);
+    expect(maybeEmpty(step('fix'), check('fit', { final: 'decline' }))).toEqual(one('"fit" can decline every item'));
+    expect(maybeEmpty(step('fix', { when: { 'item.size': 1 } }))).toEqual(one('in every item'));
+  });
+
   test('may not redo an irreversible step in the items that it picks', () => {
     const push = (needs) => step('push', { needs, irreversible: true });
     expect(said([list([step('fix'), push(['fix'])]), review()])).toEqual(
