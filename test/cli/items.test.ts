@@ -15,7 +15,7 @@ test('many items take a few lines, and a no redoes those that it names', async (
   const refuse = ['refuse', requestIn(stdout), '--note', 'again', '--item', odd, '--item'];
   expect(await project.remand(...refuse, 'n999')).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('"n999" is no item'),
+    stderr: expect.stringContaining('"n999" is not an item of "drafts": pick from'),
   });
   expect(rounds((await project.json(...refuse, 'n1')).value).slice(0, 4)).toEqual([2, 1, 2, 1]);
   const shown = (await project.remand('show', 'B')).stdout;

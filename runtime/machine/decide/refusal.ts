@@ -1,6 +1,6 @@
 import { isGate } from '../../../schemas/manifest/nodes.js';
 import type { EventOf } from '../../../schemas/run/events.js';
-import { allFrom, pickable, recipientsOf, targetsOf } from '../lookup.js';
+import { allFrom, pickable, recipientsOf, scopeOf, targetsOf } from '../lookup.js';
 import { isTouched } from '../standing.js';
 import type { NodeState, RunState } from '../state.js';
 import { kickbacksLeft, routeBudgets } from '../views/budgets.js';
@@ -70,10 +70,14 @@ export function wrongRoute(
   const stranger = items.find((key) => !known.has(key));
   if (stranger === undefined) return undefined;
   const some = keys.slice(0, 5).map(quote).join(', ') + (keys.length > 5 ? ` and ${keys.length - 5} more` : '');
-  return {
-    path: 'items',
-    message: `${quote(stranger)} is no item that stands with "${target}" passed: those are ${some}`,
-  };
+  return { path: 'items', message: `${quote(stranger)} ${whyNotPickable(state, target, stranger)}: pick from ${some}` };
+}
+
+function whyNotPickable(state: RunState, target: string, key: string): string {
+  const scope = state.plan.graph.get(target).scope ?? '';
+  const item = scopeOf(state, scope).listed.find((listed) => listed.key === key);
+  if (!item) return `is not an item of "${scope}"`;
+  return item.declined ? `was declined at "${item.declined.label}", so it cannot be redone` : `skipped "${target}"`;
 }
 
 export function askToPay(turn: Turn, gate: NodeState): void {

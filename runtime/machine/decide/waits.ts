@@ -67,8 +67,8 @@ export function isRepeatedMessage(
   const declared = graph.find(label);
   if (declared?.kind !== 'wait' || !declared.message) {
     const waits = graph.sorted.filter((node) => node.kind === 'wait' && node.message).map((node) => `"${node.label}"`);
-    const help = waits.length > 0 ? `: send it to ${waits.join(' or ')}` : ', and nor does any other';
-    const message = `${JSON.stringify(label.slice(0, 80))} of run ${state.started.runId} is no node that waits for a message${help}`;
+    const help = waits.length > 0 ? `send it to ${waits.join(' or ')}` : 'none of its nodes takes one';
+    const message = `run ${state.started.runId} takes no message at ${JSON.stringify(label.slice(0, 80))}: ${help}`;
     throw new RemandError('message-invalid', message);
   }
   if ((declared.key === undefined) === (key === undefined)) return false;

@@ -58,6 +58,35 @@ export function scopesMigrated(test) {
     expect([...next.calls('draft'), ...next.calls('file')].map(({ key }) => key)).toEqual(['a']);
   });
 
+  test('a declined item is not picked by a no, and starts afresh if a migration voids its gate', async ({
+    start,
+    restart,
+  }) => {
+    const version = (...added) =>
+      flow([
+        step('plan'),
+        each('all', {
+          over: ['a', 'b', 'c'],
+          steps: [step('draft', { when: { item: { not: 'c' } } }), ...added, ask('ok', { final: 'decline' })],
+        }),
+        ask('last', { final: undefined, target: ['draft', 'plan'], maxKickbacks: 1 }),
+      ]);
+    let { engine, run } = await start(version());
+    for (const key of ['a', 'c']) run = await decide(engine, run, `ok:${key}`, yes());
+    run = await decide(engine, run, 'ok:b', no('never'));
+    const pick = async (key) => {
+      const answer = { ...no('again'), target: 'draft', items: [key] };
+      return (await refusal(engine.answer(requestAt(run, 'last').id, answer), 'answer-invalid')).message;
+    };
+    expect(await pick('b')).toBe('items: "b" was declined at "ok", so it cannot be redone: pick from "a"');
+    expect(await pick('c')).toBe('items: "c" skipped "draft": pick from "a"');
+    expect(await pick('d')).toBe('items: "d" is not an item of "all": pick from "a"');
+
+    engine = await restart(engine, version(step('file')));
+    await engine.migrate(run.id, allowed);
+    expect(placesOf((await engine.resume(run.id)).requests).sort()).toEqual(['ok:a', 'ok:b', 'ok:c']);
+  });
+
   test('an output that no longer fits is redone for its item alone', async ({ start, restart }) => {
     const version = (output, draft) =>
       flow(
