@@ -4,6 +4,7 @@ import {
   doubtText,
   FAILURES,
   failureText,
+  isOfStoredValues,
   isStopped,
   MENDS,
   remediesFor,
@@ -18,7 +19,7 @@ import { advice, command, remedyCommand } from './command.js';
 import { countLines, fewOfEach, type Length } from './items.js';
 import { answerLines, requestLines } from './request.js';
 import { paragraphs, quoted } from './text.js';
-import { waitBlocks } from './waits.js';
+import { messageSchemaOf, waitBlocks } from './waits.js';
 
 const { bold, cyan, green, red, yellow } = colours;
 
@@ -70,7 +71,8 @@ export function outcomeLines(run: Run, manifest: Manifest, store: StoreOptions, 
       answerLines(request, store),
     ]),
     ...waitBlocks(run, manifest, store, length),
-    changedCode.length > 0 ? changedCode : nextSteps(run, store),
+    changedCode.length > 0 ? changedCode : nextSteps(run, manifest, store),
+    turnLines(run, manifest, store),
     isStuckEnding(run)
       ? advice('To give up on its undos and finally steps instead:', command(store, 'cancel', id, '--abandon'))
       : [],
@@ -94,15 +96,29 @@ function standingLines(run: Run): string[] {
 }
 
 /** A step in doubt comes with its own commands, and an ending waits for it. */
-function nextSteps(run: Run, store: StoreOptions): string[] {
+function nextSteps(run: Run, manifest: Manifest, store: StoreOptions): string[] {
   const { id, status, ending, failures } = run;
   const hasDoubt = failures.some(({ inDoubt }) => inDoubt);
   if (status === 'running') {
     return ending && hasDoubt ? [] : advice('Unless a worker has it, drive it with:', command(store, 'resume', id));
   }
-  const canRetry = failures.length > 0 && !run.ended && !hasDoubt;
-  const sentence = status === 'failed' ? 'Once that is mended, go on with:' : 'To try again what has failed:';
-  return canRetry ? advice(sentence, command(store, 'retry', id)) : [];
+  const [first] = failures;
+  if (!first || run.ended || hasDoubt) return [];
+  if (!ending && failures.every(isOfStoredValues))
+    return remediesFor(run, first).flatMap((remedy) => advice(`${remedy.when}:`, remedyCommand(remedy, store)));
+  const retry = command(store, 'retry', id);
+  if (failures.every(({ code, label }) => code === 'timed-out' && messageSchemaOf(manifest, label)))
+    return advice('To wait again, or to use a message that came late:', retry);
+  return advice(status === 'failed' ? 'Once that is mended, go on with:' : 'To try again what has failed:', retry);
+}
+
+/** Nothing else tells whoever leaves a failed run for later that it keeps other runs from starting. */
+function turnLines(run: Run, { exclusive }: Manifest, store: StoreOptions): string[] {
+  const { id, status, ended, ending, failures } = run;
+  if (exclusive === undefined || status !== 'failed' || ended) return [];
+  const sentence = `Until this run ends, later runs${exclusive === true ? '' : ` with the same ${printable(exclusive)}`} wait behind it.`;
+  const hasOwnWayOut = ending || failures.some(({ inDoubt }) => inDoubt) || failures.every(isOfStoredValues);
+  return hasOwnWayOut ? [sentence] : advice(`${sentence} To give way:`, command(store, 'cancel', id));
 }
 
 function isStuckEnding(run: Run): boolean {

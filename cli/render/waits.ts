@@ -27,9 +27,13 @@ export function waitBlocks(run: Run, manifest: Manifest, store: StoreOptions, le
   const movesByItself = status === 'paused' && (queued !== undefined || waits.some(({ until }) => until));
   return [
     queued ? [`${cyan('…')} It ${printable(queueText(queued))}.`] : [],
+    queued?.behind === undefined ? [] : advice('To see where that run stands:', command(store, 'show', queued.behind)),
     ...blocks,
     movesByItself
-      ? advice('A worker goes on with it then. Without one, come back with:', command(store, 'resume', id))
+      ? advice(
+          'A worker goes on with this run when the wait is over. Without one, come back with:',
+          command(store, 'resume', id),
+        )
       : [],
   ];
 }

@@ -2,11 +2,11 @@ import type { Failure } from '../../schemas/run/events.js';
 import type { Run } from '../../schemas/run/views.js';
 import { placeText } from './places.js';
 
-/** A command that gets a failed run moving again, or puts on record what a step in doubt did. */
+/** A command that gets a failed run moving again, ends it, or puts on record what a step in doubt did. */
 export interface Remedy {
   /** When it is the right one, as the start of a sentence. */
   when: string;
-  command: 'resolve' | 'retry';
+  command: 'cancel' | 'resolve' | 'retry';
   /** These are not yet quoted for a shell. */
   operands: string[];
   flags: string[];
@@ -56,6 +56,11 @@ export function doubtText({ returned, ...place }: Pick<Failure, 'label' | 'item'
     : `${label} is irreversible and may have taken effect. Find out whether it did: until someone says, it is not run again.`;
 }
 
+/** Whether a failure comes of values that the run has stored, so that a plain retry can only repeat it. */
+export function isOfStoredValues({ code }: Failure): boolean {
+  return code === 'list-invalid' || code === 'wait-invalid';
+}
+
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
 export function remediesFor(
   run: Pick<Run, 'id' | 'status' | 'ended' | 'ending' | 'failures'>,
@@ -73,7 +78,15 @@ export function remediesFor(
   });
   // A run that is ending takes a retry only for an undo or a `finally` step, which leaves it failed.
   const isEnding = run.ending !== undefined && run.status !== 'failed';
-  if (!failure.inDoubt) return isEnding || run.failures.some(({ inDoubt }) => inDoubt) ? [] : retry('To try it again');
+  if (!failure.inDoubt) {
+    if (run.ended || isEnding || run.failures.some(({ inDoubt }) => inDoubt)) return [];
+    if (!isOfStoredValues(failure)) return retry('To try it again');
+    const when = 'A retry reads the same values. If they are wrong, end this run and start another';
+    return [
+      { when, command: 'cancel', operands: [run.id], flags: [] },
+      ...retry('If the workflow is wrong, mend it and migrate the run. Then'),
+    ];
+  }
   const asDone = failure.needsOutput ? ['--done', '--output', '<JSON>'] : ['--done'];
   if (!failure.returned) return [resolve('If it took effect', ...asDone), resolve('If it did not', '--not-done')];
   const done = resolve('To pass it with an output that fits', ...asDone);

@@ -65,3 +65,20 @@ test('an undo that fails can be retried or abandoned, even if the project no lon
   });
   expect(project.lines('calls')).toEqual([]);
 });
+
+test('a failure that a retry would repeat is told how to get out, and a failed run says that it blocks others', async () => {
+  const project = createProject('test/cli/fixtures/booking');
+  project.edit('booking.workflow.ts', '  steps: [', "  exclusive: 'input.ref',\n  steps: [");
+  const start = (id: string) => project.remand('run', 'booking', '--id', id, '--input', '{"ref":"r","from":"Monday"}');
+  const { stdout } = await start('A');
+  expect(stdout).toMatch(/start another:\n {2}remand cancel A\n.*migrate the run. Then:\n {2}remand retry A\n/);
+  expect(stdout).toContain('later runs with the same input.ref wait behind it.');
+  expect((await start('B')).stdout).toMatch(/behind A.*remand show A.*remand resume B/s);
+
+  project.edit('booking.workflow.ts', "until: 'input.from'", "message: z.string(), timeout: '1ms'");
+  expect(await project.remand('migrate', 'A', '--allow-weaker')).toMatchObject({ code: 0 });
+  await project.remand('retry', 'A');
+  expect((await project.remand('resume', 'A')).stdout).toMatch(
+    /opening timed out.*To wait again.*remand retry A.*To give way:\n {2}remand cancel A/s,
+  );
+});
