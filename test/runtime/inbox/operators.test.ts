@@ -87,6 +87,13 @@ test('an operator who may not read a run is not told its keys', async () => {
   await eventually(async () => expect((await engine.get('r')).status).toBe('passed'));
 });
 
+test('a step that is resolved with a blank form is told which field it lacks', async () => {
+  const { engine, otto } = open(order);
+  await engine.start(order, { customer: 'Acme', trouble: 'doubt' }, { id: 'r', by: 'otto' });
+  const { status, text } = await otto.submit('/runs/r/resolve/book', { done: 'true', 'output.receipt': '' });
+  expect([status, text]).toEqual([400, expect.stringMatching(/Receipt<\/bdi><\/a>: This is needed/)]);
+});
+
 test('a form that is sent twice starts one run and gives one message', async () => {
   const { engine, otto } = open(order);
   const twice = async (path, fields) => {

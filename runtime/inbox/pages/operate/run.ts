@@ -115,6 +115,8 @@ export async function resolveAction(
     throw new HttpError(404, 'not-found', 'this run has no such irreversible step');
   const doubts = run.failures.filter((failure) => failure.inDoubt && failure.label === label);
   const [only] = doubts.length === 1 ? doubts : [];
+  // A blank output stands for what the step returned. If it returned nothing, its fields are empty, and errors name them.
+  const isBlankEmpty = node.output?.type === 'object' && !run.withheld && !doubts.some(({ returned }) => returned);
   const outputHint = node.output ? ' Give its output only if it took effect.' : '';
   return {
     ...onRun(links, run, resolvePath(label)),
@@ -131,8 +133,12 @@ export async function resolveAction(
       node.output && { name: 'output', schema: node.output, optional: true },
     ],
     button: 'Resolve the step',
-    async perform(values) {
-      await operations.resolve(run.id, parseArgument(resolveBody, { ...values, label }, 'option-invalid'));
+    async perform({ output, ...values }) {
+      const given = output === undefined && values.done === true && isBlankEmpty ? {} : output;
+      await operations.resolve(
+        run.id,
+        parseArgument(resolveBody, { ...values, label, output: given }, 'option-invalid'),
+      );
       return links.run(run.id);
     },
   };

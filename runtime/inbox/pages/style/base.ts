@@ -118,7 +118,8 @@ dt, th { color: var(--faint); font-weight: 400; }
   .jump { display: inline; }
 }
 @media (max-width: 34rem) {
-  .bar { gap: 0.75rem; }
+  .bar { gap: 0.5rem; }
+  .bar nav a { padding-inline: 0.45rem; }
   .brand span { display: none; }
   .card, .rows li, .notice { padding: 1rem; }
   .rows li { flex-direction: column; align-items: start; }

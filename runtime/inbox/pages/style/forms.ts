@@ -43,6 +43,6 @@ button.plain { padding: 0.3rem 0; border: 0; background: none; color: var(--fain
 .button.off { color: var(--edge); border-color: var(--line); cursor: default; }
 
 @media (max-width: 34rem) {
-  .actions button { padding-block: 0.7rem; }
+  .actions button, .action .actions .button { padding-block: 0.7rem; }
 }
 `;
