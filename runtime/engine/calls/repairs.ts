@@ -75,7 +75,7 @@ export async function resolveStep(
   runId: string,
   label: unknown,
   options: unknown,
-  via?: Via,
+  via: Via | undefined,
 ): Promise<Run> {
   const { by, done, item, output: given } = parseOptions.resolve(options);
   if (typeof label !== 'string') throw new RemandError('option-invalid', 'expected the label of a step, as a string');

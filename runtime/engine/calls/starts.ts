@@ -20,7 +20,7 @@ export async function startRun(
     drive && driver.isOpen && registry.findDriver(fingerprint) !== undefined;
   const decide = (transaction: Transaction): boolean => {
     if (transaction.runExists) {
-      checkRepeatedStart(transaction.state.started, start);
+      checkRepeatedStart(transaction.state.started, start, identity.via);
       return false;
     }
     if (start.inputError) throw start.inputError;

@@ -31,7 +31,7 @@ export async function parseForm(
   request: Request,
   state: RunState,
   registry: WorkflowRegistry,
-  via?: Via,
+  via: Via | undefined,
 ): Promise<Json | undefined> {
   const { label, form: shown, prefill } = request;
   const part = request.kind === 'suspend' ? 'value' : 'form';
@@ -55,7 +55,7 @@ export function parseMessage(
   label: string,
   state: RunState,
   registry: WorkflowRegistry,
-  via?: Via,
+  via: Via | undefined,
 ): Promise<Json | undefined> {
   const jsonIn = ({ graph }: Plan): JsonObject | undefined => {
     const node = graph.find(label);

@@ -38,7 +38,7 @@ export async function parseStart(
 }
 
 /** A start may be repeated. The digest recognises it even when a default, such as a fresh id, parses differently. */
-export function checkRepeatedStart(started: EventOf<'run-started'>, start: ParsedStart, via?: Via): void {
+export function checkRepeatedStart(started: EventOf<'run-started'>, start: ParsedStart, via: Via | undefined): void {
   const conflict = (what: string): RemandError =>
     new RemandError('run-conflict', `run ${start.runId} already exists, ${what}`);
   // This comes first, or the answer would tell a stranger whether they had guessed the input.
