@@ -10,7 +10,20 @@ import { call, resultsIn, say, scripted } from './model.mjs';
 // starts with the SDK function that it uses.
 
 const manifest = JSON.parse(readFileSync('manifest.json', 'utf8'));
-const record = (effect) => appendFileSync('effects.jsonl', `${JSON.stringify(effect)}\n`);
+let fuse = { moves: Infinity };
+
+/** A fuse that counts events and effects falls in the midst of the work, however busy the machine is. */
+function burn() {
+  if (--fuse.moves !== 0) return;
+  const die = () => process.kill(process.pid, 'SIGKILL');
+  if (fuse.delayMs === 0) die();
+  else setTimeout(die, fuse.delayMs);
+}
+
+function record(effect) {
+  appendFileSync('effects.jsonl', `${JSON.stringify(effect)}\n`);
+  burn();
+}
 
 async function agent(context) {
   const { runId } = context;
@@ -52,7 +65,10 @@ const workflow = {
 let engine;
 const special = {
   open() {
-    engine = createEngine({ workflows: [workflow], db: 'data/runs.db' });
+    engine = createEngine({ workflows: [workflow], db: 'data/runs.db', onEvent: burn });
+  },
+  dieAfter(moves, delayMs) {
+    fuse = { moves, delayMs };
   },
   start: (id) => engine.start(workflow, {}, { id }),
   work: () => void engine.work(),

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { step } from '../../../compiler/dsl/index.js';
@@ -9,7 +8,7 @@ import { Dice } from '../simulation/dice.js';
 import { Stage } from '../sqlite/stage.js';
 
 const FUNCTIONS = ['generateText', 'streamText'];
-const LANES = 2;
+const LANES = 4;
 const KILLS = 100;
 
 const script = new URL('agent.mjs', import.meta.url);
@@ -43,13 +42,12 @@ test('100 SIGKILLs at random moments repeat no irreversible call and no stored t
 
   async function liveUntilKilled() {
     const actor = await stage.actor({ script });
-    await actor.call('work');
+    await actor.call('dieAfter', 1 + dice.below(50), dice.below(4));
     const churn = async () => {
-      for (let isFirst = true; ; isFirst = false) {
-        await actor.call('start', `${FUNCTIONS[runs % 2]}-${runs++}`);
-        // The fuse is lit once the process is at work, however slowly it came up.
-        if (isFirst) void sleep(dice.below(80)).then(actor.kill);
+      await actor.call('work');
+      for (;;) {
         await approveAll(actor);
+        await actor.call('start', `${FUNCTIONS[runs % 2]}-${runs++}`);
       }
     };
     await expect(churn()).rejects.toEqual({ code: 'killed' });
