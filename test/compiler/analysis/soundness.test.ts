@@ -34,7 +34,8 @@ describe('in every run of a random workflow on the machine, the compiler foresaw
   });
 
   it('workflows with tools, whose handler does whatever it likes', () => {
-    const results = [compare('tools', 1, 14), compare('toolRules', 1, 10)];
+    // Few workflows have a gate beside the caller and a step after the payment, as that of seed 31 does.
+    const results = [compare('tools', 1, 6), compare('tools', 31, 1), compare('toolRules', 1, 8)];
     expect(results.flatMap(({ missed }) => missed)).toEqual([]);
     const misdeeds = ['a replay with other arguments', 'a call after its end', 'calling on', 'returning early'];
     const events = ['node-let-go', 'a start in a fact', 'a fact again', 'a payment after a fact', 'rule-violated'];

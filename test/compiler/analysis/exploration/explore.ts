@@ -1,4 +1,4 @@
-import { awaits, begin, createPlan, transition, viewRequest } from '../../../../runtime/machine/index.js';
+import { awaits, begin, createPlan, isLive, transition, viewRequest } from '../../../../runtime/machine/index.js';
 import { findNode, outputOf, pickable, targetsOf } from '../../../../runtime/machine/lookup.js';
 import { callerMoves, keyOfCalls, observeCalls, tryMisdeeds } from './adversary.js';
 
@@ -80,7 +80,7 @@ export function explore(
       const { seq, node } = execution;
       const counts = (kind) => kind === 'neverAfter' || (kind === 'atMost' && node.within);
       const canDiffer = plan.guards.get(node.label)?.some(({ kind, id }) => counts(kind) && !seen.broken.has(id));
-      if (!canDiffer || state.ending || state.draining.has(execution) || node.role !== 'work') continue;
+      if (!canDiffer || !isLive(state, node) || state.draining.has(execution) || node.role !== 'work') continue;
       const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });
     }

@@ -117,6 +117,7 @@ export function generateScoped(familyName, seed) {
     nodes.push({ kind: 'step', label: 'plan', upstream: [], options: { output: output.extend({ list }) } });
   else if (dice.chance(family.hasTools ? 0.7 : 0.5)) addNode(undefined, family.hasTools && 'work');
   if (family.hasTools) {
+    if (family.rules > 0 && dice.chance(0.4)) addNode(undefined, 'ask');
     const caller = addNode(undefined, 'work');
     Object.assign(caller.options, { irreversible: undefined, undo: undefined });
     Object.assign(caller, { tools: [], members: [] });
@@ -132,6 +133,11 @@ export function generateScoped(familyName, seed) {
       const options = { input: output, maxCalls };
       const scope = { kind: 'tool', label: `tool${nodes.length}`, upstream: caller.upstream, options };
       scope.members = inside.map((role) => addNode(scope, role));
+      // The usual way to write a tool: a person is asked unless the call is a small one.
+      if (inside[0] === 'ask' && dice.chance(0.6)) {
+        scope.members[0].options.waiveWhen = { 'item.level': 'low' };
+        read.add('item.level');
+      }
       caller.tools.push(scope);
       caller.members.push(...scope.members);
     }
@@ -158,7 +164,8 @@ export function generateScoped(familyName, seed) {
   if (!hasFinally) guardable.pop();
   const isMarked = nodes.some(({ options }) => options.tags);
   const rules = Array.from({ length: family.rules }, (_, at) => {
-    const guarded = dice.pick([dice.pick(guardable), guardable.at(-1)]);
+    const paying = at === 0 && family.hasTools && guardable.find(({ scope, options }) => scope && options.irreversible);
+    const guarded = paying || dice.pick([dice.pick(guardable), guardable.at(-1)]);
     const options = { id: `rule${at}`, mode: 'warn', when: sometimes(0.4, () => condition(guarded)) };
     const earlier = dice.pick(guarded.upstream.length > 0 ? guarded.upstream : nodes).label;
     const all = at === 1 && isMarked ? { tag: 'marked', every: true } : earlier;
