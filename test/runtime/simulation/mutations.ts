@@ -268,10 +268,10 @@ const BY_FOCUS = {
       'request.recall === true && isStarter(request, person)',
       'request.recall === true',
     ],
-    'missed reminders do not merge': [
+    'a reminder comes early': [
       'machine/fold/requests.ts',
-      'opened + (Math.floor((last - opened) / every) + 1) * every',
-      '(request.remindAt ?? opened) + every',
+      'return declared.remindMs;',
+      'return declared.remindMs / 2;',
     ],
   },
   exclusive: {

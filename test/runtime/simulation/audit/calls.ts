@@ -12,6 +12,8 @@ class Ledger {
   /** The start of the agent's handler, while that counts. */
   running = undefined;
   hasFailed = false;
+  /** Whether anything has failed since the last retry. */
+  mayFail = false;
 
   constructor(runId, manifests, witness) {
     Object.assign(this, { runId, manifests, witness });
@@ -141,10 +143,17 @@ const CHECKS = {
   'node-skipped': (ledger, event) => event.item && reached(ledger, event).done.set(event.label, {}),
   'node-resolved': (ledger, event) => ledger.callOf(event)?.doubts.delete(event.label),
   'item-declined': (ledger, event) => Object.assign(ledger.callOf(event), { declined: event }),
-  'run-retried': (ledger, { labels }) => labels.includes('agent') && Object.assign(ledger, { hasFailed: false }),
+  'undo-failed': (ledger) => Object.assign(ledger, { mayFail: true }),
+  'run-failed': (ledger, { failure, final }) => assert(failure || final || ledger.mayFail, 'it failed for no reason'),
+
+  'run-retried'(ledger, { labels }) {
+    ledger.mayFail = false;
+    if (labels.includes('agent')) ledger.hasFailed = false;
+  },
 
   'node-failed'(ledger, event) {
     const { label, retryAt, noEffect, code } = event;
+    ledger.mayFail ||= !retryAt;
     if (label === 'agent') Object.assign(ledger, { running: undefined, hasFailed: !retryAt });
     if (!ledger.declared(label)?.irreversible || code === 'artifact-changed') return;
     ledger.callOf(event)?.doubts[noEffect ? 'delete' : 'add'](label);
@@ -215,7 +224,6 @@ export function auditCalls(run, log, manifests, witness) {
     witness.countEvent(event);
   }
   assert(['passed', 'failed', 'declined', 'cancelled'].includes(run.status), 'the run was left stuck');
-  assert(run.ended || run.failures.length > 0, 'the run failed for no reason');
   checkResults(ledger);
 }
 
