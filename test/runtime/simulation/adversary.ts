@@ -70,6 +70,8 @@ export async function playAgent(context, call, universe, witness) {
     const calls = reply?.calls ?? plan(turn)().calls;
     if (dice.chance(0.03)) calls[0].input = randomInput();
     const results = dice.shuffled(calls).map(use);
+    call.isHasty = dice.chance(0.02);
+    if (call.isHasty) return;
     const gaveUp = new Promise((resolve) => dice.chance(0.3) && signal.addEventListener('abort', resolve));
     await dice.weighted([
       [20, () => Promise.all(results)],

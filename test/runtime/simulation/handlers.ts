@@ -32,6 +32,7 @@ export function withHandlers(defined, universe, witness) {
     if (context.tools) await playAgent(context, call, universe, witness);
     else await remember(context, call);
     if (call.wasLetGo) return { size: 0, stamp: witness.void.at(-1) };
+    if (call.isHasty) return { size: 0, stamp: 'with calls open' };
     const stopped = new Promise(
       (resolve) => dice.chance(node.irreversible ? 0.2 : 0.6) && signal.addEventListener('abort', resolve),
     );
