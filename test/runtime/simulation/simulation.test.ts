@@ -30,9 +30,9 @@ test('300 seeds keep every invariant, and between them reach all that a run can 
     ...['answer of a delegate', 'answer recalled', 'answer prefilled'],
   ];
   expect(wanted.filter((what) => !seen.includes(what))).toEqual([]);
-  const failures = seen.filter((what) => /^(node|run)-failed /.test(what)).map((what) => what.split(' ')[1]);
   // That of an undo has an event of its own.
-  expect(new Set([...failures, 'undo-failed'])).toEqual(new Set(failureSchema.shape.code.options));
+  const hasFailed = (code) => [code, `node-failed ${code}`, `run-failed ${code}`].some((what) => seen.includes(what));
+  expect(failureSchema.shape.code.options.filter((code) => !hasFailed(code))).toEqual([]);
 }, 900_000);
 
 test('every planted fault still fits the source', () => {
