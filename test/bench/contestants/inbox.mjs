@@ -15,12 +15,13 @@ export async function open({ db, rounds }) {
   const engine = createEngine({ workflows: [workflow], db });
   const inbox = createInbox({ engine, authenticate: () => ({ name: 'dana' }), basePath: '/' });
 
+  /** In CPU time, since no page waits for a disk. */
   async function timed(path) {
-    const began = performance.now();
+    const began = process.cpuUsage();
     const page = await (await inbox(new Request(`http://localhost${path}`))).text();
-    const ms = performance.now() - began;
+    const { user, system } = process.cpuUsage(began);
     assert(page.includes(`Round ${rounds}<`) && page.includes(path === '/' ? 'old-24' : 'What changed'));
-    return ms;
+    return (user + system) / 1000;
   }
 
   async function median(path, times, between) {
@@ -51,14 +52,15 @@ export async function open({ db, rounds }) {
     async pages() {
       const first = await timed('/');
       const request = `/requests/${(await engine.get('old-0')).requests[0].id}`;
+      // Between two pages, a busy engine reads other runs.
       const busy = () => Promise.all(ids('other', OTHERS).map((id) => engine.get(id)));
       for (const path of ['/', request]) await median(path, 100);
       return {
-        'ms, first list': first,
-        'ms, list': await median('/', 101),
-        'ms, request': await median(request, 101),
-        'ms, list when busy': await median('/', 11, busy),
-        'ms, request when busy': await median(request, 11, busy),
+        'CPU ms, first list': first,
+        'CPU ms, list': await median('/', 101),
+        'CPU ms, request': await median(request, 101),
+        'CPU ms, busy list': await median('/', 11, busy),
+        'CPU ms, busy request': await median(request, 11, busy),
       };
     },
   };
