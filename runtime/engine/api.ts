@@ -47,7 +47,7 @@ export interface Engine {
   /** Open requests, oldest first. */
   requests(filter?: RequestFilter): Promise<Request[]>;
   /** How many requests the index lists, up to `limit`. It may count one that `within` or `delegable` keeps from a person. */
-  countRequests(filter?: Omit<RequestFilter, 'runId' | 'after'>): Promise<number>;
+  countRequests(filter?: Omit<RequestFilter, 'runId' | 'after' | 'brief'>): Promise<number>;
   /** The checks, replies and failures around an open request, and what has come after a closed one. */
   background(requestId: string): Promise<Background>;
   /** The log of a run: all of it, unless the page says otherwise. `after` is a `seq`. */
@@ -217,6 +217,8 @@ export interface RequestFilter extends Page {
   groups?: readonly string[];
   runId?: string;
   workflow?: string;
+  /** Leaves out `previousSubject` and all but the last of `notes`. */
+  brief?: boolean;
 }
 
 export interface AuditFilter {

@@ -63,10 +63,9 @@ export class ViewerEngine {
     return this.#showRequests(await this.#engine.requests(this.#ownFilter(filter)));
   }
 
-  /** The same without previous subjects, for each of which another request would have to be read. */
-  async rows(filter: ViewerFilter): Promise<Shown<Request>[]> {
-    const requests = await this.#engine.requests(this.#ownFilter(filter));
-    return this.#showRequests(requests.map((request) => ({ ...request, previousSubject: undefined })));
+  /** For a list, which must cost the same however many rounds its runs have had. */
+  rows(filter: ViewerFilter): Promise<Shown<Request>[]> {
+    return this.requests({ ...filter, brief: true });
   }
 
   count(filter: Omit<ViewerFilter, 'runId' | 'after'>): Promise<number> {

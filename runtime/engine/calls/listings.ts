@@ -45,10 +45,10 @@ export function fitsFilter(run: Run, { status, workflow, startedBy }: RunFilter)
 
 export async function listRequests(dependencies: CallDependencies, filter: unknown): Promise<Request[]> {
   const { store, runs, registry } = dependencies;
-  const { for: by, groups, runId, workflow, limit, after: first } = parseOptions.requests(filter);
+  const { for: by, groups, runId, workflow, brief, limit, after: first } = parseOptions.requests(filter);
   const fits = (state: RunState, stored: RequestState): boolean => {
     if (!isOpen(stored) || (workflow ?? state.started.workflow) !== state.started.workflow) return false;
-    return by === undefined || awaits(viewRequest(state, stored), { by, groups });
+    return by === undefined || awaits(viewRequest(state, stored, true), { by, groups });
   };
   if (runId !== undefined) {
     return runs.read(parseRunId(runId), (state) => {
@@ -56,7 +56,7 @@ export async function listRequests(dependencies: CallDependencies, filter: unkno
       const page: RequestState[] = [];
       for (const stored of state.open)
         if (page.length < limit && stored.opened.seq > from && fits(state, stored)) page.push(stored);
-      return page.map(showRequests(registry, state));
+      return page.map(showRequests(registry, state, brief));
     });
   }
 
@@ -70,7 +70,7 @@ export async function listRequests(dependencies: CallDependencies, filter: unkno
     const reading = groupBy(listed, (address) => address.runId).map((ofRun) =>
       runs
         .read(ofRun[0].runId, (state) => {
-          const show = showRequests(registry, state);
+          const show = showRequests(registry, state, brief);
           for (const stored of ofRun.flatMap(({ id }) => state.requests.get(id) ?? [])) {
             if (fits(state, stored)) shown.set(stored.opened.requestId, show(stored));
           }

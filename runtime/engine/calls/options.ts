@@ -51,7 +51,7 @@ export const parseOptions = {
   door: parser({ via }),
   answer: parser({ via, drive: z.boolean().default(false) }),
   runs: parser({ ...page, status: runStatusSchema.optional(), startedBy: by }),
-  requests: parser({ ...page, for: by, groups, runId: z.string().optional() }),
+  requests: parser({ ...page, for: by, groups, runId: z.string().optional(), brief: z.boolean().optional() }),
   count: parser({ limit: page.limit, workflow: page.workflow, for: by, groups }),
   events: parser({ after: z.int().min(0).default(0), limit: limit.optional() }),
   watch: parser({ after: z.int().min(0).optional(), signal: z.instanceof(AbortSignal).optional() }),

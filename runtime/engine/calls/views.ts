@@ -60,10 +60,14 @@ export function showRun(registry: WorkflowRegistry, state: RunState, replica: Re
 }
 
 /** Gives a function, since the marks are the same for all the requests of a run. */
-export function showRequests(registry: WorkflowRegistry, state: RunState): (request: RequestState) => Request {
+export function showRequests(
+  registry: WorkflowRegistry,
+  state: RunState,
+  isBrief = false,
+): (request: RequestState) => Request {
   const marks = lazy(() => marksOf(registry, state));
   return (stored) => {
-    const request = viewRequest(state, stored);
+    const request = viewRequest(state, stored, isBrief);
     return klona(isOpen(request) ? withCurrentForm(registry, state, Object.assign(request, marks())) : request);
   };
 }

@@ -5,7 +5,6 @@ import { LIMITS } from '../../../schemas/values/limits.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
-import { byLatestRound } from '../../presentation/terms.js';
 import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import { fileName } from '../files.js';
@@ -89,7 +88,7 @@ function itemView(links: Links, request: Shown<Request>, mayTick: boolean, isTic
   const { id, artifacts, notes, withheld } = request;
   const name = inline(nameOf(request));
   const box = html`<label><input type="checkbox" name="request" value="${id}" ${isTicked && 'checked'}>${name}</label>`;
-  const [last] = byLatestRound(notes);
+  const last = notes.at(-1);
   const files = artifacts.map(
     (file, index) =>
       html`<p><a href="${links.request(id, `/files/${index + 1}`)}">Download ${inline(fileName(file))}</a></p>`,

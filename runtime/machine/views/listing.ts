@@ -33,7 +33,7 @@ function queueOf({ started, isQueued }: RunState): RunIndex['queue'] {
 export function indexRequest(state: RunState, request: RequestState): RequestIndex {
   const { requestId: id, label, kind, at: openedAt } = request.opened;
   if (!state.open.has(request)) return { id, label, kind, openedAt, isOpen: false, excluded: [] };
-  const { audience, excluded } = waitsFor(viewRequest(state, request));
+  const { audience, excluded } = waitsFor(viewRequest(state, request, true));
   return { id, label, kind, openedAt, isOpen: true, audience: audience && keys(audience), excluded: keys(excluded) };
 }
 

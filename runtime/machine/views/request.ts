@@ -21,8 +21,11 @@ export function findRequest(state: RunState, requestId: string): RequestState {
   return request;
 }
 
-/** A request as callers see it. It shares values with the state: copy it before it leaves the engine. */
-export function viewRequest(state: RunState, request: RequestState): Request {
+/**
+ * A request as callers see it. It shares values with the state: copy it before it leaves the engine. A brief one has no
+ * previous subject and at most one note, so it costs the same in any round.
+ */
+export function viewRequest(state: RunState, request: RequestState, isBrief = false): Request {
   const { opened, node, answers, escalated, claim } = request;
   const { kind, label, escalation, rules = [] } = opened;
   const declared = state.plan.graph.find(label);
@@ -46,9 +49,10 @@ export function viewRequest(state: RunState, request: RequestState): Request {
     openedAt: opened.at,
     startedBy: state.started.by,
     unchanged: opened.unchanged === true,
-    previousSubject: request.previous?.subject,
+    previousSubject: isBrief ? undefined : request.previous?.subject,
     previousId: request.previous?.opened.requestId,
     notes: (isGate ? node.sent : node.received)
+      .slice(isBrief ? -1 : 0)
       .filter(({ seq }) => seq < opened.seq || isOpen)
       .map((refusal) => (isGate ? refusal.finding : findingFor(node, refusal))),
     approvers: opened.approvers && escalated && escalation ? [...opened.approvers, ...escalation.to] : opened.approvers,

@@ -129,6 +129,8 @@ test('after an answer the page says what became of the run, and leads on', async
   expect(await read(engine, `/requests/${first.id}`)).toMatch(
     /The run now waits at review.Go to round 2.*write 2.*amount 7/,
   );
+  const [brief] = await engine.requests({ runId: 'r', brief: true });
+  expect([brief.previousSubject, second.previousSubject]).toEqual([undefined, { write: 'write 1' }]);
   await engine.answer(second.id, yes());
   await engine.resume('r');
   expect(await read(engine, `/requests/${second.id}`)).toContain('Approved by dana.The run has passed.Follow the run');
