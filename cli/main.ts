@@ -5,6 +5,7 @@ import { CommandError, EXIT } from './process/exit.js';
 import { isRelayed, relay } from './process/json-relay.js';
 import { flushAndExit, printAside, reserveStdout, wantsJson } from './process/output.js';
 import { reportEarlyExit, reportError } from './process/report-error.js';
+import { flushTelemetry } from './process/telemetry.js';
 
 // A reader that has seen enough, such as `head`, must not stop a run halfway.
 for (const stream of [process.stdout, process.stderr]) {
@@ -46,5 +47,6 @@ try {
   process.exitCode = reportError(thrown);
 }
 process.off('exit', reportEarlyExit);
+await flushTelemetry();
 // tsx writes its cache in the background. A build is so short that it must wait, or the next one starts cold.
 await flushAndExit(['check', 'compile', 'diff'].includes(program.args[0] ?? '') ? 500 : 0);

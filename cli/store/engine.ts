@@ -7,6 +7,7 @@ import { databaseIn, defaultDatabase, projectRoot } from '../../runtime/roots.js
 import { isPostgresUrl } from '../../runtime/stores/postgres/connection/options.js';
 import type { StoreOptions } from '../options/common.js';
 import { CommandError, usageError } from '../process/exit.js';
+import { flushTelemetryAtExit } from '../process/telemetry.js';
 import { STARTING_FOLDER } from '../project/folders.js';
 import { temporalConnection } from './temporal.js';
 
@@ -17,6 +18,7 @@ export interface OpenOptions extends EngineOptions {
 
 /** The one place where a command gets its engine. */
 async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
+  flushTelemetryAtExit();
   if (store.temporal !== undefined) {
     const { createTemporalEngine } = await import('../../runtime/stores/temporal/index.js');
     return createTemporalEngine({ ...options, ...(await temporalConnection(store.temporal, store)) });
