@@ -25,12 +25,12 @@ type ServicesOf<Given> = [Given] extends [NeedsServices<infer Services>] ? Servi
 
 /** An engine's workflows, and `services` of the type that their handlers need. */
 export type WithServices<Given> = { workflows: readonly Given[] } & (unknown extends ServicesOf<Given>
-  ? { services?: ServicesOption<object> }
+  ? { services?: ServicesOption<object> | undefined }
   : { services: ServicesOption<ServicesOf<Given>> });
 
 /** Workflows, and what their handlers need. It is the default export of the module that `--app` names. */
 export interface App<Services = object> {
   /** Of several versions of one workflow, the last is the one that runs migrate to. */
   workflows: readonly (Workflow & NeedsServices<Services>)[];
-  services?: ServicesOption<Services>;
+  services?: ServicesOption<Services> | undefined;
 }

@@ -3,9 +3,9 @@ import { RemandError } from './errors.js';
 
 export interface StepErrorOptions extends ErrorOptions {
   /** `false` ends the node's retries. A duration is how long the next one waits, if there is one left. */
-  retry?: false | Duration;
+  retry?: false | Duration | undefined;
   /** Nothing happened, so an irreversible step is not in doubt and `retry` may call it again. */
-  noEffect?: true;
+  noEffect?: true | undefined;
 }
 
 const BRAND = Symbol.for('remand.step-error');

@@ -18,20 +18,20 @@ export type TestAnswer = Unsigned<Answer> | { delegate: Omit<DelegateOptions, 'b
 
 export interface TestOptions extends Pick<EngineOptions, 'onEvent' | 'onChunk'> {
   /** Decides each request in place, and is asked again while a quorum is short. Returning nothing is silence. */
-  answer?: (request: Request) => TestAnswer | undefined | Promise<TestAnswer | undefined>;
+  answer?: ((request: Request) => TestAnswer | undefined | Promise<TestAnswer | undefined>) | undefined;
   /** Gives the message for each wait that has begun, which is sent with that wait's key. Returning nothing is silence. */
-  send?: (wait: Wait) => unknown;
+  send?: ((wait: Wait) => unknown) | undefined;
   /** When all are silent, jumps to the next end of a wait, deadline or escalation. A duration is the most to skip in all. */
-  skipTime?: boolean | Duration;
+  skipTime?: boolean | Duration | undefined;
   /** Who starts the run. */
-  by?: string;
+  by?: string | undefined;
 }
 
 /** Runs a workflow in memory, on the real engine, until it ends or nothing moves it on. */
 export function run<Input, Outputs, Services extends object = object>(
   workflow: Workflow<Input, Outputs> & NeedsServices<Services>,
   input: NoInfer<Input>,
-  options?: TestOptions & { services?: ServicesOption<NoInfer<Services>> },
+  options?: TestOptions & { services?: ServicesOption<NoInfer<Services>> | undefined },
 ): Promise<Run<Outputs>>;
 export async function run(
   workflow: Workflow,

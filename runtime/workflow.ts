@@ -101,7 +101,7 @@ export interface UndoContext<Input, Outputs, Output = undefined>
 /** What a step that declares `suspend` has besides. */
 export interface SuspendContext<Detail, Value> {
   /** Pauses the step and asks. Return its result; if it is awaited instead, the handler goes no further. */
-  readonly suspend: (detail: Detail, options?: { prefill?: Partial<Value> }) => Suspension;
+  readonly suspend: (detail: Detail, options?: { prefill?: Partial<Value> | undefined }) => Suspension;
   /** The reply, when the handler is called again after a pause. */
   readonly resumed: Value | undefined;
   /** What has been asked and answered in this round so far. */

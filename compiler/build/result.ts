@@ -4,9 +4,9 @@ import type { WorkflowFiles } from '../load/discover.js';
 
 export interface BuildOptions {
   /** Default: the working folder of the process. */
-  readonly cwd?: string;
+  readonly cwd?: string | undefined;
   /** Declarations, folders or patterns. Default: the config's `include`, or else everything under `cwd`. */
-  readonly paths?: readonly string[];
+  readonly paths?: readonly string[] | undefined;
 }
 
 export interface CompiledWorkflow {

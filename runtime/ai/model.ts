@@ -5,7 +5,7 @@ import { streamTurn } from './stream.js';
 
 export interface DurableModelOptions {
   /** Names the conversation, and starts the keys of its turns and calls. Those that run at once each need their own. Default: `'turn'`. */
-  key?: string;
+  key?: string | undefined;
 }
 
 /**

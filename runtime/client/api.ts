@@ -12,12 +12,18 @@ type ShownRequest<Types extends Contract> = Whole<RequestOf<Types>> | Outline<Re
 type ShownRun<Types extends Contract, Typed = RunOf<Types>> =
   Whole<Typed> | Outline<Omit<Run, 'requests'> & { requests: ShownRequest<Types>[] }>;
 
-type RunFilter = Page & { status?: RunStatus };
-type RequestFilter = Page & { runId?: string; all?: boolean };
+type RunFilter = Page & { status?: RunStatus | undefined };
+type RequestFilter = Page & { runId?: string | undefined; all?: boolean | undefined };
 type AnyAnswer =
-  | { approved: boolean; note?: string; target?: string; items?: readonly (string | number)[]; form?: unknown }
+  | {
+      approved: boolean;
+      note?: string | undefined;
+      target?: string | undefined;
+      items?: readonly (string | number)[] | undefined;
+      form?: unknown;
+    }
   | { value?: unknown };
-type SendOptions = { id?: string; key?: string | number };
+type SendOptions = { id?: string | undefined; key?: string | number | undefined };
 type Listing<Name extends string, Item> = Record<Name, Item[]> & { next: string | null };
 
 /** The calls whose arguments are the same for every workflow. */
@@ -26,14 +32,14 @@ interface Calls<RunView, RequestView> {
   request(requestId: string): Promise<RequestView>;
   events(
     runId: string,
-    page?: { after?: number | string; limit?: number },
+    page?: { after?: number | string | undefined; limit?: number | undefined },
   ): Promise<Listing<'events', LoggedEvent & { withheld?: true }>>;
   /** Follows a run until it ends for good or the signal fires. If the connection breaks, it goes on where it was. */
   watch(runId: string, options?: WatchOptions): AsyncIterable<LoggedEvent | Chunk>;
-  claim(requestId: string, options?: { for?: Duration }): Promise<Claim>;
+  claim(requestId: string, options?: { for?: Duration | undefined }): Promise<Claim>;
   release(requestId: string, options: { claim: string }): Promise<void>;
-  delegate(requestId: string, delegation: { to: string; from?: string }): Promise<RequestView>;
-  cancel(runId: string, options?: { note?: string; abandon?: boolean }): Promise<RunView>;
+  delegate(requestId: string, delegation: { to: string; from?: string | undefined }): Promise<RequestView>;
+  cancel(runId: string, options?: { note?: string | undefined; abandon?: boolean | undefined }): Promise<RunView>;
   retry(runId: string): Promise<RunView>;
 }
 
@@ -47,10 +53,10 @@ export interface Client extends Calls<AnyRun, AnyRequest> {
   me(): Promise<{ name: string; groups: string[]; admin: boolean; operator: boolean }>;
   /** Those that the caller may start, each with the JSON Schema of its input. */
   workflows(): Promise<{ workflows: { name: string; description?: string; input: JsonObject }[] }>;
-  runs(filter?: RunFilter & { workflow?: string }): Promise<Listing<'runs', AnyRun>>;
-  requests(filter?: RequestFilter & { workflow?: string }): Promise<Listing<'requests', AnyRequest>>;
-  start(workflow: string, input?: unknown, options?: { id?: string }): Promise<AnyRun>;
-  answer(requestId: string, answer: AnyAnswer & { claim?: string }): Promise<AnyRun>;
+  runs(filter?: RunFilter & { workflow?: string | undefined }): Promise<Listing<'runs', AnyRun>>;
+  requests(filter?: RequestFilter & { workflow?: string | undefined }): Promise<Listing<'requests', AnyRequest>>;
+  start(workflow: string, input?: unknown, options?: { id?: string | undefined }): Promise<AnyRun>;
+  answer(requestId: string, answer: AnyAnswer & { claim?: string | undefined }): Promise<AnyRun>;
   send(runId: string, label: string, value: unknown, options?: SendOptions): Promise<AnyRun>;
   resolve(runId: string, label: string, resolution: ResolutionOf<unknown>): Promise<AnyRun>;
 }
@@ -60,7 +66,7 @@ export interface WorkflowClient<Types extends Contract = Contract> extends Calls
   runs(filter?: RunFilter): Promise<Listing<'runs', ShownRun<Types, ListedRunOf<Types>>>>;
   requests(filter?: RequestFilter): Promise<Listing<'requests', ShownRequest<Types>>>;
   /** Whoever starts a run may read it. */
-  start(input: Types['startInput'], options?: { id?: string }): Promise<RunOf<Types>>;
+  start(input: Types['startInput'], options?: { id?: string | undefined }): Promise<RunOf<Types>>;
   answer<Id extends string>(
     requestId: Id,
     answer: AnswerTo<Types, Id> & { claim?: string | undefined },

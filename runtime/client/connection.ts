@@ -4,9 +4,9 @@ export interface ClientOptions {
   /** Where the inbox is, without `/api`. In a browser it may be a path, such as `'/approvals'`. */
   url: string | URL;
   /** Sent as `Authorization: Bearer`. A browser sends the cookies of its own site without being asked. */
-  token?: string;
+  token?: string | undefined;
   /** Default: the global one. Wrap it to add headers or a time limit. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
 }
 
 /** A call that the server refused. A network failure is whatever `fetch` throws. */

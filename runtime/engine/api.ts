@@ -51,7 +51,7 @@ export interface Engine {
   /** The checks, replies and failures around an open request, and what has come after a closed one. */
   background(requestId: string): Promise<Background>;
   /** The log of a run: all of it, unless the page says otherwise. `after` is a `seq`. */
-  events(runId: string, page?: { after?: number; limit?: number }): Promise<LoggedEvent[]>;
+  events(runId: string, page?: { after?: number | undefined; limit?: number | undefined }): Promise<LoggedEvent[]>;
   /**
    * The log of a run as it grows, until the run ends for good, the signal or `close`. Between its events come the chunks
    * that handlers in this process emit from now on.
@@ -70,20 +70,26 @@ export interface Engine {
   digests(runId: string): Promise<string[]>;
 
   /** Reserves a request: until the claim ends, only an answer that carries its token is taken. */
-  claim(requestId: string, options: { by: string; for?: Duration }): Promise<Claim>;
+  claim(requestId: string, options: { by: string; for?: Duration | undefined }): Promise<Claim>;
   release(requestId: string, options: { claim: string }): Promise<void>;
 
   /**
    * Ends a run for good, also one that has failed and could be retried. It does not drive the run, so one with undos or
    * `finally` steps is `ending` until it is resumed. `abandon` skips those.
    */
-  cancel(runId: string, options?: { by?: string; note?: string; abandon?: boolean }): Promise<Run>;
+  cancel(
+    runId: string,
+    options?: { by?: string | undefined; note?: string | undefined; abandon?: boolean | undefined },
+  ): Promise<Run>;
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
-  retry(runId: string, options?: { by?: string; drive?: boolean }): Promise<Run>;
+  retry(runId: string, options?: { by?: string | undefined; drive?: boolean | undefined }): Promise<Run>;
   /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
   resolve(runId: string, label: string, resolution: Resolution, options?: DoorOptions): Promise<Run>;
   /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
-  migrate(runId: string, options?: { by?: string; dryRun?: boolean; allowWeaker?: boolean }): Promise<Migration>;
+  migrate(
+    runId: string,
+    options?: { by?: string | undefined; dryRun?: boolean | undefined; allowWeaker?: boolean | undefined },
+  ): Promise<Migration>;
   /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
   prune(options: PruneOptions): Promise<Pruning>;
   /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */
@@ -97,7 +103,7 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
   answer<Id extends string>(
     requestId: Id,
     answer: AnswerTo<Types, Id> & { by: string; groups?: readonly string[] | undefined; claim?: string | undefined },
-    options?: DoorOptions,
+    options?: AnswerOptions,
   ): Promise<RunOf<Types>>;
   delegate(...given: Parameters<Engine['delegate']>): Promise<RequestOf<Types>>;
   send<Label extends keyof Types['messages'] & string>(
@@ -117,6 +123,7 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
     runId: string,
     label: Label,
     resolution: ResolutionOf<Types['resolutions'][Label]> & { by: string },
+    options?: DoorOptions,
   ): Promise<RunOf<Types>>;
 }
 
@@ -124,13 +131,13 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
 export interface EngineOptions {
   workflows: readonly Workflow[];
   /** What handlers get as `services`: an object, or a function of the run. */
-  services?: object;
+  services?: object | undefined;
   /** The most handlers that run at once. */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** Called for each event that this engine writes, once it is stored. */
-  onEvent?: (event: LoggedEvent) => unknown;
+  onEvent?: ((event: LoggedEvent) => unknown) | undefined;
   /** Called for each chunk that a handler emits in this engine, whatever its run. */
-  onChunk?: (chunk: Chunk) => unknown;
+  onChunk?: ((chunk: Chunk) => unknown) | undefined;
 }
 
 export type LoggedEvent = RunEvent & { runId: string };
@@ -148,15 +155,15 @@ export interface Chunk {
 
 export interface WatchOptions {
   /** The `seq` of the last event that the caller has. Default: 0. */
-  after?: number;
-  signal?: AbortSignal;
+  after?: number | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export interface StartOptions extends DoorOptions {
-  id?: string;
-  by?: string;
+  id?: string | undefined;
+  by?: string | undefined;
   /** `false` leaves the driving to a worker. */
-  drive?: boolean;
+  drive?: boolean | undefined;
 }
 
 /** These are apart from the answer, so that nothing in a body that a host passes on can set them. */
@@ -165,70 +172,70 @@ export interface DoorOptions {
    * The way in, which the log of an answer records. Default: `library`. With `token` or `host` the caller is remote, and
    * may neither give an `artifact()` nor repeat another person's start.
    */
-  via?: Via;
+  via?: Via | undefined;
 }
 
 export interface AnswerOptions extends DoorOptions {
   /** Goes on as `resume` does, with one write for the answer and the work that it frees. */
-  drive?: boolean;
+  drive?: boolean | undefined;
 }
 
 export interface DelegateOptions {
   by: string;
   /** The approver whose seat it is, or whoever holds it now. Default: `by`. */
-  from?: string;
+  from?: string | undefined;
   /** Naming the seat's own approver takes it back. */
   to: string;
 }
 
 export interface SendOptions extends DoorOptions {
   /** Sending the same id again does nothing. */
-  id?: string;
+  id?: string | undefined;
   /** Required if the wait has a `key`. */
-  key?: string | number;
-  by?: string;
+  key?: string | number | undefined;
+  by?: string | undefined;
 }
 
 export interface WorkOptions {
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** Told of a run that cannot be driven, or a store that cannot be written. Default: a process warning. */
-  onError?: (error: RemandError) => void;
+  onError?: ((error: RemandError) => void) | undefined;
 }
 
 export const PAGE_SIZE = 100;
 
 export interface Page {
   /** Default: 100. */
-  limit?: number;
+  limit?: number | undefined;
   /** The id of the last item of the page before. */
-  after?: string;
+  after?: string | undefined;
 }
 
 export interface RunFilter extends Page {
-  workflow?: string;
-  status?: RunStatus;
-  startedBy?: string;
+  workflow?: string | undefined;
+  status?: RunStatus | undefined;
+  startedBy?: string | undefined;
 }
 
 export interface RequestFilter extends Page {
   /** Only what still waits for this person. */
-  for?: string;
+  for?: string | undefined;
   /** The groups of that person. */
-  groups?: readonly string[];
-  runId?: string;
-  workflow?: string;
+  groups?: readonly string[] | undefined;
+  runId?: string | undefined;
+  workflow?: string | undefined;
   /** Leaves out `previousSubject` and all but the last of `notes`. */
-  brief?: boolean;
+  brief?: boolean | undefined;
 }
 
 export interface AuditFilter {
-  workflow?: string;
+  workflow?: string | undefined;
   /** A date, or a day or a time in ISO 8601. Days are in UTC. */
-  since?: Date | string;
+  since?: Date | string | undefined;
   /** A day is included whole, and a time is the first that is left out. */
-  until?: Date | string;
+  until?: Date | string | undefined;
   /** Only what this person did. */
-  by?: string;
+  by?: string | undefined;
 }
 
 export interface Resolution {
@@ -237,7 +244,7 @@ export interface Resolution {
   done: boolean;
   output?: unknown;
   /** For a step in a scope, the key of its item. */
-  item?: string | number;
+  item?: string | number | undefined;
 }
 
 export interface Changes {
@@ -251,9 +258,9 @@ export interface PruneOptions {
   /** A date, or a time in ISO 8601. A run in whose log anything has been written since then is left. */
   endedBefore: Date | string;
   /** Counts, and deletes nothing. */
-  dryRun?: boolean;
+  dryRun?: boolean | undefined;
   /** Called after each batch, with the count so far. */
-  onProgress?: (progress: { pruned: number }) => void;
+  onProgress?: ((progress: { pruned: number }) => void) | undefined;
 }
 
 export interface Pruning {

@@ -28,18 +28,18 @@ export interface InboxOptions {
   /** Your own function, or `await openTokens(db)` for bearer tokens and a sign-in page. */
   authenticate: Authenticate | Tokens;
   /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. Default: worked out. */
-  basePath?: string;
+  basePath?: string | undefined;
   /**
    * Where people reach it, such as `'https://ops.example.com'`. Without it, names other than loopback ones are served
    * only if `authenticate` needs a cookie or an `Authorization` header.
    */
-  origin?: string;
+  origin?: string | undefined;
   /** `false` leaves an answered run to a worker. Default: it is resumed here, after the response. */
-  drive?: boolean;
+  drive?: boolean | undefined;
   /** Ends the open streams, which would otherwise keep a server from closing. So does closing the engine. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** Told of errors that people are not shown. Default: a process warning. */
-  onError?: (error: unknown) => void;
+  onError?: ((error: unknown) => void) | undefined;
 }
 
 /** The largest value, and a note beside it. */

@@ -25,13 +25,13 @@ export interface WebhookOptions {
   /** Keeps what has not been delivered: a file, a `postgres://` URL or a pool. It may keep the tokens too. */
   db: InboxLocation;
   /** Tells engines apart that use one `db`, since a position in one means nothing in another. */
-  engineName?: string;
+  engineName?: string | undefined;
   /** How long the receiver may take to answer. Default: `'15s'`. */
-  timeout?: Duration;
+  timeout?: Duration | undefined;
   /** The longest interval between two polls of an engine in which nothing happens. Default: `'1s'`. */
-  idle?: Duration;
+  idle?: Duration | undefined;
   /** Told when a message cannot be made or delivered yet. Default: a process warning. */
-  onError?: (error: Error) => void;
+  onError?: ((error: Error) => void) | undefined;
 }
 
 export interface WebhookSender {

@@ -60,7 +60,7 @@ export function quorumOf({
 /** A person, with the groups that the host vouches for. */
 export interface Person {
   by: string;
-  groups?: readonly string[];
+  groups?: readonly string[] | undefined;
 }
 
 /** The form in which names are compared: case, spacing, width and invisible characters make no second person. */

@@ -98,7 +98,7 @@ export type RunOf<Types extends Contract> = Omit<Run<Types['outputs']>, 'input' 
 export type ListedRunOf<Types extends Contract> = Omit<RunOf<Types>, 'input'> & { input?: Types['input'] };
 
 /** What a person says of an irreversible step that is in doubt, without who they are. */
-export type ResolutionOf<Output> = { item?: string | number } & (
+export type ResolutionOf<Output> = { item?: string | number | undefined } & (
   | { done: false }
   | ({ done: true } & Field<'output', Output, undefined>)
 );

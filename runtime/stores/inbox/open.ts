@@ -6,7 +6,10 @@ import type { PostgresPool } from '../postgres/index.js';
 import type { InboxDatabase } from './database.js';
 
 /** The path of a SQLite file, a `postgres://` URL, your own pool, or either of those two with a schema. */
-export type InboxLocation = string | PostgresPool | { connectionString?: string; pool?: PostgresPool; schema?: string };
+export type InboxLocation =
+  | string
+  | PostgresPool
+  | { connectionString?: string | undefined; pool?: PostgresPool | undefined; schema?: string | undefined };
 
 const postgresSchema = z.strictObject(connectionFields, {
   error: ({ code }) => (code === 'invalid_type' ? 'expected a path, a postgres:// URL, or a pool' : undefined),

@@ -18,11 +18,11 @@ export interface PostgresPool {
 
 export interface PostgresEngineOptions extends EngineOptions {
   /** Such as `postgres://user:password@host:5432/database`. Give this or `pool`. */
-  connectionString?: string;
+  connectionString?: string | undefined;
   /** The application's own. The engine never ends it. */
-  pool?: PostgresPool;
+  pool?: PostgresPool | undefined;
   /** Where the tables are, or are made. Default: the `remand_schema` of the connection string, or `remand`. */
-  schema?: string;
+  schema?: string | undefined;
 }
 
 const optionsSchema = z.strictObject({ ...engineFields, ...connectionFields });

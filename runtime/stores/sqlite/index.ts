@@ -20,7 +20,7 @@ export interface SqliteEngineOptions extends EngineOptions {
    * A file that any number of processes on this machine may share, or `':memory:'`. Default: `REMAND_DB`, or the
    * project's `.remand/runs.db`, found as the command line finds it.
    */
-  db?: string;
+  db?: string | undefined;
 }
 
 const optionsSchema = z.strictObject({ ...engineFields, db: z.string().min(1).optional() });

@@ -33,18 +33,18 @@ export interface TemporalEngineOptions extends EngineOptions {
   /** The `host:port` of the server. There is no default. */
   address: string;
   /** Default: `default`. */
-  namespace?: string;
+  namespace?: string | undefined;
   /** Keeps projects that share a namespace apart: each sees only the runs on its own. Default: `remand`. */
-  taskQueue?: string;
+  taskQueue?: string | undefined;
   /** On by default when there is an `apiKey`. */
-  tls?: boolean | TlsOptions;
-  apiKey?: string;
+  tls?: boolean | TlsOptions | undefined;
+  apiKey?: string | undefined;
   /** Headers for every call to the server. */
-  metadata?: Record<string, string>;
+  metadata?: Record<string, string> | undefined;
   /** Its codecs are applied to logs, manifests and memos. */
-  dataConverter?: DataConverter;
+  dataConverter?: DataConverter | undefined;
   /** How often an engine that drives a run says that it is alive. It is given up after three. Default: `5s`. */
-  heartbeat?: Duration;
+  heartbeat?: Duration | undefined;
 }
 
 export type Endpoint = Pick<TemporalEngineOptions, 'address' | 'tls' | 'apiKey' | 'metadata'> & { namespace: string };
