@@ -11,7 +11,9 @@ import { unknownWorkflow } from './names.js';
 
 /** Builds the whole project from its root, whatever subfolder the command was typed in. */
 export async function buildProject(mode: Pick<BuildRequest, 'write' | 'dryRun'>): Promise<BuildResult> {
-  return build({ cwd: enterProject(), paths: [], ...mode });
+  const project = await build({ cwd: enterProject(), paths: [], ...mode });
+  if (project.notFound === undefined) return project;
+  return { ...project, notFound: `${project.notFound}; for a built application, give --app or set REMAND_APP` };
 }
 
 /** Compiles the project, and ends the command with its diagnostics if it has errors. */

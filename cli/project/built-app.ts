@@ -67,7 +67,12 @@ async function loadApp(file: string): Promise<LoadedCode> {
   enterProject();
   process.off('exit', reportEarlyExit).on('exit', reportEarlyExit);
   try {
-    const { data, error } = appSchema.safeParse(await defaultExportOf(file));
+    const exported = await defaultExportOf(file);
+    if (workflowSchema.safeParse(exported).success)
+      throw new Error(
+        'it is a handlers file: name a module that imports it, and has `export default { workflows: [it] }`',
+      );
+    const { data, error } = appSchema.safeParse(exported);
     if (error)
       throw new Error(`its default export must be { workflows, services? }: ${describeIssues(issuesOf(error))}`);
     // An engine would refuse these too, but only once it had opened its database.

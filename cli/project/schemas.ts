@@ -22,7 +22,7 @@ export async function authorSchemas(
   const [found, twin] = workflows.filter(({ call }) => call.arguments[0] === name);
   const none = (missing: string): AuthorSchemas => ({ workflows: [], missing });
   if (twin) return none(`two workflows are named "${name}"`);
-  if (!found) return none(faults[0]?.message ?? `the project has no workflow "${name}"`);
+  if (!found) return none(faults[0]?.message ?? project?.notFound ?? `the project has no workflow "${name}"`);
   const schemas = declaredSchemas(found.call);
   const { label, part } = needed;
   if (!schemas.nodes.get(label)?.[part]) return none(`the declaration has no ${part} schema for "${label}"`);

@@ -12,7 +12,7 @@ test('bad usage is one sentence and exit code 2, and makes no file', async () =>
     [['runs', '--db', ''], /--db.*path/],
     [['migrate'], /--all/],
     [['check'], /no \*.workflow.ts file/],
-    [['run', 'ship'], /no \*.workflow.ts file/],
+    [['run', 'ship'], /no \*.workflow.ts file.*built application, give --app/],
     [['run', 'ship', '--input', '{text: 1}'], /--input.*not JSON/],
     [['run', 'ship', '--input', '@gone.json'], /--input @gone.json cannot be read/],
   ];
