@@ -1,87 +1,28 @@
-import { renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { writeShipIt, writeTsconfig } from '../support/application.js';
-import { CHECKOUT, createProject, eventually, launch, MAIN } from '../support/cli.js';
-import { read } from '../support/pages.js';
-
-const APP = `import { services } from './services.js';
-import shipIt from './ship-it.handlers.js';
-export default { workflows: [shipIt], services };
-`;
-const INPUT = ['--input', '{"ticket":"T-1"}'];
-const FORM = ['--form', '{"channel":"beta"}'];
-
-/** Declarations import the builders. Loading any other part of the compiler fails the command. */
-const NO_COMPILER = `export function resolve(specifier, context, next) {
-  if (/compiler\\/(?!dsl)|^(tsx|ts-morph|esbuild)/.test(specifier)) throw new Error('it loaded ' + specifier);
-  return next(specifier, context);
-}`;
-
-function sources() {
-  const project = createProject();
-  writeShipIt(project);
-  writeTsconfig(project);
-  project.write('src/app.ts', APP);
-  return project;
-}
-
-async function build(project) {
-  expect(await project.remand('compile')).toMatchObject({ code: 0 });
-  const built = await launch(process.execPath, [join(CHECKOUT, 'node_modules/typescript/bin/tsc')], project.root).ended;
-  expect(built).toMatchObject({ code: 0, stdout: '' });
-}
-
-test('two built versions run side by side and migrate, with no source and no compiler', async () => {
-  const project = sources();
-  await build(project);
-  renameSync(project.path('dist'), project.path('previous'));
-  project.edit('src/ship-it.workflow.ts', 'maxKickbacks: 2', 'maxKickbacks: 1');
-  project.edit('src/ship-it.handlers.ts', 'outputs.implement,', 'outputs.implement.toLowerCase(),');
-  await build(project);
-  rmSync(project.path('src'), { recursive: true });
-  project.write('both.js', /^\/\/ both.js\n(.*?)^```/ms.exec(read('docs/deploying.md'))[1]);
-  project.write('hooks.js', NO_COMPILER);
-  project.write('guard.js', "process.getBuiltinModule('node:module').register('./hooks.js', import.meta.url);");
-  const start = (app, ...words) =>
-    launch(process.execPath, ['--import', project.path('guard.js'), MAIN, ...words], project.path('dist'), {
-      REMAND_APP: app,
-    });
-  const json = async (app, ...words) => JSON.parse((await start(app, ...words, '--json').ended).stdout);
-
-  const old = await json('previous/app.js', 'run', 'ship-it', ...INPUT);
-  const moved = await json('previous/app.js', 'run', 'ship-it', ...INPUT);
-  expect(await json('dist/app.js', 'runs')).toMatchObject([{ needsMigration: true }, { needsMigration: true }]);
-  const passed = await json('dist/app.js', 'approve', old.requests[0].id, ...FORM, '--app', '../both.js');
-  expect(passed.outputs.deploy).toBe('T-1 is on beta');
-  expect(await json('both.js', 'migrate', moved.id)).toMatchObject({ migration: { voided: [] } });
-  expect((await json('both.js', 'graph', 'ship-it')).diagram).toContain('implement');
-
-  await json('both.js', 'approve', moved.requests[0].id, ...FORM, '--no-resume');
-  const worker = start('both.js', 'worker', '--port', '0');
-  await eventually(() => expect(worker.output.stdout).toContain('deploy'));
-  expect(worker.output.stderr).toContain('working on ship-it;');
-  const [url] = /http:\S+\//.exec(worker.output.stderr);
-  const statuses = () =>
-    Promise.all(['healthz', 'readyz', 'runs'].map(async (path) => (await fetch(url + path)).status));
-  expect(await statuses()).toEqual([200, 200, 404]);
-  await eventually(async () =>
-    expect((await json('both.js', 'resume', moved.id)).outputs.deploy).toBe('t-1 is on beta'),
-  );
-  rmSync(project.path('.remand'), { recursive: true });
-  await eventually(async () => expect(await statuses()).toEqual([200, 503, 404]));
-});
+import { build, FORM, INPUT, sources, writeTsconfig } from '../support/application.js';
+import { createProject } from '../support/cli.js';
 
 test('sources get services from an app in TypeScript, and an app that is broken loses no answer', async () => {
   const project = sources();
   await project.remand('compile');
   const { stdout } = await project.remand('run', 'ship-it', ...INPUT, '--app', 'src/app.ts');
   const [, id] = /remand approve (\w+) .*--app \S+src.app\.ts/.exec(stdout);
+  const mistaken = await project.remand('worker', '--app', 'src/ship-it.handlers.ts');
+  expect(mistaken.stderr).toMatch(/it is a handlers file: name a module that imports it/);
   project.write('broken.js', "throw new Error('no API key');");
   const unchecked = await project.remand('approve', id, ...FORM, '--app', 'broken.js');
   expect(unchecked).toMatchObject({ code: 1, stderr: expect.stringMatching(/stays open.*no API key/) });
   const refused = await project.remand('refuse', id, '--note', 'again', '--app', 'broken.js');
   expect(refused).toMatchObject({ code: 0, stderr: expect.stringMatching(/answer is recorded.*no API key/) });
+});
+
+test('a yes with a form, where there are no sources, is told of --app', async () => {
+  const project = sources();
+  await project.remand('compile');
+  const { value } = await project.json('run', 'ship-it', ...INPUT, '--app', 'src/app.ts');
+  rmSync(project.path('src'), { recursive: true });
+  expect((await project.remand('approve', value.requests[0].id, ...FORM)).stderr).toMatch(/stays open.*give --app/);
 });
 
 test.each([

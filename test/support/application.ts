@@ -1,4 +1,6 @@
-import type { Folder } from './cli.js';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { CHECKOUT, createProject, type Folder, launch } from './cli.js';
 
 const DECLARATION = `import { approval, step, workflow } from 'remand';
 import { z } from 'zod';
@@ -44,4 +46,26 @@ export function writeTsconfig(folder: Folder, place = '.', more = {}) {
   const compilerOptions = { strict: true, module: 'nodenext', target: 'es2023', skipLibCheck: true, types: ['node'] };
   const built = { ...compilerOptions, rootDir: 'src', outDir: 'dist', ...more };
   folder.write(`${place}/tsconfig.json`, JSON.stringify({ compilerOptions: built, include: ['src'] }));
+}
+
+const APP = `import { services } from './services.js';
+import shipIt from './ship-it.handlers.js';
+export default { workflows: [shipIt], services };
+`;
+export const INPUT = ['--input', '{"ticket":"T-1"}'];
+export const FORM = ['--form', '{"channel":"beta"}'];
+
+/** A project with that workflow and `src/app.ts`, not yet compiled. */
+export function sources() {
+  const project = createProject();
+  writeShipIt(project);
+  writeTsconfig(project);
+  project.write('src/app.ts', APP);
+  return project;
+}
+
+export async function build(project) {
+  expect(await project.remand('compile')).toMatchObject({ code: 0 });
+  const built = await launch(process.execPath, [join(CHECKOUT, 'node_modules/typescript/bin/tsc')], project.root).ended;
+  expect(built).toMatchObject({ code: 0, stdout: '' });
 }
