@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { check, each, step } from '../../compiler/dsl/index.js';
+import { agentFlow } from '../support/agents.js';
 import { activate, inspect, SETTINGS, screenshot, signedIn, tabTo, useChromium } from '../support/browser.js';
 import { ask, flow, listInput, text, throwing } from '../support/flows.js';
 import { openEngine } from '../support/inbox.js';
@@ -163,4 +164,18 @@ test('right-to-left lines start at the right, in blocks and diffs, and CJK has r
     return box.x + box.width - Number(line.getAttribute('x')) - width;
   });
   expect(room).toBeGreaterThan(10);
+});
+
+test('a tool stands as its calls do, and a line joins it to its caller', async () => {
+  const agent = async ({ tools }) => [await tools.lookup('a', {}), await tools.refund('b', { amount: 500 })];
+  const { page, visit } = await opened(agentFlow({ agent }), {}, SETTINGS[0][1]);
+  await visit('/runs/r');
+  expect(await page.locator('.nodes').first().innerText()).toMatch(
+    /refund tool · 1 waiting\s+waiting\s+Inside refund 2 nodes, 1 call.*lookup tool · 1 passed\s+passed/s,
+  );
+  const strokes = await page
+    .locator('.edge path')
+    .evaluateAll((paths) => paths.map((path) => getComputedStyle(path).stroke));
+  expect(await page.locator('.edge.call').count()).toBe(2);
+  expect(strokes).not.toContain('none');
 });

@@ -59,6 +59,8 @@ export function standingsOf(state: RunState, log: readonly RunEvent[]): NodeStan
       return { ...place, ...own, standing: isDone(own.standing) ? 'passed' : own.standing };
     });
     const busiest = mostPressing(items)?.standing ?? outer.standing;
+    // A tool itself never starts or passes: only its calls do.
+    if (kind === 'tool') return { ...outer, kind, scope, items, standing: busiest };
     if (scope === undefined)
       return {
         ...outer,

@@ -24,8 +24,8 @@ export function fitsSvg(manifest: Manifest): boolean {
 
 /**
  * A workflow as one `<svg>` element, fit for a file or a page. CSS overrides its colours: the drawing is `g.remand`,
- * edges are `.needs` or `.kickback`, and a `.node` has its kind, `.status-…`, `.conditional`, `.irreversible` and `.final`.
- * A `.cluster` is the border of a `.scope` or of the `.finally` steps.
+ * edges are `.needs`, `.call` or `.kickback`, and a `.node` has its kind, `.status-…`, `.conditional`, `.irreversible` and
+ * `.final`. A `.cluster` is the border of a `.scope` or of the `.finally` steps.
  */
 export async function toSvg(manifest: Manifest, options: DiagramOptions = {}): Promise<string> {
   if (!fitsSvg(manifest)) {

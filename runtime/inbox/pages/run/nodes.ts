@@ -45,12 +45,13 @@ function nodeRow(view: View, node: NodeStanding): Html {
   if (members.length === 0) return line;
   const inside = html`${members.map((member) => nodeRow(view, member))}${itemRows(view, node)}`;
   const isOpen = focus?.node.scope === label || focus?.node.label === label;
-  const size = `${counted(members.length, 'node')}${items ? `, ${counted(items.length, 'item')}` : ''}`;
+  const size = `${counted(members.length, 'node')}${items ? `, ${counted(items.length, itemNoun(node))}` : ''}`;
   return html`${line}${fold(`Inside ${label}`, size, inside, isOpen)}`;
 }
 
 /** The items that need attention come first, and the others are folded by how they stand. */
-function itemRows(view: View, { label: scope, items = [] }: NodeStanding): Html[] {
+function itemRows(view: View, node: NodeStanding): Html[] {
+  const { label: scope, items = [] } = node;
   const { addresses, focus } = view;
   const chosen = (focus?.node.scope ?? focus?.node.label) === scope ? focus?.item?.position : undefined;
   const itemRow = (item: ItemStanding): Html => {
@@ -64,8 +65,12 @@ function itemRows(view: View, { label: scope, items = [] }: NodeStanding): Html[
   return standings.map((name) => {
     const group = items.filter(({ standing }) => standing === name);
     const list = capped(view, group, itemRow);
-    return group.length > FEW ? fold(counted(group.length, 'item'), name, list) : list;
+    return group.length > FEW ? fold(counted(group.length, itemNoun(node)), name, list) : list;
   });
+}
+
+function itemNoun({ kind }: NodeStanding): string {
+  return kind === 'tool' ? 'call' : 'item';
 }
 
 function row(

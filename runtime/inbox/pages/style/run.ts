@@ -35,7 +35,7 @@ export const RUN = `
 .status-waiting { --tone: var(--caution); --wash: var(--caution-wash); }
 .status-refused, .status-failed { --tone: var(--bad); --wash: var(--bad-wash); }
 .status-skipped { --wash: var(--well); }
-.remand .needs { --tone: var(--edge); }
+.remand .edge { --tone: var(--edge); }
 .remand .kickback { --tone: var(--caution); }
 .remand .edge :is(path, polygon) { stroke: var(--tone); }
 .remand .edge :is(polygon, text) { fill: var(--tone); }
