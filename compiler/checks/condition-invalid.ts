@@ -4,6 +4,7 @@ import { fieldsOf } from '../../schemas/solver/shape.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { type ConditionFault, conditionFaults } from '../analysis/condition-faults.js';
 import { hasOutput } from '../analysis/kinds.js';
+import { followPath } from '../analysis/path-faults.js';
 import { labelSeenFrom } from '../analysis/paths.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
 import { keyOf, type Place, type Problem, within } from '../diagnostics/problem.js';
@@ -83,7 +84,8 @@ export function isOwnFault(
 }
 
 /** What the messages need to know of the node that reads a condition or a path. */
-export function readerOf({ graph }: Lowered, owner: string, label: string): say.Reader {
+export function readerOf(workflow: Lowered, owner: string, label: string): say.Reader {
+  const { graph } = workflow;
   const node = graph.get(label);
   return {
     owner,
@@ -92,6 +94,11 @@ export function readerOf({ graph }: Lowered, owner: string, label: string): say.
       const givers = graph.ancestors(label).filter((other) => hasOutput(other) && graph.isVisible(other.label, label));
       return ['input', ...(node.scope === undefined ? [] : ['item']), ...givers.reverse().map((other) => other.label)];
     },
+    sourceWith: (field) =>
+      ['item', 'input'].find((source) => {
+        const shape = followPath(modelOf(workflow), source, [node]);
+        return !('fault' in shape) && fieldsOf(shape).includes(field);
+      }),
     waitsForReader: (source) => source === label || graph.isUpstream(label, source),
     waiterFor: (source) => labelSeenFrom(graph, graph.get(source), node),
   };

@@ -1,7 +1,13 @@
 import type { GateNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import { pathBetween, pathTo } from '../analysis/paths.js';
-import { targetMissing, targetNotStep, targetNotUpstream, targetUnknown } from '../diagnostics/catalogue/routes.js';
+import {
+  type Homes,
+  targetMissing,
+  targetNotStep,
+  targetNotUpstream,
+  targetUnknown,
+} from '../diagnostics/catalogue/routes.js';
 import { targetInTool, targetOutOfScope } from '../diagnostics/catalogue/scopes.js';
 import type { Problem, Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
@@ -13,7 +19,7 @@ export function targets(workflow: Lowered): Problem[] {
     const { label } = gate;
     const { final, unread } = sourceOf(workflow, label);
     if (gate.targets.length === 0 && !final && !unread.has('target') && !unread.has('final')) {
-      return [{ ...targetMissing(label, stepsBefore(workflow, gate)), labels: [label], at: atNode(workflow, label) }];
+      return [{ ...targetMissing(label, homesOf(workflow, gate)), labels: [label], at: atNode(workflow, label) }];
     }
     return gate.targets.flatMap((target, index) => {
       const message = canReceive(workflow, gate, target) ? undefined : explain(workflow, gate, target);
@@ -35,10 +41,11 @@ function isInReach(graph: Lowered['graph'], gate: GateNode, { label, scope }: Ma
 function explain(workflow: Lowered, gate: GateNode, target: string): Wording | undefined {
   const { graph, unordered, hasAllNodes } = workflow;
   const node = graph.find(target);
-  const steps = stepsBefore(workflow, gate);
-  if (!node) return hasAllNodes ? targetUnknown(gate.label, target, steps, nearest(target, steps)) : undefined;
+  const homes = homesOf(workflow, gate);
+  const { steps } = homes;
+  if (!node) return hasAllNodes ? targetUnknown(gate.label, target, homes, nearest(target, steps)) : undefined;
   if (workflow.ambiguous.has(target)) return undefined;
-  if (!canBeTarget(node)) return targetNotStep(gate.label, node, steps);
+  if (!canBeTarget(node)) return targetNotStep(gate.label, node, homes);
   if (!isInReach(graph, gate, node)) {
     const scope = graph.get(gate.scope ?? node.scope ?? '');
     return gate.scope === undefined && scope.kind === 'tool'
@@ -50,13 +57,14 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Wording | u
   if (unordered.has(gate.label) && !isAfter) return undefined;
 
   const order = [...pathTo(workflow, gate.label), ...pathBetween(workflow, gate.label, target).slice(1)];
-  return targetNotUpstream(gate.label, target, steps, order);
+  return targetNotUpstream(gate.label, target, homes, order);
 }
 
-/** Nearest first. If the gate's place in the order is in doubt, a step that does not wait for it may be before it. */
-function stepsBefore({ graph, unordered }: Lowered, gate: GateNode): string[] {
+/** If the gate's place in the order is in doubt, a step that does not wait for it may be before it. */
+function homesOf({ graph, unordered }: Lowered, gate: GateNode): Homes {
   const { label } = gate;
   const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
   const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
-  return nodes.filter((node) => canBeTarget(node) && isInReach(graph, gate, node)).map((node) => node.label);
+  const steps = nodes.filter((node) => canBeTarget(node) && isInReach(graph, gate, node)).map((node) => node.label);
+  return { steps, scope: gate.scope === undefined ? undefined : graph.get(gate.scope) };
 }

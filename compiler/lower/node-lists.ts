@@ -1,10 +1,10 @@
 import { type Declared, isDeclaredNode } from '../../schemas/declaration/calls.js';
 import { LABEL_PATTERN } from '../../schemas/manifest/manifest.js';
 import { isScope, type NodeKind } from '../../schemas/manifest/nodes.js';
-import { labelDuplicate, labelInvalid, labelReserved } from '../diagnostics/catalogue/graph.js';
+import { labelDuplicate, labelInvalid, labelReserved, toolShared } from '../diagnostics/catalogue/graph.js';
 import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { type NodeList, nodeMisplaced } from '../diagnostics/catalogue/scopes.js';
-import { argumentOf, optionOf, type Problem } from '../diagnostics/problem.js';
+import { argumentOf, optionOf, type Place, type Problem } from '../diagnostics/problem.js';
 import type { CallReader } from './call-reader.js';
 import { type Draft, lowerNode, ownerOf } from './node.js';
 import type { SchemaCache } from './values/value-schema.js';
@@ -65,7 +65,12 @@ export function readNodes(
     const { node, source, members, tools } = draft;
     const { label } = node;
     const first = firsts.get(label.toLowerCase());
-    if (first) {
+    const [owner, caller] = [first?.node, node].map((each) => (each?.kind === 'tool' ? each.caller : undefined));
+    if (owner !== undefined && caller !== undefined && owner !== caller && first?.node.label === label) {
+      const toolsOf = (step: string): Place => optionOf(drafts.get(step)?.source.call ?? source.call, 'tools');
+      const related = { at: toolsOf(owner), message: 'first used here' };
+      problems.push({ ...toolShared(label, owner, caller), labels: [label], at: toolsOf(caller), related });
+    } else if (first) {
       const related = { at: argumentOf(first.source.call, 0), message: 'first used here' };
       const isAcrossScopes = first.node.scope !== node.scope;
       const at = argumentOf(source.call, 0);

@@ -50,6 +50,8 @@ export interface Reader {
   label: string;
   /** `input`, then the upstream nodes that give a value, nearest first. */
   readable(): string[];
+  /** `item` or `input`, if the reader has one with this field. */
+  sourceWith(field: string): string | undefined;
   waitsForReader(source: string): boolean;
   /** The reader, or its scope if the source is outside that. */
   waiterFor(source: string): string;
@@ -64,12 +66,16 @@ export function explainPath(found: PathFault & { key: string }, reader: Reader):
   const { key } = found;
   const { source, path } = splitKey(key);
   const choices = (): string => `start the key with ${quoteList(reader.readable(), 'or')}`;
+  const misplaced = (fields: readonly string[]): string | undefined => {
+    const holder = reader.sourceWith(fields[0] ?? '');
+    return holder && `did you mean ${quote([holder, ...fields].join('.'))}?`;
+  };
   switch (found.fault) {
     case 'unknown': {
       if (source === 'item') return ['reads "item", but only a node inside an each() or a tool() has one', choices()];
       const meant = nearest(source, reader.readable());
       const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices();
-      return [`reads ${quote(source)}, which is not in the workflow`, help];
+      return [`reads ${quote(source)}, which is not in the workflow`, misplaced([source, ...path]) ?? help];
     }
     case 'not-upstream':
       return [
@@ -93,8 +99,12 @@ export function explainPath(found: PathFault & { key: string }, reader: Reader):
         `reads ${quote(source)}, which has no output`,
         `return the value from a step with \`output\`, or ${choices()}`,
       ];
-    case 'no-field':
-      return [`reads ${quote(key)}, which is not in the schema`, fieldHelp(source, path, found.depth, found.parent)];
+    case 'no-field': {
+      // The `input` of a tool is read as `item`, so the two are easily taken for each other.
+      const other = found.depth === 0 && (source === 'input' || source === 'item') ? misplaced(path) : undefined;
+      const help = other ?? fieldHelp(source, path, found.depth, found.parent);
+      return [`reads ${quote(key)}, which is not in the schema`, help];
+    }
     case 'opaque':
       return [
         `reads into ${quote([source, ...path.slice(0, found.depth)].join('.'))}, whose shape is unknown: it comes from a transform or z.custom()`,

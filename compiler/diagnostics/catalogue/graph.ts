@@ -37,6 +37,14 @@ export function labelDuplicate(label: string, first: string, isAcrossScopes: boo
   };
 }
 
+export function toolShared(label: string, first: string, second: string): Wording {
+  return {
+    code: 'label-duplicate',
+    message: `both ${quote(first)} and ${quote(second)} have the tool ${quote(label)}, but a tool belongs to one step`,
+    help: 'declare a tool for each step, with other labels for it and its nodes: one function can build both',
+  };
+}
+
 export function needsUnknown(label: string, need: string, meant: string | undefined): Wording {
   return {
     code: 'needs-unknown',

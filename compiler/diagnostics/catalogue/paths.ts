@@ -20,6 +20,7 @@ export const AT_START: Reader = {
   owner: '`exclusive`',
   label: '',
   readable: () => ['input'],
+  sourceWith: () => undefined,
   waitsForReader: () => true,
   waiterFor: () => '',
 };

@@ -4,35 +4,49 @@ import type { Wording } from '../problem.js';
 import { arrows, quote, quoteList } from '../words.js';
 import { NOUNS } from './scopes.js';
 
-/** `steps` are those that the gate waits for, nearest first. */
-function sendTo(gate: string, steps: readonly string[]): string {
+/** Where the no of a gate could go. */
+export interface Homes {
+  /** Those that the gate waits for, nearest first. */
+  steps: readonly string[];
+  /** The one that the gate is in. */
+  scope: ManifestNode | undefined;
+}
+
+/** In a scope a no is about one item or call, and seldom meant to end the whole run. */
+function finalFix({ scope }: Homes): string {
+  if (!scope) return 'final: true to end the run';
+  return `final: 'decline' to ${scope.kind === 'tool' ? 'decline that call' : 'end that item'}`;
+}
+
+function sendTo(gate: string, homes: Homes): string {
+  const { steps } = homes;
   return steps.length > 0
     ? `send it to a step that ${quote(gate)} waits for: ${quoteList(steps, 'or')}`
-    : `${quote(gate)} waits for no step: put one before it, or write final: true to end the run on a no`;
+    : `${quote(gate)} waits for no step: put one before it, or write ${finalFix(homes)} on a no`;
 }
 
 function nowhere(gate: string, reason: string): string {
   return `a no at ${quote(gate)} has nowhere to go: ${reason}`;
 }
 
-export function targetMissing(gate: string, steps: readonly string[]): Wording {
-  const [step] = steps;
+export function targetMissing(gate: string, homes: Homes): Wording {
+  const [step] = homes.steps;
   return {
     code: 'target-missing',
     message: nowhere(gate, 'it has neither `target` nor `final`'),
-    help: step ? `add target: '${step}' to send a no back, or final: true to end the run` : sendTo(gate, steps),
+    help: step ? `add target: '${step}' to send a no back, or ${finalFix(homes)}` : sendTo(gate, homes),
   };
 }
 
-export function targetUnknown(gate: string, target: string, steps: readonly string[], meant?: string): Wording {
+export function targetUnknown(gate: string, target: string, homes: Homes, meant?: string): Wording {
   return {
     code: 'target-unknown',
     message: nowhere(gate, `${quote(target)} is not in this workflow`),
-    help: meant ? `did you mean ${quote(meant)}?` : sendTo(gate, steps),
+    help: meant ? `did you mean ${quote(meant)}?` : sendTo(gate, homes),
   };
 }
 
-export function targetNotStep(gate: string, target: ManifestNode, steps: readonly string[]): Wording {
+export function targetNotStep(gate: string, target: ManifestNode, homes: Homes): Wording {
   const what = target.label === gate ? 'the gate itself' : NOUNS[target.kind];
   const fault = endingsOf(target)
     ? 'a `finally` step, which runs only once the run is ending'
@@ -40,23 +54,18 @@ export function targetNotStep(gate: string, target: ManifestNode, steps: readonl
   return {
     code: 'target-not-step',
     message: nowhere(gate, `${quote(target.label)} is ${fault}`),
-    help: sendTo(gate, steps),
+    help: sendTo(gate, homes),
   };
 }
 
 /** `order` is a path through the gate: on to the target if that runs after it. */
-export function targetNotUpstream(
-  gate: string,
-  target: string,
-  steps: readonly string[],
-  order: readonly string[],
-): Wording {
+export function targetNotUpstream(gate: string, target: string, homes: Homes, order: readonly string[]): Wording {
   const after = order.includes(target);
   return {
     code: 'target-not-upstream',
     message: nowhere(gate, `${quote(target)} runs ${after ? 'after it' : 'beside it, on another branch'}`),
     witness: [`order: ${arrows(order)}`],
-    help: `${sendTo(gate, steps)}${after ? '' : `; or add ${quote(target)} to its \`needs\``}`,
+    help: `${sendTo(gate, homes)}${after ? '' : `; or add ${quote(target)} to its \`needs\``}`,
   };
 }
 

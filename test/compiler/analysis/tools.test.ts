@@ -2,8 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { describeProof } from '../../../compiler/diagnostics/formats/proof.js';
 import {
+  approval,
   atMost,
   check,
+  each,
   neverAfter,
   requireBefore,
   requireHumanBefore,
@@ -124,4 +126,34 @@ test('a tool itself is no subject for a rule, a condition or `about`', () => {
   );
   expect(said([caller, step('send', { when: { pay: 'done' } })])).toEqual(one('for each call of "refund"'));
   expect(said([caller, ask('last', { about: 'refund' })])).toEqual(one('which is a tool'));
+});
+
+describe('the help for a slip in a tool', () => {
+  test('offers a no that declines the call or the item, not one that ends the run', () => {
+    const gate = (more) => approval('allow', { question: 'Well?', ...more });
+    const decline = "final: 'decline' to decline that call";
+    expect(said([agent(refund([gate(), pay]))])).toEqual(one('waits for no step', decline));
+    expect(said([agent(refund([step('plan'), gate(), pay]))])).toEqual(one("target: 'plan'", decline));
+    for (const target of ['refund', 'nowhere', 'pay'])
+      expect(said([agent(refund([gate({ target, maxKickbacks: 1 }), pay]))])).toEqual(one(decline));
+    expect(said([each('all', { over: ['a'], steps: [gate()] })])).toEqual(one("final: 'decline' to end that item"));
+  });
+
+  test.each([
+    ['input.amount', 'item.amount'],
+    ['amount', 'item.amount'],
+    ['item.limit', 'input.limit'],
+    ['limit', 'input.limit'],
+  ])('reads %s as %s', (key, meant) => {
+    const steps = [agent(refundTool({ allow: { waiveWhen: { [key]: 1 } } }))];
+    const input = z.object({ limit: z.number() });
+    expect(saidOf(workflow('flow', { input, steps }))).toEqual(one(`did you mean "${meant}"?`));
+  });
+
+  test('says that two steps cannot share a tool', () => {
+    const tools = [lookupTool()];
+    expect(said([step('first', { tools }), step('second', { tools })])).toEqual(
+      one('both "first" and "second" have the tool "lookup"', 'declare a tool for each step'),
+    );
+  });
 });
