@@ -2,6 +2,7 @@ import { declineText } from '../../runtime/presentation/endings.js';
 import { awaitedApprovers } from '../../runtime/presentation/people.js';
 import { placesText, placeText, placeTexts, requestPlace } from '../../runtime/presentation/places.js';
 import { isStopped, WARNINGS } from '../../runtime/presentation/problems.js';
+import { tellingValues } from '../../runtime/presentation/telling-values.js';
 import { listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import { waitRemarks } from '../../runtime/presentation/waits.js';
@@ -61,8 +62,12 @@ export function waitingList(runs: readonly Run[]): string[] {
   );
 }
 
-/** Two lines for each request, so that a long question does not push the rest off the screen. */
+/**
+ * Two lines for each request, so that a long question does not push the rest off the screen. A call gets a third, with
+ * its arguments, since its key says nothing of what is asked.
+ */
 export function requestList(requests: readonly Request[]): string[] {
+  const telling = tellingValues(requests.filter(({ tool }) => tool !== undefined));
   return requests.flatMap((request) => {
     const { id, question, workflow, round, runId, quorum, answers, claim, expiresAt } = request;
     const approvers = awaitedApprovers(request)?.join(', ');
@@ -80,8 +85,10 @@ export function requestList(requests: readonly Request[]): string[] {
       claim && `claimed by ${printable(claim.by)}`,
       expiresAt && `due ${fromNow(expiresAt)}`,
     );
+    const values = (telling.get(id) ?? []).map(({ name, text }) => printable(`${name}: ${text}`));
     return [
       `${cyan(printable(id))}  ${bold(printable(question))}`,
+      ...(values.length > 0 ? [`${' '.repeat(id.length)}  ${remarks(...values)}`] : []),
       `${' '.repeat(id.length)}  ${remarks(dim(details), changedCodeMark(request))}`,
     ];
   });

@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { getMimeType } from 'hono/utils/mime';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import { checkFiles } from '../engine/values/files.js';
+import { fileName } from '../presentation/subject.js';
 import { MEBIBYTE } from './guards.js';
 import { HttpError } from './http-error.js';
 
@@ -54,10 +55,6 @@ function textIn(bytes: Uint8Array): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function fileName({ path }: Pick<Artifact, 'path'>): string {
-  return path.split(/[\\/]/).at(-1) ?? path;
 }
 
 export function imageTypeOf(file: Artifact): string | undefined {

@@ -36,7 +36,7 @@ export const FAILURES: Record<Failure['code'], string> = {
 /** A retry alone meets these again, since the handler gets the same stored results. */
 export const MENDS: Partial<Record<Failure['code'], string>> = {
   'call-mismatch':
-    'The handler is called again from the top after each pause, and must then make the same calls. Mend it, or cancel the run.',
+    'The handler is called again from the top after each pause, and must then make the same calls. This run keeps the first input, which its timeline shows, and a new once() would not remember it. Have the handler give that input again, or cancel the run. Another key makes another call.',
   'calls-open': 'Have the handler wait for all of its calls before it returns, also after one has been declined.',
   'calls-exhausted':
     'Have the handler stop when a call gives the status "exhausted", or raise maxCalls and migrate the run.',

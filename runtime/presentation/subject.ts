@@ -49,3 +49,7 @@ export function changesBetween(
     return [{ name, hunks: patch?.hunks.map(({ lines }) => lines) }];
   });
 }
+
+export function fileName({ path }: { path: string }): string {
+  return path.split(/[\\/]/).at(-1) ?? path;
+}

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { ChunkWriter } from '../../cli/render/chunks.js';
+import { requestList } from '../../cli/render/listings.js';
 import { outcomeLines } from '../../cli/render/outcome.js';
 import { requestLines } from '../../cli/render/request.js';
 import { timelineLines } from '../../cli/render/timeline.js';
@@ -124,6 +125,31 @@ test('a handler that breaks the rules of calls is told what to mend', async () =
   expect(outcomeLines(run, agent.manifest, {}).join('\n')).toMatch(
     /calls were open.*Have the handler wait.*remand retry A/s,
   );
+});
+
+test('the advice for a changed input works: the first input again goes on, and a new `once` does not', async () => {
+  let pick = async () => 500;
+  const agent = agentFlow({ agent: async ({ once, tools }) => tools.refund('a', { amount: await pick(once) }) });
+  const { engine, run, shown } = await start(agent);
+  pick = async () => 600;
+  const failed = await decide(engine, run, 'allow:a', yes());
+  expect(outcomeLines(failed, agent.manifest, {}).join('\n')).toMatch(/keeps the first input.*give that input again/s);
+  expect(await shown()).toContain('amount: 500');
+  pick = (once) => once('new', () => 700);
+  expect((await engine.retry('A')).failures).toMatchObject([{ code: 'call-mismatch' }]);
+  pick = async () => 500;
+  expect((await engine.retry('A')).status).toBe('passed');
+});
+
+test('a call without its key is told what a tool takes', async () => {
+  const { run } = await start(agentFlow({ agent: ({ tools }) => tools.refund({ amount: 5 }) }));
+  expect(run.failures[0].message).toContain('a tool takes (key, input)');
+});
+
+test('a listing tells calls apart by their arguments', async () => {
+  const agent = ({ tools }) => Promise.all([500, 700].map((amount, key) => tools.refund(key, { amount })));
+  const { run } = await start(agentFlow({ agent }));
+  expect(requestList(run.requests).join('\n')).toMatch(/Good\?\n +amount: 500\n.*\n.*Good\?\n +amount: 700\n/);
 });
 
 test("a worker's log sums up items, and holds nothing back once it is flushed", async () => {

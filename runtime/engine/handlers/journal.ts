@@ -139,7 +139,8 @@ export class Journal implements SessionJournal, AttemptControl {
       if (this.#isClosed) return;
       const key = keyOf(given);
       const around = enclosing.getStore();
-      if (key === undefined) this.misused(`the key of a call of "${tool}" ${whyNoKey(given)}`);
+      if (key === undefined)
+        this.misused(`the key of a call of "${tool}" ${whyNoKey(given)}: a tool takes (key, input)`);
       else if (around?.journal === this && around.isRunning)
         this.misused(`"${tool}" was called inside once(), which could then not be paused: call it outside`);
       else this.#make({ tool, key, isTaken: false, resolve }, input);

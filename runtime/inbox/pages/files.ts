@@ -3,7 +3,8 @@ import type { Request } from '../../../schemas/run/views.js';
 import { isJsonObject, type Json, same } from '../../../schemas/values/json.js';
 import { counted, printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
-import { fileName, type InspectedFile, imageTypeOf, PREVIEW_BYTES } from '../files.js';
+import { fileName } from '../../presentation/subject.js';
+import { type InspectedFile, imageTypeOf, PREVIEW_BYTES } from '../files.js';
 import { badge, type Html, inline, lines, section } from './text.js';
 
 const MOST_LISTED = 200;

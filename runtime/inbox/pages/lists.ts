@@ -4,6 +4,7 @@ import { counted } from '../../../schemas/values/text.js';
 import { declineText } from '../../presentation/endings.js';
 import { itemCounts } from '../../presentation/items.js';
 import type { Links } from '../../presentation/links.js';
+import { type TellingValue, tellingValues } from '../../presentation/telling-values.js';
 import { waitRemarks } from '../../presentation/waits.js';
 import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
@@ -12,7 +13,6 @@ import { type Filter, filterForm, pager, tabs } from './filters.js';
 import { layout } from './layout.js';
 import { LIVE, region } from './live.js';
 import { problemBadges, stoppedBadges } from './problems.js';
-import { type TellingValue, tellingValues } from './telling-values.js';
 import { badge, type Html, inline, itemNames, KIND_NAMES, statusBadge, when } from './text.js';
 import type { Row, Worklist, WorklistQuery } from './worklist.js';
 

@@ -1,8 +1,7 @@
-import type { Request } from '../../../schemas/run/views.js';
-import { groupBy } from '../../../schemas/values/group-by.js';
-import { isJsonObject, type Json } from '../../../schemas/values/json.js';
-import { partsOf } from '../../presentation/subject.js';
-import { fileName } from '../files.js';
+import type { Request } from '../../schemas/run/views.js';
+import { groupBy } from '../../schemas/values/group-by.js';
+import { isJsonObject, type Json } from '../../schemas/values/json.js';
+import { fileName, partsOf } from './subject.js';
 
 // Picks the few values of a subject by which a row is told from the others that ask the same question.
 
