@@ -135,3 +135,16 @@ test('after an answer the page says what became of the run, and leads on', async
   await engine.resume('r');
   expect(await read(engine, `/requests/${second.id}`)).toContain('Approved by dana.The run has passed.Follow the run');
 });
+
+test.each([
+  [
+    { title: 'Bees', total: 9, on: 'May', by: 'Al', costs: [{ euros: 1 }, { euros: 2 }] },
+    'title Bees total 9 on May by Al',
+  ],
+  [{ a: 1, b: 2, c: 3, d: 4, title: 'Bees' }, 'a 1 b 2 c 3 title Bees'],
+])('numbers do not crowd out of a row what they are of: %#', async (input, row) => {
+  const workflow = flow({ input: z.record(z.string(), z.json()), steps: [ask('ok')] });
+  const engine = openEngine([workflow]);
+  await engine.start(workflow, input);
+  expect(await read(engine, '/')).toContain(`Good? ${row} `);
+});
