@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
 import type { Json } from '../../../schemas/values/json.js';
 import { printable } from '../../../schemas/values/text.js';
+import { itemOf, kindOf, membersOf } from '../../presentation/form-fields.js';
 import { type Html, inline } from '../pages/text.js';
 import { type Control, formatOf, titleOf } from './controls.js';
 import { isDateTimeText } from './date-time.js';
@@ -117,7 +118,19 @@ function nameOf(option: Json): string {
   return typeof option === 'string' && /^\S+( \S+)*$/.test(option) ? option : JSON.stringify(option);
 }
 
-function hintOf({ description, kind, type, variants, hasComputedDefault, hasToggle }: Control): string {
+/** Nothing else on the page says which fields the objects of a list have. */
+function jsonHint(control: Control): string {
+  if (control.type !== 'array') return 'As JSON';
+  const item = itemOf(control);
+  const members = (item && membersOf(item)) ?? [];
+  const fields = members.map(
+    (field) => `${JSON.stringify(field.name)}: <${kindOf(field)}${field.required ? '' : ', optional'}>`,
+  );
+  return `A JSON list, in [ ]${fields.length > 0 ? `, of {${fields.join(', ')}}` : ''}`;
+}
+
+function hintOf(control: Control): string {
+  const { description, kind, variants, hasComputedDefault, hasToggle } = control;
   const bound = (keyword: string, words: string): string | false => {
     const limit = variants.length === 1 && variants[0]?.keyword(keyword);
     return typeof limit === 'number' && Math.abs(limit) < Number.MAX_SAFE_INTEGER && `${words} ${limit}`;
@@ -126,7 +139,7 @@ function hintOf({ description, kind, type, variants, hasComputedDefault, hasTogg
     description,
     kind === 'date-time' && 'In UTC',
     kind === 'lines' && 'One to a line',
-    kind === 'json' && (type === 'array' ? 'A JSON list, in [ ]' : 'As JSON'),
+    kind === 'json' && jsonHint(control),
     bound('minimum', 'At least') || bound('exclusiveMinimum', 'Above'),
     bound('maximum', 'At most') || bound('exclusiveMaximum', 'Below'),
     hasComputedDefault &&

@@ -40,9 +40,14 @@ function unplaced({ path, message }: Issue): Problem {
 
 function wordsFor(control: Control, { path, message }: Issue, entries: Entries): string {
   if (control.kind !== 'group' && !control.blank && !entries.isGiven(control)) return NEEDED;
-  const inner = path.slice(control.path.length + 1);
-  const place = inner && (control.kind === 'lines' ? `Entry ${Number(inner) + 1}: ` : `At ${inner}: `);
-  return printable(`${place}${plainWords(message)}`);
+  return printable(`${placeIn(control, path.slice(control.path.length + 1))}${plainWords(message)}`);
+}
+
+/** People count the entries of a list from 1. */
+function placeIn({ type }: Control, path: string): string {
+  const [, index, rest] = (type === 'array' && /^(\d+)(?:\.(.+))?$/s.exec(path)) || [];
+  if (index === undefined) return path && `At ${path}: `;
+  return `Entry ${Number(index) + 1}${rest === undefined ? '' : `, at ${rest}`}: `;
 }
 
 const BOUNDS: Record<string, string> = {

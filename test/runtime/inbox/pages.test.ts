@@ -4,6 +4,7 @@ import { approval, step, workflow } from '../../../compiler/dsl/index.js';
 import { RemandError } from '../../../runtime/index.js';
 import { build } from '../../support/build.js';
 import { Folder } from '../../support/cli.js';
+import { pageOf } from '../../support/doors.js';
 import { incident, mount, openEngine, release } from '../../support/inbox.js';
 
 async function asking(value, detail = null) {
@@ -103,11 +104,21 @@ test.each([
   [z.array(z.string()).min(2), 'a', 'Must have at least 2 items.'],
   [z.literal([1, 2]), '3', 'Must be one of 1, 2.'],
   [z.record(z.string(), z.int()), '{"a":"b"}', 'At a: Must be a number.'],
+  [z.record(z.string(), z.int()), '{"0":"b"}', 'At 0: Must be a number.'],
+  [z.array(z.object({ euros: z.int() })), '[{"euros":"3"}]', 'Entry 1, at euros: Must be a number.'],
+  [z.array(z.object({ euros: z.int() })), '[{"euros":3},4]', 'Entry 2: Must be an object, in { }.'],
 ])('an error has the label of its field and plain words: %#', async (schema, typed, words) => {
   const { id, dana } = await asking(z.object({ id: schema.meta({ title: 'The order' }) }));
   const { text } = await dana.submit(`/requests/${id}/answer`, { 'value.id': typed });
   expect(text).toContain(`<a href="#value.id"><bdi>The order</bdi></a>: ${words}</li>`);
   expect(text.match(/<[^>]*autofocus/g)).toEqual([expect.stringContaining('name="value.id"')]);
+});
+
+test('a list of objects says which fields they have', async () => {
+  const { engine, id } = await asking(z.array(z.object({ name: z.string(), euros: z.number().optional() })));
+  expect(await pageOf(engine, `/requests/${id}`, 'dana')).toContain(
+    'A JSON list, in [ ], of {"name": <string>, "euros": <number, optional>}',
+  );
 });
 
 const ID = '1234567890123456789';
