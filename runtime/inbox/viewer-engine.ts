@@ -4,7 +4,7 @@ import type { Via } from '../../schemas/run/events.js';
 import { isOpen, type Request, type Run } from '../../schemas/run/views.js';
 import type { Chunk, Claim, Engine, LoggedEvent, Page, RequestFilter, RunFilter } from '../engine/api.js';
 import { RemandError } from '../errors.js';
-import { mayRecall } from '../machine/index.js';
+import { mayRecall, whyNotApprover } from '../machine/index.js';
 import type { AnswerBody } from './api/contract.js';
 import { DAMAGED, HttpError } from './http-error.js';
 import { personOf, type Viewer } from './identity.js';
@@ -116,6 +116,12 @@ export class ViewerEngine {
   async background({ id, state, withheld }: Shown<Request>): Promise<Background> {
     const background = await this.#engine.background(id);
     return withheld && state !== 'cancelled' ? { ...background, reason: undefined } : background;
+  }
+
+  /** Why this person may not answer. An outline cannot tell, since it lacks the names that were read from a path. */
+  async bar(request: Shown<Request>): Promise<string | undefined> {
+    const whole = request.withheld && request.within ? await this.#engine.request(request.id) : request;
+    return whyNotApprover(whole, personOf(this.viewer));
   }
 
   /** What has come of a request that is closed. */

@@ -3,7 +3,7 @@ import type { TakenAnswer } from '../../schemas/run/events.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { waitsFor } from '../machine/index.js';
-import { anyOf } from './terms.js';
+import { anyOf, nameInList } from './terms.js';
 import { moment } from './time.js';
 
 /** The people and groups whose answer an open request still lacks, with stand-ins for those who are away. Nothing means anyone. */
@@ -20,6 +20,13 @@ export function awaitedApprovers(request: Request): string[] | undefined {
   return awaited && [...new Map(awaited.map((name) => [nameKey(name), name])).values()];
 }
 
+/** Nothing while that is just its approvers, as it is until one of them has answered or handed their seat on. */
+export function stillAwaited(request: Request): string | undefined {
+  const { answers, delegations = [] } = request;
+  if (!isOpen(request) || answers.length + delegations.length === 0) return undefined;
+  return awaitedApprovers(request)?.map(nameInList).join(', ');
+}
+
 /** Such as `ana`, or `cy on behalf of ana`. */
 export function voterText({ by, onBehalfOf }: Pick<TakenAnswer, 'by' | 'onBehalfOf'>): string {
   return printable(onBehalfOf === undefined ? by : `${by} on behalf of ${onBehalfOf}`);
@@ -27,16 +34,15 @@ export function voterText({ by, onBehalfOf }: Pick<TakenAnswer, 'by' | 'onBehalf
 
 /** What a request says of people beyond its approvers, each under a short heading. */
 export function peopleFacts(request: Request): [name: string, fact: string][] {
-  const { delegable, delegations = [], recall, startedBy, remindedAt, answers } = request;
+  const { delegable, delegations = [], recall, startedBy, remindedAt } = request;
   const open = isOpen(request);
-  const awaited = open && answers.length + delegations.length > 0 ? awaitedApprovers(request) : undefined;
   const handed = delegations.map(
     ({ from, to, by }) => `${to} holds the seat of ${from}${nameKey(by) === nameKey(from) ? '' : ` (by ${by})`}`,
   );
   const facts: [string, string | false | undefined][] = [
     ['Stand-ins', open && delegable && `a named approver may hand their seat to ${anyOf(delegable)}`],
     ['Handed on', printable(handed.join('; '))],
-    ['Waits for', awaited && printable(awaited.join(', '))],
+    ['Waits for', stillAwaited(request)],
     ['Recall', open && recall && startedBy && `${printable(startedBy)}, who started the run, may say no`],
     ['Reminded', open && remindedAt && moment(remindedAt)],
   ];

@@ -29,7 +29,7 @@ function quorumText(request: Request): string {
   if (quorum === 1) return listed(eligible, 'or') || 'nobody until it is escalated';
   if (quorum === eligible.length && !eligible.some(isGroup))
     return `${quorum === 2 ? 'both' : 'all of'} ${listed(eligible)}`;
-  return `${quorum} different people from ${printable(eligible.join(', '))}`;
+  return `${quorum} different people from ${eligible.map(nameInList).join(', ')}`;
 }
 
 /** Such as `ana or a member of @legal`. */
@@ -78,7 +78,12 @@ export function eligibleApprovers({ approvers, barred }: Request): string[] | un
 /** Names or labels in a sentence, such as "a, b or c". */
 export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
   const type = word === 'and' ? 'conjunction' : 'disjunction';
-  return new Intl.ListFormat('en-GB', { type }).format(names.map(printable));
+  return new Intl.ListFormat('en-GB', { type }).format(names.map(nameInList));
+}
+
+/** A name with a comma in it would read as two, which hides the slip of typing two names as one. */
+export function nameInList(name: string): string {
+  return printable(name.includes(',') ? `"${name}"` : name);
 }
 
 /** The latest round first, and the notes of one round as they came, so that the no that decided leads. */

@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
+import { nameKey } from '../../../schemas/manifest/people.js';
 import type { Request, Run } from '../../../schemas/run/views.js';
-import { whyNotApprover } from '../../machine/index.js';
+import { barOf, whyNotApprover } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
 import { isStopped } from '../../presentation/problems.js';
 import { listed } from '../../presentation/terms.js';
@@ -11,7 +12,12 @@ import { exactly, type Html, inline, notice } from './text.js';
 const MOST_NAMED = 4;
 
 /** Why there is no form. For a request that has closed, also what has become of its run, and the way on. */
-export function outcomeView(links: Links, request: Request, viewer: Viewer, sequel: Sequel | undefined): Html {
+export function outcomeView(
+  links: Links,
+  request: Request,
+  viewer: Viewer,
+  { sequel, bar }: { sequel?: Sequel; bar?: string },
+): Html {
   const { state, answers, claim, kind } = request;
   const onward = onwardView(links, request, sequel);
   const [last, people] = [answers.at(-1), inline(listed(answers.map(({ by }) => by)))];
@@ -45,8 +51,12 @@ export function outcomeView(links: Links, request: Request, viewer: Viewer, sequ
       return notice('quiet', html`<p>The deadline passed before this was decided.</p>${onward}`);
     case 'pending':
     case 'claimed': {
-      const bar = whyNotApprover(request, personOf(viewer));
-      if (bar) return notice('quiet', inline(`${bar}.`));
+      const person = personOf(viewer);
+      const seat = request.delegations?.find(({ from }) => nameKey(from) === nameKey(viewer.name));
+      if (seat && barOf(request, person) === 'delegated')
+        return notice('good', html`Your seat is with ${inline(seat.to)}, who answers instead of you.`);
+      const why = bar ?? whyNotApprover(request, person);
+      if (why) return notice('quiet', inline(`${why}.`));
       if (!claim) return notice('good', 'Your part is done. This waits for other approvers.');
       return notice(
         'caution',

@@ -4,6 +4,7 @@ import type { TakenAnswer } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { awaits, mayRecall } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
+import { stillAwaited } from '../../presentation/people.js';
 import { isStopped } from '../../presentation/problems.js';
 import { partsOf, SUBJECTS } from '../../presentation/subject.js';
 import { anyOf, byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
@@ -51,6 +52,8 @@ export interface RequestPage {
   /** What else waits for this person, once this request does not. */
   upNext?: Request[];
   sequel?: Sequel;
+  /** Why this person may not answer. */
+  bar?: string;
   /** An answer that was refused, or that has yet to be sent. */
   attempt?: { posted: URLSearchParams; error?: HttpError };
 }
@@ -66,7 +69,7 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
   const hasForm = !claim && (mayAgree || (isOpen(request) && mayRecall(request, person)));
   const draft = { posted: attempt?.posted, issues: attempt?.error?.details.issues ?? [] };
   const form = hasForm && (mayAgree ? answerForm : recallForm)(links, request, draft);
-  const news = html`${!hasForm && outcomeView(links, request, viewer, sequel)}
+  const news = html`${!hasForm && outcomeView(links, request, viewer, page)}
     ${upNext.length > 0 && html`<section><h2>Up next for you</h2>${requestRows(links, upNext)}</section>`}
     ${background && failedElsewhereView(links, request, background)}${answersView(links, request)}`;
   const content = html`<div class="title">
@@ -177,11 +180,13 @@ function details(request: Request): Html {
   const { label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
   const { delegable, delegations = [], recall } = request;
   const seats = delegations.map(({ from, to }) => html`<p>${inline(to)} answers for ${inline(from)}</p>`);
+  const awaited = stillAwaited(request);
   const budget = routes.map((route) => `${mostLeft(route)} to ${route.target}`).join(', ');
   return facts([
     ['Asked', html`${when(openedAt)}, at ${label}`],
     ['Started by', startedBy && inline(startedBy)],
     ['Approvers', inline(whoMayAnswer(request) ?? 'anyone who is signed in')],
+    ['Waits for', awaited && inline(awaited)],
     ['Stand-ins', seats.length > 0 && html`${seats}`],
     [
       'Delegation',

@@ -101,7 +101,8 @@ export function pageRoutes(): Hono<Environment> {
 
 async function surroundingsOf(engine: ViewerEngine, request: Shown<Request>): Promise<Partial<RequestPage>> {
   const background = await engine.background(request);
-  return { background, sequel: await engine.sequel(request, background), files: await inspectFiles(request.artifacts) };
+  const sequel = await engine.sequel(request, background);
+  return { background, sequel, bar: await engine.bar(request), files: await inspectFiles(request.artifacts) };
 }
 
 /** What the same run asks comes first, since it is fresh in mind. */

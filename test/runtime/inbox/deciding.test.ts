@@ -164,3 +164,20 @@ test('a request for a call shows the tool, its arguments and the earlier calls',
   expect(page).toMatch(/For a call of refund.*arguments of refundamount900/);
   expect(page).toMatch(/Earlier calls of refundPassed call-40 amount40.*Declined by dana call-700 amount700Too much/);
 });
+
+test('the page of a panel tells each person where they stand, and whom it still waits for', async () => {
+  const terms = { approvers: { from: 'input.list', within: ['@staff'] }, quorum: 'all', delegable: ['@legal'] };
+  const workflow = flow({ input: listInput, steps: [ask('sign', terms)] });
+  const { engine, request, read, as } = await begin(workflow, { list: ['ana', 'ben', 'cy, di'] });
+  expect(await read(request, 'sam')).toContain('all of ana, ben and "cy, di"');
+  await engine.delegate(request.id, { by: 'ben', to: 'lou' });
+  expect(await read(request, 'ana')).toContain('ana may not answer "sign", not being one of @staff.');
+  expect(await read(request, 'lou')).toContain('lou may not answer "sign", not being one of @legal.');
+  const outline = await read(request, 'outsider');
+  expect(outline).toContain('not being one of those who were asked.');
+  expect(outline).not.toMatch(/Waits for|\blou\b|\bana\b/);
+  const { text: page } = await as('ben', { groups: ['staff'] }).get(`/requests/${request.id}`);
+  expect(page).toContain('Your seat is with <bdi>lou</bdi>');
+  await engine.answer(request.id, { by: 'ana', groups: ['staff'], approved: true });
+  expect(await read(request, 'sam')).toMatch(/Waits for ?"cy, di", lou/);
+});

@@ -3,7 +3,7 @@ import { isGroup, nameKey } from '../../../../schemas/manifest/people.js';
 import { isOpen, type Request } from '../../../../schemas/run/views.js';
 import { parseArgument } from '../../../engine/values/parse.js';
 import type { Links } from '../../../presentation/links.js';
-import { listed } from '../../../presentation/terms.js';
+import { anyOf } from '../../../presentation/terms.js';
 import { delegateBody } from '../../api/contract.js';
 import { HttpError } from '../../http-error.js';
 import type { Viewer } from '../../identity.js';
@@ -35,7 +35,7 @@ export function delegateAction(links: Links, { viewer, operations }: ViewerEngin
     ),
     fields: [
       viewer.operator && seatField(request),
-      textField('to', 'Hand it to', `The name that they sign in with. They must be one of ${listed(delegable, 'or')}`),
+      textField('to', 'Hand it to', `The name that they sign in with. They must be ${anyOf(delegable)}`),
     ],
     button: 'Hand it on',
     address: links.request(id, '/delegate'),
