@@ -120,6 +120,8 @@ export function reasonOf({ code, message, details }: HttpError): Html | string {
     const kept = details.noteKept && ' Your note still goes to the step that is redone.';
     return html`${inline(winner.by)} ${verbOf(winner, request)} first.${kept}`;
   }
+  if (code === 'artifact-changed')
+    return html`${sentence(message.replace(/^the yes was not taken: /, 'the file '))} Say no, to have it made again.`;
   // These start with a name, whose case is not ours to change.
   return code === 'not-approver' || code === 'already-answered' ? inline(`${message}.`) : sentence(message);
 }

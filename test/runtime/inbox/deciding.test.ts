@@ -90,6 +90,8 @@ test('a file is given to those who may read the request, as an attachment, and o
   for (const number of [1, 2]) expect((await as('dana').get(address(number))).status).toBe(409);
   expect(await page()).toMatch(/It has changed since this was asked.*It is gone/s);
   expect(await page()).not.toContain('SECRET');
+  const refused = await as('dana').submit(`/requests/${request.id}/answer`, { decision: 'approve' });
+  expect(refused.text).toMatch(/not taken\.<\/strong> (<bdi>)?The file \/.*has changed.*Say no, to have it made again/);
   expect(errors).toEqual([]);
 });
 
