@@ -76,8 +76,11 @@ export function pageRoutes(): Hono<Environment> {
   app.get('/runs/:id', async (context) => {
     const { site, engine } = context.var;
     const query = parseArgument(runQuery, context.req.query(), 'option-invalid');
-    const run = await engine.run(idOf(context.req.param('id')));
-    const replay = await engine.replay(run, query);
+    const before = await engine.summary(idOf(context.req.param('id')));
+    const early = await engine.replay(before, query);
+    // The page listens from the end of its log, so the run must be no older than that. Once it has ended, it listens no more.
+    const run = await engine.run(before.id);
+    const replay = run.ended && !before.ended ? await engine.replay(run, query) : early;
     const actions = runActionLinks(site.links, engine, run, replay.manifest);
     return context.html(await runPage(site, engine.viewer, run, replay, query, actions));
   });

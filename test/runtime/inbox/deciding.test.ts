@@ -1,5 +1,5 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { artifact, check, each, step } from '../../../compiler/dsl/index.js';
 import { agentFlow } from '../../support/agents.js';
@@ -183,3 +183,17 @@ test('the page of a panel tells each person where they stand, and whom it still 
   await engine.answer(request.id, { by: 'ana', groups: ['staff'], approved: true });
   expect(await read(request, 'sam')).toMatch(/Waits for ?"cy, di", lou/);
 });
+
+test.each(['before', 'after'])(
+  'the page of a run that ends just %s its log is read agrees with itself',
+  async (moment) => {
+    const { engine } = await begin(flow([ask('sign')]));
+    const events = engine.events.bind(engine);
+    vi.spyOn(engine, 'events').mockImplementationOnce(async (...given) => {
+      const early = await events(...given);
+      await engine.cancel('r', { by: 'otto' });
+      return moment === 'after' ? early : events(...given);
+    });
+    expect(await pageOf(engine, '/runs/r')).toMatch(/Cancelled.*cancelled by otto/s);
+  },
+);
