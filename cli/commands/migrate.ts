@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Engine, type Migration, PAGE_SIZE } from '../../runtime/engine/api.js';
 import { RemandError } from '../../runtime/errors.js';
-import { type Change, isWeaker } from '../../schemas/changes/change.js';
+import type { Change } from '../../schemas/changes/change.js';
 import type { Run } from '../../schemas/run/views.js';
 import { addPersonOptions, type PersonOptions, personOf } from '../options/common.js';
 import { EXIT, usageError } from '../process/exit.js';
@@ -30,6 +30,7 @@ async function migrate(runId: string | undefined, options: MigrateOptions): Prom
   if ((runId === undefined) === !options.all) throw usageError('name one run to migrate, or give --all');
   const { withEngine } = await import('../store/engine.js');
   const { openCode } = await import('../project/open-code.js');
+  const { isWeaker } = await import('../../schemas/changes/change.js');
   const { changeLines } = await import('../render/changes.js');
   const { migrationLines } = await import('../render/migration.js');
   // An unknown run is reported before the project is compiled, which writes files.

@@ -3,7 +3,7 @@ import { awaitedApprovers } from '../../runtime/presentation/people.js';
 import { placesText, placeText, placeTexts, requestPlace } from '../../runtime/presentation/places.js';
 import { isStopped, WARNINGS } from '../../runtime/presentation/problems.js';
 import { tellingValues } from '../../runtime/presentation/telling-values.js';
-import { listed } from '../../runtime/presentation/terms.js';
+import { joined, listed } from '../../runtime/presentation/terms.js';
 import { fromNow } from '../../runtime/presentation/time.js';
 import { waitRemarks } from '../../runtime/presentation/waits.js';
 import type { RequestKind } from '../../schemas/run/events.js';
@@ -41,7 +41,7 @@ function placeOf({ damaged, requests, failures, nodes }: Run): string | undefine
   const running = nodes.filter(({ status, items }) => status === 'running' && !items);
   const places = placeTexts([...requests, ...failures, ...running]);
   if (places.length === 0) return undefined;
-  return `at ${listed(places.length > 4 ? [...places.slice(0, 3), `${places.length - 3} more`] : places)}`;
+  return `at ${joined(places.length > 4 ? [...places.slice(0, 3), `${places.length - 3} more`] : places)}`;
 }
 
 /** How a run is ending, or how far it has come and what it waits for. */

@@ -1,6 +1,6 @@
 import type { Migration } from '../../runtime/engine/api.js';
 import { placesText } from '../../runtime/presentation/places.js';
-import { listed } from '../../runtime/presentation/terms.js';
+import { joined } from '../../runtime/presentation/terms.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
@@ -16,7 +16,7 @@ const { dim, green, yellow } = colours;
 export function migrationLines(migration: Migration, run: Run, manifest: Manifest, store: StoreOptions): string[] {
   const { from, to, kept, voided, askedAgain, added, removed, changes, dryRun } = migration;
   if (from === to && voided.length === 0) return [`${headline(run)} is up to date.`];
-  const row = (title: string, labels: string[]): string[][] => (labels.length > 0 ? [[title, listed(labels)]] : []);
+  const row = (title: string, labels: string[]): string[][] => (labels.length > 0 ? [[title, joined(labels)]] : []);
   const redone = new Map<string, { places: Migration['voided']; reason: string }>();
   for (const place of voided.filter(({ label }) => !removed.includes(label))) {
     const id = `${place.label} ${place.reason}`;

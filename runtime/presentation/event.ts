@@ -7,7 +7,7 @@ import type { TimelineEntry } from './items.js';
 import { keysText, keyText, placeText, placeTexts } from './places.js';
 import { failureText } from './problems.js';
 import { valueText } from './subject.js';
-import { delegationText, listed } from './terms.js';
+import { delegationText, joined, listed } from './terms.js';
 import { dayAndTime, fromNow } from './time.js';
 import { messageText } from './waits.js';
 
@@ -121,12 +121,12 @@ export function describeEvent(event: RunEvent, context: Context = {}): EventDesc
     case 'run-retried': {
       const undos = placeTexts(event.undos ?? []).map((text) => `the undo of ${text}`);
       const all = [...event.labels, ...placeTexts(event.inItems ?? []), ...undos];
-      return described('news', '↻', `${listed(all)} retried${by(event.by)}`);
+      return described('news', '↻', `${joined(all)} retried${by(event.by)}`);
     }
     case 'run-migrated': {
       const allowed = event.allowWeaker ? ' (who allowed weaker controls)' : '';
       const places = [...event.voided, ...placeTexts(event.voidedInItems ?? [])];
-      const voided = places.length > 0 ? `, which voids ${listed(places)}` : '';
+      const voided = places.length > 0 ? `, which voids ${joined(places)}` : '';
       return described(
         event.allowWeaker ? 'caution' : 'news',
         '⇢',

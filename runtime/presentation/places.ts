@@ -1,6 +1,6 @@
 import type { Place } from '../../schemas/run/events.js';
 import { counted } from '../../schemas/values/text.js';
-import { listed } from './terms.js';
+import { joined } from './terms.js';
 
 const MOST_NAMED = 4;
 const KEY_CHARACTERS = 80;
@@ -16,7 +16,7 @@ export function keyText(key: string): string {
 
 /** A few keys by name, and more by their number: `"a" and "b"`, or `12 items`. */
 export function keysText(keys: readonly string[]): string {
-  return keys.length > MOST_NAMED ? counted(keys.length, 'item') : listed(keys.map(keyText));
+  return keys.length > MOST_NAMED ? counted(keys.length, 'item') : joined(keys.map(keyText));
 }
 
 /** A node in a sentence: `fix`, or in a scope `fix for "src/a.ts"`. */
@@ -33,7 +33,7 @@ export function placeTexts(places: readonly Place[]): string[] {
 }
 
 export function placesText(places: readonly Place[]): string {
-  return listed(placeTexts(places));
+  return joined(placeTexts(places));
 }
 
 export function byLabel<Placed extends Place>(places: readonly Placed[]): Map<string, Placed[]> {

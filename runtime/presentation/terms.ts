@@ -68,7 +68,7 @@ function whereANoGoes({ routes, onExhausted = 'fail', final, item, tool }: Reque
     if (empty === items.length) return `${home} (none left: ${spent})`;
     return `${home} (none left for ${counted(empty, 'item')}: picking one ${spent})`;
   });
-  return `goes back to ${listed(homes, 'or')}`;
+  return `goes back to ${joined(homes, 'or')}`;
 }
 
 export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
@@ -77,8 +77,13 @@ export function eligibleApprovers({ approvers, barred }: Request): string[] | un
 
 /** Names or labels in a sentence, such as "a, b or c". */
 export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
+  return joined(names.map(nameInList), word);
+}
+
+/** As `listed`, for phrases, which have commas and quotes of their own. */
+export function joined(phrases: readonly string[], word: 'and' | 'or' = 'and'): string {
   const type = word === 'and' ? 'conjunction' : 'disjunction';
-  return new Intl.ListFormat('en-GB', { type }).format(names.map(nameInList));
+  return new Intl.ListFormat('en-GB', { type }).format(phrases.map(printable));
 }
 
 /** A name with a comma in it would read as two, which hides the slip of typing two names as one. */

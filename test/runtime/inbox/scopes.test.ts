@@ -27,7 +27,7 @@ test('a request names its item to its approvers, a decline is worded as one, and
   const gates = [ask('ok', { final: 'decline', approvers: ['dana'] }), ask('also', { needs: [], approvers: ['dana'] })];
   const { engine, run, receiver } = await started(scoped(gates), undefined, { list });
   const [{ id }, moot] = [requestAt(run, 'ok:SECRET-b'), requestAt(run, 'also:SECRET-b')];
-  expect(await pageOf(engine, '/', 'dana')).toContain('Good? for SECRET-b');
+  expect(await pageOf(engine, '/', 'dana')).toMatch(/Good\? for 3 items\s+SECRET-a, SECRET-b, SECRET-c/);
   expect(await pageOf(engine, `/requests/${id}`, 'dana')).toMatch(/For SECRET-b.*Decline\s+A no declines this item/s);
   await engine.answer(id, no('SECRET-note'));
   expect(await pageOf(engine, `/requests/${id}`, 'outsider')).toContain('Declined by dana.');

@@ -63,7 +63,7 @@ const DAMAGE = {
   'is missing from the end': ['run-damaged', `DELETE FROM events WHERE ${event(4)}`],
   'is of an unknown type': ['store-newer', change(3, 'type', "'node-teleported'")],
   'is of a newer format': ['store-newer', change(1, 'formatVersion', 3)],
-  'has an unknown field': ['store-newer', change(4, 'within', "'@staff'")],
+  'has an unknown field': ['store-newer', change(4, 'witnesses', "'@staff'")],
   'has an unknown field further in': ['store-newer', change(4, 'escalation', `json('{"at":"","to":[],"within":[]}')`)],
   'has an unknown kind': ['store-newer', change(4, 'kind', "'poll'")],
 };
