@@ -120,7 +120,9 @@ export function tools(test) {
     });
     const { engine, run } = await start(agent);
     expect(run.failures[0].message).toMatch(/"lookup" was called inside once/);
-    expect((await engine.retry(run.id)).failures[0].message).toBe('the key of a call of "lookup" is missing');
+    expect((await engine.retry(run.id)).failures[0].message).toBe(
+      'the key of a call of "lookup" is missing: a tool takes (key, input)',
+    );
   });
 
   test('a call in doubt stays open, and its tool starts no other until it is resolved', async ({ start }) => {
