@@ -1,14 +1,16 @@
-// Usage: npm run bench [-- name of a comparison ...]
+// Usage: npm run bench [-- [--samples N] name of a comparison ...]
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { hasPostgres } from '../runtime/postgres/cluster.mjs';
 import { COMPARISONS } from './comparisons.mjs';
 import { hasServer } from './temporal-server.mjs';
 
-const SAMPLES = 7;
+const { values, positionals } = parseArgs({ options: { samples: { type: 'string' } }, allowPositionals: true });
+const SAMPLES = Number(values.samples ?? 7);
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(COMPARISONS);
+const names = positionals.length > 0 ? positionals : Object.keys(COMPARISONS);
 const unknown = names.find((name) => !Object.hasOwn(COMPARISONS, name));
 if (unknown) throw new Error(`there is no comparison "${unknown}": choose from ${Object.keys(COMPARISONS).join(', ')}`);
 
@@ -31,7 +33,8 @@ for (const name of names) {
   let comparison;
   try {
     comparison = await COMPARISONS[name](folder);
-    const { title, contestants, targets, rounds = SAMPLES } = comparison;
+    const { title, contestants, targets } = comparison;
+    const rounds = Math.min(comparison.rounds ?? SAMPLES, SAMPLES);
     console.log(`\n${name}: ${title}${rounds === SAMPLES ? '' : ` (${rounds} of each)`}`);
     const samples = Object.fromEntries(Object.keys(contestants).map((contestant) => [contestant, []]));
     // Taking turns spreads a slow spell of the disk over all contestants.

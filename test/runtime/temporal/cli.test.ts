@@ -169,7 +169,7 @@ test('the packed package says what to install, and with that builds its workflow
 
   const flags = ['--temporal', address, '--task-queue', freshQueue()];
   const { error } = JSON.parse((await remand('runs', '--json', ...flags)).stdout);
-  const sdk = Object.keys(manifest.peerDependenciesMeta);
+  const sdk = Object.keys(manifest.peerDependenciesMeta).filter((name) => name.startsWith('@temporalio/'));
   expect(error).toEqual({
     code: 'dependency-missing',
     message: `Temporal needs its SDK: npm install ${sdk.map((name) => `${name}@1`).join(' ')}`,
