@@ -33,17 +33,19 @@ export function audit(run, log, manifests, witness) {
   const isIrreversible = (id) =>
     manifests.some(({ nodes }) => nodes.some((node) => node.label === labelOf(id) && node.irreversible));
   if (manifests[0].nodes.some(({ kind }) => kind === 'tool')) auditCalls(run, log, manifests, witness);
-  else auditNodes(run, log, manifests, witness);
+  else auditNodes(run, log, manifests, witness, isIrreversible);
   checkOnces(log, isIrreversible, witness);
   checkCallers(log, isIrreversible, witness);
 }
 
-function auditNodes(run, log, manifests, witness) {
+function auditNodes(run, log, manifests, witness, isIrreversible) {
   const reading = new Reading(log[0], manifests, witness);
   for (const [index, event] of log.entries()) {
     try {
       assert.equal(event.seq, index + 1, 'the log has a gap');
-      assert(!reading.end || AFTER_THE_END.includes(event.type), 'the run had ended');
+      // An irreversible step is left to finish, so it may still store a result.
+      const isFinishing = event.type === 'once-stored' && isIrreversible(idOf(event));
+      assert(!reading.end || isFinishing || AFTER_THE_END.includes(event.type), 'the run had ended');
       reading.times.push(event.at);
       CHECKS[event.type](reading, { ...event, id: idOf(event), messageId: event.id }, log[index + 1]);
     } catch (error) {
