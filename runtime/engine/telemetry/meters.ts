@@ -13,7 +13,7 @@ export class Meters {
   readonly #gauges: Observable[];
   readonly #observe: BatchObservableCallback;
 
-  constructor(engine: Pick<Engine, 'requests'>, { store, registry }: CallDependencies) {
+  constructor(engine: Pick<Engine, 'requests' | 'countRequests'>, { store, registry }: CallDependencies) {
     const meter = this.#meter;
     this.#kickbacks = meter.createCounter('remand.kickbacks', { description: 'Refusals that were sent back' });
     const open = meter.createObservableGauge('remand.requests.open', {
@@ -28,7 +28,7 @@ export class Meters {
       for (const workflow of registry.names()) {
         const attributes = { 'remand.workflow': workflow };
         const [oldest] = await engine.requests({ workflow, limit: 1 });
-        result.observe(open, oldest ? (await store.requests({ workflow, limit: MOST_COUNTED })).length : 0, attributes);
+        result.observe(open, oldest ? await engine.countRequests({ workflow, limit: MOST_COUNTED }) : 0, attributes);
         result.observe(age, oldest ? (store.now() - Date.parse(oldest.openedAt)) / 1000 : 0, attributes);
       }
     };
