@@ -1,6 +1,6 @@
 import { describeCondition } from '../../schemas/manifest/condition-text.js';
 import { conditionOf, isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
-import { nameKey } from '../../schemas/manifest/people.js';
+import { isSameName } from '../../schemas/manifest/people.js';
 import type { EventOf, Place, RunEvent } from '../../schemas/run/events.js';
 import { namePlace } from '../../schemas/run/place.js';
 import { barOf, findRequest, mayRecall, type RunState, statusOf, viewRequest } from '../machine/index.js';
@@ -89,10 +89,9 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
         ...terms(state, event),
         by: event.by,
         via: event.via,
-        detail:
-          nameKey(event.from) === nameKey(event.to)
-            ? `the seat of ${event.from} is taken back`
-            : `the seat of ${event.from} to ${event.to}`,
+        detail: isSameName(event.from, event.to)
+          ? `the seat of ${event.from} is taken back`
+          : `the seat of ${event.from} to ${event.to}`,
       };
     case 'request-claimed':
       return { type: 'claimed', ...terms(state, event), by: event.by, detail: `until ${event.expiresAt}` };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { nameKey, type Person } from '../../schemas/manifest/people.js';
+import { isSameName, type Person } from '../../schemas/manifest/people.js';
 import { identifierSchema, personSchema } from '../../schemas/run/answers.js';
 
 export const identitySchema = z.object({
@@ -20,7 +20,7 @@ export type Viewer = z.output<typeof identitySchema>;
 export type Authenticate = (request: Request) => Identity | null | undefined | Promise<Identity | null | undefined>;
 
 export function isStarterOf({ startedBy }: { startedBy?: string }, { name }: Viewer): boolean {
-  return startedBy !== undefined && nameKey(startedBy) === nameKey(name);
+  return startedBy !== undefined && isSameName(startedBy, name);
 }
 
 export function personOf({ name, groups }: Viewer): Person {

@@ -1,4 +1,4 @@
-import { includesName, isGroup, nameKey } from '../../schemas/manifest/people.js';
+import { includesName, isGroup, isSameName, nameKey } from '../../schemas/manifest/people.js';
 import type { TakenAnswer } from '../../schemas/run/events.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
@@ -37,7 +37,7 @@ export function peopleFacts(request: Request): [name: string, fact: string][] {
   const { delegable, delegations = [], recall, startedBy, remindedAt } = request;
   const open = isOpen(request);
   const handed = delegations.map(
-    ({ from, to, by }) => `${to} holds the seat of ${from}${nameKey(by) === nameKey(from) ? '' : ` (by ${by})`}`,
+    ({ from, to, by }) => `${to} holds the seat of ${from}${isSameName(by, from) ? '' : ` (by ${by})`}`,
   );
   const facts: [string, string | false | undefined][] = [
     ['Stand-ins', open && delegable && `a named approver may hand their seat to ${anyOf(delegable)}`],

@@ -1,4 +1,4 @@
-import { includesName, isGroup, nameKey } from '../../schemas/manifest/people.js';
+import { includesName, isGroup, isSameName, nameKey } from '../../schemas/manifest/people.js';
 import type { EventOf, RequestKind } from '../../schemas/run/events.js';
 import type { Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
@@ -99,7 +99,7 @@ export function byLatestRound(notes: Request['notes']): Request['notes'] {
 /** The rest of a sentence that starts with whoever did it. An outline may have no names but theirs. */
 export function delegationText({ by, from, to }: EventOf<'request-delegated'>, place: string): string {
   if (!from || !to) return `hands on a seat at ${place}`;
-  const isOwn = nameKey(by) === nameKey(from);
+  const isOwn = isSameName(by, from);
   const seat = `${isOwn ? 'their seat' : `the seat of ${from}`} at ${place}`;
   if (nameKey(from) !== nameKey(to)) return `hands ${seat} to ${to}`;
   return `${isOwn ? 'takes' : 'gives'} back ${seat}`;

@@ -82,6 +82,10 @@ export function isGroup(approver: string): boolean {
   return nameKey(approver).startsWith('@');
 }
 
+export function isSameName(one: string, other: string): boolean {
+  return nameKey(one) === nameKey(other);
+}
+
 export function includesName(names: readonly string[], name: string): boolean {
   const key = nameKey(name);
   return names.some((other) => nameKey(other) === key);

@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { nameKey } from '../../../schemas/manifest/people.js';
+import { isSameName } from '../../../schemas/manifest/people.js';
 import type { Request, Run } from '../../../schemas/run/views.js';
 import { barOf, whyNotApprover } from '../../machine/index.js';
 import type { Links } from '../../presentation/links.js';
@@ -52,7 +52,7 @@ export function outcomeView(
     case 'pending':
     case 'claimed': {
       const person = personOf(viewer);
-      const seat = request.delegations?.find(({ from }) => nameKey(from) === nameKey(viewer.name));
+      const seat = request.delegations?.find(({ from }) => isSameName(from, viewer.name));
       if (seat && barOf(request, person) === 'delegated')
         return notice('good', html`Your seat is with ${inline(seat.to)}, who answers instead of you.`);
       const why = bar ?? whyNotApprover(request, person);

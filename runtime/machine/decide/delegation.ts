@@ -1,4 +1,4 @@
-import { includesName, isGroup, nameKey, narrowTo } from '../../../schemas/manifest/people.js';
+import { includesName, isGroup, isSameName, narrowTo } from '../../../schemas/manifest/people.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
@@ -19,7 +19,7 @@ export function delegate(turn: Turn, { requestId, by, from, to, via = 'library' 
   if (!delegable) throw refused('that needs "delegable" on the approval');
   const seat = seatOf(view, from);
   if (seat === undefined) throw refused(`${from} is not named among its approvers, and a group has no seat`);
-  if (isSame(holderOf(view, seat), to)) return;
+  if (isSameName(holderOf(view, seat), to)) return;
   const problem = whySeatStays(view, seat) ?? whyNotHolder(view, seat, to);
   if (problem) throw refused(problem);
   turn.emit({ type: 'request-delegated', requestId, label, item, from: seat, to, by, via });
@@ -27,29 +27,25 @@ export function delegate(turn: Turn, { requestId, by, from, to, via = 'library' 
 
 /** The seat that a person holds, or else their own, under the name of its approver. */
 export function seatOf({ approvers = [], delegations = [] }: Request, name: string): string | undefined {
-  const handed = delegations.find(({ to }) => isSame(to, name));
-  return handed?.from ?? approvers.find((approver) => !isGroup(approver) && isSame(approver, name));
+  const handed = delegations.find(({ to }) => isSameName(to, name));
+  return handed?.from ?? approvers.find((approver) => !isGroup(approver) && isSameName(approver, name));
 }
 
 function holderOf({ delegations = [] }: Request, seat: string): string {
-  return delegations.find(({ from }) => isSame(from, seat))?.to ?? seat;
+  return delegations.find(({ from }) => isSameName(from, seat))?.to ?? seat;
 }
 
 function whySeatStays({ barred, answers }: Request, seat: string): string | undefined {
   if (includesName(barred, seat)) return `${seat} is barred from answering`;
-  return answers.some(({ by, onBehalfOf = by }) => isSame(onBehalfOf, seat)) ? 'it has already voted' : undefined;
+  return answers.some(({ by, onBehalfOf = by }) => isSameName(onBehalfOf, seat)) ? 'it has already voted' : undefined;
 }
 
 function whyNotHolder(view: Request, seat: string, to: string): string | undefined {
   const { barred, answers, delegable = [] } = view;
   if (includesName(barred, to)) return `${to} is barred from answering`;
-  if (answers.some(({ by }) => isSame(by, to))) return `${to} has already voted`;
+  if (answers.some(({ by }) => isSameName(by, to))) return `${to} has already voted`;
   const other = seatOf(view, to);
-  if (other !== undefined && isSame(holderOf(view, other), to)) return `${to} already holds a seat`;
-  const mayMatch = isSame(seat, to) || narrowTo([to], delegable).length > 0;
+  if (other !== undefined && isSameName(holderOf(view, other), to)) return `${to} already holds a seat`;
+  const mayMatch = isSameName(seat, to) || narrowTo([to], delegable).length > 0;
   return mayMatch ? undefined : `only ${delegable.join(', ')} may be handed one`;
-}
-
-function isSame(one: string, other: string): boolean {
-  return nameKey(one) === nameKey(other);
 }

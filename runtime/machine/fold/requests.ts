@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../../../schemas/manifest/manifest.js';
-import { nameKey } from '../../../schemas/manifest/people.js';
+import { isSameName, nameKey } from '../../../schemas/manifest/people.js';
 import type { EventOf, RequestKind } from '../../../schemas/run/events.js';
 import { nodeAt, targetsOf } from '../lookup.js';
 import type { RequestState, RunState } from '../state.js';
@@ -64,7 +64,7 @@ export function delegated(state: RunState, event: EventOf<'request-delegated'>):
   const { from, to, by, at } = event;
   const request = named(state, event);
   request.delegations ??= new Map();
-  if (nameKey(from) === nameKey(to)) request.delegations.delete(nameKey(from));
+  if (isSameName(from, to)) request.delegations.delete(nameKey(from));
   else request.delegations.set(nameKey(from), { from, to, by, at });
 }
 

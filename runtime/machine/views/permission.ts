@@ -4,6 +4,7 @@ import {
   groupKey,
   includesName,
   isApprover,
+  isSameName,
   nameKey,
   type Person,
 } from '../../../schemas/manifest/people.js';
@@ -25,9 +26,9 @@ export function barOf(request: Audience, person: Person): Bar | undefined {
   if (includesName(barred, person.by)) return isStarter(request, person) ? 'starter' : 'earlier-approver';
   if (seatHeldBy(request, person) !== undefined) return undefined;
   const own = ownBarOf(request, person);
-  if (own) return delegations.some(({ to }) => nameKey(to) === nameKey(person.by)) ? 'outside' : own;
+  if (own) return delegations.some(({ to }) => isSameName(to, person.by)) ? 'outside' : own;
   // Their seat has its vote, so they get no other as a member of a group.
-  return delegations.some(({ from }) => nameKey(from) === nameKey(person.by)) ? 'delegated' : undefined;
+  return delegations.some(({ from }) => isSameName(from, person.by)) ? 'delegated' : undefined;
 }
 
 /** Leaves delegation aside. `within` narrows the list that was read from a path, and not what an escalation adds. */
@@ -38,7 +39,7 @@ function ownBarOf({ approvers, within, escalation }: Audience, person: Person): 
 
 /** The approver whose seat this person has been handed, if they match `delegable` now. */
 export function seatHeldBy({ delegable = [], delegations }: Audience, person: Person): string | undefined {
-  const seat = delegations?.find(({ to }) => nameKey(to) === nameKey(person.by));
+  const seat = delegations?.find(({ to }) => isSameName(to, person.by));
   return seat && isApprover(delegable, person) ? seat.from : undefined;
 }
 
@@ -53,7 +54,7 @@ export function barOfAnswer(request: Audience, answer: Person & { approved?: boo
 }
 
 function isStarter({ startedBy }: Audience, { by }: Person): boolean {
-  return startedBy !== undefined && nameKey(startedBy) === nameKey(by);
+  return startedBy !== undefined && isSameName(startedBy, by);
 }
 
 /** `barOf` in words. They do not give away a list that was read from the run's values. */
@@ -61,11 +62,11 @@ export function whyNotApprover(request: Audience, person: Person): string | unde
   const bar = barOf(request, person);
   if (!bar) return undefined;
   const { label, approvers, within, delegable, delegations = [] } = request;
-  const isDelegate = delegations.some(({ to }) => nameKey(to) === nameKey(person.by));
+  const isDelegate = delegations.some(({ to }) => isSameName(to, person.by));
   const reasons: Record<Bar, string> = {
     'not-listed': within ? ', not being one of those who were asked' : `: its approvers are ${approvers?.join(', ')}`,
     outside: `, not being one of ${(isDelegate ? delegable : within)?.join(', ')}`,
-    delegated: `, having handed their seat to ${delegations.find(({ from }) => nameKey(from) === nameKey(person.by))?.to}`,
+    delegated: `, having handed their seat to ${delegations.find(({ from }) => isSameName(from, person.by))?.to}`,
     starter: ', having started the run',
     'earlier-approver': ', having approved an earlier gate',
   };

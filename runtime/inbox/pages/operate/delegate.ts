@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { isGroup, nameKey } from '../../../../schemas/manifest/people.js';
+import { isGroup, isSameName } from '../../../../schemas/manifest/people.js';
 import { isOpen, type Request } from '../../../../schemas/run/views.js';
 import { parseArgument } from '../../../engine/values/parse.js';
 import type { Links } from '../../../presentation/links.js';
@@ -16,7 +16,7 @@ export function delegateLink(links: Links, viewer: Viewer, request: Request): Ht
   if (!isOpen(request) || !request.delegable) return html``;
   const seat = ownSeat(viewer, request);
   const hasVote =
-    seat !== undefined && !request.answers.some(({ by, onBehalfOf = by }) => nameKey(onBehalfOf) === nameKey(seat));
+    seat !== undefined && !request.answers.some(({ by, onBehalfOf = by }) => isSameName(onBehalfOf, seat));
   if (!hasVote && !viewer.operator) return html``;
   return html`<a class="button" href="${links.request(request.id, '/delegate')}">Delegate</a>`;
 }
