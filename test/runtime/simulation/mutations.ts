@@ -258,10 +258,10 @@ const BY_FOCUS = {
     ],
     'one person may hold two seats': [
       'machine/decide/delegation.ts',
-      'other !== undefined && isSame(holderOf(view, other), to)',
+      'other !== undefined && isSameName(holderOf(view, other), to)',
       'false',
     ],
-    'a seat that has voted may be handed on': ['machine/decide/delegation.ts', 'isSame(onBehalfOf, seat)', 'false'],
+    'a seat that has voted may be handed on': ['machine/decide/delegation.ts', 'isSameName(onBehalfOf, seat)', 'false'],
     'a seat may go to the barred': ['machine/decide/delegation.ts', 'includesName(barred, to)', 'false'],
     'anyone may recall': [
       'machine/views/permission.ts',
