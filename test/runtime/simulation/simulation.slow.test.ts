@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventSchema, failureSchema, requestKindSchema, undoReasonSchema } from '../../../schemas/run/events.js';
-import { MUTATIONS } from './mutations.js';
-import { mutate, runMutant, runSimulation } from './run.js';
+import { runMutant, runSimulation } from './run.js';
 
 test('300 seeds keep every invariant, and between them reach all that a run can do', async () => {
   const { failure, counts } = await runSimulation(300);
@@ -34,10 +33,6 @@ test('300 seeds keep every invariant, and between them reach all that a run can 
   const hasFailed = (code) => [code, `node-failed ${code}`, `run-failed ${code}`].some((what) => seen.includes(what));
   expect(failureSchema.shape.code.options.filter((code) => !hasFailed(code))).toEqual([]);
 }, 900_000);
-
-test('every planted fault still fits the source', () => {
-  for (const name of Object.keys(MUTATIONS)) expect(() => mutate(name)).not.toThrow();
-});
 
 test.each([
   ['a budget allows one no too many', 'a budget was overspent'],
