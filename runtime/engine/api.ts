@@ -16,17 +16,27 @@ import type { Workflow } from '../workflow.js';
  * nothing. A refused call throws `RemandError`.
  */
 export interface Engine {
-  /** Starts a run and drives it until it pauses or ends. The same id and input again returns that run. */
+  /**
+   * Starts a run and drives it until it pauses or ends. The same id and input again returns that run, and the same id
+   * with another input is `run-conflict`.
+   */
   start<Input, Outputs>(
     workflow: Workflow<Input, Outputs>,
     input: NoInfer<Input>,
     options?: StartOptions,
   ): Promise<Run<Outputs>>;
-  /** The calls for one workflow, with its types. Like `start`, it makes the workflow known to the engine. */
+  /**
+   * The calls for one workflow, with its types. Like `start`, it makes the workflow known to the engine. Test a request's
+   * `label` to narrow it, and its `kind` too if that node can also ask for a budget or a hold. `RunOf<Contract>` and
+   * `RequestOf<Contract>` name the types, which a run that has `needsMigration` or `incompatible` may not fit.
+   */
   of<Types extends Contract>(workflow: Workflow<unknown, unknown, Types>): WorkflowEngine<Types>;
   /** The workflows that it knows. Of several versions of one, this has the last. */
   workflows(): Workflow[];
-  /** Records a decision, durably, and returns the run. It drives the run only if the options say so. */
+  /**
+   * Records a decision, durably, and returns the run. It drives the run only if the options say so. A reply without
+   * `value`, or a yes without `form`, takes the request's `prefill`. One that is given is not merged with it.
+   */
   answer(requestId: string, answer: Answer, options?: AnswerOptions): Promise<Run>;
   /** The check that `answer` begins with: refuses a person who may not answer a request, and logs that they tried. */
   admit(requestId: string, person: Person, options?: DoorOptions): Promise<void>;
@@ -36,7 +46,10 @@ export interface Engine {
   send(runId: string, label: string, value: unknown, options?: SendOptions): Promise<Run>;
   /** Drives a run until it pauses or ends. If another process is driving it, waits for that one. */
   resume(runId: string): Promise<Run>;
-  /** Drives whatever becomes ready, fires timers and takes over from dead processes, until the signal or `close`. */
+  /**
+   * Drives whatever becomes ready, fires timers and takes over from dead processes, until the signal or `close`. It takes
+   * as many runs at once as `concurrency`, or 100 without that. A run that only waits for a timer does not count.
+   */
   work(options?: WorkOptions): Promise<void>;
 
   get(runId: string): Promise<Run>;
@@ -54,14 +67,14 @@ export interface Engine {
   events(runId: string, page?: { after?: number | undefined; limit?: number | undefined }): Promise<LoggedEvent[]>;
   /**
    * The log of a run as it grows, until the run ends for good, the signal or `close`. Between its events come the chunks
-   * that handlers in this process emit from now on.
+   * that handlers in this process emit from now on. A reader that is 10,000 chunks behind loses the oldest.
    */
   watch(runId: string, options?: WatchOptions): AsyncIterable<LoggedEvent | Chunk>;
   /** The manifest that a run is pinned to, or an earlier one by the digest in its log. */
   manifest(runId: string, digest?: string): Promise<Manifest>;
   /**
    * A page of the runs whose status or requests changed after `cursor`, each at least once. Without a cursor it
-   * lists none and gives the cursor for now.
+   * lists none and gives the cursor for now. After a restore to a time before the cursor, it lists every run again.
    */
   changes(cursor?: string): Promise<Changes>;
   /** Who was asked what, who answered and who was turned away, newest run first. It reads as fast as it is read. */
@@ -69,7 +82,11 @@ export interface Engine {
   /** The digest of a run's log after each of its events, taken anew from the store. */
   digests(runId: string): Promise<string[]>;
 
-  /** Reserves a request: until the claim ends, only an answer that carries its token is taken. */
+  /**
+   * Reserves a request, as a router does before it hands one to a chat or a ticket. One caller wins, and the others get
+   * `request-claimed`. Until `release` or the end of `for` (default `'5m'`), only an answer that has the token as its
+   * `claim` is taken. A claim makes nobody an approver.
+   */
   claim(requestId: string, options: { by: string; for?: Duration | undefined }): Promise<Claim>;
   release(requestId: string, options: { claim: string }): Promise<void>;
 
@@ -83,16 +100,30 @@ export interface Engine {
   ): Promise<Run>;
   /** Goes on from the nodes that threw, timed out or were interrupted, and drives the run. One in doubt is refused. */
   retry(runId: string, options?: { by?: string | undefined; drive?: boolean | undefined }): Promise<Run>;
-  /** Says whether an irreversible step that is in doubt took effect. It does not drive the run. */
+  /**
+   * Says whether an irreversible step that is in doubt took effect. It does not drive the run, and in a cancelled one
+   * it only corrects the record. If the step returned a value that does not fit, its failure has that in `returned`.
+   */
   resolve(runId: string, label: string, resolution: Resolution, options?: DoorOptions): Promise<Run>;
-  /** Moves a run to the last workflow of its name in `workflows`. It does not drive the run. */
+  /**
+   * Moves a run to the last workflow of its name in `workflows`. It does not drive the run. A change that weakens a
+   * control is `migration-weakens`, with `details.changes`, unless `allowWeaker` and `by` are given. `dryRun` gives the
+   * same result, weaker or not, and changes nothing.
+   *
+   * A node is also redone if it has lost an option that it is using: the target or `onExhausted: 'ask'` of its no, the
+   * `keepIfUnchanged` of its kept yes, or the `suspend` of its pause. A step that becomes irreversible between two
+   * attempts is in doubt.
+   */
   migrate(
     runId: string,
     options?: { by?: string | undefined; dryRun?: boolean | undefined; allowWeaker?: boolean | undefined },
   ): Promise<Migration>;
   /** Deletes runs that have ended for good. Their ids stay taken: any call that names one is `run-pruned`. */
   prune(options: PruneOptions): Promise<Pruning>;
-  /** Lets running handlers finish for a moment, and irreversible ones to their end, then lets go of everything. */
+  /**
+   * Lets calls that have begun finish, running handlers for 2 seconds, and irreversible ones to their end. Then it lets
+   * go of everything. If a step that had timed out ends later still, a process warning has its outcome.
+   */
   close(): Promise<void>;
 }
 
@@ -129,8 +160,15 @@ export interface WorkflowEngine<Types extends Contract = Contract> {
 
 /** What every engine takes. */
 export interface EngineOptions {
+  /**
+   * The default exports of handlers files, with one set of handlers for each version. The `workflow` export of a
+   * generated module has none, and is enough to start and answer.
+   */
   workflows: readonly Workflow[];
-  /** What handlers get as `services`: an object, or a function of the run. */
+  /**
+   * What handlers get as `services`: an object, or a function of the run. If the function throws, the attempt fails,
+   * and an irreversible step is not in doubt.
+   */
   services?: object | undefined;
   /** The most handlers that run at once. */
   concurrency?: number | undefined;

@@ -27,7 +27,11 @@ export interface InboxOptions {
   engine: Engine;
   /** Your own function, or `await openTokens(db)` for bearer tokens and a sign-in page. */
   authenticate: Authenticate | Tokens;
-  /** Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. Default: worked out. */
+  /**
+   * Where it is mounted, such as `'/approvals'`. Requests may arrive with or without it. Default: whatever stands before
+   * a route of the inbox, which is wrong for a mount that ends in `/api`, `/runs` or `/requests`. If the router strips
+   * that, links are relative, and those of the first page look like `?page=/runs`.
+   */
   basePath?: string | undefined;
   /**
    * Where people reach it, such as `'https://ops.example.com'`. Without it, names other than loopback ones are served

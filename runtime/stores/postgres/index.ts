@@ -19,7 +19,12 @@ export interface PostgresPool {
 export interface PostgresEngineOptions extends EngineOptions {
   /** Such as `postgres://user:password@host:5432/database`. Give this or `pool`. */
   connectionString?: string | undefined;
-  /** The application's own. The engine never ends it. */
+  /**
+   * The application's own, of any size and with any type parsers or `search_path`. The engine never ends it. Beside it,
+   * a worker connects once to `LISTEN` (behind a pooler it only polls), and a thread connects to keep the leases while a
+   * handler blocks the event loop or holds the whole pool. No thread can use a pool that has a `stream` function: with
+   * one, a handler must not block for 10 seconds.
+   */
   pool?: PostgresPool | undefined;
   /** Where the tables are, or are made. Default: the `remand_schema` of the connection string, or `remand`. */
   schema?: string | undefined;

@@ -41,9 +41,15 @@ export interface TemporalEngineOptions extends EngineOptions {
   apiKey?: string | undefined;
   /** Headers for every call to the server. */
   metadata?: Record<string, string> | undefined;
-  /** Its codecs are applied to logs, manifests and memos. */
+  /**
+   * Its codecs are applied to logs, manifests and memos. An engine that cannot decode a run gets `store-unavailable`.
+   * The SDK's `externalStorage` is not taken.
+   */
   dataConverter?: DataConverter | undefined;
-  /** How often an engine that drives a run says that it is alive. It is given up after three. Default: `5s`. */
+  /**
+   * How often an engine says that it is alive, once for each run that it has been driving for over a second, however
+   * many steps that has. It is given up after missing three. Default: `5s`, which is 720 calls an hour for a run.
+   */
   heartbeat?: Duration | undefined;
 }
 

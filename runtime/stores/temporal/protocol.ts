@@ -5,6 +5,11 @@
  * the body, and perhaps a new memo. The body and the memo are sealed by the user's codecs, and the workflow never opens
  * them. An update that it accepts is in its history, where stores read the log; one that it rejects leaves no trace.
  *
+ * The workflow accepts a write only if the log has the expected length and the lease allows it. Updates need an SDK
+ * worker, so a store runs one from its first write; reading needs none. A lease is an activity on a queue that only its
+ * holder polls, and is free once its heartbeats stop. Activities also call for an engine, when a run has work and no
+ * driver or its timer has fired. Only `work()` polls for those, so a short command takes on nobody else's steps.
+ *
  * The exclusive runs of one key share one more workflow, their queue, which is open while it has any. The first segment
  * of a run joins and leaves it by signals, so neither is lost with a process.
  */
