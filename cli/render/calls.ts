@@ -1,4 +1,4 @@
-import { earlierCallText } from '../../runtime/presentation/calls.js';
+import { earlierCallText, irreversibleCallText, NOT_UNDONE } from '../../runtime/presentation/calls.js';
 import { valueText } from '../../runtime/presentation/subject.js';
 import type { Call, Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
@@ -21,6 +21,19 @@ export function earlierCallLines({ calls = [] }: Request, length: Length, rest: 
       ...quote(valueText(partsOf(call)), '    '),
     ]),
     ...(hidden > 0 ? [colours.yellow(`  … and ${counted(hidden, 'call')} before; see ${rest}`)] : []),
+  ];
+}
+
+/** What the step that is under review has done for good. */
+export function irreversibleCallLines({ irreversibleCalls = [] }: Request, length: Length, rest: string): string[] {
+  if (irreversibleCalls.length === 0) return [];
+  const [shown, quote] =
+    length === 'whole' ? [irreversibleCalls, quoted] : [irreversibleCalls.slice(-SHORT_CALLS), excerpt];
+  const hidden = irreversibleCalls.length - shown.length;
+  return [
+    `  ${colours.yellow(`${NOT_UNDONE}:`)}`,
+    ...shown.flatMap((call) => [`  ${printable(irreversibleCallText(call))}`, ...quote(valueText(call.input), '    ')]),
+    ...(hidden > 0 ? [colours.yellow(`  … and ${counted(hidden, 'more call')}; see ${rest}`)] : []),
   ];
 }
 

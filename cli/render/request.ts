@@ -8,7 +8,7 @@ import { printable } from '../../schemas/values/text.js';
 import { formFlags } from '../answering/prefill.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
-import { earlierCallLines } from './calls.js';
+import { earlierCallLines, irreversibleCallLines } from './calls.js';
 import { command } from './command.js';
 import type { Length } from './items.js';
 import { identityFlags } from './people.js';
@@ -39,6 +39,7 @@ export function requestLines(request: Request, store: StoreOptions, length: Leng
     [`${cyan('?')} ${bold(printable(request.question))} ${dim(`(${printable(requestPlace(request))}${round})`)}`],
     abridged(subjectLines(request), most, rest),
     earlierCallLines(request, length, rest),
+    irreversibleCallLines(request, length, rest),
     abridged(prefillLines(request), most, rest),
     abridged(noteLines(request), most, rest),
     abridged(changeLines(request), most, rest),

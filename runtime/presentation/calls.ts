@@ -116,6 +116,15 @@ export function earlierCallText({ tool, key, round, fact, status, by }: Call): s
   return `${placeText({ label: tool, item: key })} ${fates[status]}${standing}`;
 }
 
+/** The heading of a request's `irreversibleCalls`. */
+export const NOT_UNDONE = 'Sending this back does not undo these calls';
+
+/** Such as `refund for "a", of round 1, started an irreversible step and returned`. */
+export function irreversibleCallText({ tool, key, round, status }: Omit<Call, 'fact'>): string {
+  const fates = { open: 'has not ended', passed: 'returned', declined: 'was declined' };
+  return `${placeText({ label: tool, item: key })}, of round ${round}, started an irreversible step and ${fates[status]}`;
+}
+
 /** An outline has no keys. */
 export function callText({ label, item }: Place): string {
   return item ? placeText({ label, item }) : label;

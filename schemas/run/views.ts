@@ -58,6 +58,10 @@ export const requestSchema = z.object({
     .array(callSchema)
     .optional()
     .describe("With `tool`: its facts, and this round's last 20 calls before this one."),
+  irreversibleCalls: z
+    .array(callSchema.pick({ tool: true, key: true, round: true, input: true, status: true }))
+    .optional()
+    .describe('While its answer can send a step with tools back: the calls in which an irreversible step has started.'),
   round: z.int(),
   question: z.string(),
   subject: storedJsonSchema.describe('Values by label; for a suspend request, the detail.'),

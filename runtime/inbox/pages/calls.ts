@@ -1,11 +1,13 @@
 import { html } from 'hono/html';
 import type { Call, Request } from '../../../schemas/run/views.js';
+import { irreversibleCallText, NOT_UNDONE } from '../../presentation/calls.js';
 import type { Links } from '../../presentation/links.js';
 import { badge, type Html, inline, quote, section } from './text.js';
 import { valueView } from './value.js';
 
 /** A value of an earlier call is cut sooner than the subject, since there may be twenty of them. */
 const MOST_CHARACTERS = 5000;
+const MOST_CALLS = 20;
 
 /** What the same tool was asked before, so that a second refund is not taken for the first. */
 export function earlierCallsView(links: Links, { id, tool, calls }: Request): Html {
@@ -23,6 +25,22 @@ export function earlierCallsView(links: Links, { id, tool, calls }: Request): Ht
     `Earlier calls of ${tool}`,
     rows.length > 0 ? html`<ul class="said">${rows}</ul>` : html`<p class="faint">There are none that stand.</p>`,
   );
+}
+
+/** What the step that is under review has done for good, so that nobody says no in the belief that this takes it back. */
+export function irreversibleCallsView(links: Links, { id, irreversibleCalls = [] }: Request): Html {
+  if (irreversibleCalls.length === 0) return html``;
+  const whole = links.request(id, '/json');
+  const rows = irreversibleCalls
+    .slice(-MOST_CALLS)
+    .map(
+      (call) =>
+        html`<li><p>${inline(irreversibleCallText(call))}</p>${valueView(call.input, whole, MOST_CHARACTERS)}</li>`,
+    );
+  const rest =
+    irreversibleCalls.length > MOST_CALLS &&
+    html`<p><a href="${whole}">All ${irreversibleCalls.length} calls, as JSON</a></p>`;
+  return section(NOT_UNDONE, html`<ul class="said">${rows}</ul>${rest}`);
 }
 
 function outcomeOf({ status, by }: Call): Html {

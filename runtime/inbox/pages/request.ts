@@ -17,7 +17,7 @@ import { personOf, type Viewer } from '../identity.js';
 import type { Sequel } from '../viewer-engine.js';
 import type { Shown } from '../visibility.js';
 import { failedElsewhereView, soFarView } from './background.js';
-import { earlierCallsView } from './calls.js';
+import { earlierCallsView, irreversibleCallsView } from './calls.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
 import { filesView, withFilesAsPaths } from './files.js';
@@ -83,7 +83,7 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
       <div class="stack">
         ${region('news', news, hasForm)}${holdsView(request)}${notesView(links, request)}${changesView(request)}
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request))}
-        ${filesView(links, request, files)}${earlierCallsView(links, request)}
+        ${filesView(links, request, files)}${earlierCallsView(links, request)}${irreversibleCallsView(links, request)}
       </div>
       <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;

@@ -1,4 +1,4 @@
-import type { Call, CallResult } from '../../../schemas/run/views.js';
+import type { Call, CallResult, Request } from '../../../schemas/run/views.js';
 import { idOf, membersOf } from '../lookup.js';
 import type { CallState, ItemState, NodeState, RoundState, RunState, ScopeState } from '../state.js';
 import { outputsOfItem } from './items.js';
@@ -60,6 +60,19 @@ export function callsBefore(item: ItemState): Call[] {
   const end = isListed && !item.outside ? (call?.position ?? 0) : 0;
   const recent = scope.listed.slice(Math.max(facts.length, end - EARLIER_CALLS_SHOWN), end);
   return [...facts.filter(isEarlier), ...recent].flatMap(viewCall);
+}
+
+/** The calls that would outlive a kickback to any of these targets, oldest first for each tool. */
+export function irreversibleCallsFrom(state: RunState, targets: readonly string[]): Request['irreversibleCalls'] {
+  const isVoided = ({ label }: NodeState): boolean =>
+    targets.some((target) => target === label || state.plan.graph.isUpstream(target, label));
+  const calls = (targets.length > 0 ? [...state.scopes.values()] : [])
+    .flatMap(({ node, tool, listed }) => (tool && node.role === 'tool' && isVoided(tool.caller) ? listed : []))
+    .filter((item) => hasActed(state, item))
+    .flatMap(viewCall)
+    // A result or a note may hold what was meant for the approvers of the call alone.
+    .map(({ tool, key, round, input, status }) => ({ tool, key, round, input, status }));
+  return calls.length > 0 ? calls : undefined;
 }
 
 function viewCall({ key, value, call, outside }: ItemState): Call[] {

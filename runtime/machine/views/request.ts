@@ -5,7 +5,7 @@ import { pickable, recipientsOf, targetsOf } from '../lookup.js';
 import type { FindingState, NodeState, RequestState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
 import { kickbacksLeft } from './budgets.js';
-import { callsBefore } from './calls.js';
+import { callsBefore, irreversibleCallsFrom } from './calls.js';
 
 /** Whether a gate asks, or else a step, and whether a no goes back to a target. */
 const KINDS: Record<RequestKind, { isGate: boolean; hasTargets: boolean }> = {
@@ -23,7 +23,7 @@ export function findRequest(state: RunState, requestId: string): RequestState {
 
 /**
  * A request as callers see it. It shares values with the state: copy it before it leaves the engine. A brief one has no
- * previous subject and at most one note, so it costs the same in any round.
+ * previous subject, no irreversible calls and at most one note, so it costs the same in any round.
  */
 export function viewRequest(state: RunState, request: RequestState, isBrief = false): Request {
   const { opened, node, answers, escalated, claim } = request;
@@ -33,6 +33,8 @@ export function viewRequest(state: RunState, request: RequestState, isBrief = fa
   const { isGate, hasTargets } = KINDS[kind];
   const targets = !hasTargets ? [] : isOpen ? targetsOf(state, node) : [...request.targets];
   const routes = isOpen ? targets.map((target) => routeTo(state, node, target)) : [];
+  // A yes to a budget request carries out the no that is waiting for it.
+  const paidTarget = kind === 'budget' ? node.current.refusal?.target : undefined;
   return withoutUndefined({
     id: opened.requestId,
     runId: state.started.runId,
@@ -42,6 +44,8 @@ export function viewRequest(state: RunState, request: RequestState, isBrief = fa
     item: opened.item,
     tool: node.within?.call?.made.label,
     calls: node.within?.call && callsBefore(node.within),
+    irreversibleCalls:
+      isOpen && !isBrief ? irreversibleCallsFrom(state, paidTarget ? [paidTarget] : targets) : undefined,
     round: opened.round,
     question: opened.question,
     subject: request.subject,

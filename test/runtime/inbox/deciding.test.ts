@@ -1,10 +1,11 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { requestLines } from '../../../cli/render/request.js';
 import { artifact, check, each, step } from '../../../compiler/dsl/index.js';
-import { agentFlow } from '../../support/agents.js';
+import { agentFlow, lookupTool, refundTool } from '../../support/agents.js';
 import { Folder } from '../../support/cli.js';
-import { pageOf } from '../../support/doors.js';
+import { expectNoLeak, pageOf } from '../../support/doors.js';
 import { ask, flow, listInput, overList, text, throwing } from '../../support/flows.js';
 import { mount, openEngine } from '../../support/inbox.js';
 import { no, requestAt, yes } from '../conformance/play.js';
@@ -165,6 +166,48 @@ test('a request for a call shows the tool, its arguments and the earlier calls',
   const page = await read(requestAt(await engine.get('r'), 'allow:call-900'));
   expect(page).toMatch(/For a call of refund.*arguments of refundamount900/);
   expect(page).toMatch(/Earlier calls of refundPassed call-40 amount40.*Declined by dana call-700 amount700Too much/);
+});
+
+test('a review that can send an agent back shows the calls that this would not undo, to those who may read it', async () => {
+  const agent = async ({ tools, round }) => {
+    await tools.lookup('look', {});
+    await tools.refund(`SECRET-${round}`, { amount: 40 + round });
+    if (round === 1) await tools.refund('large', { amount: 700 });
+    return null;
+  };
+  const review = { about: ['agent'], approvers: ['dana'], target: 'plan', maxKickbacks: 1, onExhausted: 'ask' };
+  const after = [ask('review', review)];
+  const tools = [refundTool({ allow: { approvers: ['dana'] } }), lookupTool()];
+  const workflow = agentFlow({ agent, pay: () => 'RECEIPT' }, { tools, before: [step('plan', text)], after });
+  const { engine, request, next, read } = await begin(workflow);
+  await engine.answer(request.id, no('Too much'));
+  const first = await next();
+  const paid = (round) => ({
+    tool: 'refund',
+    key: `SECRET-${round}`,
+    round,
+    input: { amount: 40 + round },
+    status: 'passed',
+  });
+  expect(first.irreversibleCalls).toEqual([paid(1)]);
+  const page = await read(first);
+  expect(page).toMatch(/does not undo these callsrefund for "SECRET-1", of round 1, started an irreversible.*amount41/);
+  expect(page).not.toMatch(/RECEIPT|lookup|amount700/);
+  expect(requestLines(first, {}).join('\n')).toMatch(/does not undo these calls:\n.*"SECRET-1".*\n.*amount: 41\n\n/);
+  await expectNoLeak(engine);
+
+  await engine.answer(first.id, no('Again'));
+  await engine.answer((await next()).id, yes());
+  const second = await next();
+  expect([second.label, second.irreversibleCalls]).toEqual(['review', [paid(1), paid(2)]]);
+  await engine.answer(second.id, no('Once more'));
+  expect(await next()).toMatchObject({ kind: 'budget', irreversibleCalls: [paid(1), paid(2)] });
+});
+
+test('a review that cannot reach an agent does not show its calls', async () => {
+  const after = [step('tidy', text), ask('last', { target: 'tidy', maxKickbacks: 1 })];
+  const { request } = await begin(agentFlow({ agent: ({ tools }) => tools.refund('a', { amount: 5 }) }, { after }));
+  expect([request.label, request.irreversibleCalls]).toEqual(['last', undefined]);
 });
 
 test('the page of a panel tells each person where they stand, and whom it still waits for', async () => {
