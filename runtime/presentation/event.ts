@@ -208,7 +208,8 @@ export function describeEvent(event: RunEvent, context: Context = {}): EventDesc
     case 'request-delegated':
       return { ...described('news', '⇢', delegationText(event, place(event))), person: event.by };
     case 'request-reminded':
-      return described('quiet', '·', `a reminder goes out for ${place(event)}`);
+      // The log cannot say whether any webhook passes it on.
+      return described('quiet', '·', `a reminder falls due for ${place(event)}`);
     case 'request-claimed':
       return described('quiet', '·', `${place(event)} is claimed${by(event.by)}, ending ${fromNow(event.expiresAt)}`);
     case 'request-released':

@@ -44,7 +44,7 @@ export function peopleFacts(request: Request): [name: string, fact: string][] {
     ['Handed on', printable(handed.join('; '))],
     ['Waits for', stillAwaited(request)],
     ['Recall', open && recall && startedBy && `${printable(startedBy)}, who started the run, may say no`],
-    ['Reminded', open && remindedAt && moment(remindedAt)],
+    ['Reminder', open && remindedAt && `last fell due at ${moment(remindedAt)}`],
   ];
   return facts.flatMap(([name, fact]) => (fact ? [[name, fact]] : []));
 }

@@ -47,6 +47,10 @@ function sample(schema, path) {
   }
 }
 
+test('a reminder is not said to have gone anywhere, since there may be no webhook', () => {
+  expect(describeEvent({ type: 'request-reminded', label: 'sign' }).sentence).toBe('a reminder falls due for sign');
+});
+
 test.each(eventSchema.options.map((schema) => [schema.shape.type.value, schema]))(
   'the outline of %s is a valid event with nothing private in it',
   (type, schema) => {
