@@ -122,6 +122,9 @@ function standingOf(state: RunState, node: NodeState, recorded: Recorded | undef
   if (isInDoubt(node)) return 'in doubt';
   if (undo) return undo.status === 'failed' ? 'undo failed' : undo.current.started ? 'being undone' : 'to be undone';
   if (recorded && (recorded.round ?? round) === round) return recorded.standing;
+  // Such a failure is the run's own: the node could not even ask, so the machine has it as it was before.
+  const { failure } = state.ending?.outcome ?? state.end ?? {};
+  if (failure?.code === 'unanswerable' && idOf(failure) === node.id) return 'failed';
   switch (status) {
     case 'pending':
       if (!isLive(state, node)) return current.started ? 'stopped' : 'not run';

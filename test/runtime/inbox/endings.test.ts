@@ -103,3 +103,9 @@ test('waits and queues are shown, and their keys and messages only to those who 
     detail: 'key SECRET-input, id SECRET-id',
   });
 });
+
+test('a gate that nobody can answer has failed, and only what follows it was not run', async () => {
+  const gate = ask('manager', { approvers: { from: 'input.text', within: ['ana'] } });
+  const { engine } = await started(selling(gate, {}), ':memory:', { text: 'nobody' });
+  expect(await standings(engine)).toBe('reserve: undone, manager: failed, ship: not run, apologise: passed');
+});
