@@ -1,15 +1,24 @@
-import { type Change, changesBetween, partsOf, valueText } from '../../runtime/presentation/subject.js';
+import {
+  type Change,
+  changesBetween,
+  partsOf,
+  partTitle,
+  unchangedText,
+  valueText,
+} from '../../runtime/presentation/subject.js';
 import { ANSWERED_BY } from '../../runtime/presentation/terms.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
 import { paragraphs, quoted } from './text.js';
 
-export function subjectLines({ kind, subject, tool }: Request): string[] {
-  const titleOf = (name: string): string => (tool !== undefined && name === 'item' ? `arguments of ${tool}` : name);
-  const parts = [...partsOf(kind, subject)];
+export function subjectLines(request: Request): string[] {
+  const parts = [...partsOf(request.kind, request.subject)];
   return paragraphs(
-    parts.map(([name, value]) => [`  ${colours.dim(printable(titleOf(name)))}`, ...quoted(valueText(value))]),
+    parts.map(([name, value]) => [
+      `  ${colours.dim(printable(partTitle(request, name)))}`,
+      ...quoted(valueText(value)),
+    ]),
   );
 }
 
@@ -21,10 +30,13 @@ export function prefillLines(request: Request): string[] {
 }
 
 /** How the subject differs from when the question was last asked. */
-export function changeLines({ kind, subject, previousSubject, unchanged }: Request): string[] {
+export function changeLines(request: Request): string[] {
+  const { kind, subject, previousSubject, unchanged } = request;
   if (previousSubject === undefined) return [];
-  if (unchanged)
-    return partsOf(kind, subject).size > 0 ? [colours.yellow('  Nothing has changed since this was last asked.')] : [];
+  if (unchanged) {
+    const words = unchangedText(request);
+    return words ? [colours.yellow(`  ${words}`)] : [];
+  }
   const changes = changesBetween(kind, previousSubject, subject);
   return paragraphs(
     changes.map((change) => [`  What has changed in ${printable(change.name)}:`, ...diffLines(change)]),

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { getMimeType } from 'hono/utils/mime';
 import type { Artifact } from '../../schemas/values/artifact.js';
 import { checkFiles } from '../engine/values/files.js';
-import { fileName } from '../presentation/subject.js';
+import { fileName } from '../presentation/files.js';
 import { MEBIBYTE } from './guards.js';
 import { HttpError } from './http-error.js';
 

@@ -2,7 +2,6 @@ import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import type { Request } from '../../schemas/run/views.js';
 import { isJsonObject, type Json, same } from '../../schemas/values/json.js';
-import { withCurrentPaths } from '../../schemas/values/moved-files.js';
 
 /** Past this many changed lines a diff is slow to find and no help to read. */
 const MOST_CHANGES = 2000;
@@ -35,21 +34,24 @@ export function partsOf(kind: Request['kind'], subject: Json): Map<string, Json>
   return new Map(Object.entries(parts).filter(([name, value]) => name !== 'input' || !same(value, {})));
 }
 
-export function changesBetween(
-  kind: Request['kind'],
-  previousSubject: Json,
-  subject: Json,
-  files: Request['artifacts'] = [],
-): Change[] {
-  const [before, after] = [partsOf(kind, withCurrentPaths(previousSubject, subject, files)), partsOf(kind, subject)];
+/** What stands above one part of a subject. */
+export function partTitle({ tool }: Pick<Request, 'tool'>, name: string): string {
+  return name === 'item' && tool !== undefined ? `arguments of ${tool}` : name;
+}
+
+/** For a request that is marked `unchanged`. Nothing if there is no subject to have changed. */
+export function unchangedText({ kind, subject, previousSubject }: Request): string | undefined {
+  if (partsOf(kind, subject).size === 0) return undefined;
+  const moved = same(previousSubject, subject) ? '' : ' A file has a new path, and the same bytes.';
+  return `Nothing has changed since this was last asked.${moved}`;
+}
+
+export function changesBetween(kind: Request['kind'], previousSubject: Json, subject: Json): Change[] {
+  const [before, after] = [partsOf(kind, previousSubject), partsOf(kind, subject)];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) => {
     const [old, now] = [valueText(before.get(name)), valueText(after.get(name))];
     if (old === now) return [];
     const patch = structuredPatch('', '', old, now, '', '', { context: 2, maxEditLength: MOST_CHANGES });
     return [{ name, hunks: patch?.hunks.map(({ lines }) => lines) }];
   });
-}
-
-export function fileName({ path }: { path: string }): string {
-  return path.split(/[\\/]/).at(-1) ?? path;
 }

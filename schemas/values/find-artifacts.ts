@@ -1,6 +1,6 @@
-import { ARTIFACT_KEYWORD, type Artifact } from './artifact.js';
+import { ARTIFACT_KEYWORD, type Artifact, looksLikeArtifact } from './artifact.js';
 import { fitOf, type Part } from './fit.js';
-import { isJsonObject, type Json, type JsonObject, type Path } from './json.js';
+import type { Json, JsonObject, Path } from './json.js';
 
 /**
  * The files in a value, or in the parts of it at `paths`. Only what stands where the schema has `artifact()` counts: a
@@ -31,8 +31,5 @@ export function hasArtifacts(schema: JsonObject | undefined): schema is JsonObje
 }
 
 function asArtifact(value: Json): Artifact | undefined {
-  if (!isJsonObject(value)) return undefined;
-  const { path, sha256, size } = value;
-  const isArtifact = typeof path === 'string' && typeof sha256 === 'string' && typeof size === 'number';
-  return isArtifact ? { path, sha256, size } : undefined;
+  return looksLikeArtifact(value) ? { path: value.path, sha256: value.sha256, size: value.size } : undefined;
 }

@@ -1,6 +1,7 @@
 import { html } from 'hono/html';
 import type { Call, Request } from '../../../schemas/run/views.js';
 import { irreversibleCallText, NOT_UNDONE } from '../../presentation/calls.js';
+import type { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
 import { badge, type Html, inline, quote, section } from './text.js';
 import { valueView } from './value.js';
@@ -10,14 +11,14 @@ const MOST_CHARACTERS = 5000;
 const MOST_CALLS = 20;
 
 /** What the same tool was asked before, so that a second refund is not taken for the first. */
-export function earlierCallsView(links: Links, { id, tool, calls }: Request): Html {
+export function earlierCallsView(links: Links, { id, tool, calls }: Request, names: FileNames): Html {
   if (tool === undefined || calls === undefined) return html``;
   const whole = links.request(id, '/json');
   const rows = calls.map((call) => {
     const { key, round, input, fact, note, outputs = {} } = call;
     const result =
       Object.keys(outputs).length > 0 &&
-      html`<details><summary>Result</summary>${valueView(outputs, whole, MOST_CHARACTERS)}</details>`;
+      html`<details><summary>Result</summary>${valueView(names.inValue(outputs), whole, MOST_CHARACTERS)}</details>`;
     return html`<li><p>${outcomeOf(call)} <span class="faint">${inline(key)}${fact && `, of round ${round}: it has acted, and stands`}</span></p>
       ${valueView(input, whole, MOST_CHARACTERS)}${note && quote(note, MOST_CHARACTERS)}${result}</li>`;
   });

@@ -1,9 +1,10 @@
 import { diffWordsWithSpace } from 'diff';
 import { html } from 'hono/html';
 import type { Request } from '../../../schemas/run/views.js';
-import { same } from '../../../schemas/values/json.js';
+import { withCurrentPaths } from '../../../schemas/values/moved-files.js';
 import { printable } from '../../../schemas/values/text.js';
-import { type Change, changesBetween, partsOf } from '../../presentation/subject.js';
+import type { FileNames } from '../../presentation/files.js';
+import { type Change, changesBetween, unchangedText } from '../../presentation/subject.js';
 import { type Html, inline, notice, section } from './text.js';
 import { MOST_CHARACTERS } from './value.js';
 
@@ -12,14 +13,17 @@ const MOST_WORD_CHANGES = 20;
 const TOO_MUCH = html`<p class="faint">Too much to show as a diff.</p>`;
 
 /** How the subject differs from when the question was last asked. */
-export function changesView({ kind, subject, previousSubject, unchanged, artifacts }: Request): Html {
-  if (previousSubject === undefined || (unchanged && partsOf(kind, subject).size === 0)) return html``;
+export function changesView(request: Request, names: FileNames): Html {
+  const { kind, subject, previousSubject, unchanged, artifacts } = request;
+  if (previousSubject === undefined) return html``;
   if (unchanged) {
-    const moved = same(previousSubject, subject) ? '' : ' A file has a new path, and the same bytes.';
-    return notice('caution', `Nothing has changed since this was last asked.${moved}`);
+    const words = unchangedText(request);
+    return html`${words && notice('caution', words)}`;
   }
   if (JSON.stringify([previousSubject, subject]).length > MOST_COMPARED) return section('What changed', TOO_MUCH);
-  const changes = changesBetween(kind, previousSubject, subject, artifacts);
+  // A file that has only moved stays out of the diff. The list of files says where it was.
+  const before = withCurrentPaths(previousSubject, subject, artifacts);
+  const changes = changesBetween(kind, names.inValue(before), names.inValue(subject));
   return section(
     'What changed',
     changes.map((change) => html`<h3>${inline(change.name)}</h3>${diffView(change)}`),

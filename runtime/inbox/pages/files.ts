@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
 import type { Request } from '../../../schemas/run/views.js';
-import { isJsonObject, type Json, same } from '../../../schemas/values/json.js';
+import { type Json, same } from '../../../schemas/values/json.js';
 import { counted, printable } from '../../../schemas/values/text.js';
+import type { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
-import { fileName } from '../../presentation/subject.js';
 import { type InspectedFile, imageTypeOf, PREVIEW_BYTES } from '../files.js';
 import { badge, type Html, inline, lines, section } from './text.js';
 
@@ -15,15 +15,17 @@ const FAULTS: Partial<Record<InspectedFile['state'], string>> = {
   unreadable: 'It is gone, or this server cannot read it.',
 };
 
-export function filesView(links: Links, request: Request, files: readonly InspectedFile[]): Html {
+export function filesView(links: Links, request: Request, files: readonly InspectedFile[], names: FileNames): Html {
   if (files.length === 0) return html``;
-  const before = new Set(JSON.stringify(request.previousSubject ?? null).match(/\b[0-9a-f]{64}\b/g));
   const rows = files.slice(0, MOST_LISTED).map((file, index) => {
     const address = links.request(request.id, `/files/${index + 1}`);
-    const [name, fault] = [inline(fileName(file)), FAULTS[file.state]];
+    const [name, fault] = [inline(names.of(file)), FAULTS[file.state]];
     if (fault) return html`<li><p><strong>${name}</strong></p><p class="problem">${fault}</p></li>`;
+    const earlier = names.earlierCopyOf(file);
+    const moved =
+      earlier && earlier.path !== file.path && html` <span class="faint">was ${inline(names.of(earlier))}</span>`;
     return html`<li><p><a href="${address}">Download ${name}</a> <span class="faint">· ${sizeText(file.size)}</span>
-      ${before.has(file.sha256) && badge('quiet', 'Unchanged')}</p>${previewOf(file, address)}
+      ${earlier && badge('quiet', 'Unchanged')}${moved}</p>${previewOf(file, names.of(file), address)}
       <p class="hint">SHA-256 <code>${file.sha256}</code></p></li>`;
   });
   const rest = files.length > MOST_LISTED && html`<p class="faint">And ${files.length - MOST_LISTED} more.</p>`;
@@ -34,22 +36,17 @@ export function filesView(links: Links, request: Request, files: readonly Inspec
   );
 }
 
-/** A subject in which each file is only its path. Its size and hash are in the list of files. */
-export function withFilesAsPaths({ subject, artifacts }: Request): Json {
-  const files = new Map(artifacts.slice(0, MOST_LISTED).map((file) => [file.path, file]));
-  const shorten = (value: Json): Json => {
-    if (Array.isArray(value)) return value.map(shorten);
-    if (!isJsonObject(value)) return value;
-    const file = typeof value.path === 'string' && files.get(value.path);
-    if (file && same(file, value)) return file.path;
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, shorten(inner)]));
-  };
-  return files.size > 0 ? shorten(subject) : subject;
+/** A subject in which each listed file is only its name. Its size and hash are in the list of files. */
+export function withFilesAsNames({ subject, artifacts }: Request, names: FileNames): Json {
+  const listed = new Map(artifacts.slice(0, MOST_LISTED).map((file) => [file.path, file]));
+  return names.inValue(subject, (file) =>
+    same(listed.get(file.path), file) ? names.of(file) : { ...file, path: names.of(file) },
+  );
 }
 
-function previewOf(file: InspectedFile, address: string): Html {
-  const name = printable(fileName(file));
-  if (file.state === 'intact' && imageTypeOf(file)) return html`<img class="preview" src="${address}" alt="${name}">`;
+function previewOf(file: InspectedFile, name: string, address: string): Html {
+  if (file.state === 'intact' && imageTypeOf(file))
+    return html`<img class="preview" src="${address}" alt="${printable(name)}">`;
   if (!file.text) return html``;
   const cut = file.size > PREVIEW_BYTES && html`<p class="hint">This is only its first ${sizeText(PREVIEW_BYTES)}.</p>`;
   return html`<pre class="preview" tabindex="0"><code>${lines(file.text)}</code></pre>${cut}`;

@@ -3,10 +3,11 @@ import type { Background } from '../../../schemas/run/background.js';
 import type { TakenAnswer } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { awaits, mayRecall } from '../../machine/index.js';
+import { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
 import { stillAwaited } from '../../presentation/people.js';
 import { isStopped } from '../../presentation/problems.js';
-import { partsOf, SUBJECTS } from '../../presentation/subject.js';
+import { partsOf, partTitle, SUBJECTS } from '../../presentation/subject.js';
 import { anyOf, byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import type { InspectedFile } from '../files.js';
@@ -20,7 +21,7 @@ import { failedElsewhereView, soFarView } from './background.js';
 import { earlierCallsView, irreversibleCallsView } from './calls.js';
 import { changesView } from './changes.js';
 import { typedView } from './draft.js';
-import { filesView, withFilesAsPaths } from './files.js';
+import { filesView, withFilesAsNames } from './files.js';
 import { layout } from './layout.js';
 import { requestRows } from './lists.js';
 import { LIVE, type Live, region } from './live.js';
@@ -65,6 +66,7 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
   const { request, background, files = [], upNext = [], sequel, attempt } = page;
   const { question, workflow, runId, kind, item, tool, round, withheld, claim } = request;
   const person = personOf(viewer);
+  const names = new FileNames(request);
   const mayAgree = awaits(request, person);
   const hasForm = !claim && (mayAgree || (isOpen(request) && mayRecall(request, person)));
   const draft = { posted: attempt?.posted, issues: attempt?.error?.details.issues ?? [] };
@@ -81,9 +83,9 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
     ${attempt && attemptView(request, attempt, hasForm)}${incompatibleView(sequel?.run ?? request)}${sequel && migrationView(sequel.run)}
     <div class="split">
       <div class="stack">
-        ${region('news', news, hasForm)}${holdsView(request)}${notesView(links, request)}${changesView(request)}
-        ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request))}
-        ${filesView(links, request, files)}${earlierCallsView(links, request)}${irreversibleCallsView(links, request)}
+        ${region('news', news, hasForm)}${holdsView(request)}${notesView(links, request)}${changesView(request, names)}
+        ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request, names))}
+        ${filesView(links, request, files, names)}${earlierCallsView(links, request, names)}${irreversibleCallsView(links, request)}
       </div>
       <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;
@@ -111,17 +113,17 @@ function attemptView(request: Request, { posted, error }: NonNullable<RequestPag
   const { issues = [] } = error.details;
   if (hasForm && issues.length > 0)
     return notice('bad', html`<p><strong>${outcome}</strong></p>${problemList(request, { posted, issues })}`);
-  return notice('bad', html`<p><strong>${outcome}</strong> ${reasonOf(error)}</p>${kept}`);
+  return notice('bad', html`<p><strong>${outcome}</strong> ${reasonOf(error, request)}</p>${kept}`);
 }
 
-export function reasonOf({ code, message, details }: HttpError): Html | string {
+export function reasonOf({ code, message, details }: HttpError, asked: Request): Html | string {
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
     const kept = details.noteKept && ' Your note still goes to the step that is redone.';
     return html`${inline(winner.by)} ${verbOf(winner, request)} first.${kept}`;
   }
   if (code === 'artifact-changed')
-    return html`${sentence(message.replace(/^the yes was not taken: /, 'the file '))} Say no, to have it made again.`;
+    return html`${sentence(new FileNames(asked).inMessage(message).replace(/^the yes was not taken: /, 'the file '))} Say no, to have it made again.`;
   // These start with a name, whose case is not ours to change.
   return code === 'not-approver' || code === 'already-answered' ? inline(`${message}.`) : sentence(message);
 }
@@ -169,11 +171,10 @@ function notesView(links: Links, { id, notes }: Request): Html {
   return items.length > 0 ? section('Earlier notes', html`<ul class="said">${items}</ul>${rest}`) : html``;
 }
 
-export function subjectView(links: Links, request: Request): Html {
-  const { id, kind, tool } = request;
-  const parts = [...partsOf(kind, withFilesAsPaths(request))].map(([name, value]) => {
-    const heading = name === 'item' && tool !== undefined ? `arguments of ${tool}` : name;
-    return html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(heading)}</h3>`}${valueView(value, links.request(id, '/json'))}`;
+export function subjectView(links: Links, request: Request, names: FileNames): Html {
+  const { id, kind } = request;
+  const parts = [...partsOf(kind, withFilesAsNames(request, names))].map(([name, value]) => {
+    return html`${SUBJECTS[kind] === 'by label' && html`<h3>${inline(partTitle(request, name))}</h3>`}${valueView(value, links.request(id, '/json'))}`;
   });
   return parts.length > 0 ? html`${parts}` : html`<p class="faint">There is nothing more than the question.</p>`;
 }

@@ -4,8 +4,8 @@ import type { Request, Run } from '../../../schemas/run/views.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
 import { counted } from '../../../schemas/values/text.js';
 import { awaits } from '../../machine/index.js';
+import { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
-import { fileName } from '../../presentation/subject.js';
 import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import { ENTER_TRAP } from '../forms/answer-form.js';
@@ -89,12 +89,13 @@ function itemView(links: Links, request: Shown<Request>, mayTick: boolean, isTic
   const name = inline(nameOf(request));
   const box = html`<label><input type="checkbox" name="request" value="${id}" ${isTicked && 'checked'}>${name}</label>`;
   const last = notes.at(-1);
+  const names = new FileNames(request);
   const files = artifacts.map(
     (file, index) =>
-      html`<p><a href="${links.request(id, `/files/${index + 1}`)}">Download ${inline(fileName(file))}</a></p>`,
+      html`<p><a href="${links.request(id, `/files/${index + 1}`)}">Download ${inline(names.of(file))}</a></p>`,
   );
   const body = fitsTogether(request)
-    ? html`${last && html`<p class="faint">${inline(last.by ?? last.from)} said no in round ${last.round}:</p>${quote(last.note, LARGEST_SUBJECT)}`}${subjectView(links, request)}${files}`
+    ? html`${last && html`<p class="faint">${inline(last.by ?? last.from)} said no in round ${last.round}:</p>${quote(last.note, LARGEST_SUBJECT)}`}${subjectView(links, request, names)}${files}`
     : html`<p class="faint">This one is answered on its own page.</p>`;
   return html`<section class="card item-card"><div class="heading"><h2>${mayTick ? box : name}</h2>
       <div class="badges">${requestBadges(request)}<a href="${links.request(id)}">Open<span class="unseen"> ${name}</span></a></div>
@@ -106,7 +107,9 @@ function sentView(links: Links, { outcomes, run }: NonNullable<TogetherPage['sen
   const taken = outcomes.flatMap(({ request, error }) => (error ? [] : nameOf(request)));
   const refused = outcomes.flatMap(({ request, error }) =>
     error
-      ? [html`<li><a href="${links.request(request.id)}">${inline(nameOf(request))}</a>: ${reasonOf(error)}</li>`]
+      ? [
+          html`<li><a href="${links.request(request.id)}">${inline(nameOf(request))}</a>: ${reasonOf(error, request)}</li>`,
+        ]
       : [],
   );
   const good = html`<p><strong>You said yes to ${counted(taken.length, 'item')}:</strong> ${itemNames(taken)}.</p>

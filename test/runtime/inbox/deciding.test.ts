@@ -5,7 +5,7 @@ import { requestLines } from '../../../cli/render/request.js';
 import { artifact, check, each, step } from '../../../compiler/dsl/index.js';
 import { agentFlow, lookupTool, refundTool } from '../../support/agents.js';
 import { Folder } from '../../support/cli.js';
-import { expectNoLeak, pageOf } from '../../support/doors.js';
+import { pageOf } from '../../support/doors.js';
 import { ask, flow, listInput, overList, text, throwing } from '../../support/flows.js';
 import { mount, openEngine } from '../../support/inbox.js';
 import { no, requestAt, yes } from '../conformance/play.js';
@@ -92,7 +92,9 @@ test('a file is given to those who may read the request, as an attachment, and o
   expect(await page()).toMatch(/It has changed since this was asked.*It is gone/s);
   expect(await page()).not.toContain('SECRET');
   const refused = await as('dana').submit(`/requests/${request.id}/answer`, { decision: 'approve' });
-  expect(refused.text).toMatch(/not taken\.<\/strong> (<bdi>)?The file \/.*has changed.*Say no, to have it made again/);
+  expect(refused.text).toMatch(
+    /not taken\.<\/strong> (<bdi>)?The file 1-é &quot;1&quot;.html has changed.*Say no, to have it made again/,
+  );
   expect(errors).toEqual([]);
 });
 
@@ -116,8 +118,41 @@ test('equal bytes at a new path are unchanged, and stay out of the diff', async 
   await engine.answer(second.id, no('Again'));
   const third = await next();
   const page = await read(third);
-  expect([third.unchanged, page.includes('2-other'), page.includes('2-same')]).toEqual([false, true, false]);
-  expect(page).toMatch(/Download 3-same · 3 bytes Unchanged.*Download 3-other · 1 byte b/);
+  const diff = /What changed.*What this is about/.exec(page)[0];
+  expect([third.unchanged, diff.includes('2-other'), diff.includes('2-same')]).toEqual([false, true, false]);
+  expect(page).toMatch(/Download 3-same · 3 bytes Unchanged was 2-same.*Download 3-other · 1 byte b/);
+});
+
+test("a file goes by as much of its path as tells it from the others, and not by the server's folders", async () => {
+  const folder = new Folder();
+  const build = async ({ round, artifact: describe }) => {
+    const file = (name, bytes) => {
+      folder.write(name, bytes);
+      return describe(folder.path(name));
+    };
+    return {
+      report: await file(`round-${round}/out/report.txt`, `draft ${round}`),
+      logo: await file(`round-${round}/logo.txt`, 'logo'),
+      notes: await file('notes.txt', 'notes'),
+      destination: { path: '/srv/live/site.txt', sha256: 'a'.repeat(64), size: 1 },
+    };
+  };
+  const destination = z.object({ path: z.string(), sha256: z.string(), size: z.number() });
+  const output = z.object({ report: artifact(), logo: artifact(), notes: artifact(), destination });
+  const gate = ask('ship', { target: 'build', maxKickbacks: 1, onExhausted: 'ask', approvers: ['dana'] });
+  const { engine, request, next, read } = await begin(flow([step('build', { output }), gate], { build }));
+  expect(await read(request)).toContain('reportreport.txt');
+  await engine.answer(request.id, no('Again'));
+  const second = await next();
+  const page = await read(second);
+  expect(page).toMatch(/What changed.*path: round-1\/out\/report.txt.*path: round-2\/out\/report.txt/);
+  expect(page).toContain('Download round-2/logo.txt · 4 bytes Unchanged was round-1/logo.txt');
+  expect(page).toMatch(/Download notes.txt · 5 bytes Unchangednotes/);
+  expect(page).toContain('path/srv/live/site.txt');
+  await engine.answer(second.id, no('Once more'));
+  const budget = await read(await next());
+  expect(budget).toContain('pathreport.txt');
+  expect(page + budget).not.toContain(folder.path('notes.txt').replace('notes.txt', ''));
 });
 
 test('a form starts from its prefill, and what is taken away does not come back', async () => {
@@ -179,7 +214,7 @@ test('a review that can send an agent back shows the calls that this would not u
   const after = [ask('review', review)];
   const tools = [refundTool({ allow: { approvers: ['dana'] } }), lookupTool()];
   const workflow = agentFlow({ agent, pay: () => 'RECEIPT' }, { tools, before: [step('plan', text)], after });
-  const { engine, request, next, read } = await begin(workflow);
+  const { engine, request, next, read, as } = await begin(workflow);
   await engine.answer(request.id, no('Too much'));
   const first = await next();
   const paid = (round) => ({
@@ -194,7 +229,8 @@ test('a review that can send an agent back shows the calls that this would not u
   expect(page).toMatch(/does not undo these callsrefund for "SECRET-1", of round 1, started an irreversible.*amount41/);
   expect(page).not.toMatch(/RECEIPT|lookup|amount700/);
   expect(requestLines(first, {}).join('\n')).toMatch(/does not undo these calls:\n.*"SECRET-1".*\n.*amount: 41\n\n/);
-  await expectNoLeak(engine);
+  for (const path of [`/requests/${first.id}`, `/api/requests/${first.id}`, '/api/runs/r'])
+    expect(await as('outsider').get(path)).toMatchObject({ status: 200, text: expect.not.stringContaining('SECRET') });
 
   await engine.answer(first.id, no('Again'));
   await engine.answer((await next()).id, yes());
