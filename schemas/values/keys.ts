@@ -1,5 +1,6 @@
 import { child, type Json } from './json.js';
 import { LIMITS } from './limits.js';
+import { quoteShort } from './text.js';
 
 /** The key that a value stands for: of an item, a message or an exclusive run. A number is the same key as its digits. */
 export function keyOf(value: Json | undefined): string | undefined {
@@ -28,10 +29,7 @@ export function keyItems(list: readonly Json[], path: string | undefined): Map<s
     const key = keyOf(value);
     if (key === undefined) return { index, fault: `the key of item ${index + 1} ${whyNoKey(value)}` };
     if (items.has(key))
-      return {
-        index,
-        fault: `item ${index + 1} has the key ${JSON.stringify(key.slice(0, 80))}, as an earlier one does`,
-      };
+      return { index, fault: `item ${index + 1} has the key ${quoteShort(key)}, as an earlier one does` };
     items.set(key, item);
   }
   return items;

@@ -22,3 +22,10 @@ export function printable(text: string): string {
 export function printableLines(text: string): string[] {
   return text.split(/\r?\n/).map(printable);
 }
+
+const LONGEST_QUOTE = 80;
+
+/** A key or a name that a user gave, in quotes, and cut short so that it cannot swamp the message. */
+export function quoteShort(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 1)}…` : text);
+}

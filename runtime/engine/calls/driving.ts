@@ -38,3 +38,8 @@ export function writeAndDrive<Other>(
   const view: View<Run | Other> = (state, replica) => driving?.run ?? otherwise(state, replica);
   return runs.write(runId, { starts: writer.starts, decide, undo }, view);
 }
+
+/** Shows a run, which is first driven until it pauses or ends if the caller asked for that. */
+export function showDriven({ driver, show }: CallDependencies, drive: boolean): View<Run> {
+  return drive ? (state, replica) => driver.resumeFrom(state, replica, show) : show;
+}

@@ -20,12 +20,13 @@ import { defaultsFor, incompatibleWith, readUpdated, unlessStopped } from '../se
 import { describeIssues, invalid, parseValue } from '../values/parse.js';
 import { parseGiven } from '../values/remote.js';
 import type { CallDependencies } from './dependencies.js';
+import { showDriven, writeAndDrive } from './driving.js';
 import { parseOptions } from './options.js';
 
 // The calls that get a run going again.
 
 export async function retryRun(dependencies: CallDependencies, runId: string, options: unknown): Promise<Run> {
-  const { runs, registry, driver, show } = dependencies;
+  const { runs, registry } = dependencies;
   const { by, drive } = parseOptions.retry(options);
   // A run that could not be driven afterwards stays as it is.
   const codeOf = (state: RunState): LoadedWorkflow | undefined => {
@@ -37,9 +38,11 @@ export async function retryRun(dependencies: CallDependencies, runId: string, op
         : undefined;
   };
   const outputs = await readUpdated(runs, runId, codeOf, (state) => parseReturnedAgain(state, codeOf(state)));
-  return runs.send(runId, { type: 'retry', by, outputs }, (state, replica) =>
-    drive ? driver.resumeFrom(state, replica, show) : show(state, replica),
-  );
+  const decide = (transaction: Transaction): boolean => {
+    transaction.run({ type: 'retry', by, outputs });
+    return drive;
+  };
+  return writeAndDrive(dependencies, runId, { starts: 'reading', decide }, showDriven(dependencies, drive));
 }
 
 /** What irreversible steps returned that did not fit their schemas. */

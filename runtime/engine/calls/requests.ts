@@ -6,14 +6,13 @@ import { RemandError } from '../../errors.js';
 import { type CommandOf, findRequest, needsUpdate, type RunState, viewBackground } from '../../machine/index.js';
 import type { Claim } from '../api.js';
 import { randomId } from '../ids.js';
-import type { View } from '../log/runs.js';
 import type { Transaction } from '../log/transaction.js';
 import type { LoadedWorkflow } from '../registry.js';
 import { readUpdated, unlessStopped } from '../sessions/updates.js';
 import { parseAnswer } from '../values/answers.js';
 import { parseArgument } from '../values/parse.js';
 import type { CallDependencies } from './dependencies.js';
-import { writeAndDrive } from './driving.js';
+import { showDriven, writeAndDrive } from './driving.js';
 import { locateRequest, locateRequestByPrefix } from './ids.js';
 import { parseOptions } from './options.js';
 import { showRequests } from './views.js';
@@ -49,7 +48,7 @@ export async function answerRequest(
       takeAnswer(transaction, command);
       return drive;
     };
-    return writeAndDrive(dependencies, runId, { decide }, afterAnswer(dependencies, drive));
+    return writeAndDrive(dependencies, runId, { decide }, showDriven(dependencies, drive));
   }
   await runs.send(runId, command, () => {});
   // An escalation has let this person in since the run was read, and their answer has yet to be parsed.
@@ -100,12 +99,8 @@ async function answerWithoutReading(
     return isTaken && drive;
   };
   return writeAndDrive(dependencies, started.runId, { decide }, (stored, replica) =>
-    isTaken ? afterAnswer(dependencies, drive)(stored, replica) : undefined,
+    isTaken ? showDriven(dependencies, drive)(stored, replica) : undefined,
   );
-}
-
-function afterAnswer({ driver, show }: CallDependencies, drive: boolean): View<Run> {
-  return drive ? (state, replica) => driver.resumeFrom(state, replica, show) : show;
 }
 
 function takeAnswer(transaction: Transaction, command: CommandOf<'answer'>): void {

@@ -3,6 +3,7 @@ import { klona } from 'klona/json';
 import type { CallResult } from '../../../schemas/run/views.js';
 import type { Json } from '../../../schemas/values/json.js';
 import { keyOf, whyNoKey } from '../../../schemas/values/keys.js';
+import { quoteShort } from '../../../schemas/values/text.js';
 import { type CommandOf, findCall, isMoving, type Outcome, type RunState } from '../../machine/index.js';
 import type { Transaction } from '../log/transaction.js';
 import { describeIssues, digestOfGiven, parseValue, storedForm } from '../values/parse.js';
@@ -110,7 +111,7 @@ export class Journal implements SessionJournal, AttemptControl {
     const { signal, isIrreversible } = this.#attempt;
     const { execution, node } = this.#execution;
     const marker = { journal: this, isRunning: true };
-    const name = `the result of once(${JSON.stringify(key.slice(0, 80))})`;
+    const name = `the result of once(${quoteShort(key)})`;
     this.#working++;
     this.#considerLettingGo();
     try {

@@ -1,5 +1,6 @@
 import { same } from '../../../schemas/values/json.js';
 import { LIMITS } from '../../../schemas/values/limits.js';
+import { quoteShort } from '../../../schemas/values/text.js';
 import type { CommandOf, Failed } from '../commands.js';
 import { isClosed } from '../standing.js';
 import type { NodeState, RunState, ScopeState } from '../state.js';
@@ -44,7 +45,7 @@ export function call(
       turn,
       caller,
       'call-mismatch',
-      `called "${label}" with the key ${quote(key)} again, with another input. ${help}`,
+      `called "${label}" with the key ${quoteShort(key)} again, with another input. ${help}`,
     );
     return;
   }
@@ -113,8 +114,4 @@ function runningNode({ executions, draining }: RunState, seq: number): NodeState
 /** Another attempt would find the same results and do the same, so none is made unless someone asks. */
 function stop(turn: Turn, node: NodeState, code: Failed['code'], what: string): void {
   fail(turn, node, { code, message: `"${node.label}" ${what}`, retry: false });
-}
-
-function quote(key: string): string {
-  return JSON.stringify(key.slice(0, 80));
 }

@@ -1,5 +1,6 @@
 import { isGate } from '../../../schemas/manifest/nodes.js';
 import type { EventOf } from '../../../schemas/run/events.js';
+import { quoteShort } from '../../../schemas/values/text.js';
 import { allFrom, pickable, recipientsOf, scopeOf, targetsOf } from '../lookup.js';
 import { isTouched } from '../standing.js';
 import type { NodeState, RunState } from '../state.js';
@@ -48,7 +49,6 @@ export function wrongRoute(
   gate: NodeState,
   { target: chosen, items }: Pick<No, 'target' | 'items'>,
 ): { path: 'target' | 'items'; message: string } | undefined {
-  const quote = (text: string): string => JSON.stringify(text.slice(0, 80));
   const targets = targetsOf(state, gate);
   const target = chosen ?? targets[0];
   const path = chosen === undefined ? 'items' : 'target';
@@ -61,7 +61,7 @@ export function wrongRoute(
   if (!targets.includes(target))
     return {
       path,
-      message: `a no at "${gate.label}" can go to ${targets.map(quote).join(' or ')}, not to ${quote(target)}`,
+      message: `a no at "${gate.label}" can go to ${targets.map(quoteShort).join(' or ')}, not to ${quoteShort(target)}`,
     };
   if (items === undefined) return undefined;
   const keys = keysOf(pickable(state, gate, target), undefined);
@@ -69,8 +69,11 @@ export function wrongRoute(
   const known = new Set(keys);
   const stranger = items.find((key) => !known.has(key));
   if (stranger === undefined) return undefined;
-  const some = keys.slice(0, 5).map(quote).join(', ') + (keys.length > 5 ? ` and ${keys.length - 5} more` : '');
-  return { path: 'items', message: `${quote(stranger)} ${whyNotPickable(state, target, stranger)}: pick from ${some}` };
+  const some = keys.slice(0, 5).map(quoteShort).join(', ') + (keys.length > 5 ? ` and ${keys.length - 5} more` : '');
+  return {
+    path: 'items',
+    message: `${quoteShort(stranger)} ${whyNotPickable(state, target, stranger)}: pick from ${some}`,
+  };
 }
 
 function whyNotPickable(state: RunState, target: string, key: string): string {

@@ -1,6 +1,7 @@
 import { splitKey, valueAt } from '../../../schemas/manifest/condition.js';
 import type { WaitNode } from '../../../schemas/manifest/manifest.js';
 import { keyOf, whyNoKey } from '../../../schemas/values/keys.js';
+import { quoteShort } from '../../../schemas/values/text.js';
 import { timeOf } from '../../../schemas/values/time.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
@@ -68,7 +69,7 @@ export function isRepeatedMessage(
   if (declared?.kind !== 'wait' || !declared.message) {
     const waits = graph.sorted.filter((node) => node.kind === 'wait' && node.message).map((node) => `"${node.label}"`);
     const help = waits.length > 0 ? `send it to ${waits.join(' or ')}` : 'none of its nodes takes one';
-    const message = `run ${state.started.runId} takes no message at ${JSON.stringify(label.slice(0, 80))}: ${help}`;
+    const message = `run ${state.started.runId} takes no message at ${quoteShort(label)}: ${help}`;
     throw new RemandError('message-invalid', message);
   }
   if ((declared.key === undefined) === (key === undefined)) return false;

@@ -34,6 +34,18 @@ test('100 SIGKILLs at random moments lose nothing and repeat nothing that finish
     }
   }
 
+  /** On a slow machine the same step can be caught by four kills, after which it waits for a person's retry. */
+  async function retryStruckOut(actor) {
+    for (const { id, failures } of await actor.call('runs', { status: 'failed', limit: runs })) {
+      const struckOut = failures.filter(({ inDoubt }) => !inDoubt);
+      for (const { code, label } of struckOut) {
+        const crashes = (await actor.call('events', id)).filter((event) => event.label === label && event.crashed);
+        expect([code, crashes.length >= 3]).toEqual(['interrupted', true]);
+      }
+      if (struckOut.length > 0) await actor.call('retry', id);
+    }
+  }
+
   async function liveUntilKilled() {
     const actor = await stage.actor();
     await actor.call('work');
@@ -57,6 +69,7 @@ test('100 SIGKILLs at random moments lose nothing and repeat nothing that finish
   await survivor.call('work');
   await eventually(async () => {
     await answerAll(survivor);
+    await retryStruckOut(survivor);
     expect(stage.sql("SELECT id FROM runs WHERE status IN ('running', 'paused')")).toEqual([]);
   });
   await survivor.call('close');
