@@ -91,7 +91,7 @@ export interface RunOutcome {
   readonly note?: string;
 }
 
-export interface EndingState {
+interface EndingState {
   readonly outcome: RunOutcome;
   /** The executions that must end before anything is undone. */
   readonly awaited: Set<number>;

@@ -23,9 +23,9 @@ const incompatible = z
   .describe('A stored value does not fit the schemas of the code, so the run is stopped. This says what to do.');
 
 export const runStatusSchema = z.enum(['running', 'paused', 'passed', 'declined', 'failed', 'cancelled']);
-export const nodeStatusSchema = z.enum(['pending', 'running', 'waiting', 'passed', 'skipped', 'refused', 'failed']);
+const nodeStatusSchema = z.enum(['pending', 'running', 'waiting', 'passed', 'skipped', 'refused', 'failed']);
 
-export const findingSchema = z.object({
+const findingSchema = z.object({
   from: z.string().describe('The gate.'),
   by: z.string().nullable().describe('Null for a check and for a deadline.'),
   note: z.string(),

@@ -7,7 +7,7 @@ import { type Parsed, parseValue, storedForm } from './parse.js';
 
 // Remand reads, hashes and serves the files that a run's values name. A caller over HTTP therefore never names one.
 
-export const NO_FILES = 'is a file of the server, which cannot be given over HTTP';
+const NO_FILES = 'is a file of the server, which cannot be given over HTTP';
 
 export function isRemote(via: Via | undefined): boolean {
   return via === 'token' || via === 'host';
