@@ -1,3 +1,7 @@
+// A gate is starved if its rivals can use up a budget that it shares with them before its first no. Another gate is a
+// rival unless it starts only when this one can never be asked again, or their conditions keep the two from sharing a
+// run. On the workflow's budget, a gate in a scope is also its own rival, in the other items.
+
 import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { findScenario } from '../../schemas/solver/scenario.js';

@@ -1,3 +1,18 @@
+// The engine's public interface, and the words that the code behind it uses:
+//
+//   store        Keeps logs, leases and an index. It appends only at the expected `seq`.
+//   index        Finds a run or a request without its log. It is a function of the state, sent with each append.
+//   replica      An engine's copy of one run's log, with the state that it folds to.
+//   run queue    Orders all that an engine does with one run, so that nobody sees a state that is not stored.
+//   transaction  The commands that make one append. The end of one step and the start of the next share one.
+//   session      Drives one run in one engine: it stores outcomes, holds the lease and calls handlers.
+//   execution    One call of a handler, known by the `seq` of its start.
+//   journal      What one execution stores while it runs, through `once` and `tools`.
+//   lease        Says which engine's executions are alive. Whoever takes it over marks the others as interrupted.
+//   worker       Takes the runs that the store hands out, because they need a driver or a timer is due.
+//
+// On SQLite and Postgres, appends that are ready together share a commit.
+
 import type { Duration } from '../../schemas/declaration/duration.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Person } from '../../schemas/manifest/people.js';

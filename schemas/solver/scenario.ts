@@ -1,3 +1,15 @@
+// Searches for values under which a run reaches some moment, such as "this step starts and that gate was skipped". It
+// may find a case that no run can reach, but never misses a real one. It knows:
+//
+// - what the schemas allow: types, enums, integers, bounds on numbers, and whether a list can be empty;
+// - each item of a list that is written in the declaration;
+// - whether a node ran, from its own condition, through any number of nodes;
+// - that a value can be missing only if its schema is optional or its node can be skipped;
+// - that the nodes which stand at one moment have all read the same values;
+// - that an output can differ at a later moment only if a kickback can still reach its node, and the input never;
+// - that a call which has run an irreversible step outlives a kickback with its old values, and that no approval in its
+//   tool is waived in a later round.
+
 import { Constraints, type LaterMoment, type Moment } from './constraints.js';
 import type { Model } from './model.js';
 import { satisfy } from './satisfy.js';

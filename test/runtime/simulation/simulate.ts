@@ -1,3 +1,24 @@
+// One seed decides a random workflow, a later version of it, and all that happens to up to three runs. The real engine
+// runs as several simulated processes, each through a faulty `Store` on one SQLite database in memory. Time, ids, files
+// and signs of life are simulated. What varies:
+//
+//   workflows  3 to 8 nodes, with conditions, rules, retries, timeouts, suspensions, irreversible steps, artifacts and
+//              every option of an approval; an `each` of up to 3 items, waits, declines, undos, `finally`, `onFailure`
+//              and `exclusive`; approvers from data that is missing, empty or misspelt; or a step with tools.
+//   handlers   throw, say that nothing happened, dawdle, return invalid values, ignore their signals, and give a list
+//              that is reordered, longer or shorter in each round.
+//   an agent   changes arguments on replay, reuses keys, catches errors, races its calls, goes on after it was let go,
+//              or never stops.
+//   callers    give duplicate, stale, racing, invalid and unauthorised answers; send early, late and repeated messages;
+//              claim, delegate, recall, cancel, abandon, retry, resolve and migrate; and change approved files.
+//   processes  die just before or after any commit, stall, shut down, lose their lease while alive, or have a schema
+//              with a new default.
+//   storage    fills up, fails a commit, reports a failure for one that it kept, applies a write long after it failed,
+//              answers slowly, and lists what is out of date.
+//   the clock  jumps back by seconds, or forward by up to 61 days.
+//
+// Then the faults stop, every run must end, and `audit/` judges the logs.
+
 import assert from 'node:assert/strict';
 import { LIMITS } from '../../../schemas/values/limits.js';
 import { checkExclusion } from './audit/exclusion.js';

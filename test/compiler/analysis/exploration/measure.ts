@@ -1,4 +1,8 @@
 // Usage: npx tsx test/compiler/analysis/exploration/measure.ts [workflows of each family] [first seed] [family]
+//
+// Gives the figures of docs/proofs.md. `generate.ts` and `generate-scoped.ts` make the random workflows, `explore.ts` runs
+// each in every way, and `compare.ts` sets that beside the compiler's verdicts. A search that is cut short counts towards
+// missed faults, but not towards false alarms. No run is cancelled, and no undo fails.
 import { compare } from './compare.js';
 import { FAMILIES } from './generate.js';
 import { SCOPED_FAMILIES } from './generate-scoped.js';

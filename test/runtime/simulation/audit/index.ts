@@ -1,3 +1,22 @@
+// Reads each log against its manifest, and against what handlers and callers saw. Among the checks:
+//
+// - No acknowledged answer is lost, no refused one is taken, and no budget is overspent.
+// - Nothing starts past a gate without a yes from this round, in time, from enough people who may give it.
+// - No irreversible handler is called again unless a person, or the handler, said that the first call took no effect.
+// - Each handler gets the outputs, findings and key of its own round and item. A changed list moves no yes, budget or
+//   idempotency key to another item.
+// - A message is used once, and never by a later round.
+// - Each round that is owed an undo gets it once, after those downstream of it. Nothing upstream of an irreversible step
+//   that has passed is undone.
+// - Two runs never hold one `exclusive` key, and they take it in order.
+// - Nobody outside `within` or `delegable` counts, unless an escalation added them. One person fills one seat, one seat
+//   votes once, and no list is read as "anyone".
+// - No guarded step of a call starts without a yes on exactly its arguments. `maxCalls` holds, and a kickback repeats no
+//   payment unasked.
+// - A stored `once` has one value in its round, and nothing counts that a handler does after it was let go.
+//
+// In a run with tools it follows calls, `once` and answers, but not budgets, waits or undos.
+
 import assert from 'node:assert/strict';
 import { auditCalls } from './calls.js';
 import { NODE_CHECKS } from './nodes.js';
