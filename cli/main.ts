@@ -1,52 +1,11 @@
 #!/usr/bin/env node
-import { messageOf } from '../runtime/errors.js';
-import { createProgram, RUNS_HANDLERS } from './commands/index.js';
-import { CommandError, EXIT } from './process/exit.js';
-import { isRelayed, relay } from './process/json-relay.js';
-import { flushAndExit, printAside, reserveStdout, wantsJson } from './process/output.js';
-import { reportEarlyExit, reportError } from './process/report-error.js';
-import { flushTelemetry } from './process/telemetry.js';
+import Module from 'node:module';
+import { fileURLToPath } from 'node:url';
 
-// A reader that has seen enough, such as `head`, must not stop a run halfway.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE' || stream === process.stderr) return;
-    process.emitWarning(`the output could not be written: ${error.message}`);
-    process.exitCode = EXIT.failed;
-  });
-}
+// From version 22, Node can keep what it compiles for the next command. It must be told before the rest is loaded.
+// The cache is inside this package, where only those can change it who can change the package.
+const cache = fileURLToPath(new URL('../../node_modules/.cache/remand/compiled', import.meta.url));
+Reflect.get(Module, 'enableCompileCache')?.(cache);
 
-if (wantsJson && !isRelayed && RUNS_HANDLERS.includes(process.argv[2] ?? '')) {
-  process.exitCode = (await relay()) || process.exitCode;
-  await flushAndExit();
-}
-if (wantsJson) reserveStdout();
-
-// Warnings and uncaught errors are printed as one escaped sentence, not in Node's own form.
-const warnings = new Set<string>();
-process.removeAllListeners('warning').on('warning', ({ message }) => {
-  if (!warnings.has(message)) printAside('warning', message);
-  warnings.add(message);
-});
-const uncaught = new Promise<never>((_resolve, reject) => {
-  const fail = (thrown: unknown): void => {
-    const message = `an error was thrown where nothing could catch it: ${messageOf(thrown)}`;
-    reject(Object.assign(new CommandError('uncaught', message), { cause: thrown }));
-  };
-  // An open engine goes first: it fails the step that left an error behind, and throws any other error again once it
-  // has closed. It leaves other errors to a standing listener, so this one joins at the last moment, if nobody has.
-  process.on('uncaughtExceptionMonitor', () => {
-    if (process.listenerCount('uncaughtException') === 0) process.once('uncaughtException', fail);
-  });
-});
-
-const program = createProgram();
-try {
-  await Promise.race([program.parseAsync(), uncaught]);
-} catch (thrown) {
-  process.exitCode = reportError(thrown);
-}
-process.off('exit', reportEarlyExit);
-await flushTelemetry();
-// tsx writes its cache in the background. A build is so short that it must wait, or the next one starts cold.
-await flushAndExit(['check', 'compile', 'diff'].includes(program.args[0] ?? '') ? 500 : 0);
+const { runCommand } = await import('./run-command.js');
+await runCommand();

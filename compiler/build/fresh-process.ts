@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process';
+import { createRequire } from 'node:module';
 import type { BuildRequest, BuildResult } from './result.js';
 
 export interface BuildReply {
@@ -12,7 +13,7 @@ export interface BuildReply {
 export function buildInFreshProcess(request: BuildRequest, signal?: AbortSignal): Promise<BuildReply> {
   return new Promise((resolve, reject) => {
     // What a declaration prints goes to stderr, which leaves stdout to the caller's own report.
-    const child = fork(new URL('./fresh-process-main.js', import.meta.url), [JSON.stringify(request)], {
+    const child = fork(createRequire(import.meta.url).resolve('#fresh-process'), [JSON.stringify(request)], {
       execArgv: [],
       stdio: ['ignore', 2, 2, 'ipc'],
       signal,

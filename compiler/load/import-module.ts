@@ -38,6 +38,6 @@ async function registerHooks(): Promise<MessagePort> {
   const data: HookData = { tsx: import.meta.resolve('tsx/esm'), port: port2 };
   process.setSourceMapsEnabled(true);
   hookRequire();
-  register('./esm-hooks.js', import.meta.url, { data, transferList: [port2] });
+  register('#esm-hooks', import.meta.url, { data, transferList: [port2] });
   return port1;
 }

@@ -53,7 +53,7 @@ test('on Postgres one file is the whole application, with no compiler and no nat
   await shell(folder.root, `${block('bundle.sh').trimEnd()} --metafile=meta.json`);
   const inputs = Object.keys(JSON.parse(folder.read('meta.json')).inputs);
   const unwanted = /remand\/dist\/(cli|compiler\/(?!dsl))|node_modules\/(koffi|@photostructure|tsx|ts-morph|esbuild)\//;
-  expect(inputs).toContain('node_modules/remand/dist/runtime/engine/engine.js');
+  expect(inputs).toContain('node_modules/remand/dist/runtime/stores/postgres/index.js');
   expect(inputs.filter((input) => unwanted.test(input))).toEqual([]);
 
   const shipped = ship(folder, { out: '.' });

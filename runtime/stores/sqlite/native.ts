@@ -5,15 +5,14 @@ import { messageOf, RemandError } from '../../errors.js';
 // Native packages cannot be bundled, and every generated module imports this store through `remand/runtime`. So they are
 // required at first use, in a way that esbuild does not follow and that a tracer of files, as in Next.js, does.
 
-export const sqlite: () => typeof import('@photostructure/sqlite') = native(() => {
-  const require = createRequire(import.meta.url);
-  return require('@photostructure/sqlite');
-});
+export const sqlite: () => typeof import('@photostructure/sqlite') = native(() => loaders().sqlite());
+export const koffi: () => typeof import('koffi') = native(() => loaders().koffi());
 
-export const koffi: () => typeof import('koffi') = native(() => {
+/** They share one `require`, since our own build would inline a variable that is used once, and hide it from a tracer. */
+function loaders() {
   const require = createRequire(import.meta.url);
-  return require('koffi');
-});
+  return { sqlite: () => require('@photostructure/sqlite'), koffi: () => require('koffi') };
+}
 
 function native<Package>(load: () => Package): () => Package {
   return lazy(() => {

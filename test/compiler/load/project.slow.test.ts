@@ -204,7 +204,7 @@ test('a build script sees each edit, and a clean build loads nothing heavy', asy
     const loaded = heavy();
     writeFileSync('ship.workflow.ts', readFileSync('ship.workflow.ts', 'utf8').replace('Fine?', 'Sure?'));
     const [stale, mended] = [await check(), await compile()];
-    await import(${JSON.stringify(new URL('../../../dist/compiler/emit/module.js', import.meta.url).href)});
+    await import(${JSON.stringify(import.meta.resolve('ts-morph'))});
     console.log(JSON.stringify([clean.ok, loaded, heavy(), stale.diagnostics[0].code, mended.written.length]));`,
   );
   const { stdout } = await launch(process.execPath, ['build.mjs'], project.root).ended;

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { setImmediate as turn } from 'node:timers/promises';
-import { Database } from '../../../dist/runtime/stores/sqlite/database.js';
+import { Database } from '../../../runtime/stores/sqlite/database.js';
 
 // Adds to a count that other processes add to, while its thread pool opens and closes the database's files. It has two
 // connections, and opens one of them anew now and then. It ends without closing them.

@@ -41,7 +41,14 @@ const SECOND = { ...FIRST, version: 2, upgrades: { 1: 'ALTER TABLE store.notes A
 test('ten processes upgrade a file at once, and lose no write while their threads open and close it', async () => {
   const stage = new Stage();
   new Database(stage.db, FIRST).close();
-  const words = [fileURLToPath(new URL('counter.mjs', import.meta.url)), stage.db, JSON.stringify(SECOND), '100'];
+  const words = [
+    '--import',
+    import.meta.resolve('tsx'),
+    fileURLToPath(new URL('counter.mjs', import.meta.url)),
+    stage.db,
+    JSON.stringify(SECOND),
+    '100',
+  ];
   const ends = await Promise.all(Array.from({ length: 10 }, () => launch(process.execPath, words, stage.root).ended));
 
   expect(ends).toEqual(Array(10).fill({ code: 0, stdout: '', stderr: '' }));
