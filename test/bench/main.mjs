@@ -1,10 +1,12 @@
 // Usage: npm run bench [-- [--samples N] name of a comparison ...]
+// The grid is run by itself, and has its own options: see grid/main.mjs.
 import { mkdtempSync, rmSync } from 'node:fs';
-import { cpus, loadavg, tmpdir, totalmem } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { hasPostgres } from '../runtime/postgres/cluster.mjs';
-import { COMPARISONS } from './comparisons.mjs';
+import { COMPARISONS } from './comparisons/index.mjs';
+import { MACHINE, median, show } from './measure.mjs';
 import { hasServer } from './temporal-server.mjs';
 
 const { values, positionals } = parseArgs({ options: { samples: { type: 'string' } }, allowPositionals: true });
@@ -14,11 +16,8 @@ const names = positionals.length > 0 ? positionals : Object.keys(COMPARISONS);
 const unknown = names.find((name) => !Object.hasOwn(COMPARISONS, name));
 if (unknown) throw new Error(`there is no comparison "${unknown}": choose from ${Object.keys(COMPARISONS).join(', ')}`);
 
-const memory = Math.round(totalmem() / 2 ** 30);
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${memory} GiB, load ${loadavg()[0]}`);
+console.log(MACHINE);
 console.log(`Medians of ${SAMPLES} fresh processes, taken in turn, with the least and the most.`);
-
-const show = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
 for (const name of names) {
   if (name.startsWith('temporal-') && !hasServer()) {
@@ -45,11 +44,10 @@ for (const name of names) {
     for (const [contestant, taken] of Object.entries(samples)) {
       medians[contestant] = {};
       for (const unit of Object.keys(taken[0])) {
-        const values = taken.map((sample) => sample[unit]).sort((left, right) => left - right);
-        const median = values[values.length >> 1];
-        medians[contestant][unit] = median;
-        const spread = `(${show(values[0])} to ${show(values.at(-1))})`;
-        console.log(`  ${contestant.padEnd(26)}${show(median).padStart(9)} ${unit.padEnd(22)}${spread}`);
+        const values = taken.map((sample) => sample[unit]);
+        medians[contestant][unit] = median(values);
+        const spread = `(${show(Math.min(...values))} to ${show(Math.max(...values))})`;
+        console.log(`  ${contestant.padEnd(26)}${show(median(values)).padStart(9)} ${unit.padEnd(22)}${spread}`);
       }
     }
     for (const { what, value, least, most } of targets(medians)) {

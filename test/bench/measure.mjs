@@ -1,16 +1,30 @@
 import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, loadavg, totalmem } from 'node:os';
 import { join } from 'node:path';
 
 const here = import.meta.dirname;
 
-export function node(words, cwd) {
+const memory = Math.round(totalmem() / 2 ** 30);
+export const MACHINE = `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}, ${memory} GiB, load ${loadavg()[0]}`;
+
+export const show = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+export const median = (values) => values.toSorted((left, right) => left - right)[values.length >> 1];
+
+export function node(words, cwd, status = 0) {
   const env = { ...process.env, MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false' };
   const began = performance.now();
   const result = spawnSync(process.execPath, words, { cwd, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (result.status !== 0) throw new Error(`node ${words.join(' ')} failed:\n${result.stdout}${result.stderr}`);
+  if (result.status !== status) throw new Error(`node ${words.join(' ')} failed:\n${result.stdout}${result.stderr}`);
   return { ...result, milliseconds: performance.now() - began };
+}
+
+const PEAK_MEMORY = `data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))`;
+
+export function nodeWithPeak(words, cwd) {
+  const result = node(['--import', PEAK_MEMORY, ...words], cwd);
+  return { ...result, MB: Number(result.stderr.trim().split('\n').at(-1)) / 1000 };
 }
 
 /** One sample: a fresh process, on a fresh database unless `options` names one. */

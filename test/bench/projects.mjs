@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { node } from './measure.mjs';
 
 export const CHECKOUT = join(import.meta.dirname, '../..');
 export const CLI = join(CHECKOUT, 'dist/cli/main.js');
@@ -17,8 +18,13 @@ export function writeProject(folder, files) {
   for (const [name, text] of Object.entries({ 'package.json': '{ "type": "module" }', ...files })) {
     writeFileSync(join(folder, name), text);
   }
-  execFileSync(process.execPath, [CLI, 'compile'], { cwd: folder, maxBuffer: 2 ** 28 });
+  node([CLI, 'compile'], folder);
   return folder;
+}
+
+export function git(cwd, ...words) {
+  const author = ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com'];
+  execFileSync('git', [...author, ...words], { cwd, stdio: 'pipe' });
 }
 
 export function chain(length) {
@@ -45,16 +51,41 @@ export function shipItDeclaration(name) {
   };
 }
 
-export const SHIP_IT = {
-  ...shipItDeclaration('ship-it'),
-  'ship-it.handlers.ts': `import { implement } from './ship-it.gen.js';
+const shipIt = (name) => ({
+  ...shipItDeclaration(name),
+  [`${name}.handlers.ts`]: `import { implement } from './${name}.gen.js';
     export default implement({
       analyse: ({ input }) => 'export for ' + input.ticket,
       implement: ({ outputs, findings }) => ({ csv: outputs.analyse + (findings[0]?.note ?? '') }),
       test: ({ outputs }) => (outputs.implement.csv ? { approved: true } : { approved: false, note: 'empty' }),
       deploy: () => {},
     });`,
-};
+});
+
+export const SHIP_IT = shipIt('ship-it');
+
+export const shipIts = (count) =>
+  Object.assign({}, ...Array.from({ length: count }, (_, index) => shipIt(`flow${index}`)));
+
+/** Stages of four nodes, one after another. A rule guards each payment, or each approval bars the one before it. */
+export function payments(stages, { hasRules, isDistinct }) {
+  return {
+    'payments.workflow.ts': `import { requireHumanBefore } from 'remand';
+    ${HEADER}const stages = Array.from({ length: ${stages} }, (_, n) => n);
+    export default workflow('payments', {
+      steps: stages.flatMap((n) => [
+        step('quote' + n, { output: z.object({ amount: z.number() }) }),
+        check('sane' + n, { target: 'quote' + n, maxKickbacks: 1 }),
+        approval('allow' + n, {
+          question: 'Pay this?', target: 'quote' + n, maxKickbacks: 1, waiveWhen: { ['quote' + n + '.amount']: { lte: 100 } },
+          ${isDistinct ? "...(n > 0 && { distinctFrom: ['allow' + (n - 1)] })," : ''}
+        }),
+        step('pay' + n),
+      ]),
+      ${hasRules ? "rules: stages.map((n) => requireHumanBefore('pay' + n, { when: { ['quote' + n + '.amount']: { gt: 100 + n } } }))," : ''}
+    });`,
+  };
+}
 
 /** Every tenth node is an approval of the step before it. */
 export function large(nodes) {

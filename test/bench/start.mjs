@@ -17,7 +17,8 @@ if (!existsSync(node) || !Object.keys(dependencies).every(isInstalled)) {
   run('node installArchSpecificPackage', nodePackage);
 }
 const names = process.argv.slice(2);
-const needsAddon = names.length === 0 || !names.every((name) => name.startsWith('postgres-'));
+const isGrid = names[0] === 'grid';
+const needsAddon = !isGrid && (names.length === 0 || !names.every((name) => name.startsWith('postgres-')));
 if (needsAddon && !existsSync(join(sqlitePackage, 'build/Release/better_sqlite3.node'))) {
   // The addon is built for the Node that will load it, against the headers that came with that Node.
   const builds = join(nodePackage, 'node_modules');
@@ -25,4 +26,5 @@ if (needsAddon && !existsSync(join(sqlitePackage, 'build/Release/better_sqlite3.
   const env = { ...process.env, npm_config_nodedir: join(builds, headers) };
   execSync('npm run build-release', { cwd: sqlitePackage, env, stdio: ['ignore', 2, 2] });
 }
-process.exitCode = spawnSync(node, [join(here, 'main.mjs'), ...names], { stdio: 'inherit' }).status ?? 1;
+const words = isGrid ? [join(here, 'grid/main.mjs'), ...names.slice(1)] : [join(here, 'main.mjs'), ...names];
+process.exitCode = spawnSync(node, words, { stdio: 'inherit' }).status ?? 1;

@@ -1,13 +1,10 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { importModule } from '../../../dist/compiler/index.js';
-import { createEngine } from '../../../dist/runtime/index.js';
-import { createPostgresEngine } from '../../../dist/runtime/stores/postgres/index.js';
-import { createTemporalEngine } from '../../../dist/runtime/stores/temporal/index.js';
+import { engineOn, loadDefault } from '../engines.mjs';
+import { median } from '../measure.mjs';
 
-const load = async (name) => (await importModule(resolve(`${name}.handlers.ts`))).default;
+const load = (name) => loadDefault(resolve(`${name}.handlers.ts`));
 
 async function medianMs(items, action) {
   const times = [];
@@ -16,12 +13,7 @@ async function medianMs(items, action) {
     await action(item);
     times.push(performance.now() - began);
   }
-  return times.sort((left, right) => left - right)[times.length >> 1];
-}
-
-function engineOn({ db, address, url, schema }, workflows) {
-  if (address) return createTemporalEngine({ workflows, address, taskQueue: randomUUID() });
-  return url ? createPostgresEngine({ workflows, connectionString: url, schema }) : createEngine({ workflows, db });
+  return median(times);
 }
 
 async function idleCost(store, name) {

@@ -1,7 +1,7 @@
 // The comparisons of lists, waits and agents. Those with slow samples take fewer rounds.
 import { join } from 'node:path';
-import { ratios, sampler } from './measure.mjs';
-import { AGENT, LIST, LOOP, ONCES, STOPPING, writeProject } from './projects.mjs';
+import { ratios, sampler } from '../measure.mjs';
+import { AGENT, LIST, LOOP, ONCES, STOPPING, writeProject } from '../projects.mjs';
 
 export const SCOPES = {
   items(folder) {

@@ -1,0 +1,26 @@
+// A feature is a workflow of a given size, and a scenario. One go at that scenario is a trial.
+//
+//   counts, size       what the size counts, and the small size. Temporal takes a tenth, or `sizeOnTemporal`
+//   workflow(size)     the source of its `options` and `handlers`. `before(size)` is an earlier version of it
+//   prepare(engine, workflow, trial)   set-up, through the library and not timed. What it returns joins the trial
+//   act(door, trial)   what is timed
+//   verify(engine, trial)              checks, afterwards, what `act` could not see for itself
+//   needs              a call that some doors lack
+//   fill(engine, workflow, size)       makes the size that of the store, which features with the same `fill` share
+//   isLookup           `act` makes `trial.calls` calls, whose cost should not depend on the size
+//
+// A trial has its run's `id`, its `size`, the `workflow`'s name, and the most `calls` that `act` should make.
+import { ANSWERS } from './answers.mjs';
+import { BACKLOG } from './backlog.mjs';
+import { CHANGES } from './changes.mjs';
+import { LONG_RUNS } from './long-runs.mjs';
+import { WORK } from './work.mjs';
+
+export const FEATURES = { ...WORK, ...ANSWERS, ...CHANGES, ...LONG_RUNS, ...BACKLOG };
+
+export async function timeAct(door, trial) {
+  const { act, isLookup } = FEATURES[trial.feature];
+  const began = performance.now();
+  await act(door, trial);
+  return (performance.now() - began) / (isLookup ? trial.calls : 1);
+}
