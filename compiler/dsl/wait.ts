@@ -9,18 +9,21 @@ interface Timed {
 }
 
 interface Dated {
-  /** A path, such as `'input.startAt'`. It passes at the ISO time that is there. */
+  /** A path, such as `'input.startAt'`, to an ISO time with its zone, or to a date, which is midnight UTC. */
   until: string;
 }
 
 interface Sent<Message = Schema> {
   /** It passes when `send` has brought one of these, which is its output. */
   message: Message;
-  /** A path, such as `'charge.intent'`. Only a message whose key is the value there passes it. */
+  /**
+   * A path, such as `'charge.intent'`. Only a message whose key is the value there passes it. It ties a message to one
+   * item or round, so it is required in an `each` or a tool, and wherever a kickback can void the wait.
+   */
   key?: string;
   /** Who may send to it over HTTP, besides operators. Default: nobody else. */
   senders?: readonly string[] | 'anyone';
-  /** It fails if no message has come by then. */
+  /** It fails as `timed-out` if no message has come by then. `retry` waits again, and uses one that came late. */
   timeout?: Duration;
 }
 
@@ -30,7 +33,7 @@ export type WaitOptions<Named extends string = string, Message extends Schema = 
   Skippable &
   (Only<Timed> | Only<Dated> | Only<Sent<Message>>);
 
-/** A node that waits for a time or a message, with no handler and no process. */
+/** A node that waits for a time or a message, with no handler and no process. After a kickback it starts afresh. */
 export function wait<Label extends string, Named extends string = never, Message extends Schema = Schema>(
   label: Label,
   options: WaitOptions<Named, Message>,

@@ -4,6 +4,7 @@ import {
   checkOptionsSchema,
   configOptionsSchema,
   eachOptionsSchema,
+  humanRuleOptionsSchema,
   stepOptionsSchema,
   toolOptionsSchema,
   waitOptionsSchema,
@@ -12,19 +13,19 @@ import {
 import { createProject, launch, typecheck } from '../support/cli.js';
 import { read, writeFilesIn } from '../support/pages.js';
 
-test('docs/language.md lists every option', () => {
-  const schemas = [
-    workflowOptionsSchema,
-    stepOptionsSchema,
-    checkOptionsSchema,
-    approvalOptionsSchema,
-    waitOptionsSchema,
-    eachOptionsSchema,
-    toolOptionsSchema,
-    configOptionsSchema,
-  ];
-  const options = schemas.flatMap(({ shape }) => Object.keys(shape));
-  expect(options.filter((option) => !read('docs/language.md').includes(`\n| \`${option}\``))).toEqual([]);
+test.each([
+  ['workflow', workflowOptionsSchema, ['language']],
+  ['step', stepOptionsSchema, ['language']],
+  ['check', checkOptionsSchema, ['language', 'approvals']],
+  ['approval', approvalOptionsSchema, ['language', 'approvals']],
+  ['wait', waitOptionsSchema, ['language', 'waits']],
+  ['each', eachOptionsSchema, ['language', 'lists']],
+  ['tool', toolOptionsSchema, ['agents']],
+  ['defineConfig', configOptionsSchema, ['language']],
+  ['a rule', humanRuleOptionsSchema, ['rules']],
+])('a table of the manual lists every option of %s', (_, { shape }, pages) => {
+  const firstCells = pages.flatMap((page) => read(`docs/${page}.md`).match(/^\| [^|]*/gm)).join('');
+  expect(Object.keys(shape).filter((option) => !firstCells.includes(`\`${option}\``))).toEqual([]);
 });
 
 test('the code on the pages of the language and of CI compiles, type-checks, runs and prints what they show', async () => {

@@ -60,7 +60,7 @@ test('docs/rules.md does what it says', async () => {
   expect((await project.remand('check')).stdout).toContain('rule HITL-01: proved by approve');
   project.write(
     'refund.handlers.ts',
-    "import { implement } from './refund.gen.js';\nexport default implement({ draft: () => 'a refund', pay: () => {} });",
+    "import { implement } from './refund.gen.js';\nexport default implement({ pay: () => {} });",
   );
   const { value: run } = await project.json('run', 'refund', '--input', '{"amount":700}');
   expect(run.requests).toMatchObject([{ kind: 'hold', label: 'pay', rules: ['PAY-01'] }]);
