@@ -22,7 +22,7 @@ export function hasPostgres() {
   return find('initdb') !== undefined;
 }
 
-function program(name) {
+export function program(name) {
   const found = find(name);
   if (!found) throw new Error(`"${name}" is needed on PATH (Debian has it in "postgresql" or "pgbouncer")`);
   return found;
