@@ -1,4 +1,4 @@
-import { changeLine } from '../../runtime/presentation/event.js';
+import { changeLine } from '../../runtime/presentation/changes.js';
 import type { Change, Effect } from '../../schemas/changes/change.js';
 import { colours } from '../process/output.js';
 

@@ -1,6 +1,7 @@
 import { declineText } from '../../runtime/presentation/endings.js';
 import { placesText, placeText } from '../../runtime/presentation/places.js';
 import {
+  doubtsFirst,
   doubtText,
   FAILURES,
   failureText,
@@ -56,12 +57,11 @@ export function changedCodeAdvice(marked: Run | Request, runId: string, store: S
 export function outcomeLines(run: Run, manifest: Manifest, store: StoreOptions, length: Length = 'short'): string[] {
   const { id, failures, requests, warnings } = run;
   const changedCode = changedCodeAdvice(run, id, store);
-  const doubtsFirst = failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
   return paragraphs([
     standingLines(run),
     countLines(run.nodes, run.ended || run.ending !== undefined),
     ...warnings.map(({ message }) => [`${red('!')} ${bold('Warning:')} ${printable(message)}`]),
-    ...fewOfEach(doubtsFirst, length, command(store, 'show', id, '--json'), (failure) => [
+    ...fewOfEach(doubtsFirst(failures), length, command(store, 'show', id, '--json'), (failure) => [
       failureLines(failure),
       failure.inDoubt ? doubtLines(run, failure, store) : [],
     ]),

@@ -1,7 +1,15 @@
 import { fieldsOf, kindOf } from '../../runtime/presentation/form-fields.js';
 import { peopleFacts, voterText } from '../../runtime/presentation/people.js';
 import { keysText, keyText, requestPlace } from '../../runtime/presentation/places.js';
-import { ANSWERED_BY, byLatestRound, listed, whatANoDoes, whoMayAnswer } from '../../runtime/presentation/terms.js';
+import {
+  ANSWERED_BY,
+  answerVerb,
+  byLatestRound,
+  holdOwnerText,
+  listed,
+  whatANoDoes,
+  whoMayAnswer,
+} from '../../runtime/presentation/terms.js';
 import { moment } from '../../runtime/presentation/time.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
@@ -96,19 +104,13 @@ function noteLines({ notes }: Request): string[] {
 function factsOf(request: Request): [name: string, fact: string | undefined][] {
   const { holds, answers, escalation, expiresAt, claim, state } = request;
   const open = isOpen(request);
-  const said = answers.map(
-    ({ approved, ...voter }) =>
-      `${voterText(voter)} ${approved === undefined ? 'replied' : `said ${approved ? 'yes' : 'no'}`}`,
-  );
+  const said = answers.map((answer) => `${voterText(answer)} ${answerVerb(answer, request.kind)}`);
   return [
     ['State', open ? undefined : state],
-    ...holds.map(({ id, description, approvers, authorisedBy }): [string, string] => {
-      const owner = approvers ? ` (for ${approvers.join(', ')} to authorise)` : '';
-      return [
-        'Held by',
-        printable(`${id}: ${description}${authorisedBy ? ` (authorised by ${authorisedBy})` : owner}`),
-      ];
-    }),
+    ...holds.map((hold): [string, string] => [
+      'Held by',
+      printable(`${hold.id}: ${hold.description} (${holdOwnerText(hold)})`),
+    ]),
     ['Approvers', whoMayAnswer(request)],
     [open ? 'So far' : 'Answers', said.join(', ')],
     ...peopleFacts(request),

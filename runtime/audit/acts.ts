@@ -5,18 +5,11 @@ import type { EventOf, Place, RunEvent } from '../../schemas/run/events.js';
 import { namePlace } from '../../schemas/run/place.js';
 import { barOf, findRequest, mayRecall, type RunState, statusOf, viewRequest } from '../machine/index.js';
 import { voterText } from '../presentation/people.js';
+import { BAR_REASONS } from '../presentation/terms.js';
 import type { AuditRow } from './row.js';
 
 /** What a row says of its own. The time, the run, the node and the digest are added for every event alike. */
 export type Act = Omit<AuditRow, 'workflow'>;
-
-const BARS: Record<EventOf<'answer-barred'>['why'], string> = {
-  'not-listed': 'is not one of its approvers',
-  starter: 'started the run',
-  'earlier-approver': 'approved an earlier gate',
-  outside: 'is not among the people and groups that it is limited to',
-  delegated: 'had handed their seat on',
-};
 
 /** What an auditor wants to know of an event, if anything. The state is that of the run just after it. */
 export function actOf(event: RunEvent, state: RunState): Act | undefined {
@@ -80,7 +73,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
       return by === null ? undefined : { type: 'late-no', by, groups, via, note, items };
     }
     case 'answer-barred':
-      return { type: 'barred', ...terms(state, event), by: event.by, via: event.via, detail: BARS[event.why] };
+      return { type: 'barred', ...terms(state, event), by: event.by, via: event.via, detail: BAR_REASONS[event.why] };
     case 'request-escalated':
       return { type: 'escalated', ...terms(state, event), detail: `to ${event.to.join(', ')}` };
     case 'request-delegated':

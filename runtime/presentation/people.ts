@@ -21,7 +21,7 @@ export function awaitedApprovers(request: Request): string[] | undefined {
 }
 
 /** Nothing while that is just its approvers, as it is until one of them has answered or handed their seat on. */
-export function stillAwaited(request: Request): string | undefined {
+function stillAwaited(request: Request): string | undefined {
   const { answers, delegations = [] } = request;
   if (!isOpen(request) || answers.length + delegations.length === 0) return undefined;
   return awaitedApprovers(request)?.map(nameInList).join(', ');

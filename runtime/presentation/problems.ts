@@ -61,6 +61,19 @@ export function isOfStoredValues({ code }: Failure): boolean {
   return code === 'list-invalid' || code === 'wait-invalid';
 }
 
+/** Nothing can be retried until those in doubt are resolved, so they are told first. */
+export function doubtsFirst(failures: readonly Failure[]): Failure[] {
+  return failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
+}
+
+/** Whether `remediesFor` offers a retry for any failure of the run. */
+export function isRetryOffered(run: Run): boolean {
+  const doubts = run.failures.filter(({ inDoubt }) => inDoubt);
+  // While a step is in doubt the others have no remedy, and asking about each would search the failures each time.
+  const asked = doubts.length > 0 ? doubts : run.failures;
+  return asked.some((failure) => remediesFor(run, failure).some(({ command }) => command === 'retry'));
+}
+
 /** What can be done about one failure of a run. A step in doubt is never simply retried. */
 export function remediesFor(
   run: Pick<Run, 'id' | 'status' | 'ended' | 'ending' | 'failures'>,

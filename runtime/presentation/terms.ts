@@ -1,5 +1,5 @@
-import { includesName, isGroup, isSameName, nameKey } from '../../schemas/manifest/people.js';
-import type { EventOf, RequestKind } from '../../schemas/run/events.js';
+import { includesName, isGroup, isSameName } from '../../schemas/manifest/people.js';
+import type { EventOf, RequestKind, TakenAnswer } from '../../schemas/run/events.js';
 import type { Request } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 
@@ -9,6 +9,15 @@ export const ANSWERED_BY: Record<RequestKind, 'decision' | 'reply'> = {
   hold: 'decision',
   budget: 'decision',
   suspend: 'reply',
+};
+
+/** Why someone was turned away, to follow a colon. */
+export const BAR_REASONS: Record<EventOf<'answer-barred'>['why'], string> = {
+  'not-listed': 'not one of its approvers',
+  starter: 'started the run',
+  'earlier-approver': 'approved an earlier gate',
+  outside: 'not among the people and groups that it is limited to',
+  delegated: 'had handed their seat on',
 };
 
 /** Nothing when one yes from anyone will do. */
@@ -22,9 +31,8 @@ export function whoMayAnswer(request: Request): string | undefined {
   return `${quorumText(request)}${limit}${barred.length > 0 ? ` (not ${listed(barred, 'or')})` : ''}`;
 }
 
-function quorumText(request: Request): string {
-  const { quorum } = request;
-  const eligible = eligibleApprovers(request);
+function quorumText({ quorum, approvers, barred }: Request): string {
+  const eligible = approvers?.filter((name) => !includesName(barred, name));
   if (!eligible) return quorum > 1 ? `any ${quorum} people` : 'anyone';
   if (quorum === 1) return listed(eligible, 'or') || 'nobody until it is escalated';
   if (quorum === eligible.length && !eligible.some(isGroup))
@@ -71,10 +79,6 @@ function whereANoGoes({ routes, onExhausted = 'fail', final, item, tool }: Reque
   return `goes back to ${joined(homes, 'or')}`;
 }
 
-export function eligibleApprovers({ approvers, barred }: Request): string[] | undefined {
-  return approvers?.filter((name) => !includesName(barred, name));
-}
-
 /** Names or labels in a sentence, such as "a, b or c". */
 export function listed(names: readonly string[], word: 'and' | 'or' = 'and'): string {
   return joined(names.map(nameInList), word);
@@ -91,6 +95,18 @@ export function nameInList(name: string): string {
   return printable(name.includes(',') ? `"${name}"` : name);
 }
 
+/** What an answer did, to follow the name of whoever gave it. A yes to a budget request approves nothing. */
+export function answerVerb({ approved }: Pick<TakenAnswer, 'approved'>, kind: RequestKind): string {
+  if (kind === 'budget') return approved ? 'allowed one more round' : 'allowed no further round';
+  return approved === undefined ? 'replied' : approved ? 'said yes' : 'said no';
+}
+
+/** Who has authorised a rule that holds a step, or who may. */
+export function holdOwnerText({ approvers, authorisedBy }: Request['holds'][number]): string {
+  if (authorisedBy !== undefined) return `authorised by ${printable(authorisedBy)}`;
+  return `for ${approvers ? listed(approvers, 'or') : 'anyone'} to authorise`;
+}
+
 /** The latest round first, and the notes of one round as they came, so that the no that decided leads. */
 export function byLatestRound(notes: Request['notes']): Request['notes'] {
   return notes.toSorted((one, other) => other.round - one.round);
@@ -101,6 +117,6 @@ export function delegationText({ by, from, to }: EventOf<'request-delegated'>, p
   if (!from || !to) return `hands on a seat at ${place}`;
   const isOwn = isSameName(by, from);
   const seat = `${isOwn ? 'their seat' : `the seat of ${from}`} at ${place}`;
-  if (nameKey(from) !== nameKey(to)) return `hands ${seat} to ${to}`;
+  if (!isSameName(from, to)) return `hands ${seat} to ${to}`;
   return `${isOwn ? 'takes' : 'gives'} back ${seat}`;
 }

@@ -6,6 +6,7 @@ import { printable } from '../../../schemas/values/text.js';
 import type { Links } from '../../presentation/links.js';
 import { placesText, placeText } from '../../presentation/places.js';
 import {
+  doubtsFirst,
   doubtText,
   FAILURES,
   failureText,
@@ -60,9 +61,8 @@ export function warningsView(run: Run): Html {
   return html`${warnings}${othersView('Also warned of', run.warnings)}${migrationView(run)}${incompatibleView(run)}`;
 }
 
-/** Those in doubt come first, since nothing can be retried until they are resolved. */
 export function failuresView(links: Links, run: Shown<Run>): Html {
-  const failures = run.failures.toSorted((one, other) => Number(other.inDoubt ?? 0) - Number(one.inDoubt ?? 0));
+  const failures = doubtsFirst(run.failures);
   return html`${failures.slice(0, MOST_TOLD).map((failure) => failureView(links, run, failure))}${othersView('Also failed', failures)}`;
 }
 

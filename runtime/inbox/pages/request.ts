@@ -1,14 +1,13 @@
 import { html } from 'hono/html';
 import type { Background } from '../../../schemas/run/background.js';
-import type { TakenAnswer } from '../../../schemas/run/events.js';
 import { isOpen, type Request } from '../../../schemas/run/views.js';
 import { awaits, mayRecall } from '../../machine/index.js';
 import { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
-import { stillAwaited } from '../../presentation/people.js';
+import { peopleFacts } from '../../presentation/people.js';
 import { isStopped } from '../../presentation/problems.js';
 import { partsOf, partTitle, SUBJECTS } from '../../presentation/subject.js';
-import { anyOf, byLatestRound, listed, whoMayAnswer } from '../../presentation/terms.js';
+import { answerVerb, byLatestRound, holdOwnerText, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import type { InspectedFile } from '../files.js';
 import { answerForm, problemList, recallForm } from '../forms/answer-form.js';
@@ -120,7 +119,7 @@ export function reasonOf({ code, message, details }: HttpError, asked: Request):
   const [request, winner] = [details.request, details.request?.answers.at(-1)];
   if (code === 'request-closed' && request?.state === 'answered' && winner) {
     const kept = details.noteKept && ' Your note still goes to the step that is redone.';
-    return html`${inline(winner.by)} ${verbOf(winner, request)} first.${kept}`;
+    return html`${inline(winner.by)} ${answerVerb(winner, request.kind)} first.${kept}`;
   }
   if (code === 'artifact-changed')
     return html`${sentence(new FileNames(asked).inMessage(message).replace(/^the yes was not taken: /, 'the file '))} Say no, to have it made again.`;
@@ -134,7 +133,7 @@ function answersView(links: Links, request: Request): Html {
   const items = answers.map((answer) => {
     const { by, onBehalfOf, at, note, target, items: picked, form, value = form } = answer;
     const given = value !== undefined && valueView(value, links.request(id, '/json'));
-    return html`<li><p><strong>${inline(by)}</strong>${onBehalfOf && html`, for ${inline(onBehalfOf)},`} ${verbOf(answer, request)}${target && html`, back to ${target}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
+    return html`<li><p><strong>${inline(by)}</strong>${onBehalfOf && html`, for ${inline(onBehalfOf)},`} ${answerVerb(answer, request.kind)}${target && html`, back to ${target}`}${picked && html`, for ${itemNames(picked)}`} <span class="faint">· ${when(at)}</span></p>${note && quote(note)}${given}</li>`;
   });
   const isShort = quorum > 1 && isOpen({ state });
   return section(
@@ -143,18 +142,11 @@ function answersView(links: Links, request: Request): Html {
   );
 }
 
-function verbOf({ approved }: TakenAnswer, { kind }: Request): string {
-  if (kind === 'budget') return approved ? 'allowed one more round' : 'allowed no further round';
-  return approved === undefined ? 'replied' : approved ? 'said yes' : 'said no';
-}
-
 function holdsView({ holds }: Request): Html {
-  const items = holds.map(({ id, description, approvers, authorisedBy }) => {
-    const owner = authorisedBy
-      ? `Authorised by ${authorisedBy}`
-      : `For ${approvers ? listed(approvers, 'or') : 'anyone'} to authorise`;
-    return html`<li><p><strong>${inline(id)}</strong> <span class="faint">· ${inline(owner)}</span></p><p>${inline(description)}</p></li>`;
-  });
+  const items = holds.map(
+    (hold) =>
+      html`<li><p><strong>${inline(hold.id)}</strong> <span class="faint">· ${inline(holdOwnerText(hold))}</span></p><p>${inline(hold.description)}</p></li>`,
+  );
   return items.length > 0 ? section('Rules that hold it', html`<ul class="said">${items}</ul>`) : html``;
 }
 
@@ -181,21 +173,12 @@ export function subjectView(links: Links, request: Request, names: FileNames): H
 
 function details(request: Request): Html {
   const { label, openedAt, startedBy, expiresAt, escalation, routes, needsMigration } = request;
-  const { delegable, delegations = [], recall } = request;
-  const seats = delegations.map(({ from, to }) => html`<p>${inline(to)} answers for ${inline(from)}</p>`);
-  const awaited = stillAwaited(request);
   const budget = routes.map((route) => `${mostLeft(route)} to ${route.target}`).join(', ');
   return facts([
     ['Asked', html`${when(openedAt)}, at ${label}`],
     ['Started by', startedBy && inline(startedBy)],
     ['Approvers', inline(whoMayAnswer(request) ?? 'anyone who is signed in')],
-    ['Waits for', awaited && inline(awaited)],
-    ['Stand-ins', seats.length > 0 && html`${seats}`],
-    [
-      'Delegation',
-      isOpen(request) && delegable && inline(`a named approver may hand their seat to ${anyOf(delegable)}`),
-    ],
-    ['Recall', isOpen(request) && recall && 'whoever started the run may say no'],
+    ...peopleFacts(request).map(([name, fact]) => [name, inline(fact)] as const),
     ['Kickbacks left', budget],
     [
       'Escalates',

@@ -2,7 +2,7 @@ import type { Place } from '../../../schemas/run/events.js';
 import type { Run } from '../../../schemas/run/views.js';
 import type { LoggedEvent } from '../../engine/api.js';
 import type { RunState } from '../../machine/index.js';
-import { describeEvent } from '../../presentation/event.js';
+import { isDescribed } from '../../presentation/event.js';
 import { itemOf } from '../../presentation/items.js';
 import { type ItemStanding, isUnsettled, mostPressing, type NodeStanding } from './standings.js';
 
@@ -50,7 +50,7 @@ export function naturalFocus(
 export function latestEventOf({ node, item }: Focus, log: readonly LoggedEvent[]): LoggedEvent | undefined {
   const isOwn = (event: LoggedEvent): boolean =>
     'label' in event && event.label === node.label && (!item || itemOf(event) === item.key);
-  return log.findLast((event) => isOwn(event) && describeEvent(event) !== undefined);
+  return log.findLast((event) => isOwn(event) && isDescribed(event));
 }
 
 /** One line for each budget, those that bear on the focus first. */

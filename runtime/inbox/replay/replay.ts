@@ -4,7 +4,7 @@ import type { Engine, LoggedEvent } from '../../engine/api.js';
 import { plansOf } from '../../engine/log/replay.js';
 import { fold, viewRun } from '../../machine/index.js';
 import { toolLayout } from '../../presentation/calls.js';
-import { describeEvent } from '../../presentation/event.js';
+import { isDescribed } from '../../presentation/event.js';
 import { itemOf, sumUpItems, type TimelineEntry } from '../../presentation/items.js';
 import {
   type BudgetLine,
@@ -59,7 +59,7 @@ export interface Replay {
 /** Folds the log up to the event `at`, or to its end. */
 export async function replay(engine: Engine, runId: string, { at, node, item }: Viewpoint): Promise<Replay> {
   const log = await engine.events(runId);
-  const described = log.filter((event) => describeEvent(event) !== undefined);
+  const described = log.filter(isDescribed);
   const timeline = sumUpItems(described, toolLayout([await engine.manifest(runId)]));
   const index = timeline.findLastIndex(({ event }) => event.seq <= (at ?? event.seq));
   const seqAt = (place: number): number | undefined => timeline[place]?.event.seq;

@@ -179,7 +179,7 @@ test('a starter who may recall gets only the no, and seats are told in words', a
   await engine.answer(request.id, { by: 'lou', groups: ['legal'], approved: true });
   const page = await read(request, 'sam');
   expect(page).toContain('all of ana, ben and cy, who must also be a member of @staff');
-  expect(page).toMatch(/lou, for ben, said yes.*lou answers for ben.*may hand their seat to a member of @legal/);
+  expect(page).toMatch(/lou, for ben, said yes.*may hand their seat to a member of @legal.*lou holds the seat of ben/);
   const path = `/requests/${request.id}`;
   expect((await as('sam').get(path)).text.match(/name="decision" value="\w+"/g)).toEqual([
     'name="decision" value="refuse"',

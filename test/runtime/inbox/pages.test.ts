@@ -196,7 +196,7 @@ test('a hold, a budget and a quorum are answered from their pages', async () => 
   const { id, requests } = await engine.start(incident, { about: 'slow' });
   const { as } = mount(engine, { drive: false });
   const path = (kind) => `/requests/${requests.find((request) => request.kind === kind).id}`;
-  expect((await as('dana').get(path('hold'))).text).toMatch(/HITL-01.*For dana to authorise.*Let it run/s);
+  expect((await as('dana').get(path('hold'))).text).toMatch(/HITL-01.*for dana to authorise.*Let it run/s);
   expect((await as('lee').get(path('hold'))).text).not.toContain('<form');
   expect((await as('dana').get(path('budget'))).text).toMatch(/still above 2%.*Allow one more round/s);
   expect((await as('dana').submit(`${path('hold')}/answer`, {})).status).toBe(422);

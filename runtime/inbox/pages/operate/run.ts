@@ -3,7 +3,7 @@ import type { Manifest } from '../../../../schemas/manifest/manifest.js';
 import type { Run } from '../../../../schemas/run/views.js';
 import { parseArgument } from '../../../engine/values/parse.js';
 import type { Links } from '../../../presentation/links.js';
-import { doubtText, remediesFor } from '../../../presentation/problems.js';
+import { doubtText, isRetryOffered } from '../../../presentation/problems.js';
 import { cancelBody, resolveBody, sendBody } from '../../api/contract.js';
 import { HttpError } from '../../http-error.js';
 import { mayCancel } from '../../rights.js';
@@ -27,7 +27,7 @@ export function runActionLinks(links: Links, { viewer, operations }: ViewerEngin
   );
   const failures = viewer.operator ? run.failures : [];
   const doubted = new Set(failures.filter(({ inDoubt }) => inDoubt).map(({ label }) => label));
-  const mayRetry = failures.some((failure) => remediesFor(run, failure).some(({ command }) => command === 'retry'));
+  const mayRetry = viewer.operator && isRetryOffered(run);
   const link = (path: string, words: string): Html =>
     html`<a class="button" href="${links.run(run.id, path)}">${words}</a>`;
   const offered = [
