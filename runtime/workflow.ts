@@ -110,7 +110,10 @@ export interface SuspendContext<Detail, Value> {
 
 export const SUSPENSION: unique symbol = Symbol.for('remand.suspension');
 
-/** A handler that awaits it goes no further. Its type does not say so, which would widen the literals returned beside it. */
+/**
+ * A handler that awaits it goes no further. It is not typed as a promise, since TypeScript would then widen the literals
+ * that the handler returns on its other paths.
+ */
 export interface Suspension {
   readonly [SUSPENSION]: true;
 }

@@ -1,6 +1,6 @@
 import {
-  type Change,
   changesBetween,
+  type PartDiff,
   partsOf,
   partTitle,
   unchangedText,
@@ -43,7 +43,7 @@ export function changeLines(request: Request): string[] {
   );
 }
 
-function diffLines({ hunks }: Change): string[] {
+function diffLines({ hunks }: PartDiff): string[] {
   if (!hunks) return [colours.yellow('  Too much to show as a diff.')];
   return hunks.flatMap((lines, index) => [
     ...(index > 0 ? [colours.dim('  ┊')] : []),

@@ -3,8 +3,10 @@ import { conditionOf, isGate, isIrreversible } from '../../schemas/manifest/node
 import { isSameName } from '../../schemas/manifest/people.js';
 import type { EventOf, Place, RunEvent } from '../../schemas/run/events.js';
 import { namePlace } from '../../schemas/run/place.js';
-import { barOf, findRequest, mayRecall, type RunState, statusOf, viewRequest } from '../machine/index.js';
+import type { Request } from '../../schemas/run/views.js';
+import { barOf, findRequest, mayRecall, type Plan, type RunState, statusOf, viewRequest } from '../machine/index.js';
 import { voterText } from '../presentation/people.js';
+import { byLabel } from '../presentation/places.js';
 import { BAR_REASONS } from '../presentation/terms.js';
 import type { AuditRow } from './row.js';
 
@@ -164,7 +166,7 @@ export function actOf(event: RunEvent, state: RunState): Act | undefined {
 
 /** Whether this no was let in by `recall` alone. */
 function isRecall(state: RunState, event: EventOf<'request-answered'>): boolean {
-  const request = viewRequest(state, findRequest(state, event.requestId));
+  const request = briefRequest(state, event.requestId);
   return mayRecall(request, event) && barOf(request, event) !== undefined;
 }
 
@@ -191,11 +193,25 @@ function migration({
 
 /** Each row about a request repeats its terms, so that it can be read alone once the others are filtered out. */
 function terms(state: RunState, { requestId }: { requestId: string }): Omit<Act, 'type'> {
-  const request = viewRequest(state, findRequest(state, requestId));
+  const request = briefRequest(state, requestId);
   const { label, round, kind, question, approvers, within, barred, quorum } = request;
-  const proved = state.plan.manifest.rules.filter(({ provedBy }) => provedBy.includes(label)).map(({ id }) => id);
-  const rules = kind === 'approval' ? proved : request.rules;
+  const rules = kind === 'approval' ? rulesProvedBy(state.plan, label) : request.rules;
   return { requestId, round, kind, question, approvers, within, barred, quorum, rules };
+}
+
+/** A whole view has the notes of every round, which would make the export of a run grow with the square of its rounds. */
+function briefRequest(state: RunState, requestId: string): Request {
+  return viewRequest(state, findRequest(state, requestId), true);
+}
+
+const proofs = new WeakMap<Plan, Map<string, { id: string }[]>>();
+
+function rulesProvedBy(plan: Plan, gate: string): string[] {
+  const known =
+    proofs.get(plan) ??
+    byLabel(plan.manifest.rules.flatMap(({ id, provedBy }) => provedBy.map((label) => ({ label, id }))));
+  proofs.set(plan, known);
+  return known.get(gate)?.map(({ id }) => id) ?? [];
 }
 
 function asked(state: RunState, event: { requestId: string }): Omit<Act, 'type'> {

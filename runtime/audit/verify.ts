@@ -1,3 +1,4 @@
+import { groupBy } from '../../schemas/values/group-by.js';
 import type { Engine } from '../engine/api.js';
 import { type ErrorCode, RemandError } from '../errors.js';
 import type { Ref } from './row.js';
@@ -7,7 +8,7 @@ export interface Checkpoint extends Ref {
   readonly digest?: string;
 }
 
-export interface Discrepancy {
+interface Discrepancy {
   readonly runId: string;
   readonly state: 'altered' | 'shortened' | 'missing' | 'damaged' | 'unverifiable' | 'pruned';
   readonly message: string;
@@ -28,16 +29,23 @@ const STATES: Partial<Record<ErrorCode, Discrepancy['state']>> = {
   'store-newer': 'unverifiable',
 };
 
-/** Holds an export against the store. Its rows may come in any order, though a run is read once for each stretch. */
+/** Rows are taken so many at a time, so that an export which was sorted by time does not have a run read for each row. */
+const BATCH_ROWS = 100_000;
+
+/** Holds an export against the store. Its rows may come in any order. */
 export async function verify(engine: Engine, checkpoints: AsyncIterable<Checkpoint>): Promise<Verification> {
   const found = new Map<string, Discrepancy | undefined>();
-  let current: { runId: string; log: string[] | Discrepancy } | undefined;
-  for await (const checkpoint of checkpoints) {
-    const { runId } = checkpoint;
-    if (found.get(runId)) continue;
-    if (current?.runId !== runId) current = { runId, log: await readDigests(engine, runId) };
-    found.set(runId, Array.isArray(current.log) ? compare(checkpoint, current.log) : current.log);
-  }
+  const batch: Checkpoint[] = [];
+  const verifyBatch = async (): Promise<void> => {
+    for (const ofRun of groupBy(batch.splice(0), ({ runId }) => runId)) {
+      const [{ runId }] = ofRun;
+      if (found.get(runId)) continue;
+      const log = await readDigests(engine, runId);
+      found.set(runId, Array.isArray(log) ? ofRun.map((each) => compare(each, log)).find(Boolean) : log);
+    }
+  };
+  for await (const checkpoint of checkpoints) if (batch.push(checkpoint) === BATCH_ROWS) await verifyBatch();
+  await verifyBatch();
   const discrepancies = [...found.values()].filter((each) => each !== undefined);
   return { runs: found.size, intact: found.size - discrepancies.length, discrepancies };
 }

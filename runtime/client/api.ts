@@ -12,7 +12,7 @@ type ShownRequest<Types extends Contract> = Whole<RequestOf<Types>> | Outline<Re
 type ShownRun<Types extends Contract, Typed = RunOf<Types>> =
   Whole<Typed> | Outline<Omit<Run, 'requests'> & { requests: ShownRequest<Types>[] }>;
 
-type RunFilter = Page & { status?: RunStatus | undefined };
+type RunFilter = Page & { status?: RunStatus | undefined; startedBy?: string | undefined };
 type RequestFilter = Page & { runId?: string | undefined; all?: boolean | undefined };
 type AnyAnswer =
   | {

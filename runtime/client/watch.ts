@@ -5,7 +5,7 @@ import { ApiError, type Connection } from './connection.js';
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 10_000;
 /** What a proxy or the inbox answers while a server restarts. */
-const PASSING = [502, 503, 504];
+const RESTARTING = [502, 503, 504];
 
 type Update = LoggedEvent | Chunk;
 
@@ -31,7 +31,7 @@ export async function* watchRun(
       }
     } catch (thrown) {
       if (signal?.aborted) return;
-      if (!hasConnected || (thrown instanceof ApiError && !PASSING.includes(thrown.status))) throw thrown;
+      if (!hasConnected || (thrown instanceof ApiError && !RESTARTING.includes(thrown.status))) throw thrown;
     }
     await pause(pauseMs, signal);
     pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);

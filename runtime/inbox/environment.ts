@@ -1,4 +1,7 @@
+import type { Context } from 'hono';
 import type { Links } from '../presentation/links.js';
+import { idOfSegment } from '../presentation/segment.js';
+import { type HttpError, httpErrorOf } from './http-error.js';
 import type { Viewer } from './identity.js';
 import type { Mount } from './mount.js';
 import type { KeyHandling } from './pages/session-script.js';
@@ -26,4 +29,16 @@ export interface Environment {
     /** Fires when the server shuts down. */
     stopping: AbortSignal | undefined;
   };
+}
+
+/** The id of the run or the request that the path names. */
+export function pathId(context: Context<Environment>): string {
+  return idOfSegment(context.req.param('id') ?? '');
+}
+
+/** What a person may be shown of an error. If it is the server's fault, the host is told all of it. */
+export function shownError({ var: { site } }: Context<Environment>, thrown: unknown): HttpError {
+  const error = httpErrorOf(thrown);
+  if (error.status >= 500) site.report(thrown);
+  return error;
 }

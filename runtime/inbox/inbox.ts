@@ -10,9 +10,9 @@ import { describeIssues, issuesOf, parseArgument } from '../engine/values/parse.
 import { type ErrorCode, messageOf, RemandError } from '../errors.js';
 import { basePathSchema, webAddressSchema } from '../presentation/links.js';
 import { apiRoutes } from './api/routes.js';
-import type { Environment } from './environment.js';
+import { type Environment, shownError } from './environment.js';
 import { bodiesUpTo, MEBIBYTE, ownSiteOnly, strictHeaders } from './guards.js';
-import { HttpError, httpErrorOf } from './http-error.js';
+import { HttpError } from './http-error.js';
 import { type Authenticate, type Identity, identitySchema } from './identity.js';
 import { locate } from './mount.js';
 import { errorPage } from './pages/layout.js';
@@ -141,9 +141,8 @@ function viewerOf(identity: Identity): z.output<typeof identitySchema> {
 
 async function refuse(thrown: unknown, context: Context<Environment>): Promise<Response> {
   const { site } = context.var;
-  const error = httpErrorOf(thrown);
+  const error = shownError(context, thrown);
   const { status, code, message, details } = error;
-  if (status >= 500) site.report(thrown);
   if (status === 401 && site.session) context.header('WWW-Authenticate', 'Bearer');
   if (isApi(context)) return context.json({ error: { code, message, ...details } }, status);
   // A form that another site posted must not be offered back as the person's own draft.

@@ -43,3 +43,8 @@ export async function unsentIn(context: Context<Environment>): Promise<Unsent | 
     return undefined;
   }
 }
+
+/** For a page that has the only copy of what was typed. Under `no-store`, Back to that page would lose it. */
+export function keepForBack(context: Context<Environment>): void {
+  context.header('Cache-Control', 'private, no-cache');
+}

@@ -5,7 +5,7 @@ import { barOf, seatHeldBy, seatOf } from '../machine/index.js';
 import { isStarterOf, personOf, type Viewer } from './identity.js';
 
 // Who may act on a run over HTTP. An operator may do all of it, and only an operator retries, resolves or abandons.
-// None of it lets anyone read more: that is for visibility.ts to say.
+// None of these rights lets anyone read more. Who reads what is in visibility.ts.
 
 export function mayStart(viewer: Viewer, { starters }: Manifest): boolean {
   return viewer.operator || isAmong(starters, viewer);

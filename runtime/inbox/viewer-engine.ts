@@ -20,6 +20,7 @@ import {
   type Shown,
 } from './visibility.js';
 
+/** What has come of a request that is closed. */
 export interface Sequel {
   /** Without its requests. */
   run: Shown<Run>;
@@ -44,15 +45,15 @@ export class ViewerEngine {
   readonly operations: Operations;
   readonly #engine: Engine;
   readonly #via: Via;
-  readonly #onAnswered: (run: Run) => void;
+  readonly #onChanged: (run: Run) => void;
 
-  constructor(engine: Engine, viewer: Viewer, via: Via, onAnswered: (run: Run) => void) {
+  constructor(engine: Engine, viewer: Viewer, via: Via, onChanged: (run: Run) => void) {
     this.viewer = viewer;
     this.#engine = engine;
     this.#via = via;
-    this.#onAnswered = onAnswered;
+    this.#onChanged = onChanged;
     const changed = (run: Run): Promise<Shown<Run>> => {
-      onAnswered(run);
+      onChanged(run);
       return this.#showRun(run);
     };
     this.operations = new Operations({ engine, viewer, via, changed, request: (id) => this.request(id) });
@@ -63,7 +64,7 @@ export class ViewerEngine {
     return this.#showRequests(await this.#engine.requests(this.#ownFilter(filter)));
   }
 
-  /** For a list, which must cost the same however many rounds its runs have had. */
+  /** As `requests`, without earlier notes and subjects, so that a list costs the same however many rounds it has had. */
   rows(filter: ViewerFilter): Promise<Shown<Request>[]> {
     return this.requests({ ...filter, brief: true });
   }
@@ -99,7 +100,11 @@ export class ViewerEngine {
   }
 
   async events(runId: string, page: Pick<Page, 'limit'> & { after?: number }): Promise<Shown<LoggedEvent>[]> {
-    return this.#showEvents(await this.#engine.get(runId), await this.#engine.events(runId, page));
+    // The first event names the starter. Viewing the whole run for each page of a large log would cost far more.
+    const [first] = this.viewer.admin ? [] : await this.#engine.events(runId, { limit: 1 });
+    const startedBy = first?.type === 'run-started' ? first.by : undefined;
+    const events = await this.#engine.events(runId, page);
+    return mayReadRun(this.viewer, { startedBy }) ? events : Promise.all(events.map(this.#eventReader()));
   }
 
   /** Chunks have no outline, so this is for those who may read the run. It gives nothing if no more will come. */
@@ -112,7 +117,7 @@ export class ViewerEngine {
     return { updates: this.#engine.watch(runId, { after, signal }), allows };
   }
 
-  /** It is within the outline, apart from why a request was superseded. */
+  /** Anyone may read it, apart from why a request was superseded, which may name an item. */
   async background({ id, state, withheld }: Shown<Request>): Promise<Background> {
     const background = await this.#engine.background(id);
     return withheld && state !== 'cancelled' ? { ...background, reason: undefined } : background;
@@ -124,7 +129,7 @@ export class ViewerEngine {
     return whyNotApprover(whole, personOf(this.viewer));
   }
 
-  /** What has come of a request that is closed. */
+  /** Nothing while the request is open. */
   async sequel(request: Shown<Request>, { reason, successor }: Background): Promise<Sequel | undefined> {
     if (isOpen(request)) return undefined;
     const whole = await this.#engine.get(request.runId);
@@ -148,7 +153,7 @@ export class ViewerEngine {
     return this.#showRun(await this.#answer(id, body));
   }
 
-  /** One of many yeses, after which nobody looks at the run. */
+  /** As `answer`, for one of many yeses: it saves working out how much of the run this person may read. */
   async approve(id: string, note: string | undefined): Promise<void> {
     await this.#answer(id, { approved: true, note });
   }
@@ -159,10 +164,10 @@ export class ViewerEngine {
     const run = await this.#redacting(answering).catch(async (thrown: unknown) => {
       // An answer that is turned down may still supersede a request, and so leave the run with work.
       const closed = thrown instanceof RemandError && thrown.code === 'request-closed' && thrown.details.request;
-      if (closed) await this.#engine.get(closed.runId).then(this.#onAnswered, () => {});
+      if (closed) await this.#engine.get(closed.runId).then(this.#onChanged, () => {});
       throw thrown;
     });
-    this.#onAnswered(run);
+    this.#onChanged(run);
     return run;
   }
 
@@ -176,7 +181,10 @@ export class ViewerEngine {
     return this.#redacting(this.#engine.release(id, { claim }));
   }
 
-  /** An answer is checked for this too, but for a closed request only after parsing the form, whose errors would reveal it. */
+  /**
+   * Refuses someone who may not answer. The engine checks an answer for that too, but on a closed request it parses the
+   * form first, and those errors would tell a stranger what the form asks for.
+   */
   async admit(id: string, isNo = false): Promise<void> {
     if (isNo && mayRecall(await this.#engine.request(id), personOf(this.viewer))) return;
     await this.#engine.admit(id, personOf(this.viewer), { via: this.#via });
@@ -211,10 +219,6 @@ export class ViewerEngine {
     // The previous subject is another request's, which an escalation or a migration may have put to other people.
     if (request.previousId !== undefined && (await this.#mayRead(request.previousId))) return request;
     return { ...request, previousSubject: undefined, unchanged: false };
-  }
-
-  async #showEvents(run: Run, events: readonly LoggedEvent[]): Promise<Shown<LoggedEvent>[]> {
-    return mayReadRun(this.viewer, run) ? [...events] : Promise.all(events.map(this.#eventReader()));
   }
 
   /** An approver reads how their own requests were opened, handed on, answered and closed, and the outline of the rest. */

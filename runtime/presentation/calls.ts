@@ -35,10 +35,11 @@ export function toolLayout(manifests: readonly Pick<Manifest, 'nodes'>[]): ToolL
   const ambiguous: string[] = [];
   for (const { nodes } of manifests) {
     const tools = nodes.filter((node) => node.kind === 'tool');
+    const toolLabels = new Set(tools.map(({ label }) => label));
     for (const { caller } of tools) callers.add(caller);
     for (const { label, scope } of nodes) {
       if (scope === undefined) continue;
-      if (!tools.some((tool) => tool.label === scope) || (toolOf.get(label) ?? scope) !== scope) ambiguous.push(label);
+      if (!toolLabels.has(scope) || (toolOf.get(label) ?? scope) !== scope) ambiguous.push(label);
       else toolOf.set(label, scope);
     }
   }
@@ -76,7 +77,7 @@ export class Conversation<Event extends RunEvent> {
       this.#holding.delete(held);
       return [{ event, outcome }];
     }
-    // The call says the first, and its result the second.
+    // The line for the call already says that it started, and the line for its result says that it was declined.
     if (event.type === 'node-started' || event.type === 'item-declined') return [];
     if (event.type === 'approval-waived') outcome.waived.push(event.label);
     else if (event.type === 'node-passed') noteOutput(outcome, event);

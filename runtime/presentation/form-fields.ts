@@ -47,7 +47,7 @@ export function membersOf({ variants: [only, ...others] }: Field): Field[] | und
 }
 
 /** Nothing unless the field is one kind of list, whose items are all alike. */
-export function itemOf({ name, variants: [only, ...others] }: Field): Field | undefined {
+export function elementOf({ name, variants: [only, ...others] }: Field): Field | undefined {
   const item = only?.type === 'array' && others.length === 0 && only.tupleLength === 0 ? only.rest : undefined;
   return item && readField(name, item, true);
 }

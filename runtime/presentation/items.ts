@@ -60,7 +60,9 @@ export class ItemSummary<Event extends RunEvent> {
       this.#held.delete(item);
       return [...held, event].map((one) => ({ event: one }));
     }
-    if (event.type !== 'node-started' && event.type !== 'undo-started') this.#held.set(item, [...held, event]);
+    if (event.type === 'node-started' || event.type === 'undo-started') return [];
+    held.push(event);
+    this.#held.set(item, held);
     return [];
   }
 

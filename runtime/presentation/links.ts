@@ -52,8 +52,3 @@ export class Links {
     return this.to(`/runs/${segmentOf(id)}${rest}`);
   }
 }
-
-/** The id that a decoded segment stands for: the reverse of `segmentOf`. */
-export function idOf(segment: string): string {
-  return /^~+\.\.?$/.test(segment) ? segment.slice(1) : segment;
-}

@@ -1,4 +1,5 @@
 import type { Place } from '../../schemas/run/events.js';
+import { groupBy } from '../../schemas/values/group-by.js';
 import { counted } from '../../schemas/values/text.js';
 import { joined } from './terms.js';
 
@@ -37,13 +38,7 @@ export function placesText(places: readonly Place[]): string {
 }
 
 export function byLabel<Placed extends Place>(places: readonly Placed[]): Map<string, Placed[]> {
-  const groups = new Map<string, Placed[]>();
-  for (const place of places) {
-    const group = groups.get(place.label);
-    if (group) group.push(place);
-    else groups.set(place.label, [place]);
-  }
-  return groups;
+  return new Map(groupBy(places, ({ label }) => label).map((group) => [group[0].label, group]));
 }
 
 /** Where a request is asked: as `placeText`, or in a tool `allow in the call "a" of refund`. */

@@ -4,3 +4,8 @@
 export function segmentOf(id: string): string {
   return encodeURIComponent(/^~*\.\.?$/.test(id) ? `~${id}` : id);
 }
+
+/** The reverse of `segmentOf`, for a segment that has been decoded. */
+export function idOfSegment(segment: string): string {
+  return /^~+\.\.?$/.test(segment) ? segment.slice(1) : segment;
+}

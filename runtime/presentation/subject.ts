@@ -14,7 +14,7 @@ export const SUBJECTS: Record<Request['kind'], 'by label' | 'detail'> = {
   suspend: 'detail',
 };
 
-export interface Change {
+export interface PartDiff {
   /** The part of the subject. */
   name: string;
   /** Runs of lines, each line behind its `+`, `-` or space. Absent when there is too much to show. */
@@ -46,7 +46,7 @@ export function unchangedText({ kind, subject, previousSubject }: Request): stri
   return `Nothing has changed since this was last asked.${moved}`;
 }
 
-export function changesBetween(kind: Request['kind'], previousSubject: Json, subject: Json): Change[] {
+export function changesBetween(kind: Request['kind'], previousSubject: Json, subject: Json): PartDiff[] {
   const [before, after] = [partsOf(kind, previousSubject), partsOf(kind, subject)];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) => {
     const [old, now] = [valueText(before.get(name)), valueText(after.get(name))];

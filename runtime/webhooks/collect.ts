@@ -23,12 +23,12 @@ interface Source {
 
 /** Starts a new receiver at the present. Of earlier events, it is sent only the requests that are still open. */
 export async function subscribe({ engine, outbox }: Source): Promise<void> {
-  // Events may be timed by either clock. The earlier one can only announce too much.
+  // Events are timed by this machine's clock or the database's. Taking the earlier may announce too much, never too little.
   const since = Math.min(Date.now(), await outbox.now());
   const { cursor } = await engine.changes();
   const runIds = new Set<string>();
-  let page = await engine.requests();
-  for (; page.length > 0; page = await engine.requests({ after: page.at(-1)?.id })) {
+  let page = await engine.requests({ brief: true });
+  for (; page.length > 0; page = await engine.requests({ brief: true, after: page.at(-1)?.id })) {
     for (const { runId } of page) runIds.add(runId);
   }
   await outbox.begin(cursor, since, [...runIds]);

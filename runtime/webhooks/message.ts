@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Ending, endingSchema, type Manifest } from '../../schemas/manifest/manifest.js';
 import { declineSchema, type EventOf, failureSchema, type Place, takenAnswerSchema } from '../../schemas/run/events.js';
-import { type Run, requestSchema, runSchema } from '../../schemas/run/views.js';
+import { type Request, type Run, requestSchema, runSchema } from '../../schemas/run/views.js';
 import type { Engine, LoggedEvent, PrunedRun } from '../engine/api.js';
 import { toolLayout } from '../presentation/calls.js';
 import type { Links } from '../presentation/links.js';
@@ -99,22 +99,20 @@ export async function messagesFor(
     const about = { runId, workflow: manifest.name, ending: progress?.ending, url: links.run(runId) };
     return withTools(warnings, manifest).map((warning) => announce({ ...warning, ...about }, 'run.warning'));
   };
+  // The request may have moved on, so what the event says comes first.
+  const announceRequest = (request: Request, more?: { to: string[] | undefined }): WebhookMessage[] => [
+    announce({ ...request, ...event, ...more, url: links.request(request.id) }),
+  ];
   switch (event.type) {
     case 'request-opened':
     case 'request-escalated':
-    case 'request-closed': {
-      // The request may have moved on, so what the event says comes first.
-      const request = await engine.request(event.requestId);
-      return [announce({ ...request, ...event, url: links.request(event.requestId) })];
-    }
+    case 'request-closed':
+      return announceRequest(await engine.request(event.requestId));
+    case 'request-delegated':
+      return announceRequest(await engine.request(event.requestId), { to: [event.to] });
     case 'request-reminded': {
       const request = await engine.request(event.requestId);
-      if (!isCurrentReminder(request, event.at)) return [];
-      return [announce({ ...request, ...event, to: awaitedApprovers(request), url: links.request(event.requestId) })];
-    }
-    case 'request-delegated': {
-      const request = await engine.request(event.requestId);
-      return [announce({ ...request, ...event, to: [event.to], url: links.request(event.requestId) })];
+      return isCurrentReminder(request, event.at) ? announceRequest(request, { to: awaitedApprovers(request) }) : [];
     }
     case 'run-passed':
     case 'run-declined':

@@ -23,7 +23,10 @@ export async function endingProgress(
 ): Promise<ReadonlyMap<number, EndingProgress>> {
   const progress = new Map<number, EndingProgress>();
   const wanted = new Set(events.filter(mayObstruct).map(({ seq }) => seq));
-  const log = wanted.size > 0 ? await engine.events(runId) : [];
+  if (wanted.size === 0) return progress;
+  // Most failures come in a run that goes on, whose whole log need not be read again for each of them.
+  const { ending, ended } = await engine.get(runId);
+  const log = ending || ended ? await engine.events(runId) : [];
   const start = log.findIndex(({ type }) => type === 'run-ending');
   if (start < 0) return progress;
   const plans = await plansOf(engine, runId, log);

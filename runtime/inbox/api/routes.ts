@@ -1,19 +1,19 @@
 import { Hono, type HonoRequest } from 'hono';
+import type { z } from 'zod';
 import { parseJsonText, RoundedNumberError } from '../../../schemas/values/json-text.js';
 import { invalid, parseArgument } from '../../engine/values/parse.js';
 import type { ErrorCode } from '../../errors.js';
-import { idOf } from '../../presentation/links.js';
 import { ANSWERED_BY } from '../../presentation/terms.js';
-import type { Environment } from '../environment.js';
+import { type Environment, pathId } from '../environment.js';
 import { HttpError } from '../http-error.js';
 import { identitySchema } from '../identity.js';
+import { paged } from '../paging.js';
 import {
   cancelBody,
   claimBody,
   decisionBody,
   delegateBody,
   eventsQuery,
-  paged,
   releaseBody,
   replyBody,
   requestsQuery,
@@ -44,27 +44,25 @@ export function apiRoutes(): Hono<Environment> {
     );
     return context.json<object>({ requests: items, next });
   });
-  app.get('/requests/:id', async (context) =>
-    context.json<object>(await context.var.engine.request(idOf(context.req.param('id')))),
-  );
+  app.get('/requests/:id', async (context) => context.json<object>(await context.var.engine.request(pathId(context))));
   app.post('/requests/:id/answer', async (context) => {
     const { engine } = context.var;
-    const [id, raw] = [idOf(context.req.param('id')), await jsonBody(context.req, 'answer-invalid')];
+    const [id, raw] = [pathId(context), await jsonBody(context.req, 'answer-invalid')];
     const schema = ANSWERED_BY[(await engine.request(id)).kind] === 'reply' ? replyBody : decisionBody;
     return context.json<object>(await engine.answer(id, parseArgument(schema, raw, 'answer-invalid')));
   });
   app.post('/requests/:id/claim', async (context) => {
-    const body = parseArgument(claimBody, await jsonBody(context.req), 'option-invalid');
-    return context.json(await context.var.engine.claim(idOf(context.req.param('id')), body.for));
+    const body = await bodyOf(context.req, claimBody);
+    return context.json(await context.var.engine.claim(pathId(context), body.for));
   });
   app.post('/requests/:id/release', async (context) => {
-    const { claim } = parseArgument(releaseBody, await jsonBody(context.req), 'option-invalid');
-    await context.var.engine.release(idOf(context.req.param('id')), claim);
+    const { claim } = await bodyOf(context.req, releaseBody);
+    await context.var.engine.release(pathId(context), claim);
     return context.body(null, 204);
   });
   app.post('/requests/:id/delegate', async (context) => {
-    const body = parseArgument(delegateBody, await jsonBody(context.req), 'option-invalid');
-    return context.json<object>(await context.var.engine.operations.delegate(idOf(context.req.param('id')), body));
+    const body = await bodyOf(context.req, delegateBody);
+    return context.json<object>(await context.var.engine.operations.delegate(pathId(context), body));
   });
 
   app.get('/runs', async (context) => {
@@ -73,41 +71,48 @@ export function apiRoutes(): Hono<Environment> {
     return context.json<object>({ runs: items, next });
   });
   app.post('/runs', async (context) => {
-    const body = parseArgument(startBody, await jsonBody(context.req, 'input-invalid'), 'option-invalid');
+    const body = await bodyOf(context.req, startBody, 'input-invalid');
     return context.json<object>(await context.var.engine.operations.start(body));
   });
-  app.get('/runs/:id', async (context) =>
-    context.json<object>(await context.var.engine.run(idOf(context.req.param('id')))),
-  );
+  app.get('/runs/:id', async (context) => context.json<object>(await context.var.engine.run(pathId(context))));
   app.get('/runs/:id/events', async (context) => {
     const query = parseArgument(eventsQuery, context.req.query(), 'option-invalid');
-    const id = idOf(context.req.param('id'));
+    const id = pathId(context);
     const { items, next = null } = await paged(query.limit, (limit) =>
       context.var.engine.events(id, { ...query, limit }),
     );
     return context.json<object>({ events: items, next });
   });
-  app.get('/runs/:id/stream', (context) => streamRun(context, idOf(context.req.param('id'))));
+  app.get('/runs/:id/stream', (context) => streamRun(context, pathId(context)));
   app.post('/runs/:id/send', async (context) => {
-    const body = parseArgument(sendBody, await jsonBody(context.req, 'message-invalid'), 'option-invalid');
-    return context.json<object>(await context.var.engine.operations.send(idOf(context.req.param('id')), body));
+    const body = await bodyOf(context.req, sendBody, 'message-invalid');
+    return context.json<object>(await context.var.engine.operations.send(pathId(context), body));
   });
   app.post('/runs/:id/cancel', async (context) => {
-    const body = parseArgument(cancelBody, await jsonBody(context.req), 'option-invalid');
-    return context.json<object>(await context.var.engine.operations.cancel(idOf(context.req.param('id')), body));
+    const body = await bodyOf(context.req, cancelBody);
+    return context.json<object>(await context.var.engine.operations.cancel(pathId(context), body));
   });
   app.post('/runs/:id/retry', async (context) => {
-    parseArgument(retryBody, await jsonBody(context.req), 'option-invalid');
-    return context.json<object>(await context.var.engine.operations.retry(idOf(context.req.param('id'))));
+    await bodyOf(context.req, retryBody);
+    return context.json<object>(await context.var.engine.operations.retry(pathId(context)));
   });
   app.post('/runs/:id/resolve', async (context) => {
-    const body = parseArgument(resolveBody, await jsonBody(context.req), 'option-invalid');
-    return context.json<object>(await context.var.engine.operations.resolve(idOf(context.req.param('id')), body));
+    const body = await bodyOf(context.req, resolveBody);
+    return context.json<object>(await context.var.engine.operations.resolve(pathId(context), body));
   });
   return app;
 }
 
-async function jsonBody(request: HonoRequest, code: ErrorCode = 'option-invalid'): Promise<unknown> {
+/** `valueCode` is the code of the error for a number that would be rounded. */
+async function bodyOf<Schema extends z.ZodType>(
+  request: HonoRequest,
+  schema: Schema,
+  valueCode: ErrorCode = 'option-invalid',
+): Promise<z.output<Schema>> {
+  return parseArgument(schema, await jsonBody(request, valueCode), 'option-invalid');
+}
+
+async function jsonBody(request: HonoRequest, code: ErrorCode): Promise<unknown> {
   const text = await request.text();
   try {
     return parseJsonText(text.trim() || '{}');

@@ -18,7 +18,7 @@ export async function streamRun(
   query: z.ZodType<z.output<typeof streamQuery>> = streamQuery,
 ): Promise<Response> {
   const { engine, site, identifyAgain, stopping } = context.var;
-  // A browser that reconnects asks for the same address, so its header counts for more.
+  // A browser reconnects to the same address, whose `after` is stale by then, so its `Last-Event-ID` overrules that.
   const lastId = context.req.header('last-event-id');
   const given = { ...context.req.query(), ...(lastId ? { after: lastId } : {}) };
   const { after = 0 } = parseArgument(query, given, 'option-invalid');
@@ -58,7 +58,7 @@ export async function streamRun(
         await stream.writeSSE({ id, data: JSON.stringify(update) });
       }
     } catch (thrown) {
-      // The client connects again, and is then told what it may be told.
+      // A stream has no way to carry an error. The client reconnects, and gets it as an ordinary response.
       if (!(thrown instanceof RemandError && thrown.code === 'engine-closed')) site.report(thrown);
     } finally {
       clearInterval(heartbeat);

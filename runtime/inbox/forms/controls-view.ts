@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Json } from '../../../schemas/values/json.js';
 import { printable } from '../../../schemas/values/text.js';
-import { itemOf, kindOf, membersOf } from '../../presentation/form-fields.js';
+import { elementOf, kindOf, membersOf } from '../../presentation/form-fields.js';
 import { type Html, inline } from '../pages/text.js';
 import { type Control, formatOf, titleOf } from './controls.js';
 import { isDateTimeText } from './date-time.js';
@@ -121,7 +121,7 @@ function nameOf(option: Json): string {
 /** Nothing else on the page says which fields the objects of a list have. */
 function jsonHint(control: Control): string {
   if (control.type !== 'array') return 'As JSON';
-  const item = itemOf(control);
+  const item = elementOf(control);
   const members = (item && membersOf(item)) ?? [];
   const fields = members.map(
     (field) => `${JSON.stringify(field.name)}: <${kindOf(field)}${field.required ? '' : ', optional'}>`,

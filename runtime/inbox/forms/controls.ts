@@ -2,7 +2,7 @@ import type { Request } from '../../../schemas/run/views.js';
 import { child, isJsonObject, type Json } from '../../../schemas/values/json.js';
 import type { Variant } from '../../../schemas/values/json-schema.js';
 import { printable } from '../../../schemas/values/text.js';
-import { type Field, fieldOf, itemOf, membersOf } from '../../presentation/form-fields.js';
+import { elementOf, type Field, fieldOf, membersOf } from '../../presentation/form-fields.js';
 import { ANSWERED_BY } from '../../presentation/terms.js';
 import { dateTimeText } from './date-time.js';
 
@@ -91,7 +91,7 @@ function widgetOf(field: Field, initial: Json | undefined, { key, path, outer }:
     });
     return { kind: 'group', members: members.map((member) => control(member, within(member))) };
   }
-  const item = itemOf(field);
+  const item = elementOf(field);
   if (item?.choices) return { kind: 'checkboxes', options: item.choices };
   if (item && (item.type === 'string' || isNumber(item))) return { kind: 'lines', item };
   const isDateTime = formatOf(field) === 'date-time' && (!initial || dateTimeText(initial, field) !== undefined);
@@ -164,7 +164,7 @@ export function titleOf({ key, name, schema }: Control): string {
   return `${words.charAt(0).toUpperCase()}${words.slice(1)}`;
 }
 
-export function isList({ kind }: Widget): boolean {
+function isList({ kind }: Widget): boolean {
   return kind === 'checkboxes' || kind === 'lines';
 }
 

@@ -45,8 +45,8 @@ export async function sendMended<Value, Result>(
   try {
     return await send(value);
   } catch (thrown) {
-    // A default may break its own field's checks, as in `z.email().default('')`. Left out, it is stored all the same.
-    // And text keeps the spaces around it only if its schema takes them, since they come along with what is pasted.
+    // Two refusals can be mended. A default may break its own field's checks, as in `z.email().default('')`, and is
+    // then left out, which stores it all the same. And pasted text may have spaces around it, which are then trimmed.
     const refused = (thrown instanceof RemandError && thrown.details.issues) || [];
     const mended = valueAfter(refused);
     if (same(mended, value)) throw thrown;

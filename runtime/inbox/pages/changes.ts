@@ -4,7 +4,7 @@ import type { Request } from '../../../schemas/run/views.js';
 import { withCurrentPaths } from '../../../schemas/values/moved-files.js';
 import { printable } from '../../../schemas/values/text.js';
 import type { FileNames } from '../../presentation/files.js';
-import { type Change, changesBetween, unchangedText } from '../../presentation/subject.js';
+import { changesBetween, type PartDiff, unchangedText } from '../../presentation/subject.js';
 import { type Html, inline, notice, section } from './text.js';
 import { MOST_CHARACTERS } from './value.js';
 
@@ -30,7 +30,7 @@ export function changesView(request: Request, names: FileNames): Html {
   );
 }
 
-function diffView({ hunks }: Change): Html {
+function diffView({ hunks }: PartDiff): Html {
   if (!hunks || hunks.flat().join('').length > MOST_CHARACTERS) return TOO_MUCH;
   return html`<div class="diff">${hunks.map((hunk) => html`<div>${hunkView(hunk)}</div>`)}</div>`;
 }

@@ -4,14 +4,14 @@ import type { Request, Run } from '../../../schemas/run/views.js';
 import { fitsFilter } from '../../engine/calls/listings.js';
 import { isGone } from '../../engine/log/reading.js';
 import { parseArgument } from '../../engine/values/parse.js';
-import { idOf } from '../../presentation/links.js';
-import { type Paged, paged, requestsQuery, runsQuery } from '../api/contract.js';
-import type { Environment } from '../environment.js';
-import { HttpError, httpErrorOf } from '../http-error.js';
+import { requestsQuery, runsQuery } from '../api/contract.js';
+import { type Environment, pathId, shownError } from '../environment.js';
+import { HttpError } from '../http-error.js';
+import { type Paged, paged } from '../paging.js';
 import { postedForm } from '../posted.js';
 import type { ViewerEngine } from '../viewer-engine.js';
 import { type RunsQuery, requestsPage, runsPage } from './lists.js';
-import { fitsTogether, type Outcome, type TogetherPage, type TogetherQuery, togetherPage } from './together.js';
+import { fitsTogether, type ItemApproval, type TogetherPage, type TogetherQuery, togetherPage } from './together.js';
 import { groupOf, ROWS, readWorklist } from './worklist.js';
 
 const MOST_TOGETHER = 50;
@@ -51,7 +51,7 @@ export function listRoutes(): Hono<Environment> {
   app.get('/requests/:id/together', async (context) => {
     const { site, engine } = context.var;
     const query = parseArgument(queries.together, context.req.query(), 'option-invalid');
-    const anchor = await engine.request(idOf(context.req.param('id')));
+    const anchor = await engine.request(pathId(context));
     return context.html(togetherPage(site, engine.viewer, await readGroup(engine, anchor, query)));
   });
 
@@ -59,7 +59,7 @@ export function listRoutes(): Hono<Environment> {
     const { site, engine } = context.var;
     const query = parseArgument(queries.together, context.req.query(), 'option-invalid');
     const posted = await postedForm(context.req);
-    const anchor = await engine.request(idOf(context.req.param('id')));
+    const anchor = await engine.request(pathId(context));
     const note = posted.get('note')?.trim() || undefined;
     const outcomes = await approveEach(context, anchor, posted.getAll('request'), note);
     const sent = { outcomes, note, run: await engine.summary(anchor.runId) };
@@ -86,16 +86,17 @@ async function readGroup(engine: ViewerEngine, anchor: Request, query: TogetherQ
 
 /** The ids are those that the page showed, so an item that has been redone since is not approved unseen. */
 async function approveEach(
-  { var: { engine, site } }: Context<Environment>,
+  context: Context<Environment>,
   anchor: Request,
   ids: readonly string[],
   note: string | undefined,
-): Promise<Outcome[]> {
+): Promise<ItemApproval[]> {
+  const { engine } = context.var;
   const unfit = new HttpError(422, 'answer-invalid', 'these requests cannot be approved together');
   if (ids.length > MOST_TOGETHER) throw unfit;
   const requests = await Promise.all([...new Set(ids)].map((id) => engine.request(id)));
   if (requests.some((request) => groupOf(request) !== groupOf(anchor))) throw unfit;
-  const outcomes: Outcome[] = [];
+  const outcomes: ItemApproval[] = [];
   for (const request of requests) {
     try {
       // A deploy may have given it a form since the page was drawn.
@@ -103,9 +104,7 @@ async function approveEach(
       await engine.approve(request.id, note);
       outcomes.push({ request });
     } catch (thrown) {
-      const error = httpErrorOf(thrown);
-      if (error.status >= 500) site.report(thrown);
-      outcomes.push({ request, error });
+      outcomes.push({ request, error: shownError(context, thrown) });
     }
   }
   return outcomes;

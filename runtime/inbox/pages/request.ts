@@ -89,7 +89,8 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
       <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;
   const title = item === undefined ? question : `${question} · ${tool ?? item}`;
-  // Beside a form, only the news may change. Without one, all may, and a form then comes together with its subject.
+  // With a form, only the notices are updated, so that nobody approves a subject that changed while they typed.
+  // Without one the whole page is, so that a form never appears beside an old subject.
   const whole = region('request', content, !hasForm);
   return layout(site, { title, viewer, tab: 'requests', live: liveOf(page) }, whole);
 }

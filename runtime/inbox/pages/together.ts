@@ -6,12 +6,12 @@ import { counted } from '../../../schemas/values/text.js';
 import { awaits } from '../../machine/index.js';
 import { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
-import type { Paged } from '../api/contract.js';
 import type { Site } from '../environment.js';
 import { ENTER_TRAP } from '../forms/answer-form.js';
 import { textarea } from '../forms/controls-view.js';
 import type { HttpError } from '../http-error.js';
 import { personOf, type Viewer } from '../identity.js';
+import type { Paged } from '../paging.js';
 import type { Shown } from '../visibility.js';
 import { failedElsewhereView } from './background.js';
 import { pager } from './filters.js';
@@ -28,7 +28,7 @@ export interface TogetherQuery {
   ticked?: boolean;
 }
 
-export interface Outcome {
+export interface ItemApproval {
   request: Shown<Request>;
   /** Absent if the yes was taken. */
   error?: HttpError;
@@ -40,7 +40,7 @@ export interface TogetherPage {
   items: Paged<Shown<Request>>;
   query: TogetherQuery;
   background?: Background;
-  sent?: { outcomes: Outcome[]; note: string | undefined; run: Run };
+  sent?: { outcomes: ItemApproval[]; note: string | undefined; run: Run };
 }
 
 /** Nobody approves what the page has not shown whole. */

@@ -44,7 +44,7 @@ async function readRows(engine: ViewerEngine, query: WorklistQuery): Promise<Omi
   const upTo = (next: string | undefined): Omit<Worklist, 'count'> => ({ rows: [...groups.values()], next });
   let { after } = query;
   for (let read = 0; read < MOST_REQUESTS; ) {
-    // A batch is no larger than what grouping has saved so far, so that runs beyond the page are seldom read.
+    // The first batch is one page. Batches double only while items keep joining rows, so few runs past the page are read.
     const limit = Math.max(ROWS + 1, read);
     const batch = await engine.rows({ ...query, after, limit });
     for (const request of batch) {

@@ -4,6 +4,7 @@ import type { LoggedEvent } from '../../engine/api.js';
 import type { RunState } from '../../machine/index.js';
 import { isDescribed } from '../../presentation/event.js';
 import { itemOf } from '../../presentation/items.js';
+import { byLabel } from '../../presentation/places.js';
 import { type ItemStanding, isUnsettled, mostPressing, type NodeStanding } from './standings.js';
 
 /** The node that a page keeps in view, and in a scope perhaps one item of it. */
@@ -60,12 +61,14 @@ export function budgetLines({ plan }: RunState, budgets: Run['budgets'], focus: 
   const isFrom = (earlier: string, later: string): boolean => earlier === later || graph.isUpstream(earlier, later);
   const around = manifest.routes.filter(({ gate, target }) => isFrom(target, here) && isFrom(here, gate));
   const near = new Set(around.flatMap(({ gate, target }) => [gate, target]));
-  const spent = budgets.filter(({ item }) => item !== undefined);
+  const spent = byLabel(
+    budgets.flatMap(({ label, item, left }) => (label && item !== undefined ? { label, item, left } : [])),
+  );
   const lines = budgets.flatMap(({ label, item, left, max }): BudgetLine[] => {
     if (item !== undefined) return [];
     const scope = label === undefined ? undefined : graph.get(label).scope;
-    if (scope === undefined) return [{ label, left, max }];
-    const own = spent.filter((budget) => budget.label === label);
+    if (label === undefined || scope === undefined) return [{ label, left, max }];
+    const own = spent.get(label) ?? [];
     const key = focus?.node.scope === scope ? focus.item?.key : undefined;
     if (key === undefined) return [{ label, left, max, spenders: own.length }];
     return [{ label, left: own.find((budget) => budget.item === key)?.left ?? left, max }];

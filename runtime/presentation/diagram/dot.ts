@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import type { Manifest } from '../../../schemas/manifest/manifest.js';
-import type { Frame } from './outline.js';
+import type { Frame } from './frames.js';
 import {
   type Box,
   COLOURS,

@@ -14,15 +14,16 @@ import type { Item, NodeStatus } from '../../../schemas/run/views.js';
 import { counted } from '../../../schemas/values/text.js';
 import { toolLayout } from '../calls.js';
 import { itemCounts } from '../items.js';
+import { byLabel } from '../places.js';
 import { listed } from '../terms.js';
-import { type Edge, edgesOf, type Frame, framesOf } from './outline.js';
+import { type Edge, edgesOf, type Frame, framesOf } from './frames.js';
 
 export interface DiagramOptions {
   /** Colours each node by its state in a run, such as `run.nodes`. A node that is left out is pending. */
-  nodes?: readonly NodeStanding[];
+  nodes?: readonly DrawnNode[];
 }
 
-interface NodeStanding {
+interface DrawnNode {
   label: string;
   status: NodeStatus;
   items?: readonly Pick<Item, 'status'>[];
@@ -84,11 +85,11 @@ const LINES_PER_FACT = 5;
 
 export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Picture {
   const standings = nodes && new Map(nodes.map((node) => [node.label, node]));
-  const rules = new Map<string, string[]>();
-  for (const { id, status, mode, guards } of manifest.rules) {
-    const fact = `rule ${id} (${status === 'proved' ? status : mode})`;
-    for (const label of guards) rules.set(label, [...(rules.get(label) ?? []), fact]);
-  }
+  const rules = byLabel(
+    manifest.rules.flatMap(({ id, status, mode, guards }) =>
+      guards.map((label) => ({ label, fact: `rule ${id} (${status === 'proved' ? status : mode})` })),
+    ),
+  );
   const exhausted = new Map(manifest.nodes.filter(isGate).map(({ label, onExhausted }) => [label, onExhausted]));
   const { toolOf } = toolLayout([manifest]);
   const { name, exclusive, budgets } = manifest;
@@ -103,7 +104,7 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
       boxOf(
         node,
         standings && (standings.get(node.label) ?? { status: 'pending' }),
-        rules.get(node.label) ?? [],
+        rules.get(node.label)?.map(({ fact }) => fact) ?? [],
         toolOf.has(node.label) ? 'call' : 'item',
       ),
     ),
@@ -117,12 +118,7 @@ export function pictureOf(manifest: Manifest, { nodes }: DiagramOptions): Pictur
   };
 }
 
-function boxOf(
-  node: ManifestNode,
-  standing: Omit<NodeStanding, 'label'> | undefined,
-  rules: string[],
-  unit: Unit,
-): Box {
+function boxOf(node: ManifestNode, standing: Omit<DrawnNode, 'label'> | undefined, rules: string[], unit: Unit): Box {
   const { status, items, words = status, isChosen = false } = standing ?? {};
   const irreversible = isIrreversible(node);
   const final = isGate(node) && node.targets.length === 0;
@@ -191,12 +187,12 @@ function endingsFact(node: ManifestNode): string | undefined {
 }
 
 function waitFacts({ forMs, until, key, timeoutMs }: WaitNode): (string | false)[] {
-  if (forMs !== undefined) return [`for ${exactly(forMs)}`];
+  if (forMs !== undefined) return [`for ${exactDuration(forMs)}`];
   if (until !== undefined) return [`until ${until}`];
   return [
     'for a message',
     key !== undefined && `with the key ${key}`,
-    timeoutMs !== undefined && `for at most ${exactly(timeoutMs)}`,
+    timeoutMs !== undefined && `for at most ${exactDuration(timeoutMs)}`,
   ];
 }
 
@@ -208,7 +204,7 @@ function listFacts({ over, maxItems, concurrency }: EachNode): (string | false)[
 }
 
 /** In the largest unit that needs no rounding, so that 90 minutes do not read as 2 hours. */
-function exactly(milliseconds: number): string {
+function exactDuration(milliseconds: number): string {
   const unit = (['d', 'h', 'm', 's'] as const).find((one) => milliseconds % ms(`1${one}`) === 0) ?? 'ms';
   return `${milliseconds / ms(`1${unit}`)}${unit}`;
 }

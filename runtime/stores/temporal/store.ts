@@ -5,6 +5,7 @@ import type {
   LogTail,
   RequestAddress,
   RequestQuery,
+  RunQuery,
   Store,
   StoreLimits,
   Taker,
@@ -79,7 +80,7 @@ export class TemporalStore implements Store {
     ]);
     const isSameRun = write.seq === 0 ? !log.content : log.content && (write.identity ?? log.identity) === log.identity;
     const seq = log.content?.events.length ?? 0;
-    // A starved writer is sent even to lose, which earns it the next turn.
+    // A writer that keeps losing sends its stale write all the same: the workflow then reserves the next turn for it.
     if (!isSameRun || (write.seq !== seq && !(write.isStarved && write.seq < seq))) return false;
 
     const outgoing = this.#outgoing(log, write);
@@ -133,7 +134,7 @@ export class TemporalStore implements Store {
     };
   }
 
-  runs(query: Parameters<Store['runs']>[0]): Promise<ListedRun[]> {
+  runs(query: RunQuery): Promise<ListedRun[]> {
     return this.#queries.runs(query);
   }
 
@@ -180,7 +181,7 @@ export class TemporalStore implements Store {
     await this.#server.connection.close();
   }
 
-  /** Brings the copy of the log to where the write can be judged by it. */
+  /** Updates this store's copy of the log if the write does not follow on from it, and takes over a run of format 1. */
   async #prepare(log: RunLog, { seq, identity = log.identity }: Write): Promise<void> {
     if (log.position?.isIndexed && log.position.seq === seq && log.identity === identity) return;
     if (seq === 0 && !log.segment) return log.syncFormat1();

@@ -276,3 +276,24 @@ test.each(['before', 'after'])(
     expect(await pageOf(engine, '/runs/r')).toMatch(/Cancelled.*cancelled by otto/s);
   },
 );
+
+test('a page of the log costs no view of the whole run, and is still an outline for strangers', async () => {
+  const { engine, as } = await begin(flow([step('write', text), ask('sign', { approvers: ['dana'] })]));
+  const get = vi.spyOn(engine, 'get');
+  const outputFor = async (...person) =>
+    (await as(...person).get('/api/runs/r/events?after=2&limit=1')).json.events[0].output;
+  const outputs = [await outputFor('sam'), await outputFor('root', { admin: true }), await outputFor('outsider')];
+  expect(outputs).toEqual(['write 1', 'write 1', undefined]);
+  expect(get).not.toHaveBeenCalled();
+});
+
+test('the terminal and the page both say that a yes to a budget request only allowed a round', async () => {
+  const gate = ask('sign', { target: 'write', maxKickbacks: 1, onExhausted: 'ask' });
+  const { engine, request, next, read } = await begin(flow([step('write', text), gate]));
+  await engine.answer(request.id, no('Again'));
+  await engine.answer((await next()).id, no('Once more'));
+  const budget = await next();
+  await engine.answer(budget.id, yes());
+  for (const shown of [await read(budget), requestLines(await engine.request(budget.id), {}).join('\n')])
+    expect(shown).toContain('dana allowed one more round');
+});

@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { stringify } from 'csv-stringify/sync';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { readCheckpoints } from '../../../cli/audit/read.js';
 import { writeRows } from '../../../cli/audit/write.js';
 import { verify } from '../../../runtime/audit/verify.js';
@@ -186,4 +186,13 @@ test.each(['jsonl', 'csv'])('an export as %s has every run once, and waits for a
   output.uncork();
   await writing;
   expect(read.sort()).toEqual(ids.sort());
+});
+
+test('an export whose runs are interleaved has each log read once', async () => {
+  const { engine } = await withRuns(['a', 'b', 'c']);
+  const seqOf = ({ ref = '' }) => Number(ref.split(':').at(-1));
+  const rows = (await rowsOf(engine)).toSorted((one, other) => seqOf(one) - seqOf(other));
+  const digests = vi.spyOn(engine, 'digests');
+  expect(await check(engine, rows.map((row) => JSON.stringify(row)).join('\n'))).toMatchObject({ runs: 3, intact: 3 });
+  expect(digests).toHaveBeenCalledTimes(3);
 });

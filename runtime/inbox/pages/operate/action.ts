@@ -4,15 +4,15 @@ import { digest } from '../../../../schemas/values/digest.js';
 import { hasArtifacts } from '../../../../schemas/values/find-artifacts.js';
 import { isJsonObject, type JsonObject } from '../../../../schemas/values/json.js';
 import { randomId } from '../../../engine/ids.js';
-import type { Environment } from '../../environment.js';
+import { type Environment, shownError } from '../../environment.js';
 import { ENTER_TRAP, problemRows } from '../../forms/answer-form.js';
 import { type Control, namedControl } from '../../forms/controls.js';
 import { controlsView } from '../../forms/controls-view.js';
 import { Entries } from '../../forms/entries.js';
 import { problemsOf } from '../../forms/problems.js';
 import { DIGEST_FIELD, formChanged, readControl, sendMended } from '../../forms/submit.js';
-import { type HttpError, httpErrorOf } from '../../http-error.js';
-import { postedForm } from '../../posted.js';
+import type { HttpError } from '../../http-error.js';
+import { keepForBack, postedForm } from '../../posted.js';
 import { layout } from '../layout.js';
 import { type Html, inline, notice, sentence } from '../text.js';
 
@@ -66,10 +66,8 @@ export async function serveAction(context: Context<Environment>, action: Action)
     );
     return context.redirect(next, 303);
   } catch (thrown) {
-    const error = httpErrorOf(thrown);
-    if (error.status >= 500) context.var.site.report(thrown);
-    // The browser has the only copy of what was typed. Under `no-store`, Back to this page would lose it.
-    context.header('Cache-Control', 'private, no-cache');
+    const error = shownError(context, thrown);
+    keepForBack(context);
     return context.html(actionPage(context, form, { posted, error }), error.status);
   }
 }

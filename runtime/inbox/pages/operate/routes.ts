@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
-import { idOf, type Links } from '../../../presentation/links.js';
-import type { Environment } from '../../environment.js';
+import type { Links } from '../../../presentation/links.js';
+import { type Environment, pathId } from '../../environment.js';
 import type { ViewerEngine } from '../../viewer-engine.js';
 import { type Action, serveAction } from './action.js';
 import { delegateAction } from './delegate.js';
@@ -9,7 +9,8 @@ import { startAction, workflowsPage } from './start.js';
 
 type ActionAt = (links: Links, engine: ViewerEngine, id: string, label: string) => Action | Promise<Action>;
 
-// An inbox finds its mount by what stands before a route, so no path here is one that a host would mount it at.
+// Without `basePath`, whatever precedes a known route is taken for the mount. So these paths avoid words that a host
+// might mount the inbox at: hence `/new-run`.
 const ACTIONS: Record<string, ActionAt> = {
   '/new-run/:id': startAction,
   '/runs/:id/send/:label': async (links, engine, id, label) => sendAction(links, engine, await engine.run(id), label),
@@ -25,8 +26,8 @@ export function operatorRoutes(): Hono<Environment> {
   app.get('/new-run', (context) => context.html(workflowsPage(context.var.site, context.var.engine)));
   for (const [path, actionAt] of Object.entries(ACTIONS)) {
     app.on(['GET', 'POST'], path, async (context) => {
-      const [id, label] = [context.req.param('id') ?? '', context.req.param('label') ?? ''];
-      return serveAction(context, await actionAt(context.var.site.links, context.var.engine, idOf(id), label));
+      const label = context.req.param('label') ?? '';
+      return serveAction(context, await actionAt(context.var.site.links, context.var.engine, pathId(context), label));
     });
   }
   return app;

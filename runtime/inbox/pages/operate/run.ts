@@ -115,7 +115,8 @@ export async function resolveAction(
     throw new HttpError(404, 'not-found', 'this run has no such irreversible step');
   const doubts = run.failures.filter((failure) => failure.inDoubt && failure.label === label);
   const [only] = doubts.length === 1 ? doubts : [];
-  // A blank output stands for what the step returned. If it returned nothing, its fields are empty, and errors name them.
+  // A blank output normally means "use what the step returned". If it returned nothing, send `{}` instead, so that the
+  // errors name the fields that are missing.
   const isBlankEmpty = node.output?.type === 'object' && !run.withheld && !doubts.some(({ returned }) => returned);
   const outputHint = node.output ? ' Give its output only if it took effect.' : '';
   return {

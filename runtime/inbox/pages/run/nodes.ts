@@ -1,4 +1,5 @@
 import { html } from 'hono/html';
+import { groupBy } from '../../../../schemas/values/group-by.js';
 import { counted } from '../../../../schemas/values/text.js';
 import type { BudgetLine } from '../../replay/focus.js';
 import type { Replay } from '../../replay/replay.js';
@@ -11,18 +12,21 @@ import { budgetText, itemTitle, standingBadge, tally } from './standing.js';
 const FEW = 6;
 const MOST_ROWS = 500;
 
-interface View extends Pick<Replay, 'nodes' | 'focus'> {
+interface View extends Pick<Replay, 'focus'> {
+  /** The nodes of each scope, and under `undefined` those that are in none. */
+  members: ReadonlyMap<string | undefined, NodeStanding[]>;
   addresses: RunAddresses;
   budgets: ReadonlyMap<string | undefined, BudgetLine>;
 }
 
 /** Every node and item, each a link that puts it in focus. */
 export function nodesView(addresses: RunAddresses, { nodes, focus, budgets, position, count }: Replay): Html {
-  const view: View = { addresses, nodes, focus, budgets: new Map(budgets.map((line) => [line.label, line])) };
+  const members = new Map(groupBy(nodes, ({ scope }) => scope).map((group) => [group[0].scope, group]));
+  const view: View = { addresses, members, focus, budgets: new Map(budgets.map((line) => [line.label, line])) };
   const isShown = ({ label, standing, items }: NodeStanding): boolean =>
     label === (focus?.node.scope ?? focus?.node.label) || isUnsettled(standing) || items !== undefined;
   const stretches: NodeStanding[][] = [];
-  for (const node of nodes.filter(({ scope }) => scope === undefined)) {
+  for (const node of members.get(undefined) ?? []) {
     const last = stretches.at(-1);
     if (last?.[0] && !isShown(last[0]) && !isShown(node)) last.push(node);
     else stretches.push([node]);
@@ -35,13 +39,13 @@ export function nodesView(addresses: RunAddresses, { nodes, focus, budgets, posi
 }
 
 function nodeRow(view: View, node: NodeStanding): Html {
-  const { addresses, nodes, focus, budgets } = view;
+  const { addresses, focus, budgets } = view;
   const { label, kind, standing, round, items } = node;
   const budget = budgets.get(label);
   const remarks = [kind, !items && round > 1 && `round ${round}`, items && tally(items), budget && budgetText(budget)];
   const isCurrent = focus?.node.label === label && !focus.item;
   const line = row(addresses.node(label), label, remarks, standingBadge(standing), isCurrent);
-  const members = kind === 'step' && !items ? [] : nodes.filter(({ scope }) => scope === label);
+  const members = view.members.get(label) ?? [];
   if (members.length === 0) return line;
   const inside = html`${members.map((member) => nodeRow(view, member))}${itemRows(view, node)}`;
   const isOpen = focus?.node.scope === label || focus?.node.label === label;

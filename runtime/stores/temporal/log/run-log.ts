@@ -14,7 +14,7 @@ export class RunLog {
   position: Position | undefined;
   /** The last segment. */
   segment: SegmentReader | undefined;
-  /** Until a run of format 1 has been taken over, its own workflow has the last word. */
+  /** Set until a run of format 1 has been taken over. Its old workflow then has the log, whatever the segments hold. */
   format1: Format1Run | undefined;
   /** Counts what has been learnt from the server, so it does not move with this store's own writes. */
   revision = 0;
@@ -74,14 +74,14 @@ export class RunLog {
   /** Takes in every write that had been acknowledged to anyone when it was called. */
   sync(): Promise<void> {
     return this.#inTurn(async () => {
-      const before = this.#circumstances();
+      const before = this.#stamp();
       await this.#readSegments();
       this.format1 = this.position?.isIndexed ? undefined : await readFormat1(this.#server, this.key, this.format1);
-      if (this.#circumstances() !== before) this.revision++;
+      if (this.#stamp() !== before) this.revision++;
     });
   }
 
-  /** Is enough before a run's first write: starting its workflow will show whether it has segments already. */
+  /** Before a run's first write this does instead of `sync`, since starting its workflow shows whether it has segments. */
   syncFormat1(): Promise<void> {
     return this.#inTurn(async () => {
       if (!this.segment) this.format1 = await readFormat1(this.#server, this.key, this.format1);
@@ -166,7 +166,8 @@ export class RunLog {
     this.#hasExpired = false;
   }
 
-  #circumstances(): string {
+  /** Differs whenever the engine would read something new. */
+  #stamp(): string {
     const { identity, position, holder, format1, segment } = this;
     const isTerminated = segment?.state === 'terminated';
     return JSON.stringify([identity, position?.writes, holder, format1?.length, this.awaitsCancel, isTerminated]);

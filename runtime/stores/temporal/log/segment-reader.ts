@@ -35,9 +35,10 @@ export class SegmentReader {
     await this.cursor.readTo(length, async (events) => {
       const writes = events.flatMap((event) => this.#writesIn(event));
       await take(writes);
-      // Only now, since a page whose writes could not be opened is read again.
+      // Updates are forgotten only after `take` has succeeded, since the page is read again if it fails.
+      const taken = new Set(writes.map(({ id }) => id));
       for (const [updateId, { id }] of this.#updates) {
-        if (!writes.some((write) => write.id === id)) continue;
+        if (!taken.has(id)) continue;
         this.#updates.delete(updateId);
         this.#pieces.delete(id);
       }

@@ -46,7 +46,7 @@ interface Sealed {
  * Worth another try: the run has too many updates in flight, or the task that had this one failed, as it does if some
  * event arrives while the workflow is closing.
  */
-const PASSING: readonly (number | undefined)[] = [STATUS.exhausted, STATUS.aborted, STATUS.precondition];
+const TRANSIENT: readonly (number | undefined)[] = [STATUS.exhausted, STATUS.aborted, STATUS.precondition];
 const RETRY_MS = 50;
 const MOST_RETRY_MS = 1000;
 
@@ -160,7 +160,7 @@ export class Sender {
         if (typeof details?.[0] !== 'number') throw thrown;
         return clock.check(began, details[0]) ? (type ?? '') : 'conflict';
       }
-      if (PASSING.includes(statusOf(thrown))) return 'busy';
+      if (TRANSIENT.includes(statusOf(thrown))) return 'busy';
       throw thrown;
     }
   }
