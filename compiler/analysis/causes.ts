@@ -2,7 +2,8 @@ import type { ApprovalNode, ManifestNode, ManifestRule } from '../../schemas/man
 import { type Shortfall, shortfalls, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { type Absence, absenceOf } from './items.js';
-import { type Breach, countsFor, gatesNamedBy, prerequisitesOf } from './prover.js';
+import { countsFor, gatesNamedBy, prerequisitesOf } from './prerequisites.js';
+import type { Breach } from './prover.js';
 
 /** What to edit so that a breach goes away. Breaches with the same kind and nodes are mended together. */
 export type Cause =
@@ -49,13 +50,13 @@ function causeOfBypass(model: Model, rule: ManifestRule, breach: Extract<Breach,
   if (absent.length > 0) return misplaced(absent);
   const [near] = skipped;
   if (near) return absenceOf(model, near, breach.scenario);
-  const others = prerequisitesOf(model, rule).filter((other) => other !== node);
+  const others = prerequisitesOf(model, rule).nodes.filter((other) => other !== node);
   const inside = others.findLast(({ scope }) => scope !== undefined && scope !== node.scope);
   const needsOwnYes = rule.kind === 'requireHumanBefore' && graph.isInTool(node.label);
   const reachable = others.filter(({ scope }) => scope === node.scope || (scope === undefined && !needsOwnYes));
   const elsewhere = reachable.findLast((other) => !follows(other));
   if (elsewhere) return misplaced([elsewhere]);
-  const weak = weakApproval(model, rule, node);
+  const weak = weakApproval(graph, rule, node);
   if (weak) return weak;
   if (needsOwnYes && !reachable[0]) {
     const outside = others.findLast(({ label }) => graph.isVisible(label, node.label));
@@ -66,10 +67,10 @@ function causeOfBypass(model: Model, rule: ManifestRule, breach: Extract<Breach,
 }
 
 /** Of the approvals upstream, the one that falls short in the fewest ways, and of those the nearest. */
-function weakApproval(model: Model, rule: ManifestRule, node: ManifestNode): Cause | undefined {
+function weakApproval(graph: Model['graph'], rule: ManifestRule, node: ManifestNode): Cause | undefined {
   if (rule.kind !== 'requireHumanBefore') return undefined;
-  return gatesNamedBy(model, rule)
-    .filter((gate) => countsFor(model, rule, gate, node))
+  return gatesNamedBy(graph, rule)
+    .filter((gate) => countsFor(graph, rule, gate, node))
     .reverse()
     .map((gate): Extract<Cause, { kind: 'weak' }> => {
       return { kind: 'weak', nodes: [gate], shortfalls: shortfalls(strengthOf(gate), strengthAskedBy(rule)) };

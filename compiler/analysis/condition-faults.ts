@@ -9,6 +9,7 @@ import {
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { type Model, scopeMeantBy } from '../../schemas/solver/model.js';
 import { samplesOf } from '../../schemas/solver/samples.js';
+import type { Value } from '../../schemas/solver/satisfy.js';
 import { elementsOf, type Shape } from '../../schemas/solver/shape.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { readSchema } from '../../schemas/values/json-schema.js';
@@ -30,7 +31,7 @@ type Fault =
   | { fault: 'impossible' };
 
 const BOUNDS = ['gt', 'gte', 'lt', 'lte'] as const;
-const ANY_VALUE = readSchema({ type: ['string', 'number', 'boolean', 'null', 'array'] }).variants;
+const ANY_VALUE = readSchema({ type: ['number', 'string', 'boolean', 'null', 'array'] }).variants;
 
 export function sourcesOf(condition: Condition): string[] {
   return clausesOf(condition).flatMap((clause) => Object.keys(clause).map((key) => splitKey(key).source));
@@ -97,9 +98,13 @@ function testFault(test: Scalar | Operators, shape: Shape): Fault | undefined {
     const elements = elementsOf(shape);
     if (!admits(elements, contains)) return { fault: 'wrong-element', within, value: contains, shape: elements };
   }
+  return canPass(test) ? undefined : { fault: 'impossible' };
+}
+
+function canPass(test: Operators): boolean {
+  const passes = (value: Value): boolean => testValue(test, value, test.ran) === true;
   // A node that did not run has no value.
-  const samples = [undefined, ...(test.ran === false ? [] : samplesOf(ANY_VALUE, [test]))];
-  return samples.some((sample) => testValue(test, sample, test.ran) === true) ? undefined : { fault: 'impossible' };
+  return passes(undefined) || (test.ran !== false && ANY_VALUE.some((type) => samplesOf([type], [test]).some(passes)));
 }
 
 function admits({ variants }: Shape, value: Scalar): boolean {

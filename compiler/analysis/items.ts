@@ -1,7 +1,7 @@
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf, earlierEachOf, endingsOf, mostItemsOf } from '../../schemas/manifest/nodes.js';
 import type { Moment } from '../../schemas/solver/constraints.js';
-import { listInPlace, type Model } from '../../schemas/solver/model.js';
+import { listInPlace, type Model, mayBeSkipped } from '../../schemas/solver/model.js';
 import { findScenario, type Scenario } from '../../schemas/solver/scenario.js';
 
 /** Each item of a list that is written in place costs a search. Those of a longer one are taken to be alike. */
@@ -22,6 +22,8 @@ export function findWithoutTargets(
   gate: ManifestNode,
   targets: readonly ManifestNode[],
 ): Scenario | undefined {
+  const isSure = (target: ManifestNode): boolean => target.scope === gate.scope && !mayBeSkipped(target);
+  if (targets.some(isSure)) return undefined;
   const moment = { started: [gate], skipped: targets };
   const scenario = findScenario(model, moment);
   const scopes = new Set(targets.flatMap(({ scope }) => (scope === undefined || scope === gate.scope ? [] : scope)));

@@ -2,6 +2,7 @@ import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { isGate } from '../../schemas/manifest/nodes.js';
 import { mayStartInFact } from '../../schemas/solver/facts.js';
 import type { Model } from '../../schemas/solver/model.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { canBeTarget } from './kinds.js';
 import { Rounds } from './rounds.js';
 import type { Route } from './spend.js';
@@ -120,12 +121,4 @@ function at(sets: ReadonlyMap<string, RouteSet>, label: string): RouteSet {
 /** V8 hashes a bigint by its lowest word alone, which makes a slow key. */
 function keyOf(set: RouteSet): string {
   return set.toString(32);
-}
-
-function remembered<Result>(results: Map<string, Result>, key: string, compute: () => Result): Result {
-  const known = results.get(key);
-  if (known !== undefined) return known;
-  const result = compute();
-  results.set(key, result);
-  return result;
 }

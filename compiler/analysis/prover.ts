@@ -1,13 +1,13 @@
-import type { ApprovalNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { conditionOf, endingsOf, isScope, mostItemsOf } from '../../schemas/manifest/nodes.js';
-import { isAtLeastAsStrong, strengthAskedBy, strengthOf } from '../../schemas/manifest/strength.js';
 import type { LaterMoment, Moment } from '../../schemas/solver/constraints.js';
 import { type Model, mayBeSkipped } from '../../schemas/solver/model.js';
 import { findScenario, type Scenario, UNDECIDED } from '../../schemas/solver/scenario.js';
 import { groupBy } from '../../schemas/values/group-by.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { countItems } from './items.js';
 import type { Kickbacks } from './kickbacks.js';
-import { isApproval } from './kinds.js';
+import { countsFor, prerequisitesOf } from './prerequisites.js';
 import { routesInside } from './rounds.js';
 import type { Route } from './spend.js';
 
@@ -50,7 +50,7 @@ interface ProofContext {
 }
 
 /** Finds a breach at one guarded node, or else the nodes on which its proof rests. */
-type NodeProver = (node: ManifestNode) => Breach | ManifestNode[];
+type NodeProver = (node: ManifestNode) => Breach | readonly ManifestNode[];
 
 export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): ProofResult {
   const { when, unknown } = rule;
@@ -69,26 +69,29 @@ export function prove(model: Model, kickbacks: Kickbacks, rule: ManifestRule): P
   });
   const breaches: Breach[] = [];
   const support = new Set<ManifestNode>();
+  let lastProof: readonly ManifestNode[] = [];
   for (const label of rule.guards) {
     const guarded = model.graph.get(label);
-    const outcome: Breach | ManifestNode[] = endingsOf(guarded)?.some((ending) => ending !== 'passed')
+    const outcome: ReturnType<NodeProver> = endingsOf(guarded)?.some((ending) => ending !== 'passed')
       ? { how: 'ends', node: guarded, scenario: { values: [], undecided: false } }
       : proveAt(guarded);
-    if (Array.isArray(outcome)) for (const node of outcome) support.add(node);
-    else if (breaches.push(outcome) === MAX_BREACHES) break;
+    if ('how' in outcome) {
+      if (breaches.push(outcome) === MAX_BREACHES) break;
+    } else if (outcome !== lastProof) {
+      for (const node of outcome) support.add(node);
+      lastProof = outcome;
+    }
   }
-  const provedBy = breaches.length > 0 ? [] : model.graph.sorted.filter((node) => support.has(node));
+  const provedBy = breaches.length > 0 ? [] : model.graph.inOrder(support);
   return { breaches, provedBy: provedBy.map(({ label }) => label) };
 }
 
 function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
   switch (rule.kind) {
     case 'requireHumanBefore':
-      return provePrecedence(context, rule, prerequisitesOf(context.model, rule).reverse());
-    case 'requireBefore': {
-      const earlier = prerequisitesOf(context.model, rule);
-      return rule.every ? proveEvery(context, earlier) : provePrecedence(context, rule, earlier.reverse());
-    }
+      return provePrecedence(context, rule);
+    case 'requireBefore':
+      return rule.every ? proveEvery(context, rule) : provePrecedence(context, rule);
     case 'neverAfter':
       return proveExclusion(context, rule.earlier);
     case 'atMost':
@@ -96,36 +99,9 @@ function proverOf(rule: ManifestRule, context: ProofContext): NodeProver {
   }
 }
 
-/** The nodes that meet a rule by having passed, wherever they are in the graph, in the graph's order. */
-export function prerequisitesOf(model: Model, rule: ManifestRule): ManifestNode[] {
-  if (rule.kind === 'requireHumanBefore') {
-    const asked = strengthAskedBy(rule);
-    return gatesNamedBy(model, rule).filter((gate) => isAtLeastAsStrong(strengthOf(gate), asked));
-  }
-  const labels = new Set(rule.kind === 'requireBefore' ? rule.earlier : []);
-  return model.graph.sorted.filter(({ label }) => labels.has(label));
-}
-
-/** Whether one of those is so placed that it meets the rule for this node. */
-export function countsFor(
-  { graph }: Model,
-  rule: ManifestRule,
-  earlier: ManifestNode,
-  { label }: ManifestNode,
-): boolean {
-  return rule.kind === 'requireHumanBefore'
-    ? graph.isYesFor(earlier.label, label)
-    : graph.isVisible(earlier.label, label);
-}
-
-/** The approvals whose yes a rule would count if it were strong enough. */
-export function gatesNamedBy({ graph }: Model, { gates }: HumanRule): ApprovalNode[] {
-  const labels = gates && new Set(gates);
-  return graph.sorted.filter(isApproval).filter(({ label }) => labels?.has(label) ?? true);
-}
-
 /** Each of them must be upstream, and must not be skipped in a run in which the node starts: in an earlier scope, by any item. */
-function proveEvery({ model, search, starting }: ProofContext, prerequisites: ManifestNode[]): NodeProver {
+function proveEvery({ model, search, starting }: ProofContext, rule: ManifestRule): NodeProver {
+  const prerequisites = prerequisitesOf(model, rule).nodes;
   const conditional = groupBy(
     prerequisites.filter((other) => mayBeSkipped(other) || other.scope !== undefined),
     keyOfCondition,
@@ -153,42 +129,36 @@ function keyOfCondition(node: ManifestNode): string {
 }
 
 /** When a node starts, everything upstream has passed or been skipped in the round that counts. */
-function provePrecedence(
-  { model, search, starting }: ProofContext,
-  rule: ManifestRule,
-  prerequisites: ManifestNode[],
-): NodeProver {
-  const certain = nearestUpstream(model, new Set(prerequisites.filter((node) => !mayBeSkipped(node))));
+function provePrecedence({ model, search, starting }: ProofContext, rule: ManifestRule): NodeProver {
+  const { graph } = model;
+  const prerequisites = prerequisitesOf(model, rule);
   let proof: ManifestNode[] = [];
   return (node) => {
-    const sure = certain.get(node.label);
-    const counts = (other: ManifestNode): boolean => countsFor(model, rule, other, node);
+    const sure = prerequisites.certainFor(node);
+    const counts = (other: ManifestNode): boolean => countsFor(graph, rule, other, node);
     if (sure && counts(sure)) return [sure];
-    const bypass = (skipped: ManifestNode[]): Scenario | undefined => search({ ...starting(node), skipped });
+    const scenarios = new Map<string, { scenario: Scenario | undefined }>();
+    const bypass = (skipped: ManifestNode[]): Scenario | undefined =>
+      remembered(scenarios, skipped.map(({ label }) => label).join(), () => ({
+        scenario: search({ ...starting(node), skipped }),
+      })).scenario;
     if (proof.every(counts) && !bypass(proof)) return proof;
-    const upstream = prerequisites.filter(counts);
     // If the last node's proof does not do, the nearest few usually will, and make a far smaller search than all.
-    for (let count = 1; ; count *= 4) {
-      const skipped = upstream.slice(0, count);
-      const scenario = bypass(skipped);
-      if (scenario && count >= upstream.length) return { how: 'bypassed', node, skipped, absent: [], scenario };
-      if (scenario) continue;
-      proof = trim(skipped, (fewer) => !bypass(fewer));
-      return proof;
+    const skipped: ManifestNode[] = [];
+    let tried = 1;
+    for (const other of graph.nearestFirst(node.label, prerequisites.nodes)) {
+      if (!counts(other)) continue;
+      if (skipped.length === tried) {
+        if (!bypass(skipped)) break;
+        tried *= 4;
+      }
+      skipped.push(other);
     }
+    const scenario = bypass(skipped);
+    if (scenario) return { how: 'bypassed', node, skipped, absent: [], scenario };
+    proof = trim(skipped, (fewer) => !bypass(fewer));
+    return proof;
   };
-}
-
-function nearestUpstream({ graph }: Model, wanted: ReadonlySet<ManifestNode>): Map<string, ManifestNode | undefined> {
-  const nearest = new Map<string, ManifestNode | undefined>();
-  for (const node of graph.sorted) {
-    const { label } = node;
-    // What is inside a scope counts for nothing after it.
-    const needs = isScope(node) ? node.needs : graph.parents(label);
-    const direct = needs.map((need) => graph.get(need)).findLast((need) => wanted.has(need));
-    nearest.set(label, direct ?? needs.map((need) => nearest.get(need)).findLast((found) => found !== undefined));
-  }
-  return nearest;
 }
 
 function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolean): ManifestNode[] {

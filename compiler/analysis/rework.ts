@@ -17,9 +17,9 @@ export interface Rework extends Route {
 export function* findRework(model: Model, kickbacks: Kickbacks): Generator<Rework> {
   const { graph } = model;
   for (const step of graph.sorted.filter(isIrreversible)) {
-    const isAskedInItem = graph
-      .members(step.scope ?? '')
-      .some((node) => isApproval(node) && graph.isYesFor(node.label, step.label));
+    const isAskedInItem =
+      graph.isInTool(step.label) &&
+      graph.members(step.scope ?? '').some((node) => isApproval(node) && graph.isYesFor(node.label, step.label));
     const found = new Set<GateNode>();
     for (const { gate, target } of kickbacks.voiding(step.label)) {
       const caller = gate.scope === step.scope ? undefined : graph.callerOf(step.label);

@@ -1,4 +1,5 @@
 import type { GateNode, StepNode } from '../../schemas/manifest/manifest.js';
+import { remembered } from '../../schemas/values/remembered.js';
 
 export interface Route {
   gate: GateNode;
@@ -18,11 +19,9 @@ export function spend(routes: readonly Route[], workflowBudget: number | undefin
 function sumOver(routes: readonly Route[], end: End, otherEnd: End): number {
   const limits = new Map<GateNode | StepNode, { own: number; opposite: number }>();
   for (const route of routes) {
-    const { own = 0, opposite = 0 } = limits.get(route[end]) ?? {};
-    limits.set(route[end], {
-      own: Math.max(own, budgetAt(route, end)),
-      opposite: opposite + budgetAt(route, otherEnd),
-    });
+    const limit = remembered(limits, route[end], () => ({ own: 0, opposite: 0 }));
+    limit.own = Math.max(limit.own, budgetAt(route, end));
+    limit.opposite += budgetAt(route, otherEnd);
   }
   let sum = 0;
   for (const { own, opposite } of limits.values()) sum += Math.min(own, opposite);

@@ -52,7 +52,7 @@ export function findDeadlocks(model: Model): Deadlock[] {
     const apart = new Set(gate.distinctFrom?.flatMap((label) => pools.get(label) ?? []));
     const pool = { gate, people, quorum: quorumOf(gate), apart };
     for (const other of apart) other.apart.add(pool);
-    const deadlock = findDeadlock(model, pool, linkedTo(pool), LIMITS.waivers);
+    const deadlock = isRoomy(pool, apart) ? undefined : findDeadlock(model, pool, linkedTo(pool), LIMITS.waivers);
     if (deadlock) {
       // Leaving it out keeps later approvals from being blamed for the same shortage.
       for (const other of apart) other.apart.delete(pool);
@@ -67,8 +67,36 @@ export function findDeadlocks(model: Model): Deadlock[] {
 
 function linkedTo(pool: ApproverPool): ApproverPool[] {
   const linked = new Set([pool]);
-  for (const { apart } of linked) for (const other of apart) if (linked.size < LIMITS.approvals) linked.add(other);
+  for (const { apart } of linked) {
+    for (const other of apart) {
+      if (linked.size === LIMITS.approvals) break;
+      linked.add(other);
+    }
+  }
   return [...linked].slice(1);
+}
+
+/** Whether it can make its quorum whomever these others take. */
+function isRoomy({ people, quorum }: ApproverPool, others: Iterable<ApproverPool>): boolean {
+  let needed = quorum;
+  for (const other of others) needed += other.quorum;
+  return people.size >= needed;
+}
+
+/** What is left when the roomy are taken out, which may make others roomy. Only these can be short of people. */
+function tightOf(all: readonly ApproverPool[]): ApproverPool[] {
+  const tight = new Set(all);
+  const pending = all.toReversed();
+  for (let pool = pending.pop(); pool; pool = pending.pop()) {
+    if (!tight.has(pool)) continue;
+    const { apart } = pool;
+    // An approval from which thousands are distinct has more of those than there are here.
+    const rivals = [...(apart.size < all.length ? apart : all)].filter((other) => tight.has(other) && apart.has(other));
+    if (!isRoomy(pool, rivals)) continue;
+    tight.delete(pool);
+    pending.push(...rivals);
+  }
+  return [...tight];
 }
 
 function findDeadlock(model: Model, pool: ApproverPool, linked: ApproverPool[], waivers: number): Deadlock | undefined {
@@ -97,11 +125,8 @@ function without(pools: ApproverPool[], left: ApproverPool): ApproverPool[] {
 }
 
 /** Whether people can be found for every quorum. False only when every choice has been ruled out. */
-function canSeat(all: ApproverPool[]): boolean {
-  const takenFrom = (pool: ApproverPool): number =>
-    all.reduce((sum, other) => sum + (pool.apart.has(other) ? other.quorum : 0), 0);
-  const roomy = all.find((pool) => pool.people.size >= pool.quorum + takenFrom(pool));
-  if (roomy) return canSeat(without(all, roomy));
+function canSeat(linked: ApproverPool[]): boolean {
+  const all = tightOf(linked);
   if (all.reduce((sum, { quorum }) => sum + quorum, 0) > LIMITS.seats) return true;
 
   const pools = all.toSorted((left, right) => left.people.size - left.quorum - (right.people.size - right.quorum));

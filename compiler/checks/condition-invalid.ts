@@ -9,8 +9,9 @@ import { labelSeenFrom } from '../analysis/paths.js';
 import * as say from '../diagnostics/catalogue/conditions.js';
 import { keyOf, type Place, type Problem, within } from '../diagnostics/problem.js';
 import { nearest, quote } from '../diagnostics/words.js';
-import { atNode, atRule, type Lowered, type LoweredRule, sourceOf } from '../lower/lowered.js';
+import { atNode, atRule, type Lowered, type LoweredRule, sourceOf, usesOfRules } from '../lower/lowered.js';
 import { modelOf } from '../lower/model.js';
+import type { Analysis } from './analysis.js';
 import type { Project } from './check.js';
 
 /** One condition, as one workflow reads it. */
@@ -22,10 +23,11 @@ interface Reading {
   at: Place;
 }
 
-export function conditionInvalid(workflow: Lowered): Problem[] {
+export function conditionInvalid(workflow: Lowered, { unreliable }: Analysis): Problem[] {
   const ofNodes = workflow.nodes.flatMap((node): Reading[] => {
     const condition = conditionOf(node);
-    if (condition === undefined) return [];
+    // The analysis has read every node's condition already, and a fault in one makes the node unreliable.
+    if (condition === undefined || !unreliable.has(node.label)) return [];
     const option = conditionOption(node);
     const owner = `\`${option}\` of ${quote(node.label)}`;
     return [{ workflow, condition, readers: [node.label], owner, at: atNode(workflow, node.label, option) }];
@@ -39,10 +41,9 @@ export function conditionInvalid(workflow: Lowered): Problem[] {
 /** Where a config rule's key is missing, the rule applies. So the key is at fault only if it is right nowhere. */
 export function configConditionInvalid({ workflows, configRules, complete }: Project): Problem[] {
   if (!complete) return [];
+  const uses = usesOfRules(workflows);
   return configRules.flatMap((source) => {
-    const readings = workflows.flatMap((workflow) =>
-      workflow.rules.flatMap((rule) => (rule.source === source ? readingOf(workflow, rule) : [])),
-    );
+    const readings = (uses.get(source) ?? []).flatMap(({ workflow, rule }) => readingOf(workflow, rule));
     const found = readings.flatMap((reading) => faultsIn(reading).map((fault) => ({ reading, fault })));
     return groupBy(found, ({ fault }) => `${fault.clause} ${fault.key}`).flatMap((faults) => {
       const [best = faults[0]] = faults.toSorted((left, right) => closeness(right.fault) - closeness(left.fault));

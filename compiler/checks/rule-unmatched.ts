@@ -3,8 +3,7 @@ import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { isApproval } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/rules.js';
 import { type Problem, within } from '../diagnostics/problem.js';
-import { atRule, type Lowered, type RuleSource } from '../lower/lowered.js';
-import { selects } from '../lower/selectors.js';
+import { atRule, type Lowered, type RuleSource, usesOfRules } from '../lower/lowered.js';
 import type { Project } from './check.js';
 
 interface SelectorPart {
@@ -25,12 +24,8 @@ export function ruleUnmatched(workflow: Lowered): Problem[] {
 
 export function configRuleUnmatched({ workflows, configRules, complete }: Project): Problem[] {
   if (!complete) return [];
-  return configRules.flatMap((source) =>
-    unmatched(
-      source,
-      workflows.filter(({ rules }) => rules.some((rule) => rule.source === source)),
-    ),
-  );
+  const uses = usesOfRules(workflows);
+  return configRules.flatMap((source) => unmatched(source, uses.get(source)?.map(({ workflow }) => workflow) ?? []));
 }
 
 /** Whether every label, tag and `irreversible` of a workflow could be read, so that a selector's result can be trusted. */
@@ -47,9 +42,8 @@ function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
     if (selector === undefined) return [];
     // A workflow's own rule that names a node of the wrong kind, and any rule that names a tool, already has an `option-invalid`.
     const anyKind = rule.origin === 'workflow' && typeof selector === 'string';
-    const matches = (node: ManifestNode): boolean =>
-      selects(selector, node) && (anyKind || node.kind === 'tool' || suits(node));
-    if (workflows.some(({ nodes }) => nodes.some(matches))) return [];
+    const matches = (node: ManifestNode): boolean => anyKind || node.kind === 'tool' || suits(node);
+    if (workflows.some(({ select }) => select(selector).some(matches))) return [];
     const suitable = workflows.flatMap(({ nodes }) => nodes.filter(suits));
     const known = suitable.flatMap(({ label, tags = [] }) => (typeof selector === 'string' ? label : tags));
     const scope = rule.origin === 'workflow' ? 'workflow' : 'project';

@@ -1,5 +1,6 @@
-import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { Manifest, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { isGate, isIrreversible } from '../../schemas/manifest/nodes.js';
+import { rulesWith } from '../../schemas/manifest/rule-index.js';
 import { hasOutput, isApproval } from '../analysis/kinds.js';
 import { type Declarer, keyOf, unionOf } from './declarer.js';
 import { itemTargetsOf } from './node-types.js';
@@ -7,9 +8,6 @@ import { subjectType } from './subject-type.js';
 
 /** `Contract`, which types `engine.of` and the client. */
 export function declareContract(declare: Declarer, manifest: Manifest): void {
-  const holds = new Map<string, ManifestRule[]>();
-  for (const rule of manifest.rules.filter(({ mode }) => mode === 'suspend'))
-    for (const label of rule.guards) holds.set(label, [...(holds.get(label) ?? []), rule]);
   const byLabel = (typeOf: (node: ManifestNode) => string | undefined): string => {
     const lines = manifest.nodes.flatMap((node) => {
       const type = typeOf(node);
@@ -25,13 +23,13 @@ export function declareContract(declare: Declarer, manifest: Manifest): void {
     outputs: 'Outputs',
     messages: byLabel(({ label }) => declare.value(label, 'Given', 'message', 'given')),
     resolutions: byLabel((node) => (isIrreversible(node) ? resultOf(node) : undefined)),
-    requests: byLabel((node) => questionsAt(declare, manifest, node, holds.get(node.label)).join(' | ')),
+    requests: byLabel((node) => questionsAt(declare, manifest, node).join(' | ')),
   };
   const properties = Object.entries(fields).map(([name, type]) => ({ name, type }));
   declare.object('Contract', properties, { docs: ['All that a caller can give this workflow, or get from it.'] });
 }
 
-function questionsAt(declare: Declarer, manifest: Manifest, node: ManifestNode, holds?: ManifestRule[]): string[] {
+function questionsAt(declare: Declarer, manifest: Manifest, node: ManifestNode): string[] {
   const { sources, names } = declare;
   const { label } = node;
   const questions: string[] = [];
@@ -44,7 +42,8 @@ function questionsAt(declare: Declarer, manifest: Manifest, node: ManifestNode, 
   }
   if (isGate(node) && node.onExhausted === 'ask')
     questions.push(`remand.BudgetQuestion<${subjectType(sources, manifest, node)}>`);
-  if (holds) questions.push(`remand.HoldQuestion<${subjectType(sources, manifest, node, holds)}>`);
+  const holds = rulesWith(manifest, 'guards', label).filter(({ mode }) => mode === 'suspend');
+  if (holds.length > 0) questions.push(`remand.HoldQuestion<${subjectType(sources, manifest, node, holds)}>`);
   if (node.kind === 'step' && node.suspend) {
     const detail = node.suspend.detail ? names.of(label, 'Shown') : 'undefined';
     questions.push(`remand.SuspendQuestion<${detail}, ${declare.value(label, 'Given', 'value', 'given')}>`);

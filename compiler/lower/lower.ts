@@ -14,6 +14,7 @@ import type { Lowered } from './lowered.js';
 import { readNodes } from './node-lists.js';
 import { orderNodes } from './order.js';
 import { applyRules, readRules } from './rules.js';
+import { selectFrom } from './selectors.js';
 import { anyValue, lowerSchema, type SchemaCache } from './values/value-schema.js';
 
 /** Turns a declaration into a plain graph, and reports what stands in the way of that. */
@@ -50,6 +51,7 @@ export function lower(
   const { nodes, sources } = withItems(ordered.nodes, drafts, input, cache);
   const misread = drafts.filter(({ source }) => source.unread.size > 0).map(({ node }) => node.label);
   const ruleSources = [...readRules(rules, reader, problems), ...configs.flatMap((config) => config.rules)];
+  const select = selectFrom(nodes);
 
   const workflow: Lowered = {
     name,
@@ -61,7 +63,8 @@ export function lower(
     input: reader.unread.has('input') ? {} : input.given,
     nodes,
     graph: new Graph(nodes),
-    rules: applyRules(ruleSources, nodes),
+    rules: applyRules(ruleSources, select),
+    select,
     source: { call, unread: reader.unread, input: reader.unread.has('input') ? anyValue(input.zod) : input },
     sources,
     broken: new Set([...misread, ...unordered]),

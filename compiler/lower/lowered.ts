@@ -6,7 +6,9 @@ import type { Graph } from '../../schemas/manifest/graph.js';
 import type { GateNode, HumanRule, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
 import { budgetOf, isGate } from '../../schemas/manifest/nodes.js';
 import type { JsonObject } from '../../schemas/values/json.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { argumentOf, optionOf, type Path, type Place } from '../diagnostics/problem.js';
+import type { Select } from './selectors.js';
 
 /** A workflow as plain data. Its graph is always well formed: what could not be read has been left out. */
 export interface Lowered {
@@ -23,6 +25,8 @@ export interface Lowered {
   readonly graph: Graph<ManifestNode>;
   /** Its own rules, then those of its configs, even where they select nothing. */
   readonly rules: readonly LoweredRule[];
+  /** Its nodes are as they were lowered, so only their labels and kinds are to be read. */
+  readonly select: Select;
   readonly source: WorkflowSource;
   readonly sources: ReadonlyMap<string, NodeSource>;
   /** Nodes that already have a structural error. A problem that rests on one would only follow from it. */
@@ -56,7 +60,7 @@ interface Source {
   readonly unread: ReadonlySet<string>;
 }
 
-export interface WorkflowSource extends Source {
+interface WorkflowSource extends Source {
   readonly input: ValueSchema;
 }
 
@@ -96,6 +100,18 @@ export function lowerApprovers<Named>(written: Named | 'anyone' | undefined): Na
 
 export function gatesOf({ nodes }: Lowered): GateNode[] {
   return nodes.filter(isGate);
+}
+
+/** For each rule of a config, the workflows that it guards, and what it is in each. */
+export function usesOfRules(
+  workflows: readonly Lowered[],
+): Map<RuleSource, { workflow: Lowered; rule: LoweredRule }[]> {
+  const uses: ReturnType<typeof usesOfRules> = new Map();
+  for (const workflow of workflows) {
+    for (const rule of workflow.rules)
+      if (rule.source.origin === 'config') remembered(uses, rule.source, () => []).push({ workflow, rule });
+  }
+  return uses;
 }
 
 export function budgetsOf({ graph, maxKickbacks }: Lowered, gate: GateNode, target: string): DeclaredBudget[] {

@@ -18,7 +18,7 @@ import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { optionOf, type Problem } from '../diagnostics/problem.js';
 import { CallReader } from './call-reader.js';
 import { atRule, type LoweredRule, lowerApprovers, type RuleSource } from './lowered.js';
-import { selectorId, selects } from './selectors.js';
+import { type Select, selectorId } from './selectors.js';
 
 type RuleOptions = z.output<typeof humanRuleOptionsSchema>;
 
@@ -71,26 +71,24 @@ function checkPeople(reader: CallReader, { mode, approvers, quorum = 1, among, e
 }
 
 /** Resolves the selectors of each rule to the labels of one workflow. */
-export function applyRules(sources: readonly RuleSource[], nodes: readonly ManifestNode[]): LoweredRule[] {
-  const approvals = nodes.filter(isApproval);
-  const handled = nodes.filter(hasHandler);
-  const select = (selector: Selector | undefined, among: readonly ManifestNode[]): string[] =>
-    selector === undefined ? [] : among.filter((node) => selects(selector, node)).map((node) => node.label);
+export function applyRules(sources: readonly RuleSource[], nodesOf: Select): LoweredRule[] {
+  const select = (selector: Selector | undefined, suits: (node: ManifestNode) => boolean = () => true): string[] =>
+    (selector === undefined ? [] : nodesOf(selector)).filter(suits).map(({ label }) => label);
   const idOf = idsFor(sources);
 
   const apply = (source: RuleSource): LoweredRule => {
     const { kind } = source.call;
-    const guards = select(source.guards, handled);
+    const guards = select(source.guards, hasHandler);
     const rule = { id: idOf(source), ...source.options, guards, status: 'monitored' as const, provedBy: [], source };
     switch (kind) {
       case 'atMost':
         return { kind, ...rule, rounds: source.rounds ?? 0 };
       case 'requireBefore':
-        return { kind, ...rule, earlier: select(source.earlier, nodes), every: source.every || undefined };
+        return { kind, ...rule, earlier: select(source.earlier), every: source.every || undefined };
       case 'neverAfter':
-        return { kind, ...rule, earlier: select(source.earlier, nodes) };
+        return { kind, ...rule, earlier: select(source.earlier) };
       case 'requireHumanBefore': {
-        const gates = source.gate === undefined ? undefined : select(source.gate, approvals);
+        const gates = source.gate === undefined ? undefined : select(source.gate, isApproval);
         return { kind, ...rule, gates, ...source.strength };
       }
     }

@@ -1,10 +1,21 @@
 import type { Selector } from '../../schemas/declaration/options.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { isIrreversible } from '../../schemas/manifest/nodes.js';
+import { remembered } from '../../schemas/values/remembered.js';
 
-export function selects(selector: Selector, node: ManifestNode): boolean {
-  if (typeof selector === 'string') return node.label === selector;
-  return 'tag' in selector ? (node.tags?.includes(selector.tag) ?? false) : isIrreversible(node);
+/** The nodes that a selector picks, in the order of the file. */
+export type Select = (selector: Selector) => readonly ManifestNode[];
+
+/** An index, so that a rule costs as much as it selects, however large the workflow is. */
+export function selectFrom(nodes: readonly ManifestNode[]): Select {
+  const byLabel = new Map(nodes.map((node) => [node.label, [node]]));
+  const byTag = new Map<string, ManifestNode[]>();
+  for (const node of nodes) for (const tag of new Set(node.tags)) remembered(byTag, tag, () => []).push(node);
+  const irreversible = nodes.filter(isIrreversible);
+  return (selector) => {
+    if (typeof selector === 'string') return byLabel.get(selector) ?? [];
+    return 'tag' in selector ? (byTag.get(selector.tag) ?? []) : irreversible;
+  };
 }
 
 /** How a selector is written in a rule's default id. No label has a colon. */

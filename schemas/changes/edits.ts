@@ -2,11 +2,11 @@ import { type AnyFields, type Difference, differencesOf } from '../manifest/fiel
 import { fieldsOfNode, fieldsOfRule, WORKFLOW_FIELDS } from '../manifest/fields.js';
 import { isIrreversible } from '../manifest/nodes.js';
 import { isInPlace } from '../solver/lists.js';
-import { isFormat1, type Versions } from '../solver/versions.js';
+import { isFormat1, SIDES, type Versions } from '../solver/versions.js';
 import { same } from '../values/json.js';
 import type { Origin } from './change.js';
 import { describeDifference } from './loss.js';
-import { successorOf } from './rules.js';
+import { successorsOf } from './rules.js';
 
 /** Something that is written differently, whatever its effect. */
 export interface Edit {
@@ -18,7 +18,7 @@ type Where = Omit<Origin, 'option'>;
 
 export function editsOf(versions: Versions): Edit[] {
   const { before, after, pairs } = versions;
-  const successors = new Map(before.manifest.rules.map((old) => [old, successorOf(versions, old)]));
+  const successors = successorsOf(versions);
   const followed = new Set(successors.values());
   const whole = (where: Where, message: string): Edit => ({
     origin: { ...where, option: [] },
@@ -60,17 +60,19 @@ function followsFromOtherEdits(versions: Versions, { node, rule }: Where, differ
   if (option === 'maxItems') return node !== undefined && isInPlace(versions, node);
   const [was, is] = [difference.before, difference.after];
   if (!Array.isArray(was) || !Array.isArray(is)) return false;
-  const differing = (): string[] => [...was, ...is].filter((label) => was.includes(label) !== is.includes(label));
+  const [old, now] = [new Set(was), new Set(is)];
+  const differing: string[] = [...was, ...is].filter((label) => old.has(label) !== now.has(label));
   const isInBoth = (label: string): boolean => [before, after].every(({ graph }) => graph.find(label));
   if (node !== undefined && option === 'needs') {
     const waitsAlike = ({ label }: { label: string }): boolean =>
       !isInBoth(label) || before.graph.isUpstream(label, node) === after.graph.isUpstream(label, node);
-    return !differing().every(isInBoth) && after.graph.sorted.every(waitsAlike);
+    if (differing.every(isInBoth)) return false;
+    return SIDES.every((side) => versions.keepsAncestors(side, node)) || after.graph.sorted.every(waitsAlike);
   }
   const isMarkedAlike = (label: string): boolean => {
-    const [old, now] = [before.graph.get(label), after.graph.get(label)];
-    return same(old.tags, now.tags) && isIrreversible(old) === isIrreversible(now);
+    const [one, other] = [before.graph.get(label), after.graph.get(label)];
+    return same(one.tags, other.tags) && isIrreversible(one) === isIrreversible(other);
   };
   const isSelection = rule !== undefined && ['guards', 'earlier', 'gate'].includes(option);
-  return isSelection && differing().every((label) => !isInBoth(label) || !isMarkedAlike(label));
+  return isSelection && differing.every((label) => !isInBoth(label) || !isMarkedAlike(label));
 }

@@ -76,14 +76,15 @@ function lossesOfUndos(versions: Versions): Loss[] {
   const [oldPoints = [], points = []] = [before, after].map(({ graph }) =>
     graph.sorted.filter((node) => isIrreversible(node) && !endingsOf(node)).map(({ label }) => label),
   );
+  const wasPoint = new Set(oldPoints);
   return points.flatMap((point): Loss[] => {
-    if (isLast(after, point)) return [];
+    const isAsBefore = wasPoint.has(point) && versions.isSteady(point);
+    if ((isAsBefore && versions.keepsAncestors('after', point)) || isLast(after, point)) return [];
     const lost = undoable.flatMap((label) => {
-      if (!after.graph.isUpstream(label, point)) return [];
+      if (!after.graph.isUpstream(label, point) || (isAsBefore && before.graph.isUpstream(label, point))) return [];
       const passed = oldPoints.filter(
         (old) => before.graph.isUpstream(label, old) && (old === point || after.graph.isVisible(old, point)),
       );
-      if (passed.includes(point) && versions.isSteady(point)) return [];
       const witness = findWitness(versions, (claims) => {
         const wasPast = { any: passed.map((old) => claims.runs('before', old)) };
         const runs = [claims.runs('before', label), claims.runs('after', label), claims.runs('after', point)];

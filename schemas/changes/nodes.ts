@@ -3,6 +3,7 @@ import { differencesOf, weakens } from '../manifest/field.js';
 import { fieldsOfNode } from '../manifest/fields.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
+import { rulesWith } from '../manifest/rule-index.js';
 import { negate } from '../solver/satisfy.js';
 import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
@@ -71,13 +72,19 @@ function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
     const source = before.graph.find(splitKey(key).source);
     return source?.kind === 'approval' || source?.kind === 'wait' || (mayStartEarly(old) && source?.kind === 'check');
   });
-  const gates = after.graph.ancestors(label).filter((node) => isGate(node) || node.kind === 'wait');
   const isGuarded = isIrreversible(old) || readsAnswer;
-  const started = findWitness(versions, (claims) => {
-    const isNew = negate(claims.runs('before', label));
-    const skipsGate = { any: gates.map((gate) => negate(claims.runs('after', gate.label))) };
-    return { all: [isNew, claims.runs('after', label), isGuarded || skipsGate] };
+  const isNew = (claims: Claims): Claim => ({
+    all: [negate(claims.runs('before', label)), claims.runs('after', label)],
   });
+  // The first search is far the smaller, since it leaves out the gates, and there is usually no need for the second.
+  const started =
+    findWitness(versions, isNew) &&
+    findWitness(versions, (claims) => {
+      const gates = after.graph.ancestors(label).filter((node) => isGate(node) || node.kind === 'wait');
+      const wasSkipped = negate(claims.runs('before', label));
+      const skipsGate = { any: gates.map((gate) => negate(claims.runs('after', gate.label))) };
+      return { all: [wasSkipped, claims.runs('after', label), isGuarded || skipsGate] };
+    });
   const witness =
     started ??
     (isIrreversible(old)
@@ -91,12 +98,15 @@ function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
 /** A check is given every output upstream, and nothing shows which of them it reads. */
 function lossByAbsence(versions: Versions, { label }: ManifestNode): Loss[] {
   if (!versions.schemaOf('before', label)) return [];
+  const stops = (claims: Claims): Claim[] => [claims.runs('before', label), negate(claims.runs('after', label))];
+  // This one search spares one for each later check.
+  if (!findWitness(versions, (claims) => ({ all: stops(claims) }))) return [];
   for (const { after: check } of versions.pairs) {
     if (check.kind !== 'check' || !versions.before.graph.isUpstream(label, check.label)) continue;
     if (versions.before.graph.isInTool(label) && !versions.canRead('before', label, check.label)) continue;
     const witness = findWitness(versions, (claims) => {
       const runsInBoth = [claims.runs('before', check.label), claims.runs('after', check.label)];
-      return { all: [claims.runs('before', label), negate(claims.runs('after', label)), ...runsInBoth] };
+      return { all: [...stops(claims), ...runsInBoth] };
     });
     const weaker = `${check.label} now runs without the output of ${label}`;
     const stricter = `${check.label} now has the output of ${label}`;
@@ -115,14 +125,17 @@ export function lossByNewStep(versions: Versions, label: string): Loss[] {
 
 /** A rule that asks for a person stops or holds the step if there is none. */
 function startsUnasked(claims: Claims, { manifest, graph }: Version, label: string): Claim {
-  const approvals = graph
-    .ancestors(label)
-    .filter((node) => node.kind === 'approval' && graph.isYesFor(node.label, label));
-  const rules = manifest.rules.filter(
-    ({ kind, mode, guards }) => kind === 'requireHumanBefore' && mode !== 'warn' && guards.includes(label),
+  const approvals: ManifestNode[] = [];
+  for (const node of graph.nearestFirst(label)) {
+    if (node.kind !== 'approval' || !graph.isYesFor(node.label, label)) continue;
+    if (!conditionOf(node) && node.scope === undefined && !mayStartEarly(graph.get(label))) return false;
+    approvals.push(node);
+  }
+  const rules = rulesWith(manifest, 'guards', label).filter(
+    ({ kind, mode }) => kind === 'requireHumanBefore' && mode !== 'warn',
   );
   const asked = [
-    ...approvals.map((approval) => claims.hasPassed('after', approval.label, label)),
+    ...approvals.reverse().map((approval) => claims.hasPassed('after', approval.label, label)),
     ...rules.map((rule) => claims.applies('after', rule, label)),
   ];
   return { all: [claims.runs('after', label), negate({ any: asked })] };

@@ -15,6 +15,7 @@ export function lossesOfOrder(versions: Versions): Loss[] {
     before.graph.isUpstream(earlier, later) && !after.graph.isUpstream(earlier, later);
 
   return versions.pairs.flatMap(({ before: old, after: { label } }): Loss[] => {
+    if (versions.keepsAncestors('before', label)) return [];
     // What a scope or a caller no longer waits for is reported there, and not at the nodes that stay inside it.
     const [was, is] = [holdersOf(before, label), holdersOf(after, label)];
     const needs = old.scope !== undefined && same(was, is) ? old.needs : before.graph.parents(label);
@@ -32,6 +33,7 @@ export function lossesOfOrder(versions: Versions): Loss[] {
         (node) =>
           !kept?.some((need) => !holdersOf(before, need).includes(label) && before.graph.isUpstream(node.label, need)),
       );
+    if (lost.length === 0) return [];
     const followers = after.graph.sorted.filter(
       (node) =>
         node.label === label ||

@@ -4,10 +4,12 @@ import { isSameCondition } from '../manifest/field-types.js';
 import { fieldsOfRule } from '../manifest/fields.js';
 import type { ManifestRule } from '../manifest/manifest.js';
 import { newcomers } from '../manifest/people.js';
+import { rulesWith } from '../manifest/rule-index.js';
 import { holdTermsOf } from '../manifest/strength.js';
 import { negate } from '../solver/satisfy.js';
 import { nodeOf, type Versions } from '../solver/versions.js';
 import { findWitness } from '../solver/witness.js';
+import { remembered } from '../values/remembered.js';
 import type { Origin } from './change.js';
 import { lossesOfHolds } from './holds.js';
 import { type Loss, lossOf, originOfSchema, originOfSkip } from './loss.js';
@@ -17,18 +19,16 @@ import { type Loss, lossOf, originOfSchema, originOfSkip } from './loss.js';
  * be renamed, split, or moved to a config.
  */
 export function lossesOfRules(versions: Versions): Loss[] {
-  const { before, after } = versions;
-  const guardsOf = new Map(after.manifest.rules.map((rule) => [rule, new Set(rule.guards)]));
-  return before.manifest.rules.flatMap((old) => {
-    const successor = successorOf(versions, old);
-    const alike = after.manifest.rules
-      .filter(({ kind }) => kind === old.kind)
-      .map((rule) => ({ rule, differences: differencesOf(old, rule, fieldsOfRule(old)) }));
+  const { after } = versions;
+  return [...successorsOf(versions)].flatMap(([old, successor]) => {
+    const differences = new Map<ManifestRule, Difference[]>();
+    const differencesFrom = (rule: ManifestRule): Difference[] =>
+      remembered(differences, rule, () => differencesOf(old, rule, fieldsOfRule(old)));
     const guarded = old.guards.filter((label) => after.graph.find(label));
     return guarded.flatMap((label): Loss[] => {
-      const candidates = alike
-        .filter(({ rule }) => guardsOf.get(rule)?.has(label))
-        .map(({ rule, differences }) => ({ rule, weaker: weakerTerms(versions, old, rule, differences, label) }));
+      const candidates = rulesWith(after.manifest, 'guards', label)
+        .filter(({ kind }) => kind === old.kind)
+        .map((rule) => ({ rule, weaker: weakerTerms(versions, old, rule, differencesFrom(rule), label) }));
       const covering = candidates.filter(({ weaker }) => weaker.length === 0).map(({ rule }) => rule);
       const changedKey = keysOfCondition(old.when).find((key) => !versions.readsAlike(key, label));
       const isPlain = covering.some(({ when }) => !when || (!changedKey && isSameCondition(old.when, when)));
@@ -62,14 +62,20 @@ function standsAlone({ mode, status }: ManifestRule): boolean {
   return status === 'monitored' && mode !== 'warn';
 }
 
-/** The rule that a reader would take for the same one. An unnamed rule's id changes with its arguments. */
-export function successorOf({ before, after }: Versions, old: ManifestRule): ManifestRule | undefined {
-  const alike = after.manifest.rules.filter(({ kind }) => kind === old.kind);
-  const isNew = ({ id }: ManifestRule): boolean => !before.manifest.rules.some((rule) => rule.id === id);
-  return (
-    alike.find(({ id }) => id === old.id) ??
-    alike.find((rule) => isNew(rule) && rule.guards.some((label) => old.guards.includes(label)))
-  );
+/** For each old rule, the one that a reader would take for the same. An unnamed rule's id changes with its arguments. */
+export function successorsOf({ before, after }: Versions): Map<ManifestRule, ManifestRule | undefined> {
+  const oldIds = new Set(before.manifest.rules.map(({ id }) => id));
+  const byId = new Map(after.manifest.rules.map((rule) => [rule.id, rule]));
+  const positions = new Map(after.manifest.rules.map((rule, position) => [rule, position]));
+  const successorOf = (old: ManifestRule): ManifestRule | undefined => {
+    const namesake = byId.get(old.id);
+    if (namesake?.kind === old.kind) return namesake;
+    return old.guards
+      .flatMap((label) => rulesWith(after.manifest, 'guards', label))
+      .filter(({ id, kind }) => kind === old.kind && !oldIds.has(id))
+      .sort((left, right) => (positions.get(left) ?? 0) - (positions.get(right) ?? 0))[0];
+  };
+  return new Map(before.manifest.rules.map((old) => [old, successorOf(old)]));
 }
 
 /** The options in which one rule asks less of a node's start than another of its kind. */

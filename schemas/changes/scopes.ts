@@ -37,18 +37,20 @@ export function lossByMove({ before, after }: Versions, old: ManifestNode, { lab
 /** An `each` passes with items that were declined, so what follows it no longer rests on the controls that they missed. */
 function lossByDecline(versions: Versions, scope: string): Loss[] {
   const { before, after } = versions;
-  const escapes = (side: Side, control: string): ManifestNode[] => {
-    const { graph } = versions[side];
-    return graph.members(scope).filter((gate) => canDecline(gate) && !graph.isUpstream(control, gate.label));
+  const decliners = {
+    before: before.graph.members(scope).filter(canDecline),
+    after: after.graph.members(scope).filter(canDecline),
   };
+  const escapes = (side: Side, control: string): ManifestNode[] =>
+    decliners[side].filter((gate) => !versions[side].graph.isUpstream(control, gate.label));
   const canEscape = (claims: Claims, side: Side, control: string): Claim => ({
     any: escapes(side, control).map(({ label }) => claims.runs(side, label)),
   });
   const controls = before.graph.members(scope).filter((node) => isControl(node) && after.graph.find(node.label));
   for (const { label } of controls) {
     const gates = escapes('after', label);
-    const wasEscape = (gate: ManifestNode): boolean =>
-      escapes('before', label).some((old) => old.label === gate.label) && versions.isSteady(gate.label);
+    const former = new Set(escapes('before', label).map((old) => old.label));
+    const wasEscape = (gate: ManifestNode): boolean => former.has(gate.label) && versions.isSteady(gate.label);
     const gate = gates.find((each) => !wasEscape(each));
     if (!gate && escapes('before', label).every(wasEscape)) continue;
     const witness = findWitness(versions, (claims) => ({

@@ -1,10 +1,12 @@
 import { keysOfCondition, splitKey } from '../manifest/condition.js';
 import type { ManifestNode, ManifestRule } from '../manifest/manifest.js';
 import { conditionOf, isScope } from '../manifest/nodes.js';
+import { rulesWith } from '../manifest/rule-index.js';
 import { isWork, reasonsFor } from '../manifest/subject.js';
 import { negate } from '../solver/satisfy.js';
 import { itemOf, type Side, type Version, type Versions } from '../solver/versions.js';
 import type { Claim, Claims } from '../solver/witness.js';
+import { remembered } from '../values/remembered.js';
 
 // What the machine's `aboutOf` gives for one run, this gives for all runs at once.
 
@@ -16,8 +18,8 @@ export interface Shown {
 
 /** The rules that can hold a node, and so ask a person about it. */
 export function holdsAt({ manifest }: Version, label: string): ManifestRule[] {
-  return manifest.rules.filter(
-    ({ mode, status, guards }) => mode === 'suspend' && status === 'monitored' && guards.includes(label),
+  return rulesWith(manifest, 'guards', label).filter(
+    ({ mode, status }) => mode === 'suspend' && status === 'monitored',
   );
 }
 
@@ -65,7 +67,7 @@ function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Sh
     const node = graph.get(label);
     const output = outputOf(node);
     for (const need of output === 'certain' ? [] : node.needs) {
-      ways.set(need, [...(ways.get(need) ?? []), node]);
+      remembered(ways, need, () => []).push(node);
       if (output === 'none' && alwaysReached.has(label)) alwaysReached.add(need);
     }
   }

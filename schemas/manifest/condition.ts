@@ -27,7 +27,7 @@ export type Condition = Clause | readonly Clause[];
 export type Truth = boolean | 'missing';
 
 /** The input, the item, or how a node came out. */
-export interface Reading {
+interface Reading {
   readonly ran: boolean;
   readonly value?: Json;
 }

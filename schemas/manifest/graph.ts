@@ -61,6 +61,16 @@ export class Graph<Node extends GraphNode> {
     return node;
   }
 
+  /** Where a node is in `sorted`. One that the graph lacks comes before all. */
+  positionOf(label: string): number {
+    return this.#positions.get(label) ?? -1;
+  }
+
+  /** These nodes, as they are in `sorted`. */
+  inOrder<Some extends Node>(nodes: Iterable<Some>): Some[] {
+    return [...nodes].sort((left, right) => this.positionOf(left.label) - this.positionOf(right.label));
+  }
+
   /** The nodes that list this one in their `needs`. */
   dependents(label: string): readonly Node[] {
     return this.#dependents.get(label) ?? [];
@@ -121,7 +131,24 @@ export class Graph<Node extends GraphNode> {
   /** Everything upstream of a node, earliest first. */
   ancestors(label: string): Node[] {
     const row = this.#positions.get(label) ?? 0;
-    return this.sorted.slice(0, row).filter((_, column) => this.#bit(row, column));
+    const ancestors: Node[] = [];
+    for (let column = 0; column < row; column++) {
+      const node = this.sorted[column];
+      if (node && this.#bit(row, column)) ancestors.push(node);
+    }
+    return ancestors;
+  }
+
+  /** What is upstream of a node, nearest first and only as far as is asked. `among` narrows it, and must be in order. */
+  *nearestFirst(label: string, among: readonly Node[] = this.sorted): Generator<Node, undefined> {
+    const row = this.positionOf(label);
+    let [low, high] = [0, among.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.positionOf(among[middle]?.label ?? '') < row) low = middle + 1;
+      else high = middle;
+    }
+    for (let node = among[--low]; node; node = among[--low]) if (this.isUpstream(node.label, label)) yield node;
   }
 
   #bit(row: number, column: number): boolean {

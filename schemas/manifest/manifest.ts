@@ -227,7 +227,7 @@ export const manifestSchema = z
 
 export type Manifest = z.infer<typeof manifestSchema>;
 export type StepNode = z.infer<typeof stepSchema>;
-export type CheckNode = z.infer<typeof checkSchema>;
+type CheckNode = z.infer<typeof checkSchema>;
 export type ApprovalNode = z.infer<typeof approvalSchema>;
 export type WaitNode = z.infer<typeof waitSchema>;
 export type EachNode = z.infer<typeof eachSchema>;

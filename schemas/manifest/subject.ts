@@ -1,6 +1,7 @@
 import { keysOfCondition, splitKey } from './condition.js';
 import type { Graph } from './graph.js';
 import type { ApprovalNode, Manifest, ManifestNode } from './manifest.js';
+import { rulesWith } from './rule-index.js';
 
 // What a manifest says of subjects. A subject is made of names: `input` or a label, perhaps with a dotted path.
 
@@ -23,7 +24,7 @@ export function reasonsFor(
   { manifest, graph }: { manifest: Manifest; graph: Graph<ManifestNode> },
   { label, scope, waiveWhen }: ApprovalNode,
 ): string[] {
-  const proved = manifest.rules.filter(({ provedBy }) => provedBy.includes(label));
+  const proved = rulesWith(manifest, 'provedBy', label);
   const keys = [waiveWhen, ...proved.map(({ when }) => when)].flatMap(keysOfCondition);
   // A rule may read a node beside or after the approval, whose value would be there only by a race.
   return keys.filter((key) => {

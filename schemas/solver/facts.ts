@@ -1,6 +1,7 @@
 import type { Graph } from '../manifest/graph.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import { isIrreversible, mostItemsOf, targetsOfNode } from '../manifest/nodes.js';
+import { remembered } from '../values/remembered.js';
 
 // A call in which an irreversible step has started outlives a kickback to its caller, as a fact.
 
@@ -17,6 +18,20 @@ export function mayFollowFact(graph: Graph<ManifestNode>, { label, scope = '' }:
   const caller = graph.callerOf(label);
   if (caller === undefined || mostItemsOf(graph.get(scope)) < 2 || !graph.members(scope).some(isIrreversible))
     return false;
-  const voids = (target: string): boolean => target === caller || graph.isUpstream(target, caller);
-  return graph.sorted.some((gate) => targetsOfNode(gate).some(voids) && !graph.isUpstream(gate.label, caller));
+  return remembered(REDONE, graph, () => findRedone(graph)).has(caller);
+}
+
+const REDONE = new WeakMap<Graph<ManifestNode>, Set<string>>();
+
+/** The nodes that a no can void once they have started: those from its target on that do not wait for its gate. */
+function findRedone(graph: Graph<ManifestNode>): Set<string> {
+  const redone = new Set<string>();
+  for (const gate of graph.sorted) {
+    const reached = new Set(targetsOfNode(gate));
+    for (const label of reached) {
+      redone.add(label);
+      for (const next of graph.children(label)) if (!graph.isUpstream(gate.label, next.label)) reached.add(next.label);
+    }
+  }
+  return redone;
 }

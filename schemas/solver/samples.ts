@@ -13,7 +13,11 @@ export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaxim
  */
 export function samplesOf(variants: readonly Variant[], tests: readonly (Scalar | Operators)[]): Json[] {
   const named = tests.flatMap(valuesIn);
-  return [...new Set(variants.flatMap((variant) => variant.choices ?? samplesOfType(variant, named, tests)))];
+  const samples = new Set<Json>();
+  for (const variant of variants) {
+    for (const sample of variant.choices ?? samplesOfType(variant, named, tests)) samples.add(sample);
+  }
+  return [...samples];
 }
 
 /** Whether `samplesOf` can stand for all values under these tests. It needs a list for each set of `contains`. */
@@ -73,13 +77,12 @@ function numbers(variant: Variant, named: (Scalar | undefined)[]): number[] {
   const cuts = [...new Set([...named, 0, minimum, maximum, exclusiveMinimum, exclusiveMaximum])].filter(
     (value) => typeof value === 'number',
   );
-  const ascending = cuts.toSorted((left, right) => left - right);
-  return [
-    ...cuts.flatMap((cut) => [cut, Math.floor(cut) + 1, Math.ceil(cut) - 1]),
-    ...ascending.map((cut, index) => cut / 2 + (ascending[index + 1] ?? cut) / 2),
-    Number.MAX_VALUE,
-    -Number.MAX_VALUE,
-  ].filter(
+  const samples: number[] = [];
+  for (const cut of cuts) samples.push(cut, Math.floor(cut) + 1, Math.ceil(cut) - 1);
+  cuts.sort((left, right) => left - right);
+  for (const [index, cut] of cuts.entries()) samples.push(cut / 2 + (cuts[index + 1] ?? cut) / 2);
+  samples.push(Number.MAX_VALUE, -Number.MAX_VALUE);
+  return samples.filter(
     (value) =>
       (typeof minimum !== 'number' || value >= minimum) &&
       (typeof maximum !== 'number' || value <= maximum) &&

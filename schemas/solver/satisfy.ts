@@ -2,7 +2,7 @@ import type { Json } from '../values/json.js';
 
 export type Value = Json | undefined;
 
-export interface Atom<Variable, Choice = Value> {
+interface Atom<Variable, Choice = Value> {
   variable: Variable;
   accepts(value: Choice): boolean;
 }

@@ -1,6 +1,7 @@
+import type { JsonObject } from '../values/json.js';
 import { readSchema, type Variant } from '../values/json-schema.js';
-import type { SourceSchema } from './model.js';
-import { OPAQUE_KEYWORD } from './model.js';
+import { remembered } from '../values/remembered.js';
+import { OPAQUE_KEYWORD, type SourceSchema } from './model.js';
 
 /** What a schema allows at one path. */
 export interface Shape {
@@ -9,8 +10,16 @@ export interface Shape {
   optional: boolean;
 }
 
+/** Thousands of conditions may read one path, and each search asks again. A schema never changes once it is lowered. */
+const SHAPES = new WeakMap<JsonObject, Map<string, Shape>>();
+
 export function shapeAt(value: SourceSchema | undefined, path: readonly string[]): Shape {
   if (value === undefined) return { variants: [], optional: true };
+  const shapes = remembered(SHAPES, value.schema, () => new Map<string, Shape>());
+  return remembered(shapes, JSON.stringify([value.optional, path]), () => readShape(value, path));
+}
+
+function readShape(value: SourceSchema, path: readonly string[]): Shape {
   let shape = shapeOf(readSchema(value.schema).variants, value.optional);
   for (const key of path) {
     const members = shape.variants.map((variant) => variant.member(key));

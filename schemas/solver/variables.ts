@@ -1,6 +1,7 @@
 import { type Operators, type Scalar, splitKey } from '../manifest/condition.js';
 import type { ManifestNode } from '../manifest/manifest.js';
 import type { Json } from '../values/json.js';
+import { remembered } from '../values/remembered.js';
 import type { SourceSchema } from './model.js';
 import { samplesOf } from './samples.js';
 import { type Formula, negate, type Value } from './satisfy.js';
@@ -60,7 +61,7 @@ export class Variables {
 
   source(name: string, later: boolean, traits: () => SourceTraits): Source {
     const id = `${name} ${later}`;
-    return found(this.#sources, id, () => ({ ...traits(), later, values: new Map() }));
+    return remembered(this.#sources, id, () => ({ ...traits(), later, values: new Map() }));
   }
 
   /** It also reaches those that are added meanwhile. */
@@ -69,22 +70,22 @@ export class Variables {
   }
 
   value(source: Source, key: string): ValueVariable {
-    return found(source.values, key, () => {
+    return remembered(source.values, key, () => {
       const shape = shapeAt(source.schema, splitKey(key).path);
       return { kind: 'value', key, source, shape, tests: [], elements: new Map() };
     });
   }
 
   contains(list: ValueVariable, element: Scalar): YesOrNo {
-    return found(list.elements, element, () => ({ kind: 'yes-or-no' }));
+    return remembered(list.elements, element, () => ({ kind: 'yes-or-no' }));
   }
 
   ran(source: Source): YesOrNo {
-    return found(this.#ran, source, () => ({ kind: 'yes-or-no' }));
+    return remembered(this.#ran, source, () => ({ kind: 'yes-or-no' }));
   }
 
   happens(label: string, relation: Happening, later: boolean): YesOrNo {
-    return found(this.#happenings, `${label} ${later}`, () => ({ kind: 'yes-or-no', label, relation, later }));
+    return remembered(this.#happenings, `${label} ${later}`, () => ({ kind: 'yes-or-no', label, relation, later }));
   }
 
   /** What holds between the variables of one value. */
@@ -164,10 +165,4 @@ function hasSomeChoice(variable: ValueVariable): Proposition[] {
   const asked = new Set<Json>(elements.keys());
   const isCovered = elementsOf(shape).variants.every(({ choices }) => choices?.every((choice) => asked.has(choice)));
   return isCovered ? [{ any: [negate({ variable, accepts: isFilled }), ...[...elements.values()].map(isTrue)] }] : [];
-}
-
-function found<Key, Item>(items: Map<Key, Item>, key: Key, make: () => Item): Item {
-  const item = items.get(key) ?? make();
-  items.set(key, item);
-  return item;
 }

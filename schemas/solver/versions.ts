@@ -6,6 +6,7 @@ import { conditionOf, endingsOf, isScope } from '../manifest/nodes.js';
 import { approvalOutputSchema, storedSchemaOf } from '../manifest/stored-schemas.js';
 import { type JsonObject, same } from '../values/json.js';
 import { OPTIONAL_KEYWORD } from '../values/json-schema.js';
+import { remembered } from '../values/remembered.js';
 import type { SourceSchema } from './model.js';
 import { type Shape, shapeAt } from './shape.js';
 
@@ -28,6 +29,7 @@ export class Versions {
   readonly pairs: readonly Readonly<Record<Side, ManifestNode>>[];
   /** Nodes that are skipped for the same values in both versions, as can be seen without a search. */
   readonly #steady = new Set<string>();
+  readonly #keepingAncestors = new Map<Side, Set<string>>();
   readonly #sameSchemas = new Map<string, boolean>();
 
   constructor(before: Manifest, after: Manifest) {
@@ -62,6 +64,15 @@ export class Versions {
     return this.#steady.has(label);
   }
 
+  /**
+   * Whether all that a node waits for on this side is upstream of it on the other too, or is not there at all. It
+   * spares a walk over the ancestors, and may be false although that holds.
+   */
+  keepsAncestors(side: Side, label: string): boolean {
+    const [own, other] = [this[side].graph, this[OTHER[side]].graph];
+    return remembered(this.#keepingAncestors, side, () => nodesKeepingAncestors(own, other)).has(label);
+  }
+
   /** Whether a node finds the same values under this key in both versions. */
   readsAlike(key: string, reader: string): boolean {
     const named = this.keyAt('after', key, reader);
@@ -88,9 +99,7 @@ export class Versions {
 
   hasSameSchema(source: string): boolean {
     const schemas = (side: Side): unknown => [this.schemaOf(side, source), this.schemaOf(side, source, 'given')];
-    const isSame = this.#sameSchemas.get(source) ?? same(schemas('before'), schemas('after'));
-    this.#sameSchemas.set(source, isSame);
-    return isSame;
+    return remembered(this.#sameSchemas, source, () => same(schemas('before'), schemas('after')));
   }
 
   /** The schema of `input` or of a node's output: as it is stored, or as it is given, with its defaults. */
@@ -113,6 +122,20 @@ export class Versions {
     const isCertain = members.every((member) => member?.required || member?.schema.keyword('default') !== undefined);
     return { ...shape, optional: parent.optional || !isCertain || shape.variants.some(({ isUnknown }) => isUnknown) };
   }
+}
+
+function nodesKeepingAncestors(own: Version['graph'], other: Version['graph']): Set<string> {
+  const keeping = new Set<string>();
+  const keeps = (label: string): boolean => {
+    const reached = new Set(own.parents(label));
+    for (const parent of reached) {
+      if (!other.find(parent)) for (const earlier of own.parents(parent)) reached.add(earlier);
+      else if (!keeping.has(parent) || !other.isUpstream(parent, label)) return false;
+    }
+    return true;
+  };
+  for (const { label } of own.sorted) if (other.find(label) && keeps(label)) keeping.add(label);
+  return keeping;
 }
 
 /** The source that stands for an item of a scope. No label has brackets. */

@@ -10,6 +10,7 @@ import {
 import type { ManifestRule } from '../manifest/manifest.js';
 import { conditionOf, conditionOption, earlierEachOf, isScope } from '../manifest/nodes.js';
 import { child } from '../values/json.js';
+import { remembered } from '../values/remembered.js';
 import { type Case, casesOf } from './cases.js';
 import { isInPlace, type ListCase, type Listing, listCasesOf } from './lists.js';
 import { canSample } from './samples.js';
@@ -203,11 +204,10 @@ export class Claims {
   }
 
   #variable(id: string, create: () => Variable): Variable {
-    const known = this.#variables.get(id);
-    if (known) return known;
-    const variable = create();
-    this.#variables.set(id, variable);
-    this.#newValues.push({ variable, accepts: ({ isNew }) => isNew === true });
-    return variable;
+    return remembered(this.#variables, id, () => {
+      const variable = create();
+      this.#newValues.push({ variable, accepts: ({ isNew }) => isNew === true });
+      return variable;
+    });
   }
 }
