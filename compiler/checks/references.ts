@@ -58,7 +58,8 @@ function upstreamNames(
     const suitable = graph
       .ancestors(gate.label)
       .reverse()
-      .flatMap((node) => (faultOf(node) ? [] : node.label));
+      .filter((node) => !faultOf(node))
+      .map(({ label }) => label);
     if (!gate.keepIfUnchanged) suitable.push(...given);
     const meant = fault === 'unknown' ? nearest(name, suitable) : undefined;
     const message = referenceUnsuitable({

@@ -45,7 +45,8 @@ function unmatched(rule: RuleSource, workflows: readonly Lowered[]): Problem[] {
     const matches = (node: ManifestNode): boolean => anyKind || node.kind === 'tool' || suits(node);
     if (workflows.some(({ select }) => select(selector).some(matches))) return [];
     const suitable = workflows.flatMap(({ nodes }) => nodes.filter(suits));
-    const known = suitable.flatMap(({ label, tags = [] }) => (typeof selector === 'string' ? label : tags));
+    const known =
+      typeof selector === 'string' ? suitable.map(({ label }) => label) : suitable.flatMap(({ tags = [] }) => tags);
     const scope = rule.origin === 'workflow' ? 'workflow' : 'project';
     return {
       ...say.ruleUnmatched({ rule: rule.title, selector, noun, scope, known: [...new Set(known)] }),

@@ -1,4 +1,6 @@
+import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf, isGate } from '../../schemas/manifest/nodes.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { type Absence, absenceOf, findWithoutTargets } from '../analysis/items.js';
 import { canBeTarget } from '../analysis/kinds.js';
 import * as say from '../diagnostics/catalogue/kickbacks.js';
@@ -8,6 +10,13 @@ import type { Analysis } from './analysis.js';
 
 export function targetSkippable(workflow: Lowered, { model, unreliable }: Analysis): Problem[] {
   const { graph } = model;
+  const byScope = new Map<string | undefined, ManifestNode[]>();
+  const steadyStepsIn = (scope: string | undefined): ManifestNode[] =>
+    remembered(byScope, scope, () =>
+      (scope === undefined ? graph.sorted : graph.inOrder(graph.members(scope))).filter(
+        (node) => canBeTarget(node) && node.scope === scope && !conditionOf(node),
+      ),
+    );
   return gatesOf(workflow).flatMap((gate) => {
     const labels = [gate.label, ...gate.targets];
     const [first] = gate.targets;
@@ -15,9 +24,7 @@ export function targetSkippable(workflow: Lowered, { model, unreliable }: Analys
     const targets = gate.targets.map((label) => graph.get(label));
     const scenario = findWithoutTargets(model, gate, targets);
     if (!scenario) return [];
-    const steady = graph
-      .ancestors(gate.label)
-      .findLast((node) => canBeTarget(node) && node.scope === gate.scope && !conditionOf(node));
+    const [steady] = graph.nearestFirst(gate.label, steadyStepsIn(gate.scope));
     const absence = absenceOf(model, graph.get(first), scenario);
     return {
       ...say.targetSkippable(gate, scenario, absence, steady?.label),

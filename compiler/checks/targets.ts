@@ -63,8 +63,10 @@ function explain(workflow: Lowered, gate: GateNode, target: string): Wording | u
 /** If the gate's place in the order is in doubt, a step that does not wait for it may be before it. */
 function homesOf({ graph, unordered }: Lowered, gate: GateNode): Homes {
   const { label } = gate;
+  const nodes = graph.ancestors(label).reverse();
   const maybe = unordered.has(label) ? graph.sorted.filter((node) => !graph.isUpstream(label, node.label)) : [];
-  const nodes = [...new Set([...graph.ancestors(label).reverse(), ...maybe])];
-  const steps = nodes.filter((node) => canBeTarget(node) && isInReach(graph, gate, node)).map((node) => node.label);
+  const steps = (maybe.length > 0 ? [...new Set([...nodes, ...maybe])] : nodes)
+    .filter((node) => canBeTarget(node) && isInReach(graph, gate, node))
+    .map((node) => node.label);
   return { steps, scope: gate.scope === undefined ? undefined : graph.get(gate.scope) };
 }

@@ -17,10 +17,14 @@ export function waitAmbiguous(workflow: Lowered, { model, kickbacks, unreliable 
     const { gate } = mixup.route;
     if (unreliable.has(gate.label)) return [];
     const routes = kickbacks.voiding(label);
-    const giver = graph
-      .ancestors(label)
-      .filter((node) => node.kind === 'step' && node.scope === wait.scope && hasOutput(node))
-      .findLast((node) => routes.every((route) => isRenewedBy(model, node, route)));
+    const giver = graph.nearestUpstream(
+      label,
+      (node) =>
+        node.kind === 'step' &&
+        node.scope === wait.scope &&
+        hasOutput(node) &&
+        routes.every((route) => isRenewedBy(model, node, route)),
+    );
     return [
       {
         ...say.waitMixesRounds(wait, mixup, giver?.label),

@@ -1,9 +1,15 @@
 import { extname } from 'node:path';
 import { type CallExpression, type Node, Project, type SourceFile } from 'ts-morph';
 import { DECLARED, type Frame, framesOf } from '../../schemas/declaration/calls.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { isUsersFrame, readText, type Span, shownPath, spanAt } from './diagnostic.js';
 import type { Place } from './problem.js';
-import { callAt, syntaxOf } from './syntax.js';
+import { callAt, callsOf, syntaxOf } from './syntax.js';
+
+interface ParsedFile {
+  readonly source: SourceFile;
+  readonly calls: readonly CallExpression[];
+}
 
 /** Turns places into spans. It is slow to load, so it is imported only once there is something to report. */
 export class Locator {
@@ -13,7 +19,7 @@ export class Locator {
     skipLoadingLibFiles: true,
     compilerOptions: { allowJs: true },
   });
-  readonly #files = new Map<string, SourceFile>();
+  readonly #files = new Map<string, ParsedFile>();
 
   constructor(cwd: string) {
     this.#cwd = cwd;
@@ -42,17 +48,16 @@ export class Locator {
   }
 
   #callAt({ file, line, column }: Frame): CallExpression | undefined {
-    const source = this.#parse(file);
+    const { source, calls } = this.#parse(file);
     const start = source.compilerNode.getLineStarts()[line - 1];
-    return start === undefined ? undefined : callAt(source, start + column - 1);
+    return start === undefined ? undefined : callAt(calls, start + column - 1);
   }
 
-  #parse(file: string): SourceFile {
-    const source =
-      this.#files.get(file) ??
-      this.#project.createSourceFile(`/${this.#files.size}${extname(file)}`, readText(file) ?? '');
-    this.#files.set(file, source);
-    return source;
+  #parse(file: string): ParsedFile {
+    return remembered(this.#files, file, () => {
+      const source = this.#project.createSourceFile(`/${this.#files.size}${extname(file)}`, readText(file) ?? '');
+      return { source, calls: callsOf(source) };
+    });
   }
 
   #spanOf(file: string, node: Node): Span {

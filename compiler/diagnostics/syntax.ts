@@ -1,15 +1,23 @@
-import { type CallExpression, Node, type SourceFile } from 'ts-morph';
+import { type CallExpression, Node, type SourceFile, SyntaxKind } from 'ts-morph';
+import { firstIndex } from '../../schemas/values/first-index.js';
 import type { Place } from './problem.js';
 
+/** The calls of a file, in the order of their opening brackets. */
+export function callsOf(file: SourceFile): CallExpression[] {
+  return file.getDescendantsOfKind(SyntaxKind.CallExpression).sort((left, right) => bracketOf(left) - bracketOf(right));
+}
+
 /** The call that a stack frame points at: V8 gives the position of its name, or of its opening bracket. */
-export function callAt(file: SourceFile, position: number): CallExpression | undefined {
-  // `getDescendantAtPos` would scan the text again for tokens, which takes longer than parsing it.
-  const holder = (child: Node): Node | undefined => (position < child.getEnd() ? child : undefined);
-  let call: CallExpression | undefined;
-  for (let node = file.forEachChild(holder); node && node.getPos() <= position; node = node.forEachChild(holder)) {
-    if (Node.isCallExpression(node) && position <= node.compilerNode.arguments.pos) call = node;
+export function callAt(calls: readonly CallExpression[], position: number): CallExpression | undefined {
+  for (let index = firstIndex(calls, (call) => bracketOf(call) >= position); index < calls.length; index++) {
+    const call = calls[index];
+    if (call && call.getPos() <= position) return call;
   }
-  return call;
+  return undefined;
+}
+
+function bracketOf({ compilerNode }: CallExpression): number {
+  return compilerNode.arguments.pos - 1;
 }
 
 /** The deepest piece of syntax along a place's path. `exact` is false if the value comes from somewhere else. */

@@ -28,7 +28,7 @@ function lossByEndings({ before, after }: Versions, old: ManifestNode, node: Man
     ending !== 'declined' || after.graph.sorted.some((gate) => canDecline(gate) && gate.scope === undefined);
   const added = is.filter((ending) => !was.includes(ending) && canHappen(ending));
   if (added.length === 0) return [];
-  const wasGuarded = !mayStartEarly(old) && before.graph.ancestors(label).some(isControl);
+  const wasGuarded = !mayStartEarly(old) && before.graph.nearestUpstream(label, isControl) !== undefined;
   if (!wasGuarded && !isIrreversible(old)) return [];
   const when = `when the run ends as ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(added)}`;
   const origin = { node: label, option: ['on'] };

@@ -1,3 +1,5 @@
+import { firstIndex } from '../values/first-index.js';
+
 interface GraphNode {
   readonly label: string;
   readonly needs: readonly string[];
@@ -125,16 +127,19 @@ export class Graph<Node extends GraphNode> {
   isUpstream(earlier: string, later: string): boolean {
     const column = this.#positions.get(earlier);
     const row = this.#positions.get(later);
-    return column !== undefined && row !== undefined && column < row && this.#bit(row, column);
+    if (column === undefined || row === undefined || column >= row) return false;
+    return (this.#word(row, column >>> 5) & (1 << (column & 31))) !== 0;
   }
 
   /** Everything upstream of a node, earliest first. */
   ancestors(label: string): Node[] {
     const row = this.#positions.get(label) ?? 0;
     const ancestors: Node[] = [];
-    for (let column = 0; column < row; column++) {
-      const node = this.sorted[column];
-      if (node && this.#bit(row, column)) ancestors.push(node);
+    for (let word = 0; word * 32 < row; word++) {
+      for (let bits = this.#word(row, word); bits !== 0; bits &= bits - 1) {
+        const node = this.sorted[word * 32 + 31 - Math.clz32(bits & -bits)];
+        if (node) ancestors.push(node);
+      }
     }
     return ancestors;
   }
@@ -142,18 +147,19 @@ export class Graph<Node extends GraphNode> {
   /** What is upstream of a node, nearest first and only as far as is asked. `among` narrows it, and must be in order. */
   *nearestFirst(label: string, among: readonly Node[] = this.sorted): Generator<Node, undefined> {
     const row = this.positionOf(label);
-    let [low, high] = [0, among.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.positionOf(among[middle]?.label ?? '') < row) low = middle + 1;
-      else high = middle;
-    }
-    for (let node = among[--low]; node; node = among[--low]) if (this.isUpstream(node.label, label)) yield node;
+    let index = firstIndex(among, (node) => this.positionOf(node.label) >= row);
+    for (let node = among[--index]; node; node = among[--index]) if (this.isUpstream(node.label, label)) yield node;
   }
 
-  #bit(row: number, column: number): boolean {
+  /** The nearest node upstream that passes a test. */
+  nearestUpstream(label: string, passes: (node: Node) => boolean): Node | undefined {
+    for (const node of this.nearestFirst(label)) if (passes(node)) return node;
+    return undefined;
+  }
+
+  #word(row: number, word: number): number {
     this.#ancestorBits ??= this.#closure();
-    return ((this.#ancestorBits[row * this.#width + (column >>> 5)] ?? 0) & (1 << (column & 31))) !== 0;
+    return this.#ancestorBits[row * this.#width + word] ?? 0;
   }
 
   get #width(): number {
