@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 // A file's path decides its project, and `main` takes every file that no other project does, so none is left out.
 // `npm test` runs `main`, which must end within three minutes on two cores: a file that needs more than about 15 seconds
@@ -14,9 +15,18 @@ const byFolder = [browser, temporal, postgres, deploying];
 // Many tests start real processes, so the limits are only there to end a hang.
 const common = { testTimeout: 180_000, hookTimeout: 300_000, exclude: [installed] };
 
+/** Vitest starts the largest files first. The conformance suites are short files that take longest, and must not be last. */
+class ConformanceFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number => (moduleId.endsWith('/conformance.test.ts') ? 0 : 1);
+    return (await super.sort(files)).sort((left, right) => rank(left) - rank(right));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: ConformanceFirst },
     projects: [
       { test: { ...common, name: 'main', include: ['test/**/*.test.ts'], exclude: [slow, ...byFolder, installed] } },
       { test: { ...common, name: 'slow', include: [slow], exclude: [...byFolder, installed], testTimeout: 600_000 } },

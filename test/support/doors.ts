@@ -11,11 +11,20 @@ export async function pageOf(engine, path, name = 'sam') {
   return main.replaceAll('&#39;', "'").replaceAll('&quot;', '"').replaceAll('&lt;', '<').replaceAll('&gt;', '>');
 }
 
+/** Compiling the schemas of the API takes far longer than a test, so each document is compiled once. */
+const validators = new Map();
+
+function validatorOf(document) {
+  if (!validators.has(document))
+    validators.set(document, new Ajv2020({ strict: false }).addSchema(JSON.parse(document), 'api'));
+  return validators.get(document);
+}
+
 /** Tries every door to run `r` as someone who is not its starter, and holds each API result against its schema. */
 export async function expectNoLeak(engine, name = 'outsider') {
   const { as, errors } = mount(engine, { drive: false });
   const events = await engine.events('r');
-  const ajv = new Ajv2020({ strict: false }).addSchema((await as(name).get('/api/openapi.json')).json, 'api');
+  const ajv = validatorOf((await as(name).get('/api/openapi.json')).text);
   const calls = {
     '/api/runs': 'RunPage',
     '/api/runs/r': 'Run',

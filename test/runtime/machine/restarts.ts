@@ -1,11 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { begin, createPlan, fold, transition, viewRun } from '../../../runtime/machine/index.js';
 import { isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { Dice } from '../simulation/dice.js';
 import { groupsOf, PEOPLE, randomList } from '../simulation/nodes.js';
 import { randomVersions } from '../simulation/workflows.js';
-
-const SEEDS = 250;
 
 /**
  * Plays a run with seeded choices. Before each write, `'refold'` rebuilds the state from the stored log, and `'crash'`
@@ -76,9 +74,10 @@ function verdicts(log) {
     );
 }
 
-test('with a restart between every two writes, every verdict is the same as in one process', () => {
+/** Plays each seed with and without restarts, and gives the kinds of rule that were broken on the way. */
+export function expectSameVerdicts(seeds) {
   const brokenKinds = new Set();
-  for (let seed = 0; seed < SEEDS; seed++) {
+  for (let seed = 0; seed < seeds; seed++) {
     const { manifest } = randomVersions(new Dice(seed))[1];
     const plan = createPlan(manifest, 'digest');
     const whole = play(plan, seed);
@@ -89,5 +88,5 @@ test('with a restart between every two writes, every verdict is the same as in o
       expect(verdicts(play(plan, seed, 'crash').log), `seed ${seed}`).toEqual(verdicts(whole.log));
     for (const { rule } of whole.log) if (rule) brokenKinds.add(manifest.rules.find(({ id }) => id === rule).kind);
   }
-  expect(brokenKinds).toEqual(new Set(['requireHumanBefore', 'requireBefore', 'neverAfter', 'atMost']));
-});
+  return brokenKinds;
+}
