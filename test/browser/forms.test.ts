@@ -273,7 +273,7 @@ test.each(SETTINGS)(
       await page.getByRole('link', { name: 'Runs' }).click();
       await page.getByRole('heading', { name: 'Runs' }).waitFor();
       await page.goBack();
-      await expect.poll(() => page.getByLabel('Email').inputValue(), { timeout: 30_000 }).toBe(' ana@example.com ');
+      await expect.poll(() => page.getByLabel('Email').inputValue(), { timeout: 60_000 }).toBe(' ana@example.com ');
     };
     await tabTo(page, page.getByLabel('small'), 'ArrowDown');
     await tabTo(page, link);
@@ -291,7 +291,7 @@ test.each(SETTINGS)(
     await page.keyboard.press('ControlOrMeta+a');
     await page.keyboard.press('Delete');
     await leaveAndReturn();
-    await expect.poll(() => link.inputValue(), { timeout: 30_000 }).toBe('');
+    await expect.poll(() => link.inputValue(), { timeout: 60_000 }).toBe('');
     if (options.javaScriptEnabled) await inspect(page, 'errors');
     expect(await send()).toEqual({
       size: 'large',

@@ -200,7 +200,7 @@ test('the link that the first serve prints signs in, and its worker finishes wha
   await page.goto(signInUrl);
   await page.getByRole('button', { name: 'Sign in as' }).click();
   await page.getByRole('link', { name: 'Publish this report?' }).click();
-  await page.getByRole('button', { name: 'Approve' }).click();
+  await Promise.all([page.waitForEvent('load'), page.getByRole('button', { name: 'Approve' }).click()]);
   await eventually(() => expect(project.has('out/T-1.csv')).toBe(true));
   expect(referrers.join()).not.toContain('code=');
 });

@@ -179,13 +179,18 @@ test('a run page shows chunks as text while they come, and then the run as it ha
   const engine = openEngine([workflow]);
   const started = engine.start(workflow, {}, { id: 'r', by: 'sam' });
   const { page, visit } = await signedIn(engine);
+  // A page with a stream also asks again every 30 seconds. Without that timer, only the stream can update it.
+  await page.addInitScript(() => {
+    const { setTimeout: set } = window;
+    window.setTimeout = (action, delay) => (delay === 30_000 ? 0 : set(action, delay));
+  });
   await Promise.all([page.waitForResponse(/\/stream/), visit('/runs/r')]);
   for (const chunk of ['Dear <b>Ann</b>,', ' safe\u202egnp']) writer.emit(chunk);
   await page.locator('#chunks pre', { hasText: 'Dear <b>Ann</b>, safe\\u202egnp' }).waitFor();
   await inspect(page, 'chunks');
   writer.finish('Dear Ann');
   const [{ id }] = (await started).requests;
-  await link(page, 'Good?').first().waitFor({ timeout: 20_000 });
+  await link(page, 'Good?').first().waitFor();
   expect(await page.locator('#chunks').isVisible()).toBe(false);
 
   const output = page.locator('summary', { hasText: /^write$/ });
@@ -193,7 +198,7 @@ test('a run page shows chunks as text while they come, and then the run as it ha
   await page.keyboard.press('Enter');
   await engine.answer(id, { by: 'dana', approved: true });
   await engine.resume('r');
-  await page.locator('.title .badge', { hasText: 'Passed' }).waitFor({ timeout: 20_000 });
+  await page.locator('.title .badge', { hasText: 'Passed' }).waitFor();
   expect(await output.evaluate((summary) => [summary.parentElement.open, summary === document.activeElement])).toEqual([
     true,
     true,

@@ -157,7 +157,8 @@ test("a worker's log sums up items, and holds nothing back once it is flushed", 
   const batch = flow([each('list', { over, steps: [step('read', text), ask('allow')] })]);
   const lines = [];
   const log = new WorkerLog({}, [batch], (more) => lines.push(...more));
-  await start(batch, { onEvent: log.onEvent });
+  // The log flushes itself after two seconds, so it is given the events in one go.
+  for (const event of await (await start(batch)).engine.events('A')) log.onEvent(event);
   log.flush();
   expect(lines.join('\n')).toMatch(/ A {2}✓ read for 50 items\n.* A {2}\? allow for 50 items asks for approval$/);
   expect(lines.length).toBeLessThan(10);

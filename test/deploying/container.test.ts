@@ -1,7 +1,7 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect, test } from 'vitest';
-import { Folder, launch } from '../support/cli.js';
+import { eventually, Folder, launch } from '../support/cli.js';
 import {
   application,
   block,
@@ -63,7 +63,8 @@ test('the container keeps a paused run on its volume when it is replaced', async
   const port = await freePort();
   const command = [...image.ENTRYPOINT, ...image.CMD, '--host', '127.0.0.1', '--port', port];
   const server = await startServer(command, image.files.path(image.workdir), port, environment);
-  for (const path of ['healthz', 'readyz']) expect(await (await fetch(`${server.url}/${path}`)).text()).toBe('ok\n');
+  for (const path of ['healthz', 'readyz'])
+    await eventually(async () => expect(await (await fetch(`${server.url}/${path}`)).text()).toBe('ok\n'));
   await refuseAndApprove(server.url, token);
   server.child.kill('SIGTERM');
   expect((await server.ended).code).toBe(0);

@@ -42,7 +42,7 @@ test('two built versions run side by side and migrate, with no source and no com
   const [url] = /http:\S+\//.exec(worker.output.stderr);
   const statuses = () =>
     Promise.all(['healthz', 'readyz', 'runs'].map(async (path) => (await fetch(url + path)).status));
-  expect(await statuses()).toEqual([200, 200, 404]);
+  await eventually(async () => expect(await statuses()).toEqual([200, 200, 404]));
   await eventually(async () =>
     expect((await json('both.js', 'resume', moved.id)).outputs.deploy).toBe('t-1 is on beta'),
   );

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import axe from 'axe-core';
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
@@ -26,7 +27,8 @@ export function useChromium() {
 export async function openPage(options = {}) {
   const context = await browser.newContext({ viewport: SCREENS.desktop, ...options });
   context.setDefaultTimeout(60_000);
-  onTestFinished(() => context.close());
+  // Chromium may never finish closing a page that is in the middle of a navigation. Closing the browser then ends it.
+  onTestFinished(() => Promise.race([context.close(), sleep(10_000, undefined, { ref: false })]));
   return context.newPage();
 }
 

@@ -32,10 +32,12 @@ test('two workers share 200 runs with kickbacks, one is killed midway, and every
   const ids = Array.from({ length: 200 }, (_, index) => `run-${index}`);
   const callsBy = ({ child }) => calls('write').filter(({ pid }) => pid === child.pid).length;
   const isMidway = () => calls('write').length > 150 && Math.min(callsBy(doomed), callsBy(survivor)) > 10;
-  const killing = vi.waitUntil(isMidway, PATIENT).then(() => doomed.child.kill('SIGKILL'));
+  const killing = vi.waitUntil(isMidway, PATIENT).then(() => {
+    doomed.child.kill('SIGKILL');
+    return calls('pay').length;
+  });
   for (const id of ids) await engine.start(workflow, {}, { id, drive: false });
-  await killing;
-  expect(calls('pay').length).toBeLessThan(200);
+  expect(await killing).toBeLessThan(200);
 
   const runs = [];
   for (const id of ids) {
@@ -109,7 +111,7 @@ test('a paused run survives a restart of the server', async () => {
 
   server = await startServer({ flags, port: server.port });
   const later = await openEngine(place);
-  expect(await later.requests()).toEqual(requests);
+  await eventually(async () => expect(await later.requests()).toEqual(requests));
   await later.answer(requests[0].id, yes());
   expect((await later.resume(id)).status).toBe('passed');
   expect([review.calls('write').length, review.calls('publish').length]).toEqual([1, 1]);

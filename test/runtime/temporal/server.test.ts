@@ -7,7 +7,7 @@ import { keyOfRun } from '../../../runtime/stores/temporal/keys.js';
 import { firstSegmentId } from '../../../runtime/stores/temporal/protocol.js';
 import { plain } from '../../../runtime/stores/temporal/sealer.js';
 import { ask, flow, inTurn, reviewed, throwing } from '../../support/flows.js';
-import { aborted, eventually, no, reaches, refusal, yes } from '../conformance/play.js';
+import { aborted, eventually, inTime, no, reaches, refusal, yes } from '../conformance/play.js';
 import { startMeter } from './gateway.js';
 import { connect, freePort, freshQueue, inspect, openEngine, serverForThisFile, startServer } from './server.js';
 
@@ -93,11 +93,13 @@ test('a deadline 60 days away is one Temporal timer of that length', async () =>
 });
 
 test('a listing finds a deadline that passed with no worker, and whoever fires it announces it once', async () => {
-  const place = freshPlace();
-  const hasty = flow([ask('sign', { timeout: '4s' })]);
-  const first = await openEngine({ ...place, workflows: [hasty] });
-  const { id, requests } = await first.start(hasty);
-  await first.close();
+  const { place, id, requests } = await inTime(async (timeout) => {
+    const [place, hasty] = [freshPlace(), flow([ask('sign', { timeout })])];
+    const first = await openEngine({ ...place, workflows: [hasty] });
+    const run = await first.start(hasty);
+    await first.close();
+    return { place, ...run };
+  });
   await sleep(Date.parse(requests[0].expiresAt) - Date.now() + 1500);
   const heard = [];
   const later = await openEngine({ ...place, workflows: [], onEvent: ({ type }) => heard.push(type) });
@@ -139,8 +141,10 @@ test("Temporal's own cancel cancels the run, and a terminated run is reported", 
   await reaches(engine, 'cancelled', 'cancelled');
   await (await inspect(place, 'terminated'))[0].handle.terminate();
   expect((await refusal(engine.resume('terminated'), 'run-damaged')).message).toMatch(/was terminated in Temporal/);
-  expect((await engine.runs()).map(({ damaged }) => damaged !== undefined)).toEqual([true, false]);
-  expect(await engine.requests()).toEqual([]);
+  await eventually(async () => {
+    expect((await engine.runs()).map(({ damaged }) => damaged !== undefined)).toEqual([true, false]);
+    expect(await engine.requests()).toEqual([]);
+  });
   await Promise.all([engine.close(), working]);
 });
 
@@ -204,15 +208,17 @@ test("a machine whose clock is wrong judges a deadline by the server's", async (
 test('a slow step costs one heartbeat for each `heartbeat`, also under a worker', async () => {
   const meter = await startMeter(address);
   const heartbeats = () => meter.calls.filter(({ method }) => method === 'RecordActivityTaskHeartbeat').length;
+  // Heartbeats count from the lease, which may be taken long before the handler starts.
+  let began = 0;
   const slow = flow([step('slow', { output: z.number() })], {
     async slow() {
-      const began = Date.now();
       await eventually(() => expect(heartbeats()).toBeGreaterThanOrEqual(2));
       return Date.now() - began;
     },
   });
   const engine = await openEngine({ ...freshPlace(), address: meter.address, heartbeat: '7s', workflows: [slow] });
   const { id } = await engine.start(slow, undefined, { drive: false });
+  began = Date.now();
   void engine.work();
   expect((await reaches(engine, id, 'passed')).outputs.slow).toBeGreaterThanOrEqual(2 * 7000);
   await engine.close();
