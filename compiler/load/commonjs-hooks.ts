@@ -1,6 +1,6 @@
 import Module, { createRequire } from 'node:module';
 import { register } from 'tsx/cjs/api';
-import { Tsconfigs } from './tsconfigs.js';
+import type { Tsconfigs } from './tsconfigs.js';
 
 // tsx hooks `require` by replacing two parts of Node's loader, and knows one tsconfig at a time. So it is registered
 // once for each tsconfig, its replacements are set aside, and every file is handed to those for its own tsconfig.
@@ -20,8 +20,7 @@ const { extensions } = require;
 /** Given no tsconfig, tsx would take the working folder's. Any JSON file without `compilerOptions` does as an empty one. */
 const NO_TSCONFIG = require.resolve('remand/package.json');
 
-export function hookRequire(): void {
-  const tsconfigs = new Tsconfigs();
+export function hookRequire(tsconfigs: Tsconfigs): void {
   const original = installed();
   const copies = new Map<string | undefined, Hooks>();
   const hooksFor = (tsconfig: string | undefined): Hooks => {
@@ -40,16 +39,16 @@ export function hookRequire(): void {
 
   const resolve: Resolver = (specifier, importer, ...rest) => {
     const file = importer?.filename ?? undefined;
-    const hooks = hooksFor(file && tsconfigs.of(file));
+    const hooks = hooksFor(tsconfigs.of(file));
     try {
       return hooks.resolve(specifier, importer, ...rest);
     } catch (error) {
-      const lender = file && tsconfigs.lenderOf(file, specifier);
-      if (!lender) throw error;
-      return hooksFor(lender).resolve(specifier, importer, ...rest);
+      return hooksFor(tsconfigs.lenderAfter(error, file, specifier)).resolve(specifier, importer, ...rest);
     }
   };
   const load: Loader = (module, file) => hooksFor(tsconfigs.of(file)).loaders['.js']?.(module, file);
+  // Until tsx is registered for `require`, its hooks for `import` would run a CommonJS file without these.
+  hooksFor(undefined);
   install({ resolve, loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension, load])) });
 }
 

@@ -1,8 +1,5 @@
-import { once } from 'node:events';
-import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { MessageChannel, type MessagePort } from 'node:worker_threads';
-import type { HookData } from './esm-hooks.js';
+import type { ListImports } from './hooks.js';
 
 /** Node's hooks belong to the process, so every copy of this package must know that they are in place. */
 const HOOKS = Symbol.for('remand.hooks');
@@ -12,7 +9,7 @@ const HOOKS = Symbol.for('remand.hooks');
  * Each file is read with the path aliases and compiler options of its own tsconfig.
  */
 export async function importModule(file: string): Promise<Record<string, unknown>> {
-  if (!hasImported()) Reflect.set(globalThis, HOOKS, registerHooks());
+  if (!hasImported()) Reflect.set(globalThis, HOOKS, loadHooks());
   await Reflect.get(globalThis, HOOKS);
   const exports = await import(pathToFileURL(file).href);
   return exports.default?.__esModule === true ? { ...exports.default } : { ...exports };
@@ -25,19 +22,10 @@ export function hasImported(): boolean {
 
 /** The URLs of all that has been loaded with `import` since the first `importModule`. */
 export async function importedUrls(): Promise<string[]> {
-  const port: MessagePort | undefined = await Reflect.get(globalThis, HOOKS);
-  if (!port) return [];
-  port.postMessage('list');
-  const [urls] = await once(port, 'message');
-  return urls;
+  const list: ListImports | undefined = await Reflect.get(globalThis, HOOKS);
+  return list?.() ?? [];
 }
 
-async function registerHooks(): Promise<MessagePort> {
-  const { hookRequire } = await import('./commonjs-hooks.js');
-  const { port1, port2 } = new MessageChannel();
-  const data: HookData = { tsx: import.meta.resolve('tsx/esm'), port: port2 };
-  process.setSourceMapsEnabled(true);
-  hookRequire();
-  register('#esm-hooks', import.meta.url, { data, transferList: [port2] });
-  return port1;
+async function loadHooks(): Promise<ListImports> {
+  return (await import('./hooks.js')).registerHooks();
 }

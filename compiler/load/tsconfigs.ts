@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { createFilesMatcher, createPathsMatcher, findTsconfig, parseTsconfig, type TsConfigJson } from 'get-tsconfig';
 
 export interface Tsconfig {
@@ -28,7 +29,8 @@ export class Tsconfigs {
   readonly #borrowed: BorrowedAlias[] = [];
 
   /** The nearest one that includes the file, itself or through `references`. Failing that, simply the nearest. */
-  of(file: string): string | undefined {
+  of(file: string | undefined): string | undefined {
+    if (file === undefined) return undefined;
     if (!this.#governing.has(file)) this.#governing.set(file, this.#findGoverning(file));
     return this.#governing.get(file);
   }
@@ -52,14 +54,14 @@ export class Tsconfigs {
 
   /**
    * For an import that failed. `tsc` reads a file that no project includes with the aliases of whichever project
-   * imports it. A module is run only once, so here only one project may have the alias.
+   * imports it. A module is run only once, so here only one project may have the alias. With none, `failure` stands.
    */
-  lenderOf(file: string, specifier: string): string | undefined {
-    if (isInstalled(file) || this.#includerOf(file)) return undefined;
+  lenderAfter(failure: unknown, file: string | undefined, specifier: string): string {
+    if (file === undefined || isInstalled(file) || this.#includerOf(file)) throw failure;
     const nearest = this.of(file);
     const having = [...this.#inUse].filter((tsconfig) => tsconfig.hasAlias(specifier));
     const [lender, rival] = having;
-    if (!lender || having.some(({ path }) => path === nearest)) return undefined;
+    if (!lender || having.some(({ path }) => path === nearest)) throw failure;
     const borrowed = { file, specifier, tsconfig: lender.path };
     if (rival) throw ambiguity(borrowed, rival.path);
     this.#borrowed.push(borrowed);
@@ -107,6 +109,10 @@ export class Tsconfigs {
     this.#read.set(path, tsconfig);
     return tsconfig;
   }
+}
+
+export function fileOf(url: string | undefined): string | undefined {
+  return url?.startsWith('file:') ? fileURLToPath(url) : undefined;
 }
 
 function readTsconfig(path: string): Tsconfig {

@@ -1,12 +1,11 @@
 import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
-import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
 // Loaded before these hooks are in force, so that a copy of it has nothing left to load through them.
 import 'tsx/esm';
-import { Tsconfigs } from './tsconfigs.js';
+import { fileOf, Tsconfigs } from './tsconfigs.js';
 
-// Node runs this module in its thread for hooks. tsx knows one tsconfig at a time, so there is a copy of its hooks for
-// each tsconfig, and every file is handed to the copy for its own.
+// Where `sync-hooks.ts` cannot be used, Node runs this module in its thread for hooks. tsx knows one tsconfig at a time,
+// so there is a copy of its hooks for each tsconfig, and every file is handed to the copy for its own.
 
 export interface HookData {
   /** The URL of tsx's module of hooks. */
@@ -34,21 +33,18 @@ export const initialize: InitializeHook<HookData> = ({ tsx, port }) => {
 export const resolve: ResolveHook = async (specifier, context, next) => {
   if (isTsx(specifier) || isTsx(context.parentURL)) return next(specifier, context);
   const importer = fileOf(context.parentURL);
-  const hooks = await hooksFor(importer && tsconfigs.of(importer));
+  const hooks = await hooksFor(tsconfigs.of(importer));
   try {
     return await hooks.resolve(specifier, context, next);
   } catch (error) {
-    const lender = importer && tsconfigs.lenderOf(importer, specifier);
-    if (!lender) throw error;
-    return (await hooksFor(lender)).resolve(specifier, context, next);
+    return (await hooksFor(tsconfigs.lenderAfter(error, importer, specifier))).resolve(specifier, context, next);
   }
 };
 
 export const load: LoadHook = async (url, context, next) => {
   if (isTsx(url)) return next(url, context);
   loaded.push(url);
-  const file = fileOf(url);
-  return (await hooksFor(file && tsconfigs.of(file))).load(url, context, next);
+  return (await hooksFor(tsconfigs.of(fileOf(url)))).load(url, context, next);
 };
 
 function hooksFor(tsconfig: string | undefined): Promise<TsxHooks> {
@@ -66,8 +62,4 @@ async function importCopy(tsconfig: string | undefined): Promise<TsxHooks> {
 /** Importing a copy of tsx passes through these hooks too, and must not wait for that copy. */
 function isTsx(url: string | undefined): boolean {
   return url?.startsWith(`${tsxUrl}?`) === true;
-}
-
-function fileOf(url: string | undefined): string | undefined {
-  return url?.startsWith('file:') ? fileURLToPath(url) : undefined;
 }
