@@ -1,11 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
-import { CONFIG_FILE } from '../../schemas/declaration/stamp.js';
-import { DECLARATION_SUFFIX } from '../load/discover.js';
 import { type BuildReply, buildInFreshProcess } from './fresh-process.js';
+import { isFoundByName, outputsOf } from './inputs.js';
 import type { BuildOptions, BuildRequest } from './result.js';
-
-const ENTRIES = [`**/*${DECLARATION_SUFFIX}`, `**/${CONFIG_FILE}`, '**/tsconfig*.json'];
 
 /** Compiles for a bundler, which asks at every rebuild. A build takes a process, so none is made for nothing. */
 export class IncrementalCompiler {
@@ -30,23 +27,24 @@ export class IncrementalCompiler {
 
   async #compile(): Promise<BuildReply> {
     const last = this.#last;
-    if (last && last.stamp === this.#stampOf(last.reply)) return last.reply;
+    if (last && last.stamp === stampOf(this.#inputsOf(last.reply), last.reply)) return last.reply;
     const startedAt = Date.now();
     const reply = await buildInFreshProcess(this.#request);
+    const inputs = this.#inputsOf(reply);
     // A file that was saved during the build may have been read before that. After a failure, the cure may be any file.
-    const isCurrent = reply.result?.ok && this.#inputsOf(reply).every((file) => changedAt(file) < startedAt);
-    this.#last = isCurrent ? { reply, stamp: this.#stampOf(reply) } : undefined;
+    const isCurrent = reply.result?.ok && inputs.every((file) => changedAt(file) < startedAt);
+    this.#last = isCurrent ? { reply, stamp: stampOf(inputs, reply) } : undefined;
     return reply;
   }
 
   #inputsOf({ sources }: BuildReply): string[] {
-    return [...sources, ...globSync(ENTRIES, { cwd: this.cwd, absolute: true, ignore: ['**/node_modules/**'] }).sort()];
+    const all = globSync('**/*.{ts,json}', { cwd: this.cwd, absolute: true, ignore: ['**/node_modules/**'] });
+    return [...sources, ...all.filter(isFoundByName).sort()];
   }
+}
 
-  #stampOf(reply: BuildReply): string {
-    const outputs = reply.result?.workflows.flatMap(({ files }) => [files.gen, files.manifest]) ?? [];
-    return JSON.stringify([...this.#inputsOf(reply), ...outputs].map((file) => [file, changedAt(file)]));
-  }
+function stampOf(inputs: readonly string[], reply: BuildReply): string {
+  return JSON.stringify([...inputs, ...outputsOf(reply)].map((file) => [file, changedAt(file)]));
 }
 
 function changedAt(file: string): number {

@@ -1,17 +1,14 @@
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
-import { basename, dirname, relative, resolve, sep } from 'node:path';
+import { dirname, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { watch as watchFiles } from 'chokidar';
-import { CONFIG_FILE, configsAbove } from '../../schemas/declaration/stamp.js';
-import { DECLARATION_SUFFIX } from '../load/discover.js';
+import { configsAbove } from '../../schemas/declaration/stamp.js';
 import { type BuildReply, buildInFreshProcess } from './fresh-process.js';
+import { isCode, isFoundByName, outputsOf, SETTLE_MS } from './inputs.js';
 import type { BuildOptions } from './result.js';
 
-/** Editors save a file in several steps, and a checkout changes many. */
-export const SETTLE_MS = 60;
-
-export interface WatchOptions extends BuildOptions {
+interface WatchOptions extends BuildOptions {
   readonly write: boolean;
   readonly signal: AbortSignal;
   /** Called as each build begins. */
@@ -52,17 +49,12 @@ export async function* watch({
       onStart();
       const reply = await buildInFreshProcess(request, signal);
       // A check also judges the generated files, which somebody else writes.
-      const judged = write ? [] : (reply.result?.workflows.flatMap(({ files }) => [files.gen, files.manifest]) ?? []);
-      sources = new Set([...reply.sources, ...judged]);
+      sources = new Set([...reply.sources, ...(write ? [] : outputsOf(reply))]);
       watcher.add([...sources].filter((file) => isHidden(file) || !roots.some((root) => file.startsWith(root + sep))));
       yield reply;
       // After a failure, the cure may be a file that does not exist yet.
       const matters = (file: string): boolean =>
-        sources.has(file) ||
-        file.endsWith(DECLARATION_SUFFIX) ||
-        basename(file) === CONFIG_FILE ||
-        /^tsconfig.*\.json$/.test(basename(file)) ||
-        (!reply.result?.ok && isCode(file));
+        sources.has(file) || isFoundByName(file) || (!reply.result?.ok && isCode(file));
       while (![...changed].some(matters)) {
         changed.clear();
         await once(watcher, 'all', { signal });
@@ -74,9 +66,4 @@ export async function* watch({
   } finally {
     await watcher.close();
   }
-}
-
-/** Whether a declaration could import this file. */
-export function isCode(file: string): boolean {
-  return /\.([cm]?[jt]sx?|json)$/.test(file);
 }

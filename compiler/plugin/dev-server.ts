@@ -1,5 +1,5 @@
 import type { ViteDevServer } from 'vite';
-import { isCode, SETTLE_MS } from '../build/watch.js';
+import { isCode, SETTLE_MS } from '../build/inputs.js';
 import type { Findings } from './findings.js';
 
 /** Keeps the workflows compiled while Vite serves. A fault goes to the overlay and the log, and the server stays up. */
