@@ -70,7 +70,7 @@ export async function declarationsAt(
   }
 }
 
-export function isOutside(path: string): boolean {
+function isOutside(path: string): boolean {
   return path.split('/')[0] === '..';
 }
 

@@ -37,7 +37,7 @@ async function compileAt(
   format: DiffFormat,
 ): Promise<{ result: BuildResult; declared: DeclaredWorkflow[] }> {
   process.chdir(root);
-  const built = await buildDeclared({ cwd: root, paths: [], write: true, dryRun: true });
+  const built = await buildDeclared({ cwd: root, paths: [], write: true, dryRun: true, quiet: true });
   const { result } = built;
   if (!result.ok && result.notFound === undefined) {
     if (format !== 'json' && format !== 'markdown') await reportBuild(result, { format }, () => []);

@@ -14,7 +14,7 @@ import type { Commit } from './git.js';
 
 export type DiffFormat = NonNullable<BuildReportOptions['format']> | 'markdown';
 
-export interface DiffReport {
+interface DiffReport {
   readonly base: Commit;
   /** How many workflows the project has now. */
   readonly workflows: number;

@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, RemandError } from '../../runtime/errors.js';
 import { parseJsonText, RoundedNumberError } from '../../schemas/values/json-text.js';
 import { LIMITS } from '../../schemas/values/limits.js';
@@ -49,6 +48,7 @@ async function readText(flag: string, file: string): Promise<string> {
   if (bytes.length > MOST_BYTES) {
     throw usageError(`${flag} @${file} is larger than the limit of ${LIMITS.valueBytes / 2 ** 20} MiB for a value`);
   }
+  const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js');
   try {
     return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch {

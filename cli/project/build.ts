@@ -2,25 +2,32 @@ import { resolve } from 'node:path';
 import { build } from '../../compiler/build/build.js';
 import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler/build/result.js';
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
-import { renderDiagnostics } from '../../compiler/diagnostics/formats/text.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';
 import { print, useColour } from '../process/output.js';
 import { enterProject, STARTING_FOLDER } from './folders.js';
 import { unknownWorkflow } from './names.js';
 
-/** Builds the whole project from its root, whatever subfolder the command was typed in. */
-export async function buildProject(mode: Pick<BuildRequest, 'write' | 'dryRun'>): Promise<BuildResult> {
-  const project = await build({ cwd: enterProject(), paths: [], ...mode });
+type ProjectRequest = Pick<BuildRequest, 'dryRun' | 'names'>;
+
+/** Compiles from the root of the project, whatever subfolder the command was typed in. */
+export async function buildProject(request: ProjectRequest): Promise<BuildResult> {
+  const project = await build({ cwd: enterProject(), paths: [], write: true, quiet: true, ...request });
   if (project.notFound === undefined) return project;
   return { ...project, notFound: `${project.notFound}; for a built application, give --app or set REMAND_APP` };
 }
 
 /** Compiles the project, and ends the command with its diagnostics if it has errors. */
-export async function compileProject({ json, dryRun }: OutputOptions & { dryRun?: boolean }): Promise<BuildResult> {
-  const project = await buildProject({ write: true, dryRun });
+export async function compileProject(
+  { json, dryRun }: OutputOptions & { dryRun?: boolean },
+  names?: readonly string[],
+): Promise<BuildResult> {
+  const project = await buildProject({ dryRun, names });
   const { ok, diagnostics } = project;
-  if (!ok && !json && diagnostics.length > 0) print(renderDiagnostics(diagnostics, { colour: useColour }), '');
+  if (!ok && !json && diagnostics.length > 0) {
+    const { renderDiagnostics } = await import('../../compiler/diagnostics/formats/text.js');
+    print(renderDiagnostics(diagnostics, { colour: useColour }), '');
+  }
   requireSound(project);
   return project;
 }

@@ -27,8 +27,8 @@ export interface Code {
   toDriveAll(): Promise<LoadedCode>;
   /** Every workflow, perhaps without handlers. */
   toMigrate(): Promise<readonly Workflow[]>;
-  /** Enough to mark the runs that need migration. It writes no file. */
-  toList(): Promise<readonly Workflow[]>;
+  /** Enough to mark the runs of these workflows that need migration. It writes no file. */
+  toList(names: readonly string[]): Promise<readonly Workflow[]>;
   /** For a decision on a run. Code that is broken does not throw, so that the decision is not lost. */
   toRecord(stored: Manifest, needed: NeededSchema | undefined): Promise<AuthorSchemas>;
   /** `fault` says why a workflow that can be drawn does not compile. */

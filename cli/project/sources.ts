@@ -29,7 +29,7 @@ export class Sources implements Code {
   }
 
   async toDrive(name: string): Promise<LoadedCode> {
-    return { workflows: [await importHandlers(findWorkflow(await this.#compile(), name))] };
+    return { workflows: [await importHandlers(findWorkflow(await this.#compile([name]), name))] };
   }
 
   async toDriveAll(): Promise<LoadedCode> {
@@ -40,26 +40,25 @@ export class Sources implements Code {
     return Promise.all((await this.#compile()).workflows.map(importSchemas));
   }
 
-  async toList(): Promise<Workflow[]> {
-    return (await buildProject({ write: false })).workflows.map(({ manifest }) => outline(manifest));
+  async toList(names: readonly string[]): Promise<Workflow[]> {
+    return (await buildProject({ dryRun: true, names })).workflows.map(({ manifest }) => outline(manifest));
   }
 
   async toRecord(stored: Manifest, needed: NeededSchema | undefined): Promise<AuthorSchemas> {
-    this.#building ??= buildProject({ write: true });
+    this.#building ??= buildProject({ names: [stored.name] });
     return authorSchemas(await this.#building.catch(() => undefined), stored, needed);
   }
 
   async toDraw(name: string): Promise<{ manifest: Manifest; fault?: string }> {
-    const project = await buildProject({ write: false });
-    // Stale generated files do not matter, since the diagram is made from the declaration.
-    const errors = project.diagnostics.filter(({ severity, code }) => severity === 'error' && code !== 'output-stale');
-    if (!lookUp(project, name)) requireSound({ ...project, ok: errors.length === 0, diagnostics: errors });
+    const project = await buildProject({ dryRun: true, names: [name] });
+    if (!lookUp(project, name)) requireSound(project);
+    const errors = project.diagnostics.filter(({ severity }) => severity === 'error');
     const { manifest } = findWorkflow(project, name);
     return { manifest, fault: errors.find(({ workflow }) => workflow === manifest.name)?.code };
   }
 
-  async #compile(): Promise<BuildResult> {
-    if (!this.#building) return compileProject(this.#options);
+  async #compile(names?: readonly string[]): Promise<BuildResult> {
+    if (!this.#building) return compileProject(this.#options, names);
     const project = await this.#building;
     requireSound(project);
     return project;

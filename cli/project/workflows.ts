@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { parseTsconfig } from 'get-tsconfig';
 import { z } from 'zod';
 import type { CompiledWorkflow } from '../../compiler/build/result.js';
 import { shownPath } from '../../compiler/diagnostics/diagnostic.js';
@@ -69,8 +68,7 @@ async function importImplemented({ manifest, files }: CompiledWorkflow): Promise
 /** A library that misses the metadata says to turn on an option that is already on. */
 function decoratorAdvice(file: string): string {
   try {
-    const tsconfig = new Tsconfigs().of(file);
-    if (!tsconfig || !parseTsconfig(tsconfig).compilerOptions?.emitDecoratorMetadata) return '';
+    if (!new Tsconfigs().read(file)?.options.emitDecoratorMetadata) return '';
     return '. Sources are run without "emitDecoratorMetadata": if these handlers need it, build them with tsc and name the result with --app';
   } catch {
     // A broken tsconfig is then the very error that is being reported.

@@ -46,6 +46,7 @@ export async function readCurrent<Result>(
   const stored = await withEngine(store, { workflows: [] }, read);
   const live = itemsOf(stored).filter((item) => 'runId' in item || !item.ended);
   if (live.length === 0) return stored;
-  const workflows = await (await openCode(store)).toList().catch(() => undefined);
+  const names = [...new Set(live.map(({ workflow }) => workflow))];
+  const workflows = await (await openCode(store)).toList(names).catch(() => undefined);
   return workflows ? withEngine(store, { workflows }, read) : stored;
 }

@@ -16,7 +16,7 @@ const VARIABLE = 'REMAND_WEBHOOK_SECRET';
 export const ID_LENGTH = 16;
 export const IN_DATABASE = "the database's table webhook_secrets";
 
-export interface Receiver {
+interface Receiver {
   url: string;
   secret: string;
   /** Where a person finds the secret. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Engine, EngineOptions } from '../../runtime/engine/api.js';
+import { lazy } from '../../runtime/engine/lazy.js';
 import { RemandError } from '../../runtime/errors.js';
 import { databaseIn, defaultDatabase, projectRoot } from '../../runtime/roots.js';
 import { isPostgresUrl } from '../../runtime/stores/postgres/connection/options.js';
@@ -15,6 +16,9 @@ export interface OpenOptions extends EngineOptions {
   /** Only a command that can add a run makes a database. To any other, a missing one has no runs in it. */
   create?: boolean;
 }
+
+/** Finding it searches the project's folders, and a command may open it several times. */
+const projectDatabase = lazy(() => defaultDatabase(STARTING_FOLDER));
 
 /** The one place where a command gets its engine. */
 async function openEngine(store: StoreOptions, { create, ...options }: OpenOptions): Promise<Engine> {
@@ -72,7 +76,7 @@ export function databasePath({ db, temporal }: StoreOptions): string {
   if (postgresUrl({ db }) !== undefined) throw new Error('a database on Postgres has no path');
   if (db !== undefined) return resolve(STARTING_FOLDER, db);
   // With Temporal the path only says where the inbox's files go, so other databases in the project do not matter.
-  return temporal === undefined ? defaultDatabase(STARTING_FOLDER) : databaseIn(projectRoot(STARTING_FOLDER));
+  return temporal === undefined ? projectDatabase() : databaseIn(projectRoot(STARTING_FOLDER));
 }
 
 /** The path or URL of what holds the tokens, and the webhooks that are yet to be delivered. */

@@ -16,6 +16,12 @@ import type { BuildRequest, BuildResult } from './result.js';
 
 type CheckedWorkflow = LoadedWorkflow & Analysed & { readonly origin: ProblemOrigin };
 
+interface CheckedProject {
+  readonly project: LoadedProject;
+  readonly units: readonly CheckedWorkflow[];
+  readonly reported: Reported[];
+}
+
 /** A workflow with the calls that declared it, which a `BuildResult` lacks because it is sent between processes. */
 export type DeclaredWorkflow = CheckedWorkflow & { readonly manifest: Manifest };
 
@@ -27,14 +33,8 @@ export async function build(request: BuildRequest): Promise<BuildResult> {
 export async function buildDeclared(
   request: BuildRequest,
 ): Promise<{ result: BuildResult; declared: DeclaredWorkflow[] }> {
-  const { cwd, paths, write, dryRun } = request;
-  const project = await guardingExit(() => loadProject(cwd, paths));
-  const units = project.workflows.map((loaded): CheckedWorkflow => {
-    const analysed = analyse(loaded.call, loaded.configs);
-    const origin = { file: loaded.files.declaration, workflow: { name: analysed.workflow.name, call: loaded.call } };
-    return { ...loaded, ...analysed, origin };
-  });
-  const reported = problemsOf(project, units);
+  const { cwd, paths, write, dryRun, quiet, names } = request;
+  const { project, units, reported } = (names && (await checkOnly(cwd, paths, names))) ?? (await check(cwd, paths));
 
   const readable = units
     .filter(({ selected, structural }) => selected && structural.length === 0)
@@ -48,11 +48,39 @@ export async function buildDeclared(
   });
 
   const { notFound } = project;
-  const diagnostics = await diagnose(cwd, project.faults, reported);
+  const diagnostics = quiet && isSound(project, reported) ? [] : await diagnose(cwd, project.faults, reported);
   const ok = notFound === undefined && !diagnostics.some(isError);
   const written = ok && write && !dryRun ? await writeGeneratedFiles(generated) : [];
   const workflows = readable.map(({ manifest, files }) => ({ name: manifest.name, manifest, files }));
   return { result: { ok, diagnostics, workflows, written, notFound }, declared: readable };
+}
+
+async function check(cwd: string, paths: readonly string[], names?: readonly string[]): Promise<CheckedProject> {
+  const project = await guardingExit(() => loadProject(cwd, paths, names));
+  const units = project.workflows.map((loaded): CheckedWorkflow => {
+    const analysed = analyse(loaded.call, loaded.configs);
+    const origin = { file: loaded.files.declaration, workflow: { name: analysed.workflow.name, call: loaded.call } };
+    return { ...loaded, ...analysed, origin };
+  });
+  return { project, units, reported: problemsOf(project, units) };
+}
+
+/**
+ * A short cut that can only succeed. A name that is not found may be computed, and a config's rule that selects nothing
+ * here may select something elsewhere, so any fault is left to a check of the whole project.
+ */
+async function checkOnly(
+  cwd: string,
+  paths: readonly string[],
+  names: readonly string[],
+): Promise<CheckedProject | undefined> {
+  const checked = await check(cwd, paths, names);
+  const found = new Set(checked.units.map(({ workflow }) => workflow.name));
+  return names.every((name) => found.has(name)) && isSound(checked.project, checked.reported) ? checked : undefined;
+}
+
+function isSound({ faults }: LoadedProject, reported: readonly Reported[]): boolean {
+  return faults.length === 0 && !reported.some(({ problem }) => isError(problem));
 }
 
 function problemsOf({ configs, complete }: LoadedProject, units: readonly CheckedWorkflow[]): Reported[] {

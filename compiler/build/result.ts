@@ -33,4 +33,8 @@ export interface BuildRequest {
   readonly write: boolean;
   /** With `write`: judges the project as compiling does, but leaves every file as it is. */
   readonly dryRun?: boolean;
+  /** For a caller that shows no warnings unless there is an error. Finding their places is slow. */
+  readonly quiet?: boolean;
+  /** The workflows that the caller needs. If those are sound, the others may be left out. */
+  readonly names?: readonly string[];
 }

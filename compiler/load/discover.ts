@@ -1,4 +1,4 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { globSync, isDynamicPattern } from 'tinyglobby';
 import { CONFIG_FILE } from '../../schemas/declaration/stamp.js';
@@ -40,6 +40,16 @@ export async function discover(
     for (const file of found) files.add(file);
   }
   return { files: [...files].sort() };
+}
+
+/**
+ * Whether a declaration has one of the names in quotes, as it has its own unless that is computed or imported. One that
+ * was never compiled counts too, since handlers may import its generated module.
+ */
+export function mayConcern(file: string, names: readonly string[]): boolean {
+  if (!existsSync(filesOf(file).gen)) return true;
+  const text = readFileSync(file, 'utf8');
+  return names.some((name) => ["'", '"', '`'].some((quote) => text.includes(quote + name + quote)));
 }
 
 async function declarationsAt(cwd: string, path: string, includeOf: IncludeOf): Promise<string[] | string> {

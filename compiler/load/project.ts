@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { Declared } from '../../schemas/declaration/calls.js';
 import type { FileFault } from '../diagnostics/diagnostic.js';
 import { Configs, type LoadedConfig } from './configs.js';
-import { discover, filesOf, type IncludeOf, inFolder, type WorkflowFiles } from './discover.js';
+import { discover, filesOf, type IncludeOf, inFolder, mayConcern, type WorkflowFiles } from './discover.js';
 import { loadExport } from './load-export.js';
 import { type Tsconfig, Tsconfigs } from './tsconfigs.js';
 
@@ -26,7 +26,12 @@ export interface LoadedProject {
   readonly notFound?: string;
 }
 
-export async function loadProject(cwd: string, paths: readonly string[]): Promise<LoadedProject> {
+/** With `names`, it loads only the declarations that may concern them, as if the project had no others. */
+export async function loadProject(
+  cwd: string,
+  paths: readonly string[],
+  names?: readonly string[],
+): Promise<LoadedProject> {
   const configs = new Configs(cwd);
   const tsconfigs = new Tsconfigs();
   const includeOf: IncludeOf = async (folder) => {
@@ -44,14 +49,14 @@ export async function loadProject(cwd: string, paths: readonly string[]): Promis
     );
 
   const { files, notFound } = await discover(cwd, paths, includeOf);
-  const chosen = await load(files, true);
+  const chosen = await load(names ? files.filter((file) => mayConcern(file, names)) : files, true);
   const guarding = [...new Set(chosen.flatMap((workflow) => workflow.configs))];
   // Looking for files may have loaded a config that guards none of them: its faults count, but not its rules.
   const faults = [...configs.faults, ...chosen.flatMap(({ fault }) => fault ?? [])];
   const relevant = configs.loaded.filter((config) => guarding.includes(config) || config.problems.length > 0);
   const configured = configs.faults.length === 0 && relevant.every(({ problems }) => problems.length === 0);
 
-  const withRules = guarding.filter(({ rules }) => rules.length > 0);
+  const withRules = names ? [] : guarding.filter(({ rules }) => rules.length > 0);
   const guarded = await Promise.all(withRules.map(({ file }) => inFolder(dirname(file), includeOf)));
   const known = new Set(files);
   const others = await load(
