@@ -22,6 +22,11 @@ export interface Loss {
   readonly witness?: Witness;
 }
 
+/** Its time is counted from the nodes before it, as when a release is left to soak. */
+export function isTimedWait(node: ManifestNode): boolean {
+  return node.kind === 'wait' && node.forMs !== undefined;
+}
+
 /** Whether what follows the node waits for someone's or something's word, or for a time. */
 export function isControl(node: ManifestNode): boolean {
   switch (node.kind) {

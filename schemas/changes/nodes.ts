@@ -7,7 +7,7 @@ import { rulesWith } from '../manifest/rule-index.js';
 import { negate } from '../solver/satisfy.js';
 import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
-import { isControl, type Loss, lossOf, originOfSkip } from './loss.js';
+import { isControl, isTimedWait, type Loss, lossOf, originOfSkip } from './loss.js';
 import { lossByMove } from './scopes.js';
 
 // Which nodes there are, and the values for which each runs.
@@ -95,22 +95,29 @@ function lossByStart(versions: Versions, old: ManifestNode): Loss[] {
   return witness ? [{ label, origin, witness, weaker, stricter: `${label} no longer starts` }] : [];
 }
 
-/** A check is given every output upstream, and nothing shows which of them it reads. */
+/**
+ * A check is given every output upstream, and nothing shows which of them it reads. A wait for a length of time lets
+ * earlier work soak, and holds nothing back if that work was not done.
+ */
 function lossByAbsence(versions: Versions, { label }: ManifestNode): Loss[] {
-  if (!versions.schemaOf('before', label)) return [];
+  const { graph } = versions.before;
   const stops = (claims: Claims): Claim[] => [claims.runs('before', label), negate(claims.runs('after', label))];
-  // This one search spares one for each later check.
+  // This one search spares one for each later node.
   if (!findWitness(versions, (claims) => ({ all: stops(claims) }))) return [];
-  for (const { after: check } of versions.pairs) {
-    if (check.kind !== 'check' || !versions.before.graph.isUpstream(label, check.label)) continue;
-    if (versions.before.graph.isInTool(label) && !versions.canRead('before', label, check.label)) continue;
-    const witness = findWitness(versions, (claims) => {
-      const runsInBoth = [claims.runs('before', check.label), claims.runs('after', check.label)];
-      return { all: [...stops(claims), ...runsInBoth] };
-    });
-    const weaker = `${check.label} now runs without the output of ${label}`;
-    const stricter = `${check.label} now has the output of ${label}`;
-    if (witness) return [{ label: check.label, origin: originOfSkip(versions, label), witness, weaker, stricter }];
+  const hasOutput = versions.schemaOf('before', label) !== undefined;
+  const later = versions.pairs.map(({ after }) => after).filter((node) => graph.isUpstream(label, node.label));
+  const checks = later.filter((node) => hasOutput && node.kind === 'check');
+  for (const node of [...checks, ...later.filter(isTimedWait)]) {
+    if (graph.isInTool(label) && !versions.canRead('before', label, node.label)) continue;
+    const witness = findWitness(versions, (claims) => ({
+      all: [...stops(claims), claims.runs('before', node.label), claims.runs('after', node.label)],
+    }));
+    if (!witness) continue;
+    const [weaker, stricter] =
+      node.kind === 'check'
+        ? [`${node.label} now runs without the output of ${label}`, `${node.label} now has the output of ${label}`]
+        : [`${node.label} now counts its time without ${label}`, `${node.label} now counts its time from ${label}`];
+    return [{ label: node.label, origin: originOfSkip(versions, label), witness, weaker, stricter }];
   }
   return [];
 }

@@ -3,7 +3,7 @@ import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import type { Version, Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
-import { isControl, type Loss, nameAll } from './loss.js';
+import { isControl, isTimedWait, type Loss, nameAll } from './loss.js';
 
 /**
  * A node that no longer waits for a gate, or a gate that no longer waits for the work that it judged. Each is reported
@@ -70,9 +70,7 @@ function holdersOf(version: Version, label: string): string[] {
 
 /** Whether it matters that the later node waited. A gate that has moved in front of a step now guards that step. */
 function relies({ after }: Versions, later: ManifestNode, earlier: ManifestNode): boolean {
-  if (isControl(earlier)) return true;
-  // The time is counted from the earlier node, as when a release is left to soak.
-  if (later.kind === 'wait') return later.forMs !== undefined;
+  if (isControl(earlier) || isTimedWait(later)) return true;
   if (!isGate(later)) return false;
   const isGuardedNow = after.graph.isUpstream(later.label, earlier.label);
   // A check judges all that came before it, and nothing shows which part.

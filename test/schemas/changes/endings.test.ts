@@ -29,6 +29,11 @@ test.each([
   [held({ for: '1d' }), held({ for: '1d', when: above(5) }), 'hold is now skipped for input.amount = 5'],
   [held({ for: '1d' }), held({ for: '1d', needs: [] }), 'hold no longer waits for deploy'],
   [held({ for: '1d' }), held({ for: '1d' }, pay({ needs: ['deploy'] })), 'pay no longer waits for hold'],
+  [
+    held({ for: '1d' }),
+    flow([step('deploy', { when: above(5) }), wait('hold', { for: '1d' }), pay()]),
+    'hold now counts its time without deploy for input.amount = 5',
+  ],
   [held({ message: paid, key: 'input.id' }), held({ message: paid }), 'hold no longer has key'],
   [held({ message: paid }), held({ message: settled }), 'hold now takes other answers for message.status'],
   [

@@ -3,7 +3,7 @@ import { workflow } from '../../../compiler/dsl/index.js';
 import { compareManifests } from '../../../schemas/changes/compare.js';
 import { build } from '../../support/build.js';
 
-export const input = z.object({ amount: z.number() });
+const input = z.object({ amount: z.number() });
 export const upTo = (lte) => ({ 'input.amount': { lte } });
 export const above = (gt) => ({ 'input.amount': { gt } });
 
