@@ -2,6 +2,7 @@ import { splitKey } from '../../schemas/manifest/condition.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
 import { mostItemsOf } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import { type Route, roundsAlong, spend, times } from './spend.js';
 
 export function routesInside(routes: readonly Route[], scope: string | undefined): Route[] {
@@ -71,8 +72,10 @@ export class Rounds {
   }
 
   #listsOf(scope: string): number {
-    const known = this.#lists.get(scope);
-    if (known !== undefined) return known;
+    return remembered(this.#lists, scope, () => this.#countLists(scope));
+  }
+
+  #countLists(scope: string): number {
     const { graph } = this.#model;
     const node = graph.get(scope);
     const source = node.kind === 'each' && typeof node.over === 'string' ? splitKey(node.over).source : '';
@@ -80,8 +83,6 @@ export class Rounds {
       ({ target }) =>
         graph.isVisible(source, scope) && (source === target.label || graph.isUpstream(target.label, source)),
     );
-    const lists = this.ofOne(node, renewing) ?? Infinity;
-    this.#lists.set(scope, lists);
-    return lists;
+    return this.ofOne(node, renewing) ?? Infinity;
   }
 }

@@ -1,7 +1,7 @@
 import { splitKey } from '../../schemas/manifest/condition.js';
 import { Graph } from '../../schemas/manifest/graph.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { conditionOf } from '../../schemas/manifest/nodes.js';
+import { conditionOf, holderOf } from '../../schemas/manifest/nodes.js';
 import type { Model } from '../../schemas/solver/model.js';
 import { conditionFaults, sourcesOf, unknownKeys } from '../analysis/condition-faults.js';
 import { Kickbacks } from '../analysis/kickbacks.js';
@@ -31,7 +31,7 @@ export function analyseRuns(workflow: Lowered): Analysis {
   const judged = new Set<string>();
   const judge = (node: ManifestNode): void => {
     const { label } = node;
-    const holder = node.kind === 'tool' ? node.caller : node.scope;
+    const holder = holderOf(node);
     if (judged.has(label)) return;
     judged.add(label);
     // A scope or a caller is sorted after the nodes inside, but decides whether they run.

@@ -1,6 +1,6 @@
 import { findScenario } from '../../schemas/solver/scenario.js';
 import { prove } from '../analysis/prover.js';
-import * as say from '../diagnostics/catalogue/unproven.js';
+import * as say from '../diagnostics/catalogue/unproven/bypassed.js';
 import type { Problem } from '../diagnostics/problem.js';
 import { atNode, atRule, type Lowered } from '../lower/lowered.js';
 import type { Analysis } from './analysis.js';

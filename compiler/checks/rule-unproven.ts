@@ -8,7 +8,9 @@ import { type Cause, causeOf } from '../analysis/causes.js';
 import { sourcesOf } from '../analysis/condition-faults.js';
 import { labelSeenFrom, pathBetween, pathTo } from '../analysis/paths.js';
 import type { Breach } from '../analysis/prover.js';
-import * as say from '../diagnostics/catalogue/unproven.js';
+import { ruleAtEnding, ruleBypassed } from '../diagnostics/catalogue/unproven/bypassed.js';
+import type { Group } from '../diagnostics/catalogue/unproven/group.js';
+import { ruleFollows, ruleRepeats } from '../diagnostics/catalogue/unproven/history.js';
 import { isError } from '../diagnostics/codes.js';
 import type { Problem, Wording } from '../diagnostics/problem.js';
 import { atNode, atRule, type Lowered, type LoweredRule } from '../lower/lowered.js';
@@ -101,7 +103,7 @@ function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
   const { label } = breach.node;
   const guarded = [...new Set(alike.map((fault) => fault.breach.node.label))];
   const earliest = guarded.filter((one) => !guarded.some((other) => model.graph.isUpstream(other, one)));
-  const group: say.Group = {
+  const group: Group = {
     graph: model.graph,
     rule,
     guarded,
@@ -111,17 +113,17 @@ function explain(model: Model, alike: readonly [Fault, ...Fault[]]): Wording {
   };
   switch (breach.how) {
     case 'ends':
-      return say.ruleAtEnding(group, breach);
+      return ruleAtEnding(group, breach);
     case 'repeats':
-      return say.ruleRepeats(group, breach, rule.source.rounds ?? 0);
+      return ruleRepeats(group, breach, rule.source.rounds ?? 0);
     case 'follows':
-      return say.ruleFollows(group, breach, pathBetween(model, breach.earlier.label, label));
+      return ruleFollows(group, breach, pathBetween(model, breach.earlier.label, label));
     case 'bypassed': {
       const near =
         breach.skipped[0] ?? (['weak', 'inside', 'outside'].includes(cause.kind) ? cause.nodes[0] : undefined);
       const via = near && model.graph.isUpstream(near.label, label) ? near.label : label;
       const path = [...pathTo(model, via), ...pathBetween(model, via, label).slice(1)];
-      return say.ruleBypassed(group, breach, { path, cause, wanted: rule.source.earlier ?? rule.source.gate });
+      return ruleBypassed(group, breach, { path, cause, wanted: rule.source.earlier ?? rule.source.gate });
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Graph } from '../../schemas/manifest/graph.js';
 import type { EachNode, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { conditionOf, earlierEachOf } from '../../schemas/manifest/nodes.js';
 import { type Model, schemaAt, scopeMeantBy } from '../../schemas/solver/model.js';
-import { shapeAt } from '../../schemas/solver/shape.js';
+import { mayHaveNoItems, shapeAt } from '../../schemas/solver/shape.js';
 import { hasOutput } from '../analysis/kinds.js';
 import type { TypeNames } from './names.js';
 
@@ -52,7 +52,6 @@ export class Sources {
     if (earlier) return this.mayBeSkipped(earlier);
     if (typeof over !== 'string') return over.length === 0;
     const { source, path } = splitKey(over);
-    const lists = shapeAt(this.#model.schemaOf(source), path).variants.filter(({ type }) => type === 'array');
-    return lists.length === 0 || lists.some((list) => !list.keyword('minItems'));
+    return mayHaveNoItems(shapeAt(this.#model.schemaOf(source), path));
   }
 }

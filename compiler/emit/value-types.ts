@@ -1,6 +1,7 @@
 import { compile } from 'json-schema-to-typescript';
 import type { Json, JsonObject } from '../../schemas/values/json.js';
 import { resolveReference } from '../../schemas/values/json-schema.js';
+import { remembered } from '../../schemas/values/remembered.js';
 import type { ValueSchema } from '../lower/lowered.js';
 import { type DeclaredType, declaredType } from './declared-type.js';
 import type { TypeNames } from './names.js';
@@ -31,8 +32,7 @@ export class ValueTypes {
 
   /** The type that can be read from a schema's JSON Schema. If it is new, it is named after `owner`. */
   shapeOf(owner: string, value: ValueSchema, side: Side): string {
-    const { schema, optional } = this.#types[side].get(value) ?? declaredType(value.zod, side);
-    this.#types[side].set(value, { schema, optional });
+    const { schema, optional } = remembered(this.#types[side], value, () => declaredType(value.zod, side));
     const key = JSON.stringify(schema);
     const name = this.#shapeNames.get(key) ?? this.#names.helper(owner, 'Shape');
     if (!this.#shapeNames.has(key)) this.#write(name, schema);

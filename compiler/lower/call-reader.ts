@@ -7,7 +7,16 @@ import {
   optionUnknown,
   valueInvalid,
 } from '../diagnostics/catalogue/options.js';
-import { keyOf, optionOf, type Path, type Place, type Problem, type Wording, within } from '../diagnostics/problem.js';
+import {
+  argumentOf,
+  keyOf,
+  optionOf,
+  type Path,
+  type Place,
+  type Problem,
+  type Wording,
+  within,
+} from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import { flawOf } from './condition-form.js';
 
@@ -70,6 +79,17 @@ export class CallReader {
   conflict(conflict: Conflict, option: string, other?: string): void {
     const related = other ? { at: keyOf(optionOf(this.call, other)), message: 'excluded by this' } : undefined;
     this.report(optionsConflict(this.owner, conflict), keyOf(optionOf(this.call, option)), related);
+    this.unread.add(option);
+  }
+
+  /** An option that was written wrongly counts, since it has been reported already. */
+  isWritten<Options>(options: Options, option: keyof Options & string): boolean {
+    return options[option] !== undefined || this.unread.has(option);
+  }
+
+  /** Reports that an option is missing. */
+  reportMissing(option: string, help: string): void {
+    this.report(valueInvalid(this.owner, option, undefined, help), argumentOf(this.call, 0));
     this.unread.add(option);
   }
 

@@ -7,7 +7,7 @@ import { conditionOf } from '../../schemas/manifest/nodes.js';
 import { isJsonObject, type Json } from '../../schemas/values/json.js';
 import { CallReader } from './call-reader.js';
 import type { NodeSource, ValueSchema } from './lowered.js';
-import type { Draft } from './node.js';
+import type { Draft } from './nodes/draft.js';
 import { lowerSchema, type SchemaCache } from './values/value-schema.js';
 
 /** Beyond this, the values of a list that is written in place are known by their type alone. */

@@ -6,7 +6,8 @@ import { entryInvalid } from '../diagnostics/catalogue/options.js';
 import { type NodeList, nodeMisplaced } from '../diagnostics/catalogue/scopes.js';
 import { argumentOf, optionOf, type Place, type Problem } from '../diagnostics/problem.js';
 import type { CallReader } from './call-reader.js';
-import { type Draft, lowerNode, ownerOf } from './node.js';
+import type { Draft } from './nodes/draft.js';
+import { lowerNode, ownerOf } from './nodes/node.js';
 import type { SchemaCache } from './values/value-schema.js';
 
 /** The kinds of node that each list takes. */

@@ -1,13 +1,13 @@
 import { Graph } from '../../schemas/manifest/graph.js';
 import type { ManifestNode } from '../../schemas/manifest/manifest.js';
-import { endingsOf } from '../../schemas/manifest/nodes.js';
+import { endingsOf, holderOf } from '../../schemas/manifest/nodes.js';
 import { findCycles } from '../analysis/cycles.js';
 import { needsCycle, needsUnknown } from '../diagnostics/catalogue/graph.js';
 import { needsFinally, needsOutOfScope, type Placed } from '../diagnostics/catalogue/scopes.js';
 import { optionOf, type Problem, type Wording } from '../diagnostics/problem.js';
 import { nearest } from '../diagnostics/words.js';
 import type { Lowered } from './lowered.js';
-import type { Draft } from './node.js';
+import type { Draft } from './nodes/draft.js';
 
 /** Each suggestion compares with every label, and a slip in a loop can leave thousands of `needs` unknown. */
 const MOST_SUGGESTIONS = 100;
@@ -101,10 +101,6 @@ export function orderNodes(
     }
   }
   return { nodes, unordered };
-}
-
-function holderOf(node: ManifestNode): string | undefined {
-  return node.kind === 'tool' ? node.caller : node.scope;
 }
 
 /** The cycle starts at its first node in the file, whose way into it must be written: a default only looks back. */

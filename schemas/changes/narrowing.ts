@@ -1,3 +1,4 @@
+import { distinctVariants } from '../solver/shape.js';
 import { ARTIFACT_KEYWORD } from '../values/artifact.js';
 import { DEFAULT_KEYWORD, type Member, type Variant } from '../values/json-schema.js';
 
@@ -69,7 +70,7 @@ function richnessOf({ type, properties, rest }: Variant): number {
 }
 
 function variantsOf(members: readonly (Member | undefined)[]): Variant[] {
-  return distinct(members.flatMap((member) => member?.schema.variants ?? []));
+  return distinctVariants(members.flatMap((member) => member?.schema.variants ?? []));
 }
 
 /** The items of lists and tuples, and the values of records. */
@@ -79,11 +80,7 @@ function itemsOf(variants: readonly Variant[]): Variant[] {
     variant.rest,
     ...Array.from({ length: variant.tupleLength }, (_, index) => variant.member(String(index))?.schema),
   ]);
-  return distinct(readers.flatMap((reader) => reader?.variants ?? []));
-}
-
-function distinct(variants: readonly Variant[]): Variant[] {
-  return variants.filter((variant, index) => variants.findIndex((other) => other.equals(variant)) === index);
+  return distinctVariants(readers.flatMap((reader) => reader?.variants ?? []));
 }
 
 function hasDefault({ schema }: Member): boolean {

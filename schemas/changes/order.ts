@@ -1,5 +1,5 @@
 import type { ManifestNode } from '../manifest/manifest.js';
-import { conditionOf, isGate, isIrreversible } from '../manifest/nodes.js';
+import { conditionOf, holderOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import type { Version, Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
@@ -63,8 +63,7 @@ export function lossesOfOrder(versions: Versions): Loss[] {
 
 /** The scope that a node is in, and the step that calls it if that is a tool. */
 function holdersOf(version: Version, label: string): string[] {
-  const node = version.graph.get(label);
-  const holder = node.kind === 'tool' ? node.caller : node.scope;
+  const holder = holderOf(version.graph.get(label));
   return holder === undefined ? [] : [holder, ...holdersOf(version, holder)];
 }
 

@@ -1,4 +1,5 @@
 import { firstIndex } from '../values/first-index.js';
+import { remembered } from '../values/remembered.js';
 
 interface GraphNode {
   readonly label: string;
@@ -27,17 +28,17 @@ export class Graph<Node extends GraphNode> {
   constructor(nodes: readonly Node[]) {
     const needs = new Map(nodes.map((node) => [node.label, node.needs]));
     for (const node of nodes) {
-      if (node.scope !== undefined) append(this.#members, node.scope, node);
+      if (node.scope !== undefined) remembered(this.#members, node.scope, () => []).push(node);
       if (node.caller === undefined) continue;
-      append(this.#tools, node.caller, node);
+      remembered(this.#tools, node.caller, () => []).push(node);
       needs.set(node.label, needs.get(node.caller) ?? []);
     }
     for (const node of nodes) {
       const entry = node.scope !== undefined && node.needs.length === 0 ? needs.get(node.scope) : undefined;
       const inside = (this.#members.get(node.label) ?? this.#tools.get(node.label))?.map(({ label }) => label);
       this.#parents.set(node.label, entry ?? (inside ? [...node.needs, ...inside] : node.needs));
-      for (const need of node.needs) append(this.#dependents, need, node);
-      for (const parent of this.parents(node.label)) append(this.#children, parent, node);
+      for (const need of node.needs) remembered(this.#dependents, need, () => []).push(node);
+      for (const parent of this.parents(node.label)) remembered(this.#children, parent, () => []).push(node);
     }
     const unmet = new Map(nodes.map((node) => [node, this.parents(node.label).length]));
     const sorted = nodes.filter((node) => unmet.get(node) === 0);
@@ -181,10 +182,4 @@ export class Graph<Node extends GraphNode> {
     }
     return bits;
   }
-}
-
-function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
 }

@@ -50,6 +50,11 @@ export function isScope(node: ManifestNode): node is ScopeNode {
   }
 }
 
+/** The node that decides whether this one runs at all: its scope, or for a tool its caller. */
+export function holderOf(node: ManifestNode): string | undefined {
+  return node.kind === 'tool' ? node.caller : node.scope;
+}
+
 /** How many items a scope can have at once. */
 export function mostItemsOf(node: ManifestNode): number {
   if (!isScope(node)) return 0;

@@ -2,6 +2,7 @@ import { splitKey } from '../manifest/condition.js';
 import { type Json, same } from '../values/json.js';
 import { keyItems } from '../values/keys.js';
 import { type Case, casesOf } from './cases.js';
+import { mayHaveNoItems } from './shape.js';
 import { SIDES, type Side, type Versions } from './versions.js';
 
 // Items do not read each other, so a search follows one item of each scope. These are the ways in which the lists of
@@ -78,9 +79,7 @@ function whyOtherItems(versions: Versions, over: string | Json[]): string | unde
 }
 
 function canBeEmpty(versions: Versions, side: Side, over: string | Json[] | undefined): boolean {
-  if (typeof over !== 'string') return !over?.length;
-  const lists = versions.shapeOf(side, over).variants.filter(({ type }) => type === 'array');
-  return lists.length === 0 || lists.some((list) => !list.keyword('minItems'));
+  return typeof over === 'string' ? mayHaveNoItems(versions.shapeOf(side, over)) : !over?.length;
 }
 
 /** An item is the same one in both lists if it has the same key. The old list is read with the new `key` if it can be. */

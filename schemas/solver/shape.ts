@@ -29,12 +29,19 @@ function readShape(value: SourceSchema, path: readonly string[]): Shape {
       variants.push(...readSchema().variants);
     }
     // Without this, each key of a path into a recursive union would multiply the list.
-    const distinct = variants.filter(
-      (variant, index) => variants.findIndex((other) => other.equals(variant)) === index,
-    );
-    shape = shapeOf(distinct, shape.optional || members.some((member) => !member?.required));
+    shape = shapeOf(distinctVariants(variants), shape.optional || members.some((member) => !member?.required));
   }
   return shape;
+}
+
+export function distinctVariants(variants: readonly Variant[]): Variant[] {
+  return variants.filter((variant, index) => variants.findIndex((other) => other.equals(variant)) === index);
+}
+
+/** False only if the shape has lists, and each must have an item. */
+export function mayHaveNoItems({ variants }: Shape): boolean {
+  const lists = variants.filter(({ type }) => type === 'array');
+  return lists.length === 0 || lists.some((list) => !list.keyword('minItems'));
 }
 
 /** What the lists of this shape can contain. */
