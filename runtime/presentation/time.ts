@@ -7,10 +7,18 @@ export function localTime(iso: string): { day: string; clock: string } {
   return { day: local.slice(0, 10), clock: local.slice(11, 19) };
 }
 
+/** By offset from UTC. Making a formatter for each time on a page would be the largest cost of a long one. */
+const zoneNames = new Map<number, string>();
+
 /** The local time zone at a moment, such as `GMT+1`. */
 export function timeZone(iso: string): string {
-  const parts = new Intl.DateTimeFormat('en', { timeZoneName: 'short' }).formatToParts(new Date(iso));
-  return parts.find(({ type }) => type === 'timeZoneName')?.value ?? '';
+  const date = new Date(iso);
+  const offset = date.getTimezoneOffset();
+  if (!zoneNames.has(offset)) {
+    const parts = new Intl.DateTimeFormat('en', { timeZoneName: 'short' }).formatToParts(date);
+    zoneNames.set(offset, parts.find(({ type }) => type === 'timeZoneName')?.value ?? '');
+  }
+  return zoneNames.get(offset) ?? '';
 }
 
 /** Such as `3d ago` or `in 2h`. */

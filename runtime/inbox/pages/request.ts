@@ -84,7 +84,7 @@ export function requestPage(site: Site, viewer: Viewer, page: RequestPage): Html
       <div class="stack">
         ${region('news', news, hasForm)}${holdsView(request)}${notesView(links, request)}${changesView(request, names)}
         ${withheld ? notice('quiet', 'Only its approvers, the person who started the run and admins can see what this is about.') : section('What this is about', subjectView(links, request, names))}
-        ${filesView(links, request, files, names)}${earlierCallsView(links, request, names)}${irreversibleCallsView(links, request)}
+        ${irreversibleCallsView(links, request)}${filesView(links, request, files, names)}${earlierCallsView(links, request, names)}
       </div>
       <div class="stack">${background && soFarView(background)}${form}${delegateLink(links, viewer, request)}${section('Details', details(request))}</div>
     </div>`;

@@ -35,6 +35,7 @@ export async function toSvg(manifest: Manifest, options: DiagramOptions = {}): P
     );
   }
   const { instance } = await import('@viz-js/viz');
+  // A new instance each time, so that a server keeps none of Graphviz's memory or its state after an error.
   const file = (await instance()).renderString(toDot(manifest, options), { format: 'svg' });
   return file.slice(file.indexOf('<svg'));
 }

@@ -11,12 +11,14 @@ import { Database } from '../../../runtime/stores/sqlite/database.js';
 import { RUNS_FORMAT } from '../../../runtime/stores/sqlite/format.js';
 import { INBOX_FORMAT } from '../../../runtime/stores/sqlite/inbox-database.js';
 import { deliver } from '../../../runtime/webhooks/deliver.js';
+import { endingProgress } from '../../../runtime/webhooks/obstacles.js';
 import { Outbox } from '../../../runtime/webhooks/outbox.js';
 import { PollInterval } from '../../../runtime/webhooks/poll-interval.js';
 import { digest } from '../../../schemas/values/digest.js';
 import { agentFlow, refundTool } from '../../support/agents.js';
 import { build } from '../../support/build.js';
 import { CHECKOUT, createProject, eventually, Folder, launch } from '../../support/cli.js';
+import { reviewed, throwing } from '../../support/flows.js';
 import { openEngine, startReceiver } from '../../support/inbox.js';
 import { rowsOf } from '../conformance/audit.js';
 import { logged } from '../conformance/play.js';
@@ -416,4 +418,14 @@ test('the relay in the docs turns a request into a Slack message, and refuses wh
   const [{ id }] = (await start('<!channel>')).requests;
   const text = `<http://localhost/in/requests/${id}|Go?>\nflow · &lt;!channel&gt; · for anyone`;
   await eventually(() => expect(slack.accepted.map(({ message }) => message)).toEqual([{ text }]));
+});
+
+test('a failure in a run that is not ending does not have the whole log read', async () => {
+  const failing = reviewed({}, { write: throwing('down') });
+  const engine = openEngine([failing]);
+  await engine.start(failing, {}, { id: 'r' });
+  const failures = await logged(engine, 'r', 'node-failed');
+  const events = vi.spyOn(engine, 'events');
+  expect([failures.length, (await endingProgress(engine, 'r', failures)).size]).toEqual([1, 0]);
+  expect(events).not.toHaveBeenCalled();
 });
