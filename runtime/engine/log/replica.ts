@@ -122,8 +122,9 @@ export class Replica {
 
   async #loadPlan(digest: string): Promise<void> {
     if (this.#plans.has(digest)) return;
-    const manifest = readManifest(this.runId, await this.#store.manifest(this.runId, digest), digest);
-    this.#plans.set(digest, createPlan(manifest, digest));
+    const stored = await this.#store.manifest(this.runId, digest);
+    // A listing reads its runs together, so another of them may have made the plan meanwhile.
+    if (!this.#plans.has(digest)) this.#plans.set(digest, createPlan(readManifest(this.runId, stored, digest), digest));
   }
 
   /** It must end in `commit` or `rollBack`. */
