@@ -11,7 +11,7 @@ const columns = (...cells) => cells.map((cell) => String(cell).padStart(9)).join
 
 export const LEGEND = `Each feature runs at a size and at ten times that. A ratio should be at most 12, or 2 for a lookup.
 MB is the most heap added, and counts as at least ${LEAST_MB} in a ratio. "fixed" is what a command takes at the least size:
-the ratio leaves it out, and counts the rest as at least ${LEAST_SHARE_OF_FIXED_MS} of it. A lookup's time is for one call.
+the ratio leaves it out, and counts the rest as at least ${LEAST_SHARE_OF_FIXED_MS} of it. A lookup shows the median call, or one whole command.
 
 ${nameOf({ store: 'store', door: 'door', feature: 'feature' })}${columns('size', 'fixed ms', 'ms', '10×, ms', 'ratio', 'MB', '10×, MB', 'ratio', 'bound')}`;
 

@@ -42,14 +42,7 @@ const FILLED = {
   }),
 };
 
-const lookup = (look, more) => ({
-  ...FILLED,
-  ...more,
-  isLookup: true,
-  async act(door, trial) {
-    for (let n = 0; n < trial.calls; n++) await look(door, trial, n);
-  },
-});
+const lookup = (act, more) => ({ ...FILLED, isLookup: true, act, ...more });
 
 /** Each call gets a run of its own, which the door has not read before. */
 const FRESH_RUNS = {

@@ -54,7 +54,7 @@ export const CHANGES = {
     workflow: (size) => payouts(size, 200),
     prepare(_engine, _workflow, { project, projectBefore }) {
       git(project, 'init');
-      git(project, '--work-tree', projectBefore, 'add', ':/*.manifest.json');
+      git(project, '--work-tree', projectBefore, 'add', ':/grid.*');
       git(project, 'commit', '--allow-empty', '--message', 'Before');
     },
     async act(door, { size }) {

@@ -7,9 +7,10 @@
 //   verify(engine, trial)              checks, afterwards, what `act` could not see for itself
 //   needs              a call that some doors lack
 //   fill(engine, workflow, size)       makes the size that of the store, which features with the same `fill` share
-//   isLookup           `act` makes `trial.calls` calls, whose cost should not depend on the size
+//   isLookup           `act(door, trial, n)` makes the nth of its calls, whose cost should not depend on the size
 //
 // A trial has its run's `id`, its `size`, the `workflow`'s name, and the most `calls` that `act` should make.
+import { median } from '../../measure.mjs';
 import { ANSWERS } from './answers.mjs';
 import { BACKLOG } from './backlog.mjs';
 import { CHANGES } from './changes.mjs';
@@ -18,9 +19,14 @@ import { WORK } from './work.mjs';
 
 export const FEATURES = { ...WORK, ...ANSWERS, ...CHANGES, ...LONG_RUNS, ...BACKLOG };
 
+/** A lookup is so short that one pause would swamp a sum, so it gives the median of its calls. */
 export async function timeAct(door, trial) {
   const { act, isLookup } = FEATURES[trial.feature];
-  const began = performance.now();
-  await act(door, trial);
-  return (performance.now() - began) / (isLookup ? trial.calls : 1);
+  const times = [];
+  while (times.length < (isLookup ? trial.calls : 1)) {
+    const began = performance.now();
+    await act(door, trial, times.length);
+    times.push(performance.now() - began);
+  }
+  return median(times);
 }
