@@ -1,5 +1,6 @@
 import Module, { createRequire } from 'node:module';
 import { register } from 'tsx/cjs/api';
+import { isPlain } from './plain-files.js';
 import type { Tsconfigs } from './tsconfigs.js';
 
 // tsx hooks `require` by replacing two parts of Node's loader, and knows one tsconfig at a time. So it is registered
@@ -46,7 +47,8 @@ export function hookRequire(tsconfigs: Tsconfigs): void {
       return hooksFor(tsconfigs.lenderAfter(error, file, specifier)).resolve(specifier, importer, ...rest);
     }
   };
-  const load: Loader = (module, file) => hooksFor(tsconfigs.of(file)).loaders['.js']?.(module, file);
+  const load: Loader = (module, file) =>
+    (isPlain(file) ? original : hooksFor(tsconfigs.of(file))).loaders['.js']?.(module, file);
   // Until tsx is registered for `require`, its hooks for `import` would run a CommonJS file without these.
   hooksFor(undefined);
   install({ resolve, loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension, load])) });

@@ -1,5 +1,6 @@
 import Module, { type LoadHook, type ResolveHook } from 'node:module';
 import { register } from 'tsx/esm/api';
+import { isPlain } from './plain-files.js';
 import { fileOf, type Tsconfigs } from './tsconfigs.js';
 
 // Newer releases of Node can run hooks for `import` in the main thread, which spares starting another and loading tsx in
@@ -35,7 +36,8 @@ export function hookImport(tsconfigs: Tsconfigs, onLoad: (url: string) => void):
     },
     load(url, context, next) {
       onLoad(url);
-      return hooksFor(tsconfigs.of(fileOf(url))).load(url, context, next);
+      const file = fileOf(url);
+      return isPlain(file) ? next(url, context) : hooksFor(tsconfigs.of(file)).load(url, context, next);
     },
   });
   return true;

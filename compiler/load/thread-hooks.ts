@@ -2,6 +2,7 @@ import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
 import type { MessagePort } from 'node:worker_threads';
 // Loaded before these hooks are in force, so that a copy of it has nothing left to load through them.
 import 'tsx/esm';
+import { isPlain } from './plain-files.js';
 import { fileOf, Tsconfigs } from './tsconfigs.js';
 
 // Where `sync-hooks.ts` cannot be used, Node runs this module in its thread for hooks. tsx knows one tsconfig at a time,
@@ -44,7 +45,8 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 export const load: LoadHook = async (url, context, next) => {
   if (isTsx(url)) return next(url, context);
   loaded.push(url);
-  return (await hooksFor(tsconfigs.of(fileOf(url)))).load(url, context, next);
+  const file = fileOf(url);
+  return isPlain(file) ? next(url, context) : (await hooksFor(tsconfigs.of(file))).load(url, context, next);
 };
 
 function hooksFor(tsconfig: string | undefined): Promise<TsxHooks> {
