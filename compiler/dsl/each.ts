@@ -15,11 +15,11 @@ interface AnyEach<Steps, Needs extends string> extends NodeOptions<Needs>, Skipp
    * A path in the item to the text or number that names it from round to round, so that the list may grow or be
    * reordered. Default: the item itself, if it is text or a number.
    */
-  key?: string;
+  key?: string | undefined;
   /** A longer list fails the node before any item starts. Required with a path, and at most 10,000. */
-  maxItems?: number;
+  maxItems?: number | undefined;
   /** The most handlers inside that run at once. */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** The nodes that run once for each item. Their labels must be unique in the whole workflow. */
   steps: Steps;
 }

@@ -55,11 +55,11 @@ export interface NodeOptions<Named extends string> {
    *
    * A node inside an `each` or a tool names only nodes inside it. A node outside names the `each`.
    */
-  needs?: readonly Named[];
+  needs?: readonly Named[] | undefined;
   /** Names by which rules can select this node. */
-  tags?: readonly string[];
+  tags?: readonly string[] | undefined;
   /** Text for readers. It becomes the doc comment of the handler. */
-  description?: string;
+  description?: string | undefined;
 }
 
 export interface Skippable {
@@ -70,7 +70,7 @@ export interface Skippable {
    * Each path must be in its schema. A path may lead into `z.unknown()`, but not into the result of a transform or a
    * `z.custom()`, unless `.pipe()` states its shape.
    */
-  when?: Condition;
+  when?: Condition | undefined;
 }
 
 interface HandlerOptions extends Skippable {
@@ -78,9 +78,9 @@ interface HandlerOptions extends Skippable {
    * Further attempts after one that throws, times out or returns an invalid value, each after a longer wait. Default:
    * 0.
    */
-  retries?: number;
+  retries?: number | undefined;
   /** How long one attempt may take. Pauses for a reply or for a tool call do not count. Default: no limit. */
-  timeout?: Duration;
+  timeout?: Duration | undefined;
 }
 
 interface GateOptions<Named extends string> {
@@ -92,21 +92,21 @@ interface GateOptions<Named extends string> {
    * its no's `items` picks the keys to redo. That spends one kickback from the gate, one from the workflow, and one
    * from the step in each picked item. If any of those budgets is empty, `onExhausted` applies.
    */
-  target?: Named | readonly Named[];
+  target?: Named | readonly Named[] | undefined;
   /** Instead of `target`: a no fails the run. With `'decline'` it is an ordinary end of the run, or of its item. */
-  final?: boolean | 'decline';
+  final?: boolean | 'decline' | undefined;
   /**
    * The kickbacks that this gate may send: 2 allows three rounds. In an `each`, every item has its own. No restart or
    * migration refills it.
    */
-  maxKickbacks?: number;
+  maxKickbacks?: number | undefined;
   /**
    * What a no does when no budget is left: fail the run (the default), decline, or ask a person. Excludes `final`.
    *
    * `'ask'` opens a `budget` request with the gate's approvers, bars, subject, escalation and timeout. One yes allows
    * that one kickback, and takes nothing from any budget. A no, or the deadline, fails the run with the original note.
    */
-  onExhausted?: 'fail' | 'ask' | 'decline';
+  onExhausted?: 'fail' | 'ask' | 'decline' | undefined;
 }
 
 export interface StepOptions<
@@ -118,26 +118,26 @@ export interface StepOptions<
 > extends NodeOptions<Named>,
     HandlerOptions {
   /** What the handler returns. Without it, the handler returns nothing. */
-  output?: Output;
+  output?: Output | undefined;
   /** The kickbacks that this step may receive, from all gates together. In an `each`, every item has its own. */
-  maxKickbacks?: number;
+  maxKickbacks?: number | undefined;
   /**
    * It must never run twice. So no kickback may void it once it has started, and after a failure or a crash a person
    * must say whether it took effect. Excludes `retries`, `suspend`, `undo` and `tools`.
    */
-  irreversible?: boolean;
+  irreversible?: boolean | undefined;
   /**
    * Its handler is `{ run, undo }`. `undo` is called for each round that started and no longer counts: a kickback or a
    * migration voided it, its item was declined, or the run ended without passing.
    */
-  undo?: boolean;
+  undo?: boolean | undefined;
   /** For a `finally` step: the endings that it is for. Default: all. */
-  on?: readonly Ending[];
+  on?: readonly Ending[] | undefined;
   /**
    * What the handler may call, each made by `tool`. A tool belongs to one step. Not for a step that is irreversible,
    * inside an `each` or a tool, or in `finally`.
    */
-  tools?: Tools;
+  tools?: Tools | undefined;
   /**
    * Lets the handler pause and ask a person for a value. Calling `suspend(detail)` pauses the step whether its result
    * is returned, awaited or dropped, and a handler that awaits it goes no further. After the reply the handler is
@@ -146,20 +146,22 @@ export interface StepOptions<
    * If a late no brings the step a new finding while it is paused, its request is superseded and the handler is called
    * again at once.
    */
-  suspend?: {
-    /** What the person is asked. */
-    question: string;
-    /** What the handler shows with the question. */
-    detail?: Detail;
-    /** What the person replies. */
-    value: Value;
-    /** Who may reply. Required once any node of the workflow names its approvers. */
-    approvers?: Approvers | ApproversFrom;
-    /** How long the request stays open. */
-    timeout?: Duration;
-    /** Announces the open request again at this interval. */
-    remind?: Duration;
-  };
+  suspend?:
+    | {
+        /** What the person is asked. */
+        question: string;
+        /** What the handler shows with the question. */
+        detail?: Detail | undefined;
+        /** What the person replies. */
+        value: Value;
+        /** Who may reply. Required once any node of the workflow names its approvers. */
+        approvers?: Approvers | ApproversFrom | undefined;
+        /** How long the request stays open. */
+        timeout?: Duration | undefined;
+        /** Announces the open request again at this interval. */
+        remind?: Duration | undefined;
+      }
+    | undefined;
 }
 
 export interface CheckOptions<Named extends string = string>
@@ -167,7 +169,7 @@ export interface CheckOptions<Named extends string = string>
     HandlerOptions,
     GateOptions<Named> {
   /** Who may pay for a no that has no budget left. Requires `onExhausted: 'ask'`. */
-  approvers?: Approvers | ApproversFrom;
+  approvers?: Approvers | ApproversFrom | undefined;
 }
 
 export interface ApprovalOptions<
@@ -186,67 +188,67 @@ export interface ApprovalOptions<
    * `waiveWhen` and by the `when` of each rule that this approval proves. A value that is missing, or not upstream, is
    * left out.
    */
-  about?: About | 'input' | readonly (About | 'input')[];
+  about?: About | 'input' | readonly (About | 'input')[] | undefined;
   /**
    * If this is true, the run goes on without asking, and the approval has no output. If a value that it needs is
    * missing, people are asked. A waiver is not a person's yes, so it satisfies no rule.
    */
-  waiveWhen?: Condition;
+  waiveWhen?: Condition | undefined;
   /**
    * Filled in with a yes, and read by later handlers as `outputs.<label>.form`. An invalid form leaves the request
    * open. Excludes a quorum above 1.
    */
-  form?: Form;
+  form?: Form | undefined;
   /** Names and `'@group'`s, `'starter'` or `'anyone'`. Required once any node of the workflow names its approvers. */
-  approvers?: Approvers | ApproversFrom;
+  approvers?: Approvers | ApproversFrom | undefined;
   /**
    * How many different people must say yes. Default: 1. One no refuses, and yeses never carry into a new round.
    *
    * `'all'` is every person listed. It never shrinks, so a group or a barred person in the list makes the request
    * unanswerable. It excludes `escalate` and `form`.
    */
-  quorum?: number | 'all';
+  quorum?: number | 'all' | undefined;
   /**
    * Names and `'@group'`s to whom a named approver's seat on a request may be handed. The stand-in must match this list
    * when they answer. A seat that has voted cannot be handed on, and handing one to its own approver takes it back.
    */
-  delegable?: readonly string[];
+  delegable?: readonly string[] | undefined;
   /** The starter may say no, even if barred from saying yes. */
-  recall?: boolean;
+  recall?: boolean | undefined;
   /** Announces the open request again at this interval, as a webhook. Missed reminders merge into one. */
-  remind?: Duration;
+  remind?: Duration | undefined;
   /**
    * By field of the `form`, the path that it starts from, such as `{ body: 'draft.body' }`. A yes without a form takes
    * these values as they are.
    */
-  prefill?: Readonly<Record<string, string>>;
+  prefill?: Readonly<Record<string, string>> | undefined;
   /**
    * Bars whoever started the run from answering, yes or no, except by `recall`. A start that names nobody is refused.
    */
-  excludeStarter?: boolean;
+  excludeStarter?: boolean | undefined;
   /**
    * Bars whoever gave a yes that still counts at these upstream approvals. If one is inside an earlier `each`, a yes in
    * any item bars them.
    */
-  distinctFrom?: Named | readonly Named[];
+  distinctFrom?: Named | readonly Named[] | undefined;
   /** How long the request stays open. Each round has its own deadline. */
-  timeout?: Duration;
+  timeout?: Duration | undefined;
   /**
    * At the deadline the approval fails as `timed-out` (the default), or counts as a no with a generated note, which
    * spends a kickback like any other. Requires `timeout`.
    */
-  onTimeout?: 'fail' | 'refuse';
+  onTimeout?: 'fail' | 'refuse' | undefined;
   /**
    * After this time, which must be before the deadline, these may answer as well. If anyone may answer already it adds
    * nobody, and is only logged and announced as a webhook.
    */
-  escalate?: { after: Duration; to: readonly string[] };
+  escalate?: { after: Duration; to: readonly string[] } | undefined;
   /**
    * If the latest decision was a full yes, it survives a kickback that leaves the question and the subject as they
    * were. Set it only if the subject holds all that people judge: the same URL can lead to changed work. Requires
    * `about`, naming steps with outputs.
    */
-  keepIfUnchanged?: boolean;
+  keepIfUnchanged?: boolean | undefined;
 }
 
 /** A node that does work. */

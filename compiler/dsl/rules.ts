@@ -16,15 +16,15 @@ export type Selector = string | ByTag | ByEffect;
 
 export interface RuleOptions {
   /** Names the rule in failures, holds and the log. Default: the rule as written, such as `atMost(deploy, 2)`. */
-  id?: string;
+  id?: string | undefined;
   /** Shown with a hold or a failure. */
-  description?: string;
+  description?: string | undefined;
   /**
    * The rule applies unless this is false. It reads `input`, `item` and nodes upstream of the guarded node. A missing
    * value makes the rule apply, but `exists: true` and `ran: true` are simply false of what is absent. Even those leave
    * the rule applying if the schema lacks the path or the node is not upstream.
    */
-  when?: Condition;
+  when?: Condition | undefined;
   /**
    * If the rule can be broken: fail the build (the default), hold the step and ask a person, fail the run, or only log
    * it. The compiler tries to prove the rule in every mode. The engine judges it at every attempt, except that a step
@@ -35,35 +35,35 @@ export interface RuleOptions {
    * starts with a `rule-violated` event for each rule, whose `authorisedBy` is the person who completed the yes. A
    * reply to the step's own `suspend` is a separate request, and is never that yes.
    */
-  mode?: 'prove' | 'suspend' | 'block' | 'warn';
+  mode?: 'prove' | 'suspend' | 'block' | 'warn' | undefined;
   /**
    * Who may answer its holds, in `'suspend'` mode. With `among`, it defaults to that list and may only narrow it.
    *
    * If a step breaks several rules, one yes covers all that the person may authorise. A rule with `quorum` or
    * `excludeStarter` gets a request of its own, unless another has the same terms. The requests come one after another.
    */
-  approvers?: Approvers;
+  approvers?: Approvers | undefined;
 }
 
 /** What the yes must be like. It comes from one approval, or from a hold on the same terms. */
 export interface HumanRuleOptions extends RuleOptions {
   /** The approvals whose yes counts. Default: any upstream. */
-  gate?: string | ByTag;
+  gate?: string | ByTag | undefined;
   /**
    * How many different people must give it. Default: 1. An approval's `'all'` counts as the people listed, and as 1
    * with `from`.
    */
-  quorum?: number;
+  quorum?: number | undefined;
   /**
    * Each of them must be one of these names, or in one of these `'@group'`s. An approval proves this if it names nobody
    * else in `approvers` (with `from`, in `within`), `escalate` or `delegable`. The engine judges the people who did
    * answer by the groups that they had then, also for a yes that `keepIfUnchanged` kept.
    */
-  among?: readonly string[];
+  among?: readonly string[] | undefined;
   /**
    * None of them may be the person who started the run, whom the run must name. Proved by an approval with this option.
    */
-  excludeStarter?: boolean;
+  excludeStarter?: boolean | undefined;
 }
 
 /** `guarded` starts only with a person's yes that still counts, and that is at least as strong as the options ask. */
@@ -79,7 +79,7 @@ export function requireHumanBefore(guarded: Selector, options?: HumanRuleOptions
  * items passed it and none was declined.
  */
 export function requireBefore(
-  earlier: string | ((ByTag | ByEffect) & { readonly every?: boolean }),
+  earlier: string | ((ByTag | ByEffect) & { readonly every?: boolean | undefined }),
   guarded: Selector,
   options?: RuleOptions,
 ): Rule {

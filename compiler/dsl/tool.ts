@@ -4,9 +4,9 @@ import { record } from './record.js';
 
 export interface ToolOptions<Steps extends readonly Node[] = readonly Node[], Input extends Schema = Schema> {
   /** What a model is told of it. */
-  description?: string;
+  description?: string | undefined;
   /** What a call is given. The nodes inside have it as `item`. Default: nothing. */
-  input?: Input;
+  input?: Input | undefined;
   /** How often it may be called in a whole run, up to 10,000. Invalid calls count, and a kickback refills nothing. */
   maxCalls: number;
   /**

@@ -20,14 +20,14 @@ interface Sent<Message = Schema> {
    * A path, such as `'charge.intent'`. Only a message whose key is the value there passes it. It ties a message to one
    * item or round, so it is required in an `each` or a tool, and wherever a kickback can void the wait.
    */
-  key?: string;
+  key?: string | undefined;
   /** Who may send to it over HTTP, besides operators. Default: nobody else. */
-  senders?: readonly string[] | 'anyone';
+  senders?: readonly string[] | 'anyone' | undefined;
   /** It fails as `timed-out` if no message has come by then. `retry` waits again, and uses one that came late. */
-  timeout?: Duration;
+  timeout?: Duration | undefined;
 }
 
-type Only<Options> = Options & { [Other in Exclude<keyof (Timed & Dated & Sent), keyof Options>]?: never };
+type Only<Options> = Options & { [Other in Exclude<keyof (Timed & Dated & Sent), keyof Options>]?: undefined };
 
 export type WaitOptions<Named extends string = string, Message extends Schema = Schema> = NodeOptions<Named> &
   Skippable &

@@ -21,28 +21,28 @@ export type Config = Declared<'defineConfig'>;
 
 interface Options<Steps, Last, Input> {
   /** What a run starts with. Without it, a run takes `{}` or nothing. */
-  input?: Input;
+  input?: Input | undefined;
   /** The nodes: at least one, and at most 10,000 in the whole workflow. */
   steps: Steps;
   /**
    * Steps that run in order once the run is ending for good, after its undos. They take no `needs`, `suspend`, `undo`,
    * `tools` or `maxKickbacks`, and no gate can target them. An exclusive run that never got its turn runs none.
    */
-  finally?: Last;
+  finally?: Last | undefined;
   /** Policies that the compiler proves and the engine enforces. */
-  rules?: readonly Rule[];
-  description?: string;
+  rules?: readonly Rule[] | undefined;
+  description?: string | undefined;
   /** Who may start it over HTTP, besides operators. Default: nobody else. */
-  starters?: readonly string[] | 'anyone';
+  starters?: readonly string[] | 'anyone' | undefined;
   /**
    * One run at a time is under way: in all, or for each value at a path such as `'input.tag'`. Others wait in order,
    * with the run ahead in `run.queued.behind`. A run keeps its turn until it has ended for good.
    */
-  exclusive?: boolean | string;
+  exclusive?: boolean | string | undefined;
   /** Failed nodes end the run for good once nothing else can move. Without this, it stays open to `retry`. */
-  onFailure?: 'end';
+  onFailure?: 'end' | undefined;
   /** The kickbacks allowed in a whole run, shared by all gates and all items. */
-  maxKickbacks?: number;
+  maxKickbacks?: number | undefined;
 }
 
 export type WorkflowOptions<Label extends string = string> = Options<
@@ -56,17 +56,17 @@ export interface ConfigOptions {
    * Rules that guard every workflow in the config's folder and below. If a path in a rule's `when` is missing from some
    * of the workflows that it guards, it counts as a missing value there, so the rule applies.
    */
-  rules?: readonly Rule[];
+  rules?: readonly Rule[] | undefined;
   /**
    * Patterns, from the config's folder, that choose among the `*.workflow.ts` files there. `!` excludes. Default: all,
    * outside `node_modules` and hidden folders.
    */
-  include?: readonly string[];
+  include?: readonly string[] | undefined;
   /**
    * How generated modules end their relative imports. Default: `'.ts'` if the tsconfig allows it, `''` with
    * `module: commonjs` or with `moduleResolution: bundler` and `noEmit`, and otherwise `'.js'`.
    */
-  importExtension?: '.js' | '.ts' | '';
+  importExtension?: '.js' | '.ts' | '' | undefined;
 }
 
 /** The list as it is if it names only its own labels, and otherwise a type that puts the error on the node at fault. */
