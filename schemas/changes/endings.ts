@@ -5,7 +5,7 @@ import { canDecline, endingsOf, hasUndo, isGate, isIrreversible } from '../manif
 import { negate } from '../solver/satisfy.js';
 import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { findWitness } from '../solver/witness.js';
-import { isControl, type Loss, lossOf, nameAll } from './loss.js';
+import { alwaysRuns, isControl, type Loss, lossOf, nameAll } from './loss.js';
 
 /** What holds for the run as a whole: the key that it keeps until it ends, its undos and its `finally` steps. */
 export function lossesOfEndings(versions: Versions): Loss[] {
@@ -80,11 +80,15 @@ function lossesOfUndos(versions: Versions): Loss[] {
   return points.flatMap((point): Loss[] => {
     const isAsBefore = wasPoint.has(point) && versions.isSteady(point);
     if ((isAsBefore && versions.keepsAncestors('after', point)) || isLast(after, point)) return [];
+    const earlier = oldPoints.filter((old) => old === point || after.graph.isVisible(old, point));
+    // What came before a step that always ran was past undoing already, and needs no search.
+    const sure = earlier.findLast((old) => alwaysRuns(before.graph.get(old)));
+    const wasPastUndoing = (label: string): boolean =>
+      (sure !== undefined && before.graph.isUpstream(label, sure)) ||
+      (isAsBefore && before.graph.isUpstream(label, point));
     const lost = undoable.flatMap((label) => {
-      if (!after.graph.isUpstream(label, point) || (isAsBefore && before.graph.isUpstream(label, point))) return [];
-      const passed = oldPoints.filter(
-        (old) => before.graph.isUpstream(label, old) && (old === point || after.graph.isVisible(old, point)),
-      );
+      if (!after.graph.isUpstream(label, point) || wasPastUndoing(label)) return [];
+      const passed = earlier.filter((old) => before.graph.isUpstream(label, old));
       const witness = findWitness(versions, (claims) => {
         const wasPast = { any: passed.map((old) => claims.runs('before', old)) };
         const runs = [claims.runs('before', label), claims.runs('after', label), claims.runs('after', point)];

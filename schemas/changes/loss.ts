@@ -22,6 +22,11 @@ export interface Loss {
   readonly witness?: Witness;
 }
 
+/** For a node that is no scope: a run that gets as far as it starts it. */
+export function alwaysRuns(node: ManifestNode): boolean {
+  return !conditionOf(node) && node.scope === undefined;
+}
+
 /** Its time is counted from the nodes before it, as when a release is left to soak. */
 export function isTimedWait(node: ManifestNode): boolean {
   return node.kind === 'wait' && node.forMs !== undefined;

@@ -7,7 +7,7 @@ import { rulesWith } from '../manifest/rule-index.js';
 import { negate } from '../solver/satisfy.js';
 import { mayStartEarly, type Version, type Versions } from '../solver/versions.js';
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
-import { isControl, isTimedWait, type Loss, lossOf, originOfSkip } from './loss.js';
+import { alwaysRuns, isControl, isTimedWait, type Loss, lossOf, originOfSkip } from './loss.js';
 import { lossByMove } from './scopes.js';
 
 // Which nodes there are, and the values for which each runs.
@@ -135,7 +135,7 @@ function startsUnasked(claims: Claims, { manifest, graph }: Version, label: stri
   const approvals: ManifestNode[] = [];
   for (const node of graph.nearestFirst(label)) {
     if (node.kind !== 'approval' || !graph.isYesFor(node.label, label)) continue;
-    if (!conditionOf(node) && node.scope === undefined && !mayStartEarly(graph.get(label))) return false;
+    if (alwaysRuns(node) && !mayStartEarly(graph.get(label))) return false;
     approvals.push(node);
   }
   const rules = rulesWith(manifest, 'guards', label).filter(

@@ -1,9 +1,9 @@
 import type { ManifestNode } from '../manifest/manifest.js';
-import { conditionOf, holderOf, isGate, isIrreversible } from '../manifest/nodes.js';
+import { holderOf, isGate, isIrreversible } from '../manifest/nodes.js';
 import type { Version, Versions } from '../solver/versions.js';
 import { ALWAYS, findWitness, type Witness } from '../solver/witness.js';
 import { same } from '../values/json.js';
-import { isControl, isTimedWait, type Loss, nameAll } from './loss.js';
+import { alwaysRuns, isControl, isTimedWait, type Loss, nameAll } from './loss.js';
 
 /**
  * A node that no longer waits for a gate, or a gate that no longer waits for the work that it judged. Each is reported
@@ -79,7 +79,6 @@ function relies({ after }: Versions, later: ManifestNode, earlier: ManifestNode)
 /** Values for which the earlier node ran, and one of the later nodes runs. */
 function findBoth(versions: Versions, earlier: ManifestNode, later: readonly ManifestNode[]): Witness | undefined {
   if (later.length === 0) return undefined;
-  const alwaysRuns = (node: ManifestNode): boolean => !conditionOf(node) && node.scope === undefined;
   if (alwaysRuns(earlier) && later.some(alwaysRuns)) return ALWAYS;
   return findWitness(versions, (claims) => ({
     all: [claims.runs('before', earlier.label), { any: later.map(({ label }) => claims.runs('after', label)) }],

@@ -53,20 +53,38 @@ function answerOf(node: ManifestNode): string[] {
   return node.kind === 'wait' && node.message ? [node.label] : [];
 }
 
-function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Shown[] {
-  const { graph } = versions[side];
-  const outputOf = (node: ManifestNode): 'none' | 'maybe' | 'certain' => {
-    const schema = isWork(node) ? versions.schemaOf(side, node.label) : undefined;
-    if (!schema) return 'none';
+type Output = 'none' | 'maybe' | 'certain';
+
+const OUTPUTS = new WeakMap<Version, Map<string, Output>>();
+
+/** Only the nodes at or before which there is anything to show. A walk back from a question need enter no other. */
+function outputsOf(versions: Versions, side: Side): ReadonlyMap<string, Output> {
+  const outputOf = (node: ManifestNode): Output => {
+    if (!isWork(node) || !versions.schemaOf(side, node.label)) return 'none';
     return isScope(node) || conditionOf(node) || versions.shapeOf(side, node.label).optional ? 'maybe' : 'certain';
   };
+  return remembered(OUTPUTS, versions[side], () => {
+    const outputs = new Map<string, Output>();
+    for (const node of versions[side].graph.sorted) {
+      const output = outputOf(node);
+      const hasAny = output !== 'none' || answerOf(node).length > 0 || node.needs.some((need) => outputs.has(need));
+      if (hasAny) outputs.set(node.label, output);
+    }
+    return outputs;
+  });
+}
+
+function nearestOutputs(versions: Versions, side: Side, asker: ManifestNode): Shown[] {
+  const { graph } = versions[side];
+  const known = outputsOf(versions, side);
+  const outputOf = ({ label }: ManifestNode): Output => known.get(label) ?? 'none';
   /** Each node on the way, with those through which it is reached. */
   const ways = new Map<string, ManifestNode[]>(asker.needs.map((need) => [need, [asker]]));
   const alwaysReached = new Set(asker.needs);
   for (const label of ways.keys()) {
     const node = graph.get(label);
     const output = outputOf(node);
-    for (const need of output === 'certain' ? [] : node.needs) {
+    for (const need of output === 'certain' || !known.has(label) ? [] : node.needs) {
       remembered(ways, need, () => []).push(node);
       if (output === 'none' && alwaysReached.has(label)) alwaysReached.add(need);
     }
