@@ -11,7 +11,7 @@ import type { Request, Run } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';
 import { colours } from '../process/output.js';
 import { countLines } from './items.js';
-import { statusWord } from './outcome.js';
+import { statusWord } from './status.js';
 import { columns, runName } from './text.js';
 
 const { bold, cyan, dim, red, yellow } = colours;

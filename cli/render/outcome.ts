@@ -12,19 +12,19 @@ import {
 } from '../../runtime/presentation/problems.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Failure } from '../../schemas/run/events.js';
-import type { Request, Run, RunStatus } from '../../schemas/run/views.js';
+import type { Request, Run } from '../../schemas/run/views.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { StoreOptions } from '../options/common.js';
 import { colours } from '../process/output.js';
 import { advice, command, remedyCommand } from './command.js';
 import { countLines, fewOfEach, type Length } from './items.js';
 import { answerLines, requestLines } from './request.js';
+import { STATUS_COLOURS } from './status.js';
 import { paragraphs, quoted } from './text.js';
 import { messageSchemaOf, waitBlocks } from './waits.js';
 
-const { bold, cyan, green, red, yellow } = colours;
+const { bold, red, yellow } = colours;
 
-const STATUS_COLOURS = { running: cyan, paused: yellow, passed: green, declined: yellow, failed: red, cancelled: red };
 const STANDINGS = {
   running: 'has work to do',
   paused: 'is paused',
@@ -33,10 +33,6 @@ const STANDINGS = {
   failed: 'failed',
   cancelled: 'was cancelled',
 };
-
-export function statusWord(status: RunStatus): string {
-  return STATUS_COLOURS[status](status);
-}
 
 /** What to do about a run that the current code cannot drive. Nothing if it can. */
 export function changedCodeAdvice(marked: Run | Request, runId: string, store: StoreOptions): string[] {

@@ -1,11 +1,5 @@
-import {
-  changesBetween,
-  type PartDiff,
-  partsOf,
-  partTitle,
-  unchangedText,
-  valueText,
-} from '../../runtime/presentation/subject.js';
+import { changesBetween, type PartDiff, unchangedText, valueText } from '../../runtime/presentation/subject.js';
+import { partsOf, partTitle } from '../../runtime/presentation/subject-parts.js';
 import { ANSWERED_BY } from '../../runtime/presentation/terms.js';
 import { isOpen, type Request } from '../../schemas/run/views.js';
 import { printable } from '../../schemas/values/text.js';

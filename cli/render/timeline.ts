@@ -12,8 +12,9 @@ import { colours } from '../process/output.js';
 import { command } from './command.js';
 import { EventFormatter } from './event.js';
 import { countLines } from './items.js';
-import { changedCodeAdvice, outcomeLines, statusWord } from './outcome.js';
+import { changedCodeAdvice, outcomeLines } from './outcome.js';
 import { answerLines, requestLines } from './request.js';
+import { statusWord } from './status.js';
 import { abridged, columns, paragraphs, quoted, runName } from './text.js';
 
 const { bold, dim } = colours;

@@ -1,18 +1,11 @@
 import { structuredPatch } from 'diff';
 import { stringify } from 'yaml';
 import type { Request } from '../../schemas/run/views.js';
-import { isJsonObject, type Json, same } from '../../schemas/values/json.js';
+import { type Json, same } from '../../schemas/values/json.js';
+import { partsOf } from './subject-parts.js';
 
 /** Past this many changed lines a diff is slow to find and no help to read. */
 const MOST_CHANGES = 2000;
-
-/** What the subject of each kind of request is: values by label, or whatever the step passed to `suspend`. */
-export const SUBJECTS: Record<Request['kind'], 'by label' | 'detail'> = {
-  approval: 'by label',
-  hold: 'by label',
-  budget: 'by label',
-  suspend: 'detail',
-};
 
 export interface PartDiff {
   /** The part of the subject. */
@@ -25,18 +18,6 @@ export interface PartDiff {
 export function valueText(value: unknown): string {
   if (typeof value === 'string' && value.trim() !== '') return value.endsWith('\n') ? value : `${value}\n`;
   return stringify(value, { lineWidth: 0, blockQuote: 'literal', aliasDuplicateObjects: false }) ?? '';
-}
-
-/** The parts of a subject that have anything to read, by label. */
-export function partsOf(kind: Request['kind'], subject: Json): Map<string, Json> {
-  const parts =
-    SUBJECTS[kind] === 'by label' && isJsonObject(subject) ? subject : subject === null ? {} : { detail: subject };
-  return new Map(Object.entries(parts).filter(([name, value]) => name !== 'input' || !same(value, {})));
-}
-
-/** What stands above one part of a subject. */
-export function partTitle({ tool }: Pick<Request, 'tool'>, name: string): string {
-  return name === 'item' && tool !== undefined ? `arguments of ${tool}` : name;
 }
 
 /** For a request that is marked `unchanged`. Nothing if there is no subject to have changed. */

@@ -2,7 +2,7 @@ import type { Request } from '../../schemas/run/views.js';
 import { groupBy } from '../../schemas/values/group-by.js';
 import { isJsonObject, type Json } from '../../schemas/values/json.js';
 import { fileName } from './files.js';
-import { partsOf } from './subject.js';
+import { partsOf } from './subject-parts.js';
 
 // Picks the few values of a subject by which a row is told from the others that ask the same question.
 

@@ -6,7 +6,7 @@ import { FileNames } from '../../presentation/files.js';
 import type { Links } from '../../presentation/links.js';
 import { peopleFacts } from '../../presentation/people.js';
 import { isStopped } from '../../presentation/problems.js';
-import { partsOf, partTitle, SUBJECTS } from '../../presentation/subject.js';
+import { partsOf, partTitle, SUBJECTS } from '../../presentation/subject-parts.js';
 import { answerVerb, byLatestRound, holdOwnerText, listed, whoMayAnswer } from '../../presentation/terms.js';
 import type { Site } from '../environment.js';
 import type { InspectedFile } from '../files.js';

@@ -1,7 +1,7 @@
 import { html } from 'hono/html';
 import type { Run } from '../../../../schemas/run/views.js';
 import type { Links } from '../../../presentation/links.js';
-import { partsOf } from '../../../presentation/subject.js';
+import { partsOf } from '../../../presentation/subject-parts.js';
 import type { Site } from '../../environment.js';
 import type { Viewer } from '../../identity.js';
 import type { Replay } from '../../replay/replay.js';
