@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Engine } from '../../runtime/engine/api.js';
 import {
   addPageOptions,
   addStoreOptions,
@@ -31,29 +32,32 @@ async function listPending(options: PendingOptions): Promise<void> {
   const { printListing } = await import('../runs/read.js');
   const { command } = await import('../render/command.js');
   const { requestList } = await import('../render/listings.js');
-  const waiting = await waitingLines(options);
+  let waiting: string[] | undefined;
   await printListing(options, {
-    read: (engine, page) => engine.requests({ ...page, workflow, runId, for: options.for, groups }),
+    async read(engine, page) {
+      waiting ??= await waitingLines(engine, options);
+      return engine.requests({ ...page, workflow, runId, for: options.for, groups });
+    },
     render: (requests) => [
       ...requestList(requests),
       '',
       `See what one is about, and how to answer it: ${command(options, 'show', requests[0]?.id)}`,
-      ...waiting,
+      ...(waiting ?? []),
     ],
-    none: waiting.length > 0 ? ['No request is open.', ...waiting].join('\n') : 'Nothing is waiting.',
+    none: () => (waiting?.length ? ['No request is open.', ...waiting].join('\n') : 'Nothing is waiting.'),
   });
 }
 
 /** The runs that wait for no person. They come with the first page, unless it is one person's. */
-async function waitingLines(options: PendingOptions): Promise<string[]> {
+async function waitingLines(engine: Engine, options: PendingOptions): Promise<string[]> {
   const { workflow, run: runId, limit } = options;
   if (options.json || options.for !== undefined || options.after !== undefined) return [];
-  const { withEngine } = await import('../store/engine.js');
   const { command } = await import('../render/command.js');
   const { waitingList } = await import('../render/listings.js');
-  const found = await withEngine(options, { workflows: [] }, async (engine) =>
-    runId === undefined ? engine.runs({ workflow, status: 'paused', limit: limit + 1 }) : [await engine.get(runId)],
-  );
+  const found =
+    runId === undefined
+      ? await engine.runs({ workflow, status: 'paused', limit: limit + 1 })
+      : [await engine.get(runId)];
   const runs = found
     .slice(0, limit)
     .filter((run) => (run.waits.length > 0 || run.queued) && run.workflow === (workflow ?? run.workflow));

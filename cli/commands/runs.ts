@@ -30,6 +30,6 @@ async function listRuns(options: RunsOptions): Promise<void> {
   await printListing(options, {
     read: (engine, page) => engine.runs({ ...page, workflow, status }),
     render: runTable,
-    none: 'No runs.',
+    none: () => 'No runs.',
   });
 }

@@ -10,7 +10,7 @@ interface Listing<Item> {
   read: (engine: Engine, page: Page) => Promise<Item[]>;
   render: (items: Item[]) => string[];
   /** What to say when there is nothing to list. */
-  none: string;
+  none: () => string;
 }
 
 /** Prints one page of a list, and says so when more remain. */
@@ -26,7 +26,7 @@ export async function printListing<Item extends Run | Request>(
   );
   const items = found.slice(0, limit);
   if (options.json) printJson(items);
-  else print(items.length > 0 ? render(items) : none);
+  else print(items.length > 0 ? render(items) : none());
 
   const last = items.at(-1);
   const missing = !last && options.db !== undefined && (await missingDatabase(options));
