@@ -20,6 +20,9 @@ interface AnswerContext {
   submit: (content: Content) => Promise<Run>;
 }
 
+/** What a request's schema describes in each kind of answer. */
+export const FILLED_PART = { approve: 'form', refuse: 'form', reply: 'value' } as const;
+
 export async function answerRequest(
   requestId: string,
   verb: 'approve' | 'refuse' | 'reply',
@@ -33,7 +36,7 @@ export async function answerRequest(
   });
   const { id, runId, label, kind, form } = stored;
   requireFit(id, kind, verb === 'reply');
-  const part = verb === 'reply' ? 'value' : 'form';
+  const part = FILLED_PART[verb];
 
   await recordThenDrive(options, {
     kind: 'answer',

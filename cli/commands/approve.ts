@@ -19,15 +19,6 @@ export function addApprove(program: Command): void {
 }
 
 async function approve(requestId: string, options: ApproveOptions): Promise<void> {
-  const { answerRequest } = await import('../answering/answer.js');
-  const { fillIn } = await import('../answering/fill-in.js');
-  const { readJsonOption, suggestOption } = await import('../options/json.js');
-  const { missingTemplate, overPrefill } = await import('../answering/prefill.js');
-  const given = await readJsonOption('--form', options.form);
-  await answerRequest(requestId, 'approve', options, ({ request, prompts, submit }) => {
-    const sayYes = (form: unknown) => submit({ approved: true, note: options.note, form });
-    if (!prompts || !request.form)
-      return sayYes(overPrefill(request, given)).catch(suggestOption(given, '--form', missingTemplate(request)));
-    return fillIn(prompts, { name: 'form', schema: request.form, prefill: request.prefill, given, submit: sayYes });
-  });
+  const { answerFilled } = await import('../answering/filled-answer.js');
+  await answerFilled(requestId, 'approve', options);
 }

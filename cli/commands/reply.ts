@@ -17,15 +17,6 @@ export function addReply(program: Command): void {
 }
 
 async function reply(requestId: string, options: ReplyOptions): Promise<void> {
-  const { answerRequest } = await import('../answering/answer.js');
-  const { fillIn } = await import('../answering/fill-in.js');
-  const { readJsonOption, suggestOption } = await import('../options/json.js');
-  const { missingTemplate, overPrefill } = await import('../answering/prefill.js');
-  const given = await readJsonOption('--value', options.value);
-  await answerRequest(requestId, 'reply', options, ({ request, prompts, submit }) => {
-    const send = (value: unknown) => submit({ value });
-    if (!prompts)
-      return send(overPrefill(request, given)).catch(suggestOption(given, '--value', missingTemplate(request)));
-    return fillIn(prompts, { name: 'value', schema: request.form, prefill: request.prefill, given, submit: send });
-  });
+  const { answerFilled } = await import('../answering/filled-answer.js');
+  await answerFilled(requestId, 'reply', options);
 }
