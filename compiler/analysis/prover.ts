@@ -106,11 +106,15 @@ function proveEvery({ model, search, starting }: ProofContext, rule: ManifestRul
     prerequisites.filter((other) => mayBeSkipped(other) || other.scope !== undefined),
     keyOfCondition,
   );
+  const { graph } = model;
+  // A node that waits for the last of a chain waits for all of it, so a tag on thousands costs no more than on one.
+  const last = prerequisites.filter(
+    ({ label }, index) => graph.isInTool(label) || !graph.isUpstream(label, prerequisites[index + 1]?.label ?? ''),
+  );
   return (node) => {
-    const { graph } = model;
-    const absent = prerequisites.filter(({ label }) =>
-      graph.isInTool(label) ? !graph.isVisible(label, node.label) : !graph.isUpstream(label, node.label),
-    );
+    const isAbsent = ({ label }: ManifestNode): boolean =>
+      graph.isInTool(label) ? !graph.isVisible(label, node.label) : !graph.isUpstream(label, node.label);
+    const absent = last.some(isAbsent) ? prerequisites.filter(isAbsent) : [];
     if (absent.length > 0 || prerequisites.length === 0) {
       const scenario = search(starting(node));
       return scenario ? { how: 'bypassed', node, skipped: [], absent, scenario } : [];
@@ -170,12 +174,16 @@ function trim(proof: ManifestNode[], suffices: (nodes: ManifestNode[]) => boolea
 }
 
 function proveExclusion(context: ProofContext, labels: readonly string[]): NodeProver {
-  const { model, search, starting } = context;
-  const alike = groupBy(
-    labels.map((label) => model.graph.get(label)),
-    keyOfCondition,
-  );
+  const { model, kickbacks, search, starting } = context;
+  const { graph } = model;
+  const nodes = labels.map((label) => graph.get(label));
+  const alike = groupBy(nodes, keyOfCondition);
+  // A node that is over for good before the first of a chain starts is so for all of it.
+  const first = labels.filter((label, index) => !graph.isUpstream(labels[index - 1] ?? '', label));
   return (node) => {
+    const isOverBefore = (other: string): boolean =>
+      graph.isUpstream(node.label, other) && !kickbacks.canVoid(node.label, other);
+    if (node.scope === undefined && first.every(isOverBefore)) return [];
     for (const group of alike) {
       // One search clears all the nodes whose condition shuts this one out whatever is redone in between.
       if (group.length > 1 && !search({ started: [group[0]] }, { ...starting(node), mayChange: () => true })) continue;

@@ -92,7 +92,7 @@ export function readerOf(workflow: Lowered, owner: string, label: string): say.R
     owner,
     label,
     readable() {
-      const givers = graph.ancestors(label).filter((other) => hasOutput(other) && graph.isVisible(other.label, label));
+      const givers = graph.visibleAt(label).filter(hasOutput);
       return ['input', ...(node.scope === undefined ? [] : ['item']), ...givers.reverse().map((other) => other.label)];
     },
     sourceWith: (field) =>

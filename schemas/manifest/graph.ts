@@ -114,9 +114,13 @@ export class Graph<Node extends GraphNode> {
    * A tool has none, and never passes.
    */
   isVisible(source: string, reader: string): boolean {
-    if (!this.isUpstream(source, reader)) return false;
-    const { scope, caller } = this.get(source);
-    return caller === undefined && (scope === undefined || scope === this.get(reader).scope);
+    return this.isUpstream(source, reader) && hasOneValueAt(this.get(source), this.get(reader));
+  }
+
+  /** All that is visible at a node, earliest first. */
+  visibleAt(label: string): Node[] {
+    const reader = this.get(label);
+    return this.ancestors(label).filter((source) => hasOneValueAt(source, reader));
   }
 
   /** Whether a yes at `gate` speaks for `later`. One that was given before a call was made does not speak for that call. */
@@ -182,4 +186,8 @@ export class Graph<Node extends GraphNode> {
     }
     return bits;
   }
+}
+
+function hasOneValueAt({ scope, caller }: GraphNode, reader: GraphNode): boolean {
+  return caller === undefined && (scope === undefined || scope === reader.scope);
 }

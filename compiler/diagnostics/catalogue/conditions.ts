@@ -65,7 +65,7 @@ export function conditionInvalid(found: ConditionFault, reader: Reader): Wording
 export function explainPath(found: PathFault & { key: string }, reader: Reader): [fault: string, help: string] {
   const { key } = found;
   const { source, path } = splitKey(key);
-  const choices = (): string => `start the key with ${quoteList(reader.readable(), 'or')}`;
+  const choices = (sources = reader.readable()): string => `start the key with ${quoteList(sources, 'or')}`;
   const misplaced = (fields: readonly string[]): string | undefined => {
     const holder = reader.sourceWith(fields[0] ?? '');
     return holder && `did you mean ${quote([holder, ...fields].join('.'))}?`;
@@ -73,8 +73,9 @@ export function explainPath(found: PathFault & { key: string }, reader: Reader):
   switch (found.fault) {
     case 'unknown': {
       if (source === 'item') return ['reads "item", but only a node inside an each() or a tool() has one', choices()];
-      const meant = nearest(source, reader.readable());
-      const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices();
+      const sources = reader.readable();
+      const meant = nearest(source, sources);
+      const help = meant ? `did you mean ${quote([meant, ...path].join('.'))}?` : choices(sources);
       return [`reads ${quote(source)}, which is not in the workflow`, misplaced([source, ...path]) ?? help];
     }
     case 'not-upstream':
