@@ -13,7 +13,7 @@ import { MACHINE } from '../measure.mjs';
 import { measureCell } from './cell.mjs';
 import { DOORS } from './doors/index.mjs';
 import { FEATURES } from './features/index.mjs';
-import { failureOf, hottestIn, LEGEND, rowOf, summarise, worstOf } from './report.mjs';
+import { failureOf, hottestIn, LEGEND, nameOf, rowOf, summarise, worstOf } from './report.mjs';
 import { STORES } from './stores.mjs';
 import { Workspace } from './workspace.mjs';
 
@@ -76,8 +76,8 @@ async function runCell(cell, context) {
     console.log(rowOf(results.at(-1)));
     if (profile) console.log([...hottestIn(profile, 20), `  ${profile}\n`].join('\n'));
   } catch (thrown) {
-    failures.push(failureOf(cell, thrown));
-    console.log(failures.at(-1));
+    failures.push(nameOf(cell));
+    console.log(failureOf(cell, thrown));
   }
 }
 

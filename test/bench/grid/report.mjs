@@ -6,7 +6,7 @@ import { FEATURES } from './features/index.mjs';
 const LEAST_MB = 5;
 const LEAST_SHARE_OF_FIXED_MS = 0.2;
 
-const nameOf = ({ store, door, feature }) => `${store.padEnd(9)}${door.padEnd(8)}${feature.padEnd(13)}`;
+export const nameOf = ({ store, door, feature }) => `${store.padEnd(9)}${door.padEnd(8)}${feature.padEnd(13)}`;
 const columns = (...cells) => cells.map((cell) => String(cell).padStart(9)).join('');
 
 export const LEGEND = `Each feature runs at a size and at ten times that. A ratio should be at most 12, or 2 for a lookup.
