@@ -4,7 +4,8 @@
 // --size N                     the small size, in place of the feature's own
 // --samples N                  medians of so many goes at each cell. Default: 1
 // --timeout SECONDS            after which a go counts as failed. Default: 180
-// --profile                    saves a CPU profile of the large size of each cell, and prints its hottest functions
+// --profile                    saves a CPU profile of the large size of each cell, and prints its hottest functions.
+//                              Profiling slows that size down, so take the ratios from a run without it
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

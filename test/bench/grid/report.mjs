@@ -54,15 +54,19 @@ export function worstOf(results, count) {
     .map(({ what, ratio, bound, ...cell }) => `${nameOf(cell)}${columns(what, ratio.toFixed(1))} (at most ${bound})`);
 }
 
-/** The functions of a CPU profile that took the most time themselves. */
+/** The functions of a CPU profile that took the most time themselves, or in native code that they called. */
 export function hottestIn(file, count) {
   const { nodes, samples, timeDeltas } = JSON.parse(readFileSync(file, 'utf8'));
   const frames = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]));
+  const callers = new Map(nodes.flatMap(({ callFrame, children = [] }) => children.map((id) => [id, callFrame])));
   const times = new Map();
   for (const [index, id] of samples.entries()) {
-    const { functionName, url, lineNumber } = frames.get(id);
+    // V8 gives all of an addon's functions one name, so their caller says more.
+    const isNative = !frames.get(id).url && callers.get(id)?.url;
+    const { functionName, url, lineNumber } = isNative ? callers.get(id) : frames.get(id);
+    if (url === 'node:inspector') continue;
     const where = url && `${url.replace(/.*\/(?=node_modules\/)|.*?\/(?=dist\/)/, '')}:${lineNumber + 1}`;
-    const name = `${functionName || '(anonymous)'} ${where}`;
+    const name = `${isNative ? 'native code in ' : ''}${functionName || '(anonymous)'} ${where}`;
     times.set(name, (times.get(name) ?? 0) + timeDeltas[index] / 1000);
   }
   const hottest = [...times].sort((left, right) => right[1] - left[1]).slice(0, count);

@@ -1,5 +1,6 @@
 // A store's `start` gives a server, whose `place` is an empty database on it: the options for an engine, the flags for
 // a command, and where `remand serve` finds its tokens when it runs in that folder.
+// Slower stores get fewer trials to warm up with, fewer calls in a lookup, and fewer starts at once while they fill.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { hasPostgres, startServer as startPostgres } from '../../runtime/postgres/cluster.mjs';
@@ -11,6 +12,7 @@ export const STORES = {
   sqlite: {
     warmUps: 3,
     lookups: 50,
+    startsAtOnce: 200,
     start: () => ({
       place(folder) {
         const db = join(folder, 'runs.db');
@@ -22,6 +24,7 @@ export const STORES = {
   postgres: {
     warmUps: 2,
     lookups: 50,
+    startsAtOnce: 200,
     missing: () => !hasPostgres() && 'the Postgres server is not installed',
     async start() {
       const { url, stop } = await startPostgres();
@@ -39,6 +42,7 @@ export const STORES = {
   temporal: {
     warmUps: 1,
     lookups: 3,
+    startsAtOnce: 10,
     sizeOf: (feature) => feature.sizeOnTemporal ?? feature.size / 10,
     missing: () => !hasServer() && 'the Temporal CLI, "temporal", is not on PATH',
     async start(root) {

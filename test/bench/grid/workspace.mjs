@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { engineOn, loadDefault } from '../engines.mjs';
 import { writeProject } from '../projects.mjs';
+import { STORES } from './stores.mjs';
 
 const RANGE = 'const range = (length, make) => Array.from({ length }, (_, n) => make(n));';
 const NAMED =
@@ -66,7 +67,7 @@ export class Workspace {
     const key = `${server.name} ${workflow} ${size}`;
     if (!this.#filled.has(key)) {
       const [place, loaded] = [this.emptyPlace(server), await loadDefault(handlersIn(project))];
-      await withEngine(place, (engine) => feature.fill(engine, loaded, size));
+      await withEngine(place, (engine) => feature.fill(engine, loaded, size, STORES[server.name].startsAtOnce));
       this.#filled.set(key, place);
     }
     return this.#filled.get(key);

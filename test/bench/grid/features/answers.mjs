@@ -26,7 +26,8 @@ function manyCalls(call) {
 export const ANSWERS = {
   quorums: {
     counts: 'yeses',
-    size: 50,
+    size: 100,
+    sizeOnTemporal: 5,
     people: (size) => range(size, (n) => `voter${n}`),
     workflow: (size) => ({
       options: `steps: [
@@ -41,7 +42,8 @@ export const ANSWERS = {
 
   'each-answers': {
     counts: 'items, each approved',
-    size: 30,
+    size: 50,
+    sizeOnTemporal: 3,
     workflow: () => ({
       options: `steps: [${eachOrder(
         `approval('allow', { question: 'Ship this?', final: 'decline', timeout: '1d' }), step('ship', { output: z.int() })`,
@@ -57,7 +59,8 @@ export const ANSWERS = {
 
   waits: {
     counts: 'messages',
-    size: 30,
+    size: 50,
+    sizeOnTemporal: 3,
     // The messages come in the reverse of the order in which their waits began.
     workflow: () => ({
       options: `steps: [${eachOrder(`wait('paid', { message: z.int(), key: 'item.id', timeout: '1d' })`)}]`,

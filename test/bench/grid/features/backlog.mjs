@@ -5,21 +5,20 @@ import { endedRun, range } from './scenarios.mjs';
 
 /** Dana's requests are the newest, so a search that reads from the oldest has to pass all the others. */
 const DANAS = 5;
-const BATCH = 200;
 
 const countOld = (text) => new Set(text.match(/old-\d+/g)).size;
 const startFor = (engine, workflow, id, reviewer) => engine.start(workflow, { reviewer }, { id, by: 'sam' });
 
 /** A run in four is declined, and the others wait for one of fifty people. */
-async function fill(engine, workflow, size) {
+async function fill(engine, workflow, size, atOnce) {
   const add = async (n) => {
     const by = n < size - DANAS ? `reviewer${n % 50}` : 'dana';
     const { requests } = await startFor(engine, workflow, `old-${n}`, by);
     if (n % 4 > 0 || by === 'dana') return;
     await engine.answer(requests[0].id, { by, groups: ['staff'], approved: false, note: 'No' }, { drive: true });
   };
-  for (let first = 0; first < size; first += BATCH) {
-    await Promise.all(range(Math.min(BATCH, size - first), (n) => add(first + n)));
+  for (let first = 0; first < size; first += atOnce) {
+    await Promise.all(range(Math.min(atOnce, size - first), (n) => add(first + n)));
   }
   // Temporal's listings lag behind its writes.
   while ((await engine.countRequests({ for: 'dana', groups: ['staff'] })) < Math.min(size, DANAS))

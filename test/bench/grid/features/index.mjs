@@ -6,7 +6,7 @@
 //   act(door, trial)   what is timed
 //   verify(engine, trial)              checks, afterwards, what `act` could not see for itself
 //   needs              a call that some doors lack
-//   fill(engine, workflow, size)       makes the size that of the store, which features with the same `fill` share
+//   fill(engine, workflow, size, atOnce)   makes the size that of the store, which features with the same `fill` share
 //   isLookup           `act(door, trial, n)` makes the nth of its calls, whose cost should not depend on the size
 //
 // A trial has its run's `id`, its `size`, the `workflow`'s name, and the most `calls` that `act` should make.
