@@ -8,6 +8,7 @@ import { isItem, nodeOf, type Side, type Versions } from '../solver/versions.js'
 import { type Claim, type Claims, findWitness } from '../solver/witness.js';
 import { type JsonObject, same } from '../values/json.js';
 import { readSchema } from '../values/json-schema.js';
+import { remembered } from '../values/remembered.js';
 import type { Origin } from './change.js';
 import { type Loss, originOfSchema, originOfSkip } from './loss.js';
 import { type Narrowing, narrowingsOf, type Use } from './narrowing.js';
@@ -67,24 +68,25 @@ function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
   const { label, kind } = pair.after;
   const asker = kind === 'approval' ? label : `the hold of ${label}`;
   const [was, is] = [shownAt(versions, 'before', pair.before), shownAt(versions, 'after', pair.after)];
-  const sees = (claims: Claims, side: Side, shown: readonly Shown[], part: string): Claim => {
-    const wholes = shown.filter(({ name }) => includesPart(name, part));
+  const related = { before: bySource(was), after: bySource(is) };
+  const sees = (claims: Claims, side: Side, part: string): Claim => {
+    const wholes = related[side](part).filter(({ name }) => includesPart(name, part));
     const isShown = { any: wholes.map(({ when }) => when(claims)) };
     return { all: [isShown, claims.has(side, part)] };
   };
-  const parts = new Set(was.flatMap(({ name }) => partsOf(versions, name, is)));
+  const parts = new Set(was.flatMap(({ name }) => partsOf(versions, name, related.after(name))));
   return [...parts].flatMap((part): Loss[] => {
     const { source } = splitKey(part);
     const isAsked = (claims: Claims): Claim => ({
-      all: [claims.runs('before', label), claims.runs('after', label), sees(claims, 'before', was, part)],
+      all: [claims.runs('before', label), claims.runs('after', label), sees(claims, 'before', part)],
     });
     const witness = findWitness(versions, (claims) => ({
-      all: [isAsked(claims), negate(sees(claims, 'after', is, part))],
+      all: [isAsked(claims), negate(sees(claims, 'after', part))],
     }));
     if (witness) {
-      const origin = originOfHiding(versions, pair, part, is);
+      const origin = originOfHiding(versions, pair, part, related.after(part));
       // The values that have it asked at all are no news.
-      const isEver = findWitness(versions, (claims) => ({ all: [isAsked(claims), sees(claims, 'after', is, part)] }));
+      const isEver = findWitness(versions, (claims) => ({ all: [isAsked(claims), sees(claims, 'after', part)] }));
       return [
         { ...lossOfPart(asker, 'shown', { path: part, how: 'gone' }, origin), label, witness: isEver && witness },
       ];
@@ -97,6 +99,13 @@ function lossesOfSubject(versions: Versions, pair: Pair): Loss[] {
     if (now.optional && !old.optional && !isListed) narrowings.push({ path: part, how: 'optional' });
     return narrowings.map((each) => ({ ...lossOfPart(asker, 'shown', each, originOfSchema(versions, source)), label }));
   });
+}
+
+/** Looks up what is shown of the same source as a name. A question after a wide fan shows thousands. */
+function bySource(shown: readonly Shown[]): (name: string) => readonly Shown[] {
+  const groups = new Map<string, Shown[]>();
+  for (const each of shown) remembered(groups, splitKey(each.name).source, () => []).push(each);
+  return (name) => groups.get(splitKey(name).source) ?? [];
 }
 
 /** An object counts as its fields if it has none, or if the new subject picks some of them. */
