@@ -1,6 +1,7 @@
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import type { Via } from '../../schemas/run/events.js';
 import type { Request, Run } from '../../schemas/run/views.js';
+import { quoteShort } from '../../schemas/values/text.js';
 import type { Engine } from '../engine/api.js';
 import { type ErrorCode, RemandError } from '../errors.js';
 import { seatOf } from '../machine/index.js';
@@ -14,8 +15,10 @@ export interface OperationDependencies {
   readonly engine: Engine;
   readonly viewer: Viewer;
   readonly via: Via;
-  /** Has a run that was changed driven, and gives as much of it as the viewer may read. */
-  readonly changed: (run: Run) => Promise<Shown<Run>>;
+  /** Has a run that was changed driven. */
+  readonly onChanged: (run: Run) => void;
+  /** Gives as much of a run as the viewer may read. */
+  readonly show: (run: Run) => Promise<Shown<Run>>;
   readonly request: (id: string) => Promise<Shown<Request>>;
 }
 
@@ -45,7 +48,7 @@ export class Operations {
   requireStartable(name: string): Manifest {
     const found = this.startable().find((manifest) => manifest.name === name);
     if (found) return found;
-    const quoted = JSON.stringify(name.slice(0, 80));
+    const quoted = quoteShort(name);
     if (!this.#dependencies.viewer.operator) throw notAllowed(`start ${quoted}`, 'one of its "starters"');
     throw new HttpError(404, 'workflow-unknown', `this server has no workflow ${quoted}`);
   }
@@ -61,8 +64,7 @@ export class Operations {
   }
 
   requireSender(run: Run, label: string): void {
-    if (!this.maySend(run, label))
-      throw notAllowed(`send to ${JSON.stringify(label.slice(0, 80))}`, 'one of its "senders"');
+    if (!this.maySend(run, label)) throw notAllowed(`send to ${quoteShort(label)}`, 'one of its "senders"');
   }
 
   requireCanceller(run: Run): void {
@@ -87,19 +89,28 @@ export class Operations {
   }
 
   async start({ workflow: name, input, id }: StartBody): Promise<Shown<Run>> {
-    const { engine, viewer, via, changed } = this.#dependencies;
+    const { engine, viewer, via, onChanged, show } = this.#dependencies;
     const manifest = this.requireStartable(name);
     const workflow = engine.workflows().find((each) => each.manifest === manifest);
     if (!workflow) throw new Error(`the workflow "${name}" is no longer loaded`);
-    return changed(await engine.start(workflow, input, { id, by: viewer.name, via, drive: false }));
+    const run = await engine.start(workflow, input, { id, by: viewer.name, via, drive: false });
+    onChanged(run);
+    return show(run);
   }
 
-  send(runId: string, { label, value, ...options }: SendBody): Promise<Shown<Run>> {
+  send(runId: string, body: SendBody): Promise<Shown<Run>> {
+    return this.#change(runId, (run) => this.#send(run, body));
+  }
+
+  /** As `send`, for one of many: a view of the run would cost as much as all its items. */
+  async sendOnly(runId: string, body: SendBody): Promise<void> {
+    await this.#record(runId, (run) => this.#send(run, body));
+  }
+
+  #send(run: Run, { label, value, ...options }: SendBody): Promise<Run> {
     const { engine, viewer, via } = this.#dependencies;
-    return this.#change(runId, (run) => {
-      this.requireSender(run, label);
-      return engine.send(run.id, label, value, { ...options, by: viewer.name, via });
-    });
+    this.requireSender(run, label);
+    return engine.send(run.id, label, value, { ...options, by: viewer.name, via });
   }
 
   cancel(runId: string, body: CancelBody): Promise<Shown<Run>> {
@@ -137,10 +148,16 @@ export class Operations {
   }
 
   async #change(runId: string, call: (run: Run) => Promise<Run>): Promise<Shown<Run>> {
-    const { engine, viewer, changed } = this.#dependencies;
+    return this.#dependencies.show(await this.#record(runId, call));
+  }
+
+  async #record(runId: string, call: (run: Run) => Promise<Run>): Promise<Run> {
+    const { engine, viewer, onChanged } = this.#dependencies;
     const run = await engine.get(runId);
     try {
-      return await changed(await call(run));
+      const changed = await call(run);
+      onChanged(changed);
+      return changed;
     } catch (thrown) {
       throw mayReadRun(viewer, run) ? thrown : outlined(thrown);
     }

@@ -52,11 +52,8 @@ export class ViewerEngine {
     this.#engine = engine;
     this.#via = via;
     this.#onChanged = onChanged;
-    const changed = (run: Run): Promise<Shown<Run>> => {
-      onChanged(run);
-      return this.#showRun(run);
-    };
-    this.operations = new Operations({ engine, viewer, via, changed, request: (id) => this.request(id) });
+    const show = (run: Run): Promise<Shown<Run>> => this.#showRun(run);
+    this.operations = new Operations({ engine, viewer, via, onChanged, show, request: (id) => this.request(id) });
   }
 
   /** What waits for this person, or with `all` every open request. */
@@ -153,9 +150,9 @@ export class ViewerEngine {
     return this.#showRun(await this.#answer(id, body));
   }
 
-  /** As `answer`, for one of many yeses: it saves working out how much of the run this person may read. */
-  async approve(id: string, note: string | undefined): Promise<void> {
-    await this.#answer(id, { approved: true, note });
+  /** As `answer`, for one of many: a view of the run would cost as much as all its items. */
+  async answerOnly(id: string, body: AnswerBody): Promise<void> {
+    await this.#answer(id, body);
   }
 
   async #answer(id: string, body: AnswerBody): Promise<Run> {

@@ -176,7 +176,6 @@ export interface StartExecution {
   /** It reads the outputs as they stood at this seq: its own start, or for an undo that of the round to undo. */
   readonly outputsAt: number;
   readonly findings: readonly Finding[];
-  readonly history: readonly Finding[];
   readonly previous?: Json;
   readonly replies: readonly Reply[];
   /** The last of the replies is the one that it is resumed with. */

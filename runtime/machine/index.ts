@@ -31,6 +31,7 @@ export { isClosed, isInDoubt, isLive } from './standing.js';
 export { GRACE_MS, type NodeState, type RequestState, type RunState } from './state.js';
 export { viewBackground } from './views/background.js';
 export { findCall, isMoving } from './views/calls.js';
+export { historyOf } from './views/execution.js';
 export { changedRequests, changesListings, indexRequest, indexRun } from './views/listing.js';
 export { awaits, barOf, barOfAnswer, mayRecall, seatHeldBy, waitsFor, whyNotApprover } from './views/permission.js';
 export { findRequest, viewRequest } from './views/request.js';

@@ -15,6 +15,8 @@ import { damagedRun, showRequests } from './views.js';
 
 /** Runs whose timers are fired together, and so share a commit. */
 const TICKS_AT_ONCE = 500;
+/** A long listing is read in parts, so that it does not hold every run's log at once. */
+const RUNS_AT_ONCE = 1000;
 
 export async function listRuns(dependencies: CallDependencies, filter: unknown): Promise<Run[]> {
   const { store, runs, show } = dependencies;
@@ -28,7 +30,7 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
   await fireDueTimers(dependencies);
   const found: Run[] = [];
   for (;;) {
-    const wanted = limit - found.length;
+    const wanted = Math.min(limit - found.length, RUNS_AT_ONCE);
     const listed = await store.runs({ workflow, status, starter, after, limit: wanted });
     const reading = listed.map((row) => runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why))));
     for (const run of await Promise.all(reading))

@@ -1,6 +1,7 @@
 import { klona } from 'klona/json';
 import type { CallResult } from '../../../schemas/run/views.js';
 import { digest } from '../../../schemas/values/digest.js';
+import { historyOf } from '../../machine/index.js';
 import type {
   Context,
   FinallyContext,
@@ -32,7 +33,7 @@ interface AttemptAccess {
   readonly counts: () => boolean;
 }
 
-type LazyFields = Pick<AnyContext, 'input' | 'outputs' | 'previous' | 'idempotencyKey' | 'signal'>;
+type LazyFields = Pick<AnyContext, 'input' | 'outputs' | 'previous' | 'history' | 'idempotencyKey' | 'signal'>;
 
 /** What the lazy fields are read from, with the copies that have been made so far. */
 interface Source {
@@ -41,12 +42,14 @@ interface Source {
   input?: unknown;
   outputs?: unknown;
   previous?: unknown;
+  history?: AnyContext['history'];
 }
 
 const addLazyFields = lazyFields<Source, LazyFields>({
   input: (source) => (source.input ??= copyFor(source.execution, 'input', source.execution.input)),
   outputs: (source) => (source.outputs ??= copyOutputs(source.execution)),
   previous: (source) => (source.previous ??= klona(source.execution.previous)),
+  history: (source) => (source.history ??= klona(historyOf(source.execution))),
   idempotencyKey: ({ execution }) => (execution.undo ? keyOf(execution, 'undo') : keyOf(execution)),
   // Node makes a signal when it is first asked for, which takes longer than the rest of the context.
   signal: ({ controller }) => controller.signal,
@@ -63,11 +66,10 @@ export function createContext(
   controller: AbortController,
   { suspend, getJournal, counts }: AttemptAccess,
 ): AnyContext {
-  const { state, label, item, round, attempt, findings, history, replies, isReplied, undo, outcome } = execution;
+  const { state, label, item, round, attempt, findings, replies, isReplied, undo, outcome } = execution;
   const { runId } = state.started;
   const fields: Omit<AnyContext, keyof LazyFields> & { readonly [CONTROL]: () => AttemptControl } = {
     findings: findings.map((finding) => ({ ...finding })),
-    history: history.map((finding) => ({ ...finding })),
     label,
     runId,
     round,

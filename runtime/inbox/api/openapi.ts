@@ -25,6 +25,8 @@ interface Operation {
   /** Only a POST has one. */
   body?: z.ZodType;
   result?: keyof typeof RESULTS | 'stream';
+  /** The caller may ask for no result. */
+  isResultOptional?: boolean;
 }
 
 const OPERATIONS: readonly Operation[] = [
@@ -44,6 +46,7 @@ const OPERATIONS: readonly Operation[] = [
     summary: 'Answers as the caller. Repeating the same answer is harmless',
     body: z.union([contract.decisionBody, contract.replyBody]),
     result: 'Run',
+    isResultOptional: true,
   },
   {
     path: '/requests/{id}/claim',
@@ -89,6 +92,7 @@ const OPERATIONS: readonly Operation[] = [
     summary: 'Gives a message to a wait, for an operator or one of its `senders`',
     body: contract.sendBody,
     result: 'Run',
+    isResultOptional: true,
   },
   {
     path: '/runs/{id}/cancel',
@@ -121,6 +125,13 @@ const STREAM = {
   204: { description: 'The run has ended, and no event follows that one.' },
 };
 
+const PREFER = {
+  name: 'Prefer',
+  in: 'header',
+  description: 'Leaves the run out of the response, which for a run with many items is most of the cost.',
+  schema: { const: 'return=minimal' },
+};
+
 /** As input, an object is open to further fields, which a later release may add to a result. */
 const CONVERSION = { io: 'input', unrepresentable: 'any' } as const;
 
@@ -149,16 +160,21 @@ export function openApiDocument(server: string): object {
   };
 }
 
-function describe({ path, name, summary, query, body, result }: Operation): object {
+function describe({ path, name, summary, query, body, result, isResultOptional }: Operation): object {
   const id = path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
   const fields = Object.entries(query ? (z.toJSONSchema(query, CONVERSION).properties ?? {}) : {});
   return {
     operationId: name,
     summary,
-    parameters: [...id, ...fields.map(([field, schema]) => ({ name: field, in: 'query', schema }))],
+    parameters: [
+      ...id,
+      ...fields.map(([field, schema]) => ({ name: field, in: 'query', schema })),
+      ...(isResultOptional ? [PREFER] : []),
+    ],
     requestBody: body && { required: true, ...json(embedded(z.toJSONSchema(body, CONVERSION))) },
     responses: {
       ...successOf(result),
+      ...(isResultOptional && successOf(undefined)),
       default: { description: 'Refused.', ...json(reference('Error')) },
     },
   };

@@ -49,7 +49,10 @@ export function apiRoutes(): Hono<Environment> {
     const { engine } = context.var;
     const [id, raw] = [pathId(context), await jsonBody(context.req, 'answer-invalid')];
     const schema = ANSWERED_BY[(await engine.request(id)).kind] === 'reply' ? replyBody : decisionBody;
-    return context.json<object>(await engine.answer(id, parseArgument(schema, raw, 'answer-invalid')));
+    const body = parseArgument(schema, raw, 'answer-invalid');
+    if (!prefersNoResult(context.req)) return context.json<object>(await engine.answer(id, body));
+    await engine.answerOnly(id, body);
+    return context.body(null, 204);
   });
   app.post('/requests/:id/claim', async (context) => {
     const body = await bodyOf(context.req, claimBody);
@@ -85,8 +88,11 @@ export function apiRoutes(): Hono<Environment> {
   });
   app.get('/runs/:id/stream', (context) => streamRun(context, pathId(context)));
   app.post('/runs/:id/send', async (context) => {
-    const body = await bodyOf(context.req, sendBody, 'message-invalid');
-    return context.json<object>(await context.var.engine.operations.send(pathId(context), body));
+    const { operations } = context.var.engine;
+    const [id, body] = [pathId(context), await bodyOf(context.req, sendBody, 'message-invalid')];
+    if (!prefersNoResult(context.req)) return context.json<object>(await operations.send(id, body));
+    await operations.sendOnly(id, body);
+    return context.body(null, 204);
   });
   app.post('/runs/:id/cancel', async (context) => {
     const body = await bodyOf(context.req, cancelBody);
@@ -101,6 +107,11 @@ export function apiRoutes(): Hono<Environment> {
     return context.json<object>(await context.var.engine.operations.resolve(pathId(context), body));
   });
   return app;
+}
+
+/** As RFC 7240 has it. */
+function prefersNoResult(request: HonoRequest): boolean {
+  return /(^|,)\s*return\s*=\s*"?minimal\b/i.test(request.header('prefer') ?? '');
 }
 
 /** `valueCode` is the code of the error for a number that would be rounded. */

@@ -101,7 +101,7 @@ async function approveEach(
     try {
       // A deploy may have given it a form since the page was drawn.
       if (!fitsTogether(request)) throw new HttpError(422, 'answer-invalid', 'it must be answered on its own page');
-      await engine.approve(request.id, note);
+      await engine.answerOnly(request.id, { approved: true, note });
       outcomes.push({ request });
     } catch (thrown) {
       outcomes.push({ request, error: shownError(context, thrown) });

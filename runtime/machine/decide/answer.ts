@@ -25,7 +25,7 @@ export function answer(turn: Turn, { requestId, answer: given }: CommandOf<'answ
   const items = given.items && [...given.items];
   // While the request is open, a name spelt another way is a try at a second vote, and is told that it does not count.
   const isRepeat = request.answers.some(
-    (taken) => isSameAnswer(request, taken, given) && (taken.by === by || !isOpen(request)),
+    (taken) => (taken.by === by || !isOpen(request)) && isSameAnswer(request, taken, given),
   );
   // The same name can come back with a further group, and so authorise a further rule of a hold.
   if (isRepeat && !awaits(view, given)) return;

@@ -81,8 +81,9 @@ export function bind(state: RunState, node: NodeState, artifacts: RoundState['ar
   if (!node.within) state.bound.add(node);
 }
 
-export function closeFindings(gate: NodeState): void {
-  for (const refusal of gate.sent) refusal.open = false;
+/** They are closed all together, so those that are open are the last. */
+export function closeFindings({ sent }: NodeState): void {
+  for (const refusal of sent.slice(sent.findLastIndex(({ open }) => !open) + 1)) refusal.open = false;
 }
 
 export function refused(state: RunState, event: EventOf<'gate-refused' | 'late-no'>): void {

@@ -1,3 +1,4 @@
+import type { Finding } from '../../../schemas/run/views.js';
 import type { StartExecution } from '../commands.js';
 import type { NodeState, RunState } from '../state.js';
 import { withoutUndefined } from '../without-undefined.js';
@@ -25,7 +26,6 @@ export function executionOf(state: RunState, node: NodeState): StartExecution {
     findings: received
       .filter(({ open, isLate, seq }) => open || (isLate && seq > passedStartSeq))
       .map((refusal) => findingFor(node, refusal)),
-    history: received.map((refusal) => findingFor(node, refusal)),
     previous,
     replies: current.replies.map((reply) => ({ ...reply })),
     isReplied: current.isReplied === true,
@@ -45,6 +45,11 @@ export function executionOf(state: RunState, node: NodeState): StartExecution {
         failures: failuresOf(state),
       }),
   };
+}
+
+/** Every refusal that a step had been sent when it started. It grows with the rounds, so it is made only on demand. */
+export function historyOf({ node, execution }: StartExecution): Finding[] {
+  return node.received.filter(({ seq }) => seq < execution).map((refusal) => findingFor(node, refusal));
 }
 
 /** A handler that waits for its calls keeps its slot, so they could wait for ever for another. */

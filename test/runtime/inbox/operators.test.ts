@@ -150,3 +150,22 @@ test('a file never comes from an HTTP caller, but the one that a form was prefil
   expect((await otto.post('/api/runs', { workflow: 'flow', input: {} })).status).toBe(200);
   expect((await otto.post(answerAt('review'), { approved: true, form: { file } })).status).toBe(200);
 });
+
+test('an answer and a message can be given without getting the run back, and are checked and driven as ever', async () => {
+  const workflow = flow([
+    ask('ok', { approvers: ['dana'] }),
+    wait('paid', { message: z.number(), senders: ['bank'] }),
+    step('ship'),
+  ]);
+  const { engine, as } = open(workflow);
+  const { requests } = await engine.start(workflow, {}, { id: 'r' });
+  const headers = { prefer: 'wait=10, Return=minimal' };
+  const answer = (name) => as(name).post(`/api/requests/${requests[0].id}/answer`, { approved: true }, headers);
+  const send = (name) => as(name).post('/api/runs/r/send', { label: 'paid', value: 1 }, headers);
+  expect([refusal(await answer('bank')), refusal(await send('dana'))]).toEqual(['403 not-approver', '403 not-allowed']);
+
+  expect(await answer('dana')).toMatchObject({ status: 204, text: '' });
+  await eventually(async () => expect((await engine.get('r')).waits).toHaveLength(1));
+  expect(await send('bank')).toMatchObject({ status: 204, text: '' });
+  await eventually(async () => expect((await engine.get('r')).status).toBe('passed'));
+});

@@ -41,8 +41,11 @@ async function everyPage(read, take) {
   return taken;
 }
 
+/** Without this header each answer and message returns the whole run, which costs as much as all its items. */
+const minimal = (url, init) => fetch(url, { ...init, headers: { ...init.headers, prefer: 'return=minimal' } });
+
 function callsOf(url, tokens, signal) {
-  const as = (name) => createClient({ url, token: tokens.get(name) });
+  const as = (name) => createClient({ url, token: tokens.get(name), fetch: minimal });
   const sam = as('sam');
   return {
     start: (name, input, id) => sam.start(name, input, { id }),
