@@ -1,5 +1,5 @@
 import { Graph } from '../../schemas/manifest/graph.js';
-import type { Manifest, ManifestNode, ManifestRule } from '../../schemas/manifest/manifest.js';
+import type { Manifest, ManifestNode } from '../../schemas/manifest/manifest.js';
 import { endingsOf } from '../../schemas/manifest/nodes.js';
 
 /** A manifest, indexed once for all the runs that follow it. */
@@ -10,14 +10,8 @@ export interface Plan {
   readonly graph: Graph<ManifestNode>;
   /** The `finally` steps, in order. */
   readonly finally: readonly ManifestNode[];
-  /** The rules that guard each node. */
-  readonly guards: ReadonlyMap<string, readonly ManifestRule[]>;
 }
 
 export function createPlan(manifest: Manifest, digest: string): Plan {
-  const guards = new Map<string, ManifestRule[]>();
-  for (const rule of manifest.rules) {
-    for (const label of rule.guards) guards.set(label, [...(guards.get(label) ?? []), rule]);
-  }
-  return { manifest, digest, graph: new Graph(manifest.nodes), finally: manifest.nodes.filter(endingsOf), guards };
+  return { manifest, digest, graph: new Graph(manifest.nodes), finally: manifest.nodes.filter(endingsOf) };
 }

@@ -140,6 +140,8 @@ async function loadPlans(
   for (const event of events) {
     const name: unknown = Object(event).manifest;
     if (typeof name !== 'string' || plans.has(name)) continue;
-    plans.set(name, createPlan(readManifest(runId, await store.manifest(runId, name), name), name));
+    const stored = await store.manifest(runId, name);
+    // Several runs are read at once, so another may have made the plan meanwhile.
+    if (!plans.has(name)) plans.set(name, createPlan(readManifest(runId, stored, name), name));
   }
 }

@@ -1,6 +1,7 @@
 import {
   type Attributes,
   context,
+  INVALID_TRACEID,
   isSpanContextValid,
   type Link,
   ROOT_CONTEXT,
@@ -60,6 +61,7 @@ export function startAttempt({ state: { started }, label, round, attempt, undo }
 
 /** Makes whatever spans a handler starts children of its attempt. */
 export function withinSpan<Result>(span: Span, action: () => Result): Result {
+  if (span.spanContext().traceId === INVALID_TRACEID) return action();
   return context.with(trace.setSpan(ROOT_CONTEXT, span), action);
 }
 

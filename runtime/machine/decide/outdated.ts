@@ -2,6 +2,7 @@ import { differencesOf } from '../../../schemas/manifest/field.js';
 import { fieldsOfNode, fieldsOfRule } from '../../../schemas/manifest/fields.js';
 import type { EachNode, ManifestNode } from '../../../schemas/manifest/manifest.js';
 import { isGate, targetsOfNode } from '../../../schemas/manifest/nodes.js';
+import { rulesWith } from '../../../schemas/manifest/rule-index.js';
 import { includesPart } from '../../../schemas/manifest/subject.js';
 import { type Json, same } from '../../../schemas/values/json.js';
 import { keyItems } from '../../../schemas/values/keys.js';
@@ -189,7 +190,7 @@ export function isOutdated(state: RunState, plan: Plan, request: RequestState, r
   const { node } = request;
   switch (kind) {
     case 'hold': {
-      const guards = plan.guards.get(label) ?? [];
+      const guards = rulesWith(plan.manifest, 'guards', label);
       const hasNewRules = rules.some(({ id }) => revoked.includes(id) || !guards.some((rule) => rule.id === id));
       return hasNewRules || showsMore(state, plan, node);
     }

@@ -1,6 +1,7 @@
 import { ruleApplies } from '../../../schemas/manifest/condition.js';
 import type { HumanRule, ManifestRule } from '../../../schemas/manifest/manifest.js';
 import { includesName, isApprover } from '../../../schemas/manifest/people.js';
+import { rulesWith } from '../../../schemas/manifest/rule-index.js';
 import { describeRule } from '../../../schemas/manifest/rule-text.js';
 import { asksForStrength } from '../../../schemas/manifest/strength.js';
 import { allSeenFrom, findFrom, readerAt } from '../lookup.js';
@@ -47,7 +48,7 @@ export function logViolations(turn: Turn, node: NodeState): void {
 }
 
 function brokenRules(state: RunState, node: NodeState): ManifestRule[] {
-  const rules = state.plan.guards.get(node.label) ?? [];
+  const rules = rulesWith(state.plan.manifest, 'guards', node.label);
   return rules.filter((rule) => ruleApplies(rule, readerAt(state, node)) && !isKept(state, rule, node));
 }
 

@@ -30,9 +30,7 @@ export class Turn {
   }
 
   emit(draft: Draft, plan: Plan = this.state.plan): void {
-    const event = withoutUndefined(
-      Object.assign({ seq: this.state.seq + 1, at: this.context.at ?? this.after(0) }, draft),
-    );
+    const event = withoutUndefined(draft, { seq: this.state.seq + 1, at: this.context.at ?? this.after(0) });
     apply(this.state, event, () => plan);
     this.events.push(event);
   }

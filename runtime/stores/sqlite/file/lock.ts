@@ -13,6 +13,8 @@ interface Header {
   readonly F_OFD_SETLK: number;
   readonly types: Readonly<Record<Mode | 'unlocked', number>>;
   readonly flock: Readonly<Record<string, string>>;
+  /** `fcntl` is variadic, which takes koffi several times as long. Only Apple's processors pass such arguments differently. */
+  readonly isCalledAsVariadic: boolean;
 }
 
 /** Windows needs none: there, SQLite's own locks belong to a handle. */
@@ -22,19 +24,27 @@ const HEADERS: Partial<Record<NodeJS.Platform, Header>> = {
     F_OFD_SETLK: 37,
     types: { shared: 0, exclusive: 1, unlocked: 2 },
     flock: { type: 'short', whence: 'short', start: 'long', length: 'long', pid: 'int' },
+    isCalledAsVariadic: false,
   },
   darwin: {
     F_OFD_GETLK: 92,
     F_OFD_SETLK: 90,
     types: { shared: 1, exclusive: 3, unlocked: 2 },
     flock: { start: 'long', length: 'long', pid: 'int', type: 'short', whence: 'short' },
+    isCalledAsVariadic: true,
   },
 };
 
 const loadSystem = lazy(() => {
   const header = HEADERS[process.platform];
   if (!header) return undefined;
-  return { ...header, flock: koffi().struct(header.flock), fcntl: koffi().load(null).func('int fcntl(int, int, ...)') };
+  const native = koffi()
+    .load(null)
+    .func(`int fcntl(int, int, ${header.isCalledAsVariadic ? '...' : 'void *'})`);
+  const fcntl: (descriptor: number, command: number, request: Buffer) => number = header.isCalledAsVariadic
+    ? (descriptor, command, request) => native(descriptor, command, 'void *', request)
+    : native;
+  return { ...header, flock: koffi().struct(header.flock), fcntl };
 });
 
 /**
@@ -87,7 +97,7 @@ export class Lock {
   }
 
   #call(command: number, request: Buffer): boolean {
-    if (this.#system?.fcntl(this.#descriptor, command, 'void *', request) === 0) return true;
+    if (this.#system?.fcntl(this.#descriptor, command, request) === 0) return true;
     const errno = koffi().errno();
     if (errno === constants.errno.EAGAIN || errno === constants.errno.EACCES) return false;
     throw new Error(`it cannot be locked (${getSystemErrorName(-errno)}): it must be on a local disk`);

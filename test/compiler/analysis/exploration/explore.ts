@@ -1,5 +1,6 @@
 import { awaits, begin, createPlan, isLive, transition, viewRequest } from '../../../../runtime/machine/index.js';
 import { findNode, outputOf, pickable, targetsOf } from '../../../../runtime/machine/lookup.js';
+import { rulesWith } from '../../../../schemas/manifest/rule-index.js';
 import { callerMoves, keyOfCalls, observeCalls, tryMisdeeds } from './adversary.js';
 
 /** A person could pay for noes for ever, so the search stops after this many in one run. */
@@ -79,7 +80,9 @@ export function explore(
     for (const execution of state.executions.values()) {
       const { seq, node } = execution;
       const counts = (kind) => kind === 'neverAfter' || (kind === 'atMost' && node.within);
-      const canDiffer = plan.guards.get(node.label)?.some(({ kind, id }) => counts(kind) && !seen.broken.has(id));
+      const canDiffer = rulesWith(plan.manifest, 'guards', node.label).some(
+        ({ kind, id }) => counts(kind) && !seen.broken.has(id),
+      );
       if (!canDiffer || !isLive(state, node) || state.draining.has(execution) || node.role !== 'work') continue;
       const outcome = { kind: 'failed', code: 'threw', message: 'try again', noEffect: true, retry: false };
       step(step(state, { type: 'settle', execution: seq, outcome }), { type: 'retry' });

@@ -1,6 +1,7 @@
 import { readerAt } from '../../../../runtime/machine/lookup.js';
 import { clausesOf, evaluate, ruleApplies, splitKey } from '../../../../schemas/manifest/condition.js';
 import { isApprover } from '../../../../schemas/manifest/people.js';
+import { rulesWith } from '../../../../schemas/manifest/rule-index.js';
 import { same } from '../../../../schemas/values/json.js';
 import { explore } from '../../../compiler/analysis/exploration/explore.js';
 
@@ -126,7 +127,7 @@ function startsIn(workflow, world, { oldLabel, remaining, people }) {
         .filter(({ opened }) => opened.kind === 'hold' && opened.label === label && opened.round === round)
         .flatMap((request) => [...request.answers.map(({ by }) => `hold ${by}`), ...shown(request)]);
       const read = readerAt(state, state.nodes.get(label));
-      const rules = (state.plan.guards.get(label) ?? []).filter((rule) => ruleApplies(rule, read));
+      const rules = rulesWith(state.plan.manifest, 'guards', label).filter((rule) => ruleApplies(rule, read));
       const upstream = factsOf(graph.ancestors(label), graph.get(label).kind === 'check');
       add(oldLabel(label), [...upstream, ...holds, ...rules.map((rule) => `under ${rule.kind}`)]);
     }
