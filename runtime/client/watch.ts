@@ -23,12 +23,15 @@ export async function* watchRun(
       });
       if (status === 204 || !body) return;
       hasConnected = true;
+      const before = after;
       for await (const update of updatesIn(body)) {
         if (signal?.aborted) return;
         if (update.type !== 'chunk') after = update.seq;
         pauseMs = FIRST_PAUSE_MS;
         yield update;
       }
+      // A stream that closes in good order has most likely reached the end of its run.
+      if (after > before) continue;
     } catch (thrown) {
       if (signal?.aborted) return;
       if (!hasConnected || (thrown instanceof ApiError && !RESTARTING.includes(thrown.status))) throw thrown;

@@ -72,6 +72,7 @@ export function differencesOf(before: unknown, after: unknown, fields: AnyFields
   return Object.entries(fields).flatMap(([key, field]): Difference[] => {
     if (field.role === 'derived' || field.role === 'parts') return [];
     const [old, now] = [before, after].map((holder): unknown => Reflect.get(Object(holder), key) ?? field.usual);
+    if (old === now) return [];
     const name = field.option ?? key;
     const own = { field, option: [name], before: old, after: now, isImplied };
     if (!field.fields) return same(normalOf(old, field), normalOf(now, field)) ? [] : [own];

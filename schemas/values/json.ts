@@ -15,7 +15,8 @@ export function child(value: Json | undefined, key: string): Json | undefined {
 
 /** Whether two pieces of JSON data are equal, whatever the order of their keys. */
 export function same(left: unknown, right: unknown): boolean {
-  return left === right || stringify(left) === stringify(right);
+  if (left === right) return true;
+  return typeof left === 'object' && typeof right === 'object' && stringify(left) === stringify(right);
 }
 
 /** The keys that lead to a part of a value. */

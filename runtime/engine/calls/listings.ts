@@ -5,7 +5,7 @@ import { awaits, findRequest, type RequestState, type RunState, viewRequest } fr
 import type { RunFilter } from '../api.js';
 import { warn } from '../listener.js';
 import { isGone, isPruned, isUnreadable } from '../log/reading.js';
-import type { RequestAddress, RequestQuery } from '../store.js';
+import type { ListedRun, RequestAddress, RequestQuery } from '../store.js';
 import type { CallDependencies } from './dependencies.js';
 import { locateRequest, parseRunId } from './ids.js';
 import { parseOptions } from './options.js';
@@ -16,7 +16,7 @@ import { damagedRun, showRequests } from './views.js';
 /** Runs whose timers are fired together, and so share a commit. */
 const TICKS_AT_ONCE = 500;
 /** A long listing is read in parts, so that it does not hold every run's log at once. */
-const RUNS_AT_ONCE = 1000;
+const RUNS_AT_ONCE = 200;
 
 export async function listRuns(dependencies: CallDependencies, filter: unknown): Promise<Run[]> {
   const { store, runs, show } = dependencies;
@@ -28,13 +28,16 @@ export async function listRuns(dependencies: CallDependencies, filter: unknown):
       .read(after, () => {})
       .catch((thrown) => isUnreadable(thrown) || isPruned(thrown) || Promise.reject(thrown));
   await fireDueTimers(dependencies);
+  const read = (row: ListedRun): Promise<Run | undefined> =>
+    runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why)));
   const found: Run[] = [];
   for (;;) {
-    const wanted = Math.min(limit - found.length, RUNS_AT_ONCE);
+    const wanted = limit - found.length;
     const listed = await store.runs({ workflow, status, starter, after, limit: wanted });
-    const reading = listed.map((row) => runs.read(row.id, show).catch(unlessUnreadable((why) => damagedRun(row, why))));
-    for (const run of await Promise.all(reading))
-      if (run && fitsFilter(run, { status, workflow, startedBy })) found.push(run);
+    for (let first = 0; first < listed.length; first += RUNS_AT_ONCE) {
+      for (const run of await Promise.all(listed.slice(first, first + RUNS_AT_ONCE).map(read)))
+        if (run && fitsFilter(run, { status, workflow, startedBy })) found.push(run);
+    }
     if (listed.length < wanted || found.length >= limit) return found;
     after = listed.at(-1)?.id;
   }

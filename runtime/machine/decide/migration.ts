@@ -1,8 +1,10 @@
+import { klona } from 'klona/json';
 import { type Change, isWeaker, withoutOrigin } from '../../../schemas/changes/change.js';
 import { compareManifests } from '../../../schemas/changes/compare.js';
 import { hasUndo, isIrreversible } from '../../../schemas/manifest/nodes.js';
 import { namePlace } from '../../../schemas/run/place.js';
 import type { Migration } from '../../../schemas/run/views.js';
+import { remembered } from '../../../schemas/values/remembered.js';
 import { RemandError } from '../../errors.js';
 import type { CommandOf } from '../commands.js';
 import { allFrom, findNode } from '../lookup.js';
@@ -57,8 +59,12 @@ export function migrate(turn: Turn, command: CommandOf<'migrate'>): void {
   askAgainAfterDefaults(turn, filled);
 }
 
-export function changesOf(state: RunState, plan: Plan): Change[] {
-  return compareManifests(state.plan.manifest, plan.manifest).map(withoutOrigin);
+/** All the runs of one version have the same changes, which take the solver to find. */
+const CHANGES = new WeakMap<Plan, WeakMap<Plan, Change[]>>();
+
+export function changesOf({ plan: before }: RunState, after: Plan): Change[] {
+  const known = remembered(CHANGES, before, () => new WeakMap());
+  return klona(remembered(known, after, () => compareManifests(before.manifest, after.manifest).map(withoutOrigin)));
 }
 
 /** The changes that a migration makes. Throws `RemandError` if one is weaker, unless a named person allows that. */

@@ -41,7 +41,8 @@ export class Database {
   #attachment: Attachment | undefined;
   #attachments = 0;
   #isReadOnly = false;
-  #isWriting = false;
+  /** The file has been checked and locked for all the statements of the work in hand. */
+  #isInTransaction = false;
 
   /** With `upgrade: false`, a file that is blank, fenced or of an earlier format is taken as it is, to be checked or copied. */
   constructor(path: string, format: Format, options = { upgrade: true }) {
@@ -96,14 +97,14 @@ export class Database {
   transaction<Result>(work: () => Result): Result {
     let failure: { thrown: unknown } | undefined;
     const watched = (): Result => {
-      this.#isWriting = true;
+      this.#isInTransaction = true;
       try {
         return work();
       } catch (thrown) {
         failure = { thrown };
         throw thrown;
       } finally {
-        this.#isWriting = false;
+        this.#isInTransaction = false;
       }
     };
     try {
@@ -118,17 +119,31 @@ export class Database {
     }
   }
 
+  /** Reads that see one moment, and share one check of the file. The work must not write. */
+  snapshot<Result>(work: () => Result): Result {
+    return this.#read(() =>
+      atomically(this.#connection, 'BEGIN', () => {
+        this.#isInTransaction = true;
+        try {
+          return work();
+        } finally {
+          this.#isInTransaction = false;
+        }
+      }),
+    );
+  }
+
   /** As `transaction`, for work that awaits. Nothing else may use this object meanwhile, and other writers block. */
   async longTransaction<Result>(work: () => Promise<Result>): Promise<Result> {
     const unlock = this.#attempt(() => this.#attached()?.lockForWriting());
-    this.#isWriting = true;
+    this.#isInTransaction = true;
     try {
       this.get('BEGIN IMMEDIATE');
       const result = await work();
       this.get('COMMIT');
       return result;
     } finally {
-      this.#isWriting = false;
+      this.#isInTransaction = false;
       this.#connection.rollBack();
       unlock?.();
     }
@@ -160,7 +175,7 @@ export class Database {
   }
 
   #execute<Result>(sql: string, action: () => Result): Result {
-    if (this.#isWriting) return this.#attempt(action);
+    if (this.#isInTransaction) return this.#attempt(action);
     return ONLY_READS.test(sql) ? this.#read(action) : this.transaction(() => this.#attempt(action));
   }
 

@@ -35,6 +35,13 @@ interface Pending {
   readonly reject: (error: unknown) => void;
 }
 
+interface PendingRead {
+  readonly runId: string;
+  readonly seq: number;
+  readonly resolve: (tail: LogTail | undefined) => void;
+  readonly reject: (error: unknown) => void;
+}
+
 /** How often a writer looks whether another has had its turn. */
 const TURN_POLL_MS = 2;
 const WATCH_MS = 50;
@@ -53,6 +60,7 @@ export class SqliteStore implements Store {
   readonly #log: Log;
   readonly #watches: Watches;
   #pending: Pending[] = [];
+  #reads: PendingRead[] = [];
   #firstSchema: number | undefined;
   /** What has been read or written since another connection last wrote, so that a step needs no query. */
   #known: { version: number; schema: number; rows: Map<string, MeasuredRow> } | undefined;
@@ -82,13 +90,36 @@ export class SqliteStore implements Store {
     return Promise.reject(new RemandError('run-damaged', `the log of run ${write.runId} is full`));
   }
 
-  async read(runId: string, seq: number): Promise<LogTail | undefined> {
-    this.#synchronise();
+  read(runId: string, seq: number): Promise<LogTail | undefined> {
+    return new Promise((resolve, reject) => {
+      if (this.#reads.push({ runId, seq, resolve, reject }) === 1) process.nextTick(() => this.#readTogether());
+    });
+  }
+
+  /** Checking and locking the file costs more than reading a short log, so the runs of a listing share that. */
+  #readTogether(): void {
+    const reads = this.#reads.splice(0);
+    try {
+      this.#database.snapshot(() => {
+        this.#synchronise();
+        for (const { runId, seq, resolve, reject } of reads) {
+          try {
+            resolve(this.#tailOf(runId, seq));
+          } catch (thrown) {
+            reject(thrown);
+          }
+        }
+      });
+    } catch (thrown) {
+      for (const { reject } of reads) reject(thrown);
+    }
+  }
+
+  #tailOf(runId: string, seq: number): LogTail | undefined {
     const row = this.#row(runId);
     this.#watches.saw(runId, this.#standingOf);
     const events = row && row.length > seq ? this.#log.read(row, seq) : [];
-    // Another process may have pruned the run since its row was read.
-    const pruned = (!row || seq + events.length < row.length) && this.#catalogue.findPruned(runId);
+    const pruned = !row && this.#catalogue.findPruned(runId);
     if (pruned) throw prunedError(prunedRunOf(pruned));
     if (!row) return undefined;
     if (row.length < row.seq) throw damagedError(runId, `event ${row.length + 1} is missing`);

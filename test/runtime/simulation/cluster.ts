@@ -127,6 +127,7 @@ export class Cluster {
         return this.#answers.get(key);
       };
     return {
+      snapshot: whileAlive('snapshot'),
       all: remembered('all'),
       get: remembered('get'),
       run: whileAlive('run'),

@@ -46,9 +46,9 @@ test('a start of an id that fits two requests names both', async () => {
 test('one listing may be longer than the engine reads at once', async () => {
   const review = reviewed();
   const engine = new Stage().open(review);
-  const ids = Array.from({ length: 1100 }, (_, index) => `run-${index}`);
+  const ids = Array.from({ length: 450 }, (_, index) => `run-${index}`);
   await Promise.all(ids.map((id) => engine.start(review, undefined, { id, drive: false })));
   const listed = async (limit) => (await engine.runs({ limit })).map(({ id }) => id);
   expect(await listed(5000)).toEqual(ids.toReversed());
-  expect(await listed(1001)).toEqual(ids.toReversed().slice(0, 1001));
+  expect(await listed(201)).toEqual(ids.toReversed().slice(0, 201));
 });

@@ -33,13 +33,13 @@ const steps = (bytes, sizes) => ({
 });
 
 export const WORK = {
-  'steps-10B': steps(10, { size: 400 }),
+  'steps-10B': steps(10, { size: 900, sizeOnTemporal: 40 }),
   // A run on Temporal holds 20 MiB.
-  'steps-1MB': steps(1_000_000, { size: 5, sizeOnTemporal: 1, least: 0 }),
+  'steps-1MB': steps(1_000_000, { size: 10, sizeOnTemporal: 1, least: 0 }),
 
   kickbacks: {
     counts: 'kickbacks',
-    size: 100,
+    size: 300,
     sizeOnTemporal: 5,
     // A person's no, then one from a check for each further round. The draft reads its findings.
     workflow: () => ({
