@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { Readable } from 'node:stream';
+import { exitNow } from './loading.js';
 
 /*
  * With --json, stdout must hold one document and nothing else. Handlers can write to descriptor 1 without
@@ -33,7 +34,7 @@ export async function relay(): Promise<number> {
     process.on(name, () => {
       if (isStopping) {
         child.kill('SIGKILL');
-        process.exit(exitCodeAfter(name));
+        exitNow(exitCodeAfter(name));
       }
       isStopping = true;
       // On Windows `kill` is never gentle, and Ctrl-C reaches both processes anyway.

@@ -2,6 +2,7 @@ import picocolors from 'picocolors';
 import { hidePasswords } from '../../runtime/stores/postgres/connection/passwords.js';
 import { printable } from '../../schemas/values/text.js';
 import { isRelayed, openRelayPipe } from './json-relay.js';
+import { exitNow } from './loading.js';
 
 const stdout: NodeJS.WritableStream = isRelayed ? openRelayPipe() : process.stdout;
 const writeStdout = stdout.write.bind(stdout);
@@ -49,6 +50,6 @@ export async function flushAndExit(graceMs = 0): Promise<void> {
     new Promise((resolve) => writeStdout('', resolve)),
     new Promise((resolve) => process.stderr.write('', resolve)),
   ]);
-  if (graceMs === 0) process.exit();
-  setTimeout(() => process.exit(), graceMs).unref();
+  if (graceMs === 0) exitNow();
+  setTimeout(() => exitNow(), graceMs).unref();
 }

@@ -1,4 +1,5 @@
 import { exitCodeAfter, isRelayed, STOP_SIGNALS } from './json-relay.js';
+import { exitNow } from './loading.js';
 import { printAside } from './output.js';
 
 /** Fires on the first SIGINT or SIGTERM, with the signal's name as its reason. A second ends the process at once. */
@@ -9,7 +10,7 @@ export function interruption(): AbortSignal {
       if (controller.signal.aborted) {
         // One Ctrl-C reaches an inner process twice, from the terminal and from the outer process, which counts them.
         if (isRelayed) return;
-        process.exit(exitCodeAfter(name));
+        exitNow(exitCodeAfter(name));
       }
       printAside('note', 'stopping; interrupt again to stop at once');
       controller.abort(name);

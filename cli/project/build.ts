@@ -4,6 +4,7 @@ import type { BuildRequest, BuildResult, CompiledWorkflow } from '../../compiler
 import { toJson } from '../../compiler/diagnostics/formats/json.js';
 import type { OutputOptions } from '../options/common.js';
 import { CommandError, EXIT } from '../process/exit.js';
+import { withoutExit } from '../process/loading.js';
 import { print, useColour } from '../process/output.js';
 import { enterProject, STARTING_FOLDER } from './folders.js';
 import { unknownWorkflow } from './names.js';
@@ -12,7 +13,9 @@ type ProjectRequest = Pick<BuildRequest, 'dryRun' | 'names'>;
 
 /** Compiles from the root of the project, whatever subfolder the command was typed in. */
 export async function buildProject(request: ProjectRequest): Promise<BuildResult> {
-  const project = await build({ cwd: enterProject(), paths: [], write: true, quiet: true, ...request });
+  const project = await withoutExit(() =>
+    build({ cwd: enterProject(), paths: [], write: true, quiet: true, ...request }),
+  );
   if (project.notFound === undefined) return project;
   return { ...project, notFound: `${project.notFound}; for a built application, give --app or set REMAND_APP` };
 }

@@ -8,6 +8,7 @@ import { messageOf, RemandError } from '../../runtime/errors.js';
 import type { Workflow } from '../../runtime/workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { CommandError } from '../process/exit.js';
+import { withoutExit } from '../process/loading.js';
 import { reportEarlyExit } from '../process/report-error.js';
 import type { AuthorSchemas, Code, LoadedCode, NeededSchema } from './code.js';
 import { enterProject } from './folders.js';
@@ -67,7 +68,7 @@ async function loadApp(file: string): Promise<LoadedCode> {
   enterProject();
   process.off('exit', reportEarlyExit).on('exit', reportEarlyExit);
   try {
-    const exported = await defaultExportOf(file);
+    const exported = await withoutExit(() => defaultExportOf(file));
     if (workflowSchema.safeParse(exported).success)
       throw new Error(
         'it is a handlers file: name a module that imports it, and has `export default { workflows: [it] }`',

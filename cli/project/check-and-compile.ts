@@ -5,6 +5,7 @@ import { describeProof } from '../../compiler/diagnostics/formats/proof.js';
 import { counted, printable } from '../../schemas/values/text.js';
 import type { BuildReportOptions } from '../options/build.js';
 import { EXIT } from '../process/exit.js';
+import { withoutExit } from '../process/loading.js';
 import { colours, reserveStdout } from '../process/output.js';
 import { reportBuild } from './build-report.js';
 
@@ -28,7 +29,8 @@ async function buildAndReport(
 ): Promise<void> {
   reserveStdout();
   if (watch) return (await import('./watch.js')).keepBuilding(request, report);
-  if (!(await report(await build({ cwd: process.cwd(), ...request })))) process.exitCode = EXIT.failed;
+  const result = await withoutExit(() => build({ cwd: process.cwd(), ...request }));
+  if (!(await report(result))) process.exitCode = EXIT.failed;
 }
 
 function proofLines({ workflows }: BuildResult): string[] {

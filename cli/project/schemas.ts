@@ -2,6 +2,7 @@ import type { BuildResult } from '../../compiler/build/result.js';
 import { loadProject } from '../../compiler/load/project.js';
 import { declaredSchemas } from '../../runtime/define-workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
+import { withoutExit } from '../process/loading.js';
 import { lookUp } from './build.js';
 import type { AuthorSchemas, NeededSchema } from './code.js';
 import { enterProject } from './folders.js';
@@ -18,7 +19,7 @@ export async function authorSchemas(
   if (compiled) return { workflows: [await importSchemas(compiled)] };
   if (!needed) return { workflows: [] };
 
-  const { workflows, faults } = await loadProject(enterProject(), []);
+  const { workflows, faults } = await withoutExit(() => loadProject(enterProject(), []));
   const [found, twin] = workflows.filter(({ call }) => call.arguments[0] === name);
   const none = (missing: string): AuthorSchemas => ({ workflows: [], missing });
   if (twin) return none(`two workflows are named "${name}"`);

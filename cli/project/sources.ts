@@ -41,7 +41,9 @@ export class Sources implements Code {
   }
 
   async toList(names: readonly string[]): Promise<Workflow[]> {
-    return (await buildProject({ dryRun: true, names })).workflows.map(({ manifest }) => outline(manifest));
+    const { ok, workflows } = await buildProject({ dryRun: true, names });
+    // Without the rules of a config that failed to load, say, an unchanged workflow would seem to have changed.
+    return ok ? workflows.map(({ manifest }) => outline(manifest)) : [];
   }
 
   async toRecord(stored: Manifest, needed: NeededSchema | undefined): Promise<AuthorSchemas> {

@@ -12,6 +12,7 @@ import type { Workflow } from '../../runtime/workflow.js';
 import type { Manifest } from '../../schemas/manifest/manifest.js';
 import { hasHandler } from '../../schemas/manifest/nodes.js';
 import { CommandError } from '../process/exit.js';
+import { withoutExit } from '../process/loading.js';
 import { printAside } from '../process/output.js';
 import { reportEarlyExit } from '../process/report-error.js';
 
@@ -51,7 +52,7 @@ export function outline(manifest: Manifest): Workflow {
 
 async function importImplemented({ manifest, files }: CompiledWorkflow): Promise<Workflow> {
   const shown = shownPath('.', files.handlers);
-  const { default: exported } = await importModule(files.handlers).catch((thrown: unknown) => {
+  const { default: exported } = await withoutExit(() => importModule(files.handlers)).catch((thrown: unknown) => {
     const { reason, frame } = causeOf(thrown);
     if (thrown instanceof RemandError) throw new CommandError(thrown.code, `${shown} cannot be loaded: ${reason}`);
     const where = frame ? ` (at ${shownPath('.', frame.file)}:${frame.line}:${frame.column})` : '';

@@ -60,3 +60,32 @@ test('they write the missing module of another workflow, which handlers may impo
   expect(await project.remand('resume', 'r')).toMatchObject({ code: 3 });
   expect(project.has('other.gen.ts')).toBe(true);
 });
+
+test('a module that exits as it loads loses no answer and hides no run', async () => {
+  const { project, request } = await pausedBesideAnother();
+  const original = project.read('ship.workflow.ts');
+  project.write('ship.workflow.ts', `${original}\nprocess.exit(1);`);
+  expect(await project.json('pending')).toMatchObject({ code: 0, value: [{ id: request }] });
+  const stuck = { code: 0, stderr: expect.stringContaining('the answer is recorded, but the run could not go on') };
+  expect(await project.remand('approve', request)).toMatchObject(stuck);
+
+  project.write('ship.workflow.ts', original);
+  const [second] = (await project.json('resume', 'r')).value.requests;
+  project.write('ship.handlers.ts', `${project.read('ship.handlers.ts')}\nprocess.exit(1);`);
+  const approved = await project.remand('approve', second.id);
+  expect(approved).toMatchObject(stuck);
+  expect(approved.stderr).toContain('it called process.exit(1) (at ship.handlers.ts:2:');
+});
+
+test('a config that does not load marks no run as needing migration', async () => {
+  const project = createProject();
+  project.write('pay.workflow.ts', declarationText('pay', `${gate('ok')}, step('send')`));
+  project.write(
+    'pay.handlers.ts',
+    "import { implement } from './pay.gen.js'; export default implement({ send() {} });",
+  );
+  project.write('remand.config.ts', configText("rules: [requireHumanBefore('send')]"));
+  await project.remand('run', 'pay');
+  project.write('remand.config.ts', 'oops(');
+  expect((await project.json('pending')).value).toMatchObject([{ label: 'ok', needsMigration: false }]);
+});

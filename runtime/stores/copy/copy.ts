@@ -35,11 +35,12 @@ export async function copyStore(source: Side, openTarget: () => Promise<Side>, h
   const earlier = await departureOf(source);
   const owners = await source.owners();
   if (!earlier && (await source.isInUse(owners))) throw inUseError(source);
-  const target = await openTarget();
+  const target = await openTarget().catch((thrown: unknown) => {
+    throw thrown instanceof RemandError && thrown.code === 'store-moved' ? closedTargetError() : thrown;
+  });
   try {
     if (earlier && (await settle(source, target, earlier))) return { target: target.name };
-    const gone = await departureOf(target);
-    if (gone) throw movedError(gone);
+    if (await departureOf(target)) throw closedTargetError();
     return { target: target.name, copied: await move(source, target, owners, hooks) };
   } finally {
     await target.close();
@@ -140,6 +141,13 @@ function isDeparture({ state }: Copy): boolean {
 
 function movedError({ message }: Copy): RemandError {
   return new RemandError('store-moved', message ?? 'the runs have moved');
+}
+
+function closedTargetError(): RemandError {
+  return new RemandError(
+    'store-moved',
+    'nothing was copied, since an earlier copy from the target has closed it: name a new file or schema',
+  );
 }
 
 function inUseError({ name }: Side): RemandError {

@@ -120,7 +120,12 @@ test('a declaration that ends the process does not pass for a clean check', asyn
   project.write('a.workflow.ts', 'process.exit(0);');
   expect(await project.remand('check')).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('ended the process'),
+    stdout: expect.stringMatching(/it called process\.exit\(0\).*a\.workflow\.ts:1:/s),
+  });
+  project.write('a.workflow.ts', 'await new Promise(() => {}); export {};');
+  expect(await project.remand('check')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('never finished loading'),
   });
 });
 

@@ -107,9 +107,9 @@ export function copies(sourcePlace, targetPlace) {
       () => tokens.revoke('ana'),
       () => from.open(workflow),
       () => copy(from, targetPlace()),
-      () => copy(to, from),
     ])
       expect((await refusal(call(), 'store-moved')).message).toContain(target);
+    expect((await refusal(copy(to, from), 'store-moved')).message).toContain('name a new file or schema');
     expect(await copy(from, to)).toEqual({ target });
 
     void engine.work();

@@ -90,7 +90,7 @@ function grants({ database, user, schema }: Place, reason: string): string {
   if (/for database/.test(reason))
     return `Have an administrator run: CREATE SCHEMA "${schema}" AUTHORIZATION ${toUser}; (or GRANT CREATE ON DATABASE ${inDatabase} TO ${toUser};)`;
   if (/must be owner/.test(reason)) return 'Its tables need an upgrade: open it once as the role that owns them';
-  return `Have an administrator run: GRANT USAGE, CREATE ON SCHEMA "${schema}" TO ${toUser}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA "${schema}" TO ${toUser};`;
+  return `Have an administrator run: GRANT USAGE ON SCHEMA "${schema}" TO ${toUser}; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA "${schema}" TO ${toUser}; (and, only if this role is to make the tables, GRANT CREATE ON SCHEMA "${schema}" TO ${toUser};)`;
 }
 
 /** The server could not be reached, and nothing was stored. */
