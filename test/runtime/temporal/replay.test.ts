@@ -76,7 +76,8 @@ test('a run through every duty of the workflow replays', async () => {
 test('the recorded run still replays, and a change that would strand it is noticed', async () => {
   const { histories } = load(FORMAT_2);
   await replay(histories);
-  const changed = bundle.code.replace('if (driver !== undefined && !lease)', 'if (false)');
+  const changed = bundle.code.replace(/if \(driver !== [\w ]+ && !lease\)/, 'if (false)');
+  expect(changed === bundle.code).toBe(false);
   await expect(replay(histories, changed)).rejects.toThrow(/nondeterminism/i);
 });
 

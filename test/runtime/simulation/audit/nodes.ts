@@ -182,9 +182,10 @@ export const NODE_CHECKS = {
   'approval-waived': leftOut,
   'node-suspended': (reading, event) => Object.assign(stopped(reading, event), { reply: undefined }),
   'node-interrupted': (reading, event) => Object.assign(stopped(reading, event), { carriesOn: true }),
-  'once-stored'(reading, { id, round, undo }) {
+  'once-stored'(reading, { id, seq, round, undo }) {
     const node = undo ? reading.owed.get(id) : reading.node(id);
     assert(node.isRunning && node.round === round, 'a handler that does not count stored a result');
+    if (node.firstOnce?.round !== round) node.firstOnce = { round, seq };
   },
   'result-dropped': (reading, { execution }) => reading.draining.delete(execution),
 
@@ -213,8 +214,10 @@ export const NODE_CHECKS = {
     const { id, seq } = event;
     let { output } = event;
     const { kind, irreversible } = reading.declared(id);
-    const { resolution, notes, startSeq } = reading.node(id);
-    for (const note of notes) if (note.seq < startSeq) note.isUnheard = false;
+    const { resolution, notes, startSeq, firstOnce } = reading.node(id);
+    // A later attempt is given the stored result of a `once`, which knew nothing of a note that came after it.
+    const beganSeq = firstOnce?.round === event.round ? Math.min(firstOnce.seq, startSeq) : startSeq;
+    for (const note of notes) if (note.seq < beganSeq) note.isUnheard = false;
     assert(!reading.end || irreversible, 'the run had ended');
     if (kind === 'approval') checkYes(reading, event);
     else if (kind === 'each') output = checkItemsEnded(reading, id);
