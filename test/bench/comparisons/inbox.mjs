@@ -13,7 +13,7 @@ const FILES = {
         approval('review', { question: 'Publish this?', target: 'draft', maxKickbacks: 500, approvers: ['dana'] }),
       ],
     });`,
-  'edited.handlers.ts': `import { implement } from '../edited.gen.js';
+  'edited.handlers.ts': `import { implement } from './edited.gen.js';
     export default implement({
       draft: ({ runId, round }) => ({ title: runId, body: 'A line of text.\\n'.repeat(20) + 'Draft ' + round }),
       lint: () => ({ approved: true }),
