@@ -13,7 +13,7 @@ interface Header {
   readonly F_OFD_SETLK: number;
   readonly types: Readonly<Record<Mode | 'unlocked', number>>;
   readonly flock: Readonly<Record<string, string>>;
-  /** `fcntl` is variadic, which takes koffi several times as long. Only Apple's processors pass such arguments differently. */
+  /** `fcntl` is variadic, which has koffi read the types at every call. Only Apple's processors pass such arguments differently. */
   readonly isCalledAsVariadic: boolean;
 }
 
